@@ -1,0 +1,1 @@
+"""A sequence tagger built on linear-chain conditional random fields."""

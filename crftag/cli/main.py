@@ -1,0 +1,104 @@
+"""The `crftag` program: finds a command, runs it, and turns its errors into an exit status."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from crftag.cli.messages import complain
+from crftag.errors import CrftagError, SettingsError
+from crftag.version import VERSION
+
+# Each is `command` in the module of its name, imported only when it runs.
+COMMANDS = {
+    "train": "Train a model on annotated corpora.",
+    "predict": "Tag sentences with a model.",
+    "eval": "Score a model, or any tagger's output.",
+    "compare": "Test whether one tagger beats another.",
+    "check": "Tell how a corpus is read and what is wrong with it.",
+    "convert": "Change the format or label scheme of a corpus.",
+    "template": "List the shipped templates, or print one.",
+    "features": "Show what a template makes of sentences.",
+    "tune": "Search the penalties, or weigh each template line.",
+    "inspect": "Show a model's settings and weights.",
+    "explain": "Show why each label was chosen.",
+    "import": "Convert a model of CRF++, Wapiti or CRFsuite.",
+    "export": "Write a model for CRFsuite.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"crftag.cli.{module}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+def _show_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from crftag import kernels
+
+        click.echo(f"crftag {VERSION}\nkernels: {kernels.name()}")
+        context.exit()
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and the kernels in use.",
+)
+def program() -> None:
+    """Tag sequences with a linear-chain conditional random field."""
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        status = program.main(arguments, prog_name="crftag", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except CrftagError as error:
+        complain(str(error))
+        return 2 if isinstance(error, SettingsError) else 1
+    except MemoryError:
+        complain("out of memory. Use a smaller input, or allow the process more memory.")
+        return 1
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            complain(f"{error.filename or 'crftag'}: {error.strerror or error}")
+        # What is still buffered cannot be written, and Python would try again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status if isinstance(status, int) else 0
+
+
+def main() -> None:
+    # The kernels bring their own threads; BLAS's pool would only cost start-up time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run())

@@ -1,0 +1,51 @@
+"""What every reader yields, and all that features and scores ever see of a file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input column that a template reads.
+
+    A format that names its columns finds it by `name`. Otherwise `place` counts all the file's
+    columns from 1, and without a place the column is found by its order among those wanted, in
+    what is left of a row without its label and token number. A CRF++ column has no name.
+    """
+
+    name: str | None
+    place: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences:
+    """S whole sentences of T tokens in all, none of them empty, as UTF-8 that is not normalised.
+
+    offsets: (S + 1) token boundaries of the sentences.
+    columns: the wanted input columns, in the order asked for, each of T strings.
+    labels: (T) the gold labels, if the input has them.
+    weights: (S) how much each sentence counts in training; None means all ones.
+    documents: (S) whether each sentence opens a document; None means that none does.
+    source, lines: the file's name and (T) line numbers from 1, for messages.
+    """
+
+    offsets: Offsets
+    columns: tuple[Strings, ...]
+    labels: Strings | None = None
+    weights: Floats | None = None
+    documents: Flags | None = None
+    source: str | None = None
+    lines: Offsets | None = None
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def tokens(self) -> int:
+        return int(self.offsets[-1])
+
+    def line(self, token: int) -> int | None:
+        return None if self.lines is None else int(self.lines[token])

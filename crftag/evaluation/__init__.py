@@ -1,0 +1,1 @@
+"""Counts, scores and reports over gold and predicted labels."""

@@ -1,0 +1,1 @@
+"""Templates, field operations, extraction and the hashed feature index."""

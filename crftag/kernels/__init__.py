@@ -1,0 +1,50 @@
+"""The hot loops: arrays in, arrays out, no state and no policy.
+
+Each module of `reference` (NumPy and SciPy) has a twin in `native` (C). Callers write
+`kernels.text.intern(...)` and get the twin in use, imported on first touch. `CRFTAG_KERNELS=numpy`
+forces the reference, and `baseline`, `avx2` or `avx512` picks an instruction set.
+"""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+MODULES = ("crf", "hashing", "paths", "render", "text", "vectors")
+REQUESTED = os.environ.get("CRFTAG_KERNELS", "")
+COMPILED = REQUESTED != "numpy"
+
+if TYPE_CHECKING:
+    from crftag.kernels.reference import crf as crf
+    from crftag.kernels.reference import hashing as hashing
+    from crftag.kernels.reference import paths as paths
+    from crftag.kernels.reference import render as render
+    from crftag.kernels.reference import text as text
+    from crftag.kernels.reference import vectors as vectors
+else:
+
+    def __getattr__(module: str) -> ModuleType:
+        if module not in MODULES:
+            raise AttributeError(module)
+        twin = "native" if COMPILED and find_spec(f"{__name__}.native.{module}") else "reference"
+        globals()[module] = loaded = import_module(f"{__name__}.{twin}.{module}")
+        return loaded
+
+
+def name() -> str:
+    """Return `numpy`, or the instruction set of the C kernels."""
+    from crftag import kernels
+
+    return kernels.crf.instruction_set()
+
+
+def thread_count(threads: int | None = None) -> int:
+    """Return `threads`, or by default the number of cores that this process may use."""
+    if threads is not None:
+        return threads
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

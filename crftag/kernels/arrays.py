@@ -1,0 +1,65 @@
+"""Names for the array types that cross the kernel interface, and byte strings as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Array: TypeAlias = "NDArray[Any]"
+Flags: TypeAlias = "NDArray[np.bool_]"
+Ids: TypeAlias = "NDArray[np.int32]"
+Offsets: TypeAlias = "NDArray[np.int64]"
+Hashes: TypeAlias = "NDArray[np.uint64]"
+Floats: TypeAlias = "NDArray[np.float32]"
+Doubles: TypeAlias = "NDArray[np.float64]"
+
+
+def offsets_of(lengths: Sequence[int] | Array) -> Offsets:
+    """Return the N + 1 boundaries of N consecutive runs with these lengths."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:], dtype=np.int64)
+    return offsets
+
+
+def ranges(starts: Array, lengths: Array) -> Offsets:
+    """Return start, start + 1, ... for the length of each range, one range after another."""
+    offsets = offsets_of(lengths)
+    places: Offsets = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return places
+
+
+@dataclass(frozen=True, eq=False)
+class Strings:
+    """Byte strings without an object for each: string i is `data[starts[i]:ends[i]]`."""
+
+    data: bytes
+    starts: Offsets
+    ends: Offsets
+
+    @staticmethod
+    def from_bytes(items: Sequence[bytes]) -> Strings:
+        offsets = offsets_of(np.fromiter(map(len, items), np.int64, len(items)))
+        return Strings(b"".join(items), offsets[:-1], offsets[1:])
+
+    @staticmethod
+    def from_texts(items: Iterable[str]) -> Strings:
+        return Strings.from_bytes([item.encode("utf-8", "surrogatepass") for item in items])
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, which: Array | slice) -> Strings:
+        return Strings(self.data, self.starts[which], self.ends[which])
+
+    def to_bytes(self) -> list[bytes]:
+        data = self.data
+        return [data[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+    def to_texts(self) -> list[str]:
+        return [item.decode("utf-8", "surrogatepass") for item in self.to_bytes()]

@@ -1,0 +1,1 @@
+"""The model file, and the model formats of other tools."""

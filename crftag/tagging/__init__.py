@@ -1,0 +1,1 @@
+"""Best paths, probabilities, constraints and explanations."""

@@ -1,0 +1,1 @@
+"""The shipped feature templates, installed as crftag.templates."""

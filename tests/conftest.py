@@ -1,0 +1,70 @@
+"""Fixtures for every test: both kernel sets, the command line, and the corpora."""
+
+import os
+import subprocess
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from crftag import kernels
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(params=["native", "reference"])
+def kernel_set(request, monkeypatch):
+    """Run the test once on the C kernels and once on their NumPy twin."""
+    for module in kernels.MODULES:
+        name = f"crftag.kernels.{request.param}.{module}"
+        if find_spec(name):
+            monkeypatch.setitem(vars(kernels), module, import_module(name))
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def crftag():
+    """Return a function that runs the command line, checks its status and returns the process."""
+
+    def run(*arguments, stdin="", status=0, env=None, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "crftag", *map(str, arguments)],
+            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            capture_output=True,
+            env={**os.environ, **(env or {})},
+            timeout=300,
+            **options,
+        )
+        done.out, done.err = done.stdout.decode(errors="replace"), done.stderr.decode()
+        assert "Traceback" not in done.err, done.err
+        assert done.returncode == status, done.err
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def data():
+    return ROOT / "data"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public corpora, dialects and other tools' models."""
+    folder = Path(os.environ.get("CRFTAG_SHARED", ROOT.parent / "shared"))
+    if not (folder / "corpora").is_dir():
+        pytest.skip(f"no public corpora in {folder}; set CRFTAG_SHARED")
+    return folder.resolve()
