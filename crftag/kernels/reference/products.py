@@ -1,0 +1,178 @@
+"""The two sparse products of a CRF: features times weights, and marginals back onto weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from crftag.kernels.arrays import Array, Doubles, Floats, Ids, Offsets, ranges
+from crftag.kernels.batch import Batch, Rows
+from crftag.kernels.lattice import Lattice
+from crftag.kernels.reference.inference import Sums
+from crftag.kernels.weights import Shape, Weights
+
+
+def _entries(rows: Rows) -> tuple[Offsets, Ids, Doubles]:
+    """Return the token, the row and the value of each feature."""
+    tokens = np.repeat(np.arange(len(rows.offsets) - 1), np.diff(rows.offsets))
+    values = np.ones(len(tokens)) if rows.values is None else rows.values.astype(np.float64)
+    return tokens, rows.rows, values
+
+
+class StateFeatures:
+    """A batch's state features as a matrix X, so that scores = X θ and gradient = Xᵀ residuals."""
+
+    def __init__(self, batch: Batch, shape: Shape) -> None:
+        from scipy.sparse import csr_array
+
+        self.shape, self.vectors = shape, batch.vectors
+        tokens, rows, values = _entries(batch.state)
+        full = rows < shape.full_rows
+        self.full_rows, columns = np.unique(rows[full], return_inverse=True)
+        self.full = csr_array(
+            (values[full], (tokens[full], columns)), shape=(batch.tokens, len(self.full_rows))
+        )
+        # Each weight of a sparse row links one place in θ with one cell of the scores.
+        sparse = rows[~full] - shape.full_rows
+        sizes = shape.sparse_offsets[sparse + 1] - shape.sparse_offsets[sparse]
+        self.places = ranges(shape.sparse_offsets[sparse], sizes)
+        self.cells = (np.repeat(tokens[~full], sizes), shape.sparse_labels[self.places])
+        self.values = np.repeat(values[~full], sizes)
+
+    def times(self, weights: Weights) -> Array:
+        parts = weights.parts
+        scores: Array = self.full @ parts.full[self.full_rows].astype(np.float64)
+        np.add.at(scores, self.cells, self.values * parts.sparse[self.places])
+        if self.vectors is not None:
+            scores += np.einsum("td,dl->tl", self.vectors.astype(np.float64), parts.vectors)
+        return scores
+
+
+@dataclass
+class Expectations:
+    """How often each label and pair of labels occurs, summed with the sentences' weights.
+
+    score: Σ log Z(X), or Σ the score of given paths.
+    states: (T, W). bigrams: (L, W). start, end: (W).
+    transitions: (E', L, W) for the transition features `transition_rows`, times their values.
+    """
+
+    score: float
+    states: Doubles
+    bigrams: Doubles
+    start: Doubles
+    end: Doubles
+    transition_rows: Ids
+    transitions: Doubles
+
+    @staticmethod
+    def of_sums(batch: Batch, lattice: Lattice, stacks: Iterable[Sums]) -> Expectations:
+        assert batch.weights is not None
+        total, labels = Expectations._zero(batch, lattice), lattice.labels
+        for sums in stacks:
+            tokens, weights = sums.stack.tokens, batch.weights[sums.stack.sentences]
+            total.score += float((weights * sums.log_partitions).sum())
+            total.states[tokens, :labels] = weights[:, None] * sums.marginals()
+            for t in range(1, len(tokens)):
+                pairs = weights[:, None, None] * sums.pair_marginals(t)
+                total.bigrams[:, :labels] += pairs.sum(axis=0)
+                which, rows, values = total._transitions_at(batch, tokens[t])
+                np.add.at(
+                    total.transitions[..., :labels], rows, values[:, None, None] * pairs[which]
+                )
+        return total._with_boundaries(batch)
+
+    @staticmethod
+    def of_paths(batch: Batch, lattice: Lattice, path: Ids) -> Expectations:
+        assert batch.weights is not None
+        total = Expectations._zero(batch, lattice)
+        weights = np.repeat(batch.weights.astype(np.float64), np.diff(batch.offsets))
+        tokens = np.arange(batch.tokens)
+        total.states[tokens, path] = weights
+        later = np.delete(tokens, batch.offsets[:-1])
+        np.add.at(total.bigrams, (path[later - 1], path[later]), weights[later])
+        which, rows, values = total._transitions_at(batch, later)
+        at = later[which]
+        np.add.at(total.transitions, (rows, path[at - 1], path[at]), values * weights[at])
+        total._with_boundaries(batch)
+        assert lattice.transition_weights is not None
+        total.score = float(
+            (total.states * lattice.scores).sum()
+            + (total.bigrams * lattice.bigrams).sum()
+            + (total.start * lattice.start + total.end * lattice.end).sum()
+            + (total.transitions * lattice.transition_weights[total.transition_rows]).sum()
+        )
+        return total
+
+    def minus(self, other: Expectations) -> Expectations:
+        return Expectations(
+            self.score - other.score,
+            self.states - other.states,
+            self.bigrams - other.bigrams,
+            self.start - other.start,
+            self.end - other.end,
+            self.transition_rows,
+            self.transitions - other.transitions,
+        )
+
+    @staticmethod
+    def _zero(batch: Batch, lattice: Lattice) -> Expectations:
+        rows = np.unique(batch.transition.rows) if batch.transition else np.zeros(0, np.int32)
+        parts = (lattice.scores, lattice.bigrams, lattice.start, lattice.end)
+        states, bigrams, start, end = (np.zeros(part.shape) for part in parts)
+        transitions = np.zeros((len(rows), *bigrams.shape))
+        return Expectations(0.0, states, bigrams, start, end, rows, transitions)
+
+    def _with_boundaries(self, batch: Batch) -> Expectations:
+        self.start = self.states[batch.offsets[:-1]].sum(axis=0)
+        self.end = self.states[batch.offsets[1:] - 1].sum(axis=0)
+        return self
+
+    def _transitions_at(self, batch: Batch, tokens: Offsets) -> tuple[Offsets, Offsets, Array]:
+        """Return, for each transition feature of some tokens: which token, which row, its value."""
+        if batch.transition is None:
+            return tokens[:0], tokens[:0], np.zeros(0)
+        offsets, values = batch.transition.offsets, batch.transition.values
+        sizes = offsets[tokens + 1] - offsets[tokens]
+        at = ranges(offsets[tokens], sizes)
+        return (
+            np.repeat(np.arange(len(tokens)), sizes),
+            np.searchsorted(self.transition_rows, batch.transition.rows[at]),
+            np.ones(len(at)) if values is None else values[at],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """An amount to add to some places of each part of the weights."""
+
+    shape: Shape
+    amounts: list[tuple[Array | slice, Array]]
+
+    @staticmethod
+    def of(features: StateFeatures, counts: Expectations) -> Change:
+        """Return Σ f · counts for each weight."""
+        vectors = features.vectors
+        if vectors is None:
+            vectors = np.zeros((len(counts.states), features.shape.vector_rows), np.float32)
+        places, which = np.unique(features.places, return_inverse=True)
+        sparse = np.bincount(which, features.values * counts.states[features.cells], len(places))
+        whole = slice(None)
+        amounts: list[tuple[Array | slice, Array]] = [
+            (whole, counts.bigrams),
+            (whole, counts.start),
+            (whole, counts.end),
+            (counts.transition_rows, counts.transitions),
+            (whole, np.einsum("td,tl->dl", vectors, counts.states)),
+            (features.full_rows, features.full.T @ counts.states),
+            (places, sparse),
+        ]
+        return Change(features.shape, amounts)
+
+    def add_to(self, vector: Floats, factor: float = 1.0, rates: Floats | None = None) -> None:
+        scales = None if rates is None else self.shape.split(rates)
+        for number, part in enumerate(self.shape.split(vector)):
+            where, amount = self.amounts[number]
+            part[where] += factor * amount * (1.0 if scales is None else scales[number][where])
