@@ -1,0 +1,227 @@
+"""From sentences to feature keys, with no Python object for each token.
+
+Each column's cells are hashed and numbered. Field operations run once for each new number, and
+their values join a pool of pieces. One kernel then combines the pieces' hashes into keys.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus.sentences import Sentences
+from crftag.errors import CorpusError, LimitError
+from crftag.features.context import Context, Kinds
+from crftag.features.growing import Growing
+from crftag.features.keys import Keys, keys_of
+from crftag.features.knowledge import vectors_of
+from crftag.features.operations import OPERATIONS
+from crftag.features.plan import Plan, Program, Source
+from crftag.features.pool import Pool
+from crftag.features.table import Table
+from crftag.features.template import Template
+from crftag.features.values import Values, spell_bytes, spell_text
+from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Tokens
+
+CACHE_BYTES = 16 << 20
+_PLANS: WeakKeyDictionary[Template, Plan] = WeakKeyDictionary()
+
+
+class Extracted(NamedTuple):
+    """offsets: (S + 1) sentence boundaries. vectors: (T, D), as in `Template.vector_names`."""
+
+    offsets: Offsets
+    state: Keys
+    transition: Keys | None
+    vectors: Floats | None
+
+
+class Extractor:
+    """Extracts the features of one stream of sentences, which must come in order.
+
+    It is for one thread at a time, but what it returns stays valid and may go to any thread.
+    """
+
+    def __init__(self, template: Template) -> None:
+        self.template = template
+        self._plan = _PLANS.get(template) or _PLANS.setdefault(template, Plan(template))
+        self._keys_per_token: dict[int, float] = {}
+        self._clear_cache()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the preceding text, as at the start of a document. The cache stays warm."""
+        self._contexts: dict[str, Context] = {}
+        self._file: str | None = None
+
+    def _clear_cache(self) -> None:
+        self._pool = Pool(self._plan.constants)
+        self._caches = [(Table(), Growing(np.zeros(0, np.int32))) for _ in self._plan.sources]
+
+    def extract(self, sentences: Sentences) -> Extracted:
+        if self.template.dialect == "attributes":
+            return Extracted(sentences.offsets, _attribute_keys(sentences), None, None)
+        if sentences.source != self._file:
+            self.reset()
+            self._file = sentences.source
+        if self._pool.size > CACHE_BYTES:
+            self._clear_cache()
+        cells = np.empty((len(self._plan.sources), sentences.tokens), np.int32)
+        tokens = Tokens(np.ascontiguousarray(sentences.offsets, np.int64), cells)
+        try:
+            for number in range(len(cells)):
+                self._fill(number, sentences, cells)
+        except BaseException:
+            self._clear_cache()  # It may hold tokens whose values were never computed.
+            raise
+        transition = self._plan.transition
+        return Extracted(
+            tokens.offsets,
+            self._combine(self._plan.state, tokens, sentences),
+            None if transition is None else self._combine(transition, tokens, sentences),
+            self._vectors(tokens) if self._plan.dense else None,
+        )
+
+    def _fill(self, number: int, sentences: Sentences, cells: Ids) -> None:
+        """Set each token's first cell for one source, computing the fields of new values."""
+        source, (table, firsts) = self._plan.sources[number], self._caches[number]
+        kinds = self._kinds(source, sentences, cells)
+        rows, new = table.add(kinds.keys)
+        if len(new):
+            try:
+                fields = _apply(source, kinds.values(new))
+            except CorpusError:
+                raise _first_error(source, kinds.values, new, sentences) from None
+            firsts.extend(self._store(fields, len(new)))
+        np.take(firsts.view, rows, out=cells[number], mode="clip")
+
+    def _kinds(self, source: Source, sentences: Sentences, cells: Ids) -> Kinds:
+        origin = source.origin
+        if isinstance(origin, int):
+            column = sentences.columns[origin]
+            return Kinds(keys_of(column), lambda tokens: self._decode(column.take(tokens)))
+        if origin.name not in self._contexts:
+            make = OPERATIONS[origin.op].context
+            assert make is not None
+            self._contexts[origin.name] = make(origin)
+        return self._contexts[origin.name](sentences, partial(self._read, cells))
+
+    def _decode(self, strings: Strings) -> Values:
+        if not self.template.normalize:
+            return Values([item.decode("latin-1") for item in strings.to_bytes()])
+        return Values([unicodedata.normalize("NFC", text) for text in strings.to_texts()])
+
+    def _store(self, fields: list[Values], count: int) -> Offsets:
+        """Pool the fields of some new tokens, and return the first cell of each token."""
+        items = list(chain.from_iterable(values.items for values in fields))
+        numbers = None
+        if any(values.numbers is not None for values in fields):
+            numbers = np.concatenate(
+                [
+                    np.ones(len(each.items)) if each.numbers is None else each.numbers
+                    for each in fields
+                ]
+            )
+        spell = spell_text if self.template.normalize else spell_bytes
+        first = self._pool.add_pieces(spell(items), numbers)
+        counts = np.ones((len(fields), count), np.int64)
+        for row, values in zip(counts, fields, strict=True):
+            if values.counts is not None:
+                row[:] = values.counts
+        firsts = first + offsets_of(counts.ravel())[:-1].reshape(counts.shape)
+        cell = self._pool.add_cells(firsts.T.ravel(), counts.T.ravel())
+        return np.arange(cell, cell + counts.size, len(fields))
+
+    def _read(self, cells: Ids, name: str) -> tuple[Flags, Hashes]:
+        source, field = self._plan.places[name]
+        pieces = self._pool.pieces()
+        runs = pieces.cells.take(cells[source] + field, axis=0)
+        present = runs[:, 1] > 0
+        hashes = np.zeros(len(runs), np.uint64)
+        hashes[present] = pieces.hashes[:, 0][runs[:, 0][present]]
+        return present, hashes
+
+    def _combine(self, program: Program, tokens: Tokens, sentences: Sentences) -> Keys:
+        pieces = self._pool.pieces()
+        inputs = (
+            program.recipes,
+            pieces if program.numeric else pieces._replace(numbers=None),
+            tokens,
+        )
+        rate = self._keys_per_token.get(id(program), 2 * len(program.lines))
+        try:
+            offsets, keys, values = kernels.hashing.combine(*inputs, int(rate * sentences.tokens))
+        except OverflowError as error:
+            raise LimitError(
+                f"a token has more than {MAX_KEYS_PER_TOKEN:,} features",
+                "Join fewer fields with several values in the template.",
+                sentences.source,
+                sentences.line(error.args[0]),
+            ) from None
+        self._keys_per_token[id(program)] = 1.2 * len(keys) / max(sentences.tokens, 1)
+        if values is not None and not np.isfinite(values).all():
+            token = np.searchsorted(offsets, np.argmin(np.isfinite(values)), "right") - 1
+            raise CorpusError(
+                "a product of numbers is too large",
+                "Give the template's number fields a smaller scale.",
+                sentences.source,
+                sentences.line(int(token)),
+            )
+        return Keys(
+            offsets,
+            keys,
+            values,
+            lambda at: kernels.hashing.spell(*inputs, offsets, np.ascontiguousarray(at, np.int64)),
+            lambda: program.lines[kernels.hashing.trace(*inputs, offsets)],
+        )
+
+    def _vectors(self, tokens: Tokens) -> Floats:
+        lengths = np.diff(tokens.offsets)
+        first = np.repeat(tokens.offsets[:-1], lengths)
+        last = np.repeat(tokens.offsets[1:] - 1, lengths)
+        parts = []
+        for slot in self._plan.dense:
+            field = self.template.fields[slot.field]
+            present, words = self._read(tokens.cells, str(field.source))
+            wanted = (np.arange(len(first)), first, last)[slot.anchor] + slot.offset
+            places = np.clip(wanted, first, last)
+            parts.append(vectors_of(field, present[places] & (places == wanted), words[places]))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+
+def _apply(source: Source, values: Values) -> list[Values]:
+    fields = [values]
+    for step in source.steps:
+        fields.append(fields[step.input].then(step.function))
+    return fields
+
+
+def _first_error(
+    source: Source, values: Callable[[Offsets], Values], tokens: Offsets, sentences: Sentences
+) -> CorpusError:
+    """Find, one token at a time, the line that an operation on all of them refused."""
+    for token in tokens.tolist():
+        try:
+            _apply(source, values(np.array([token])))
+        except CorpusError as error:
+            return CorpusError(error.problem, error.remedy, sentences.source, sentences.line(token))
+    raise AssertionError("an operation must treat each token alone")
+
+
+def _attribute_keys(sentences: Sentences) -> Keys:
+    attributes = sentences.attributes
+    if attributes is None:
+        raise CorpusError(
+            "this model has no template, and the input names no features",
+            "Give it CRFsuite's attribute lines, with --format crfsuite.",
+            sentences.source,
+        )
+    return Keys.from_names(attributes.offsets, attributes.names, attributes.values)

@@ -1,0 +1,164 @@
+"""From feature keys to rows of weights: built while training reads, then frozen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crftag import kernels
+from crftag.errors import ModelError, SettingsError
+from crftag.features.growing import Growing
+from crftag.features.keys import Keys, keys_of
+from crftag.features.table import MAX_KEYS, Table, keys_by_row, slots_for
+from crftag.kernels.arrays import Array, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.batch import Rows
+
+MAX_HASH_BITS = 30
+
+
+def _fold(keys: Hashes, bits: int | None) -> Hashes:
+    keys = np.ascontiguousarray(keys, np.uint64)
+    return keys if bits is None else kernels.hashing.mix(keys) >> np.uint64(64 - bits)
+
+
+def _valid_bits(bits: object) -> bool:
+    return bits is None or (type(bits) is int and 1 <= bits <= MAX_HASH_BITS)
+
+
+def _strings(data: bytes, lengths: Array) -> Strings:
+    offsets = offsets_of(lengths)
+    return Strings(data, offsets[:-1], offsets[1:])
+
+
+def _damaged() -> ModelError:
+    return ModelError("the feature index is damaged", "Copy the model again, or retrain it.")
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureIndex:
+    """The features that a model knows. Its arrays may be mapped from a file, and are not copied.
+
+    With `hash_bits`, features whose keys fold alike share a row, which bears the first one's name.
+    """
+
+    slots: Ids
+    name_data: Array
+    name_lengths: Ids
+    hash_bits: int | None = None
+
+    @staticmethod
+    def from_names(names: Strings, hash_bits: int | None = None) -> FeatureIndex:
+        """Return the index in which `names[r]` has row r. Raises ValueError for a repeated name."""
+        return _freeze(_fold(keys_of(names), hash_bits), names, hash_bits)
+
+    def __len__(self) -> int:
+        return len(self.name_lengths)
+
+    def find(self, keys: Hashes) -> Ids:
+        """Return the row of each key, or -1."""
+        return kernels.hashing.find(self.slots, _fold(keys, self.hash_bits))
+
+    def lookup(self, keys: Keys) -> Rows:
+        """Return each token's rows, without the features that are unknown."""
+        folded = _fold(keys.keys, self.hash_bits)
+        return Rows(*kernels.hashing.look_up(self.slots, keys.offsets, folded, keys.values))
+
+    def names(self) -> Strings:
+        lengths = self.name_lengths
+        if lengths.min(initial=0) < 0 or lengths.sum(dtype=np.int64) != len(self.name_data):
+            raise _damaged()
+        return _strings(self.name_data.tobytes(), lengths)
+
+    def keys(self) -> Hashes:
+        """Return the key of each row's name."""
+        return keys_of(self.names()) if self.hash_bits else keys_by_row(self.slots, len(self))
+
+    def select(self, order: Array) -> FeatureIndex:
+        """Return the index whose row r is this one's row `order[r]`."""
+        keys = keys_by_row(self.slots, len(self))[order]
+        return _freeze(keys, self.names().take(order), self.hash_bits)
+
+    def to_stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        sections = {
+            "slots": self.slots,
+            "names": self.name_data,
+            "name_lengths": self.name_lengths,
+        }
+        return {"hash_bits": self.hash_bits}, sections
+
+    @staticmethod
+    def from_stored(header: Mapping[str, Any], sections: Mapping[str, Array]) -> FeatureIndex:
+        """Rebuild an index, having checked that every probe ends and gives a row that exists."""
+        try:
+            bits, slots = header["hash_bits"], sections["slots"].reshape(-1, 3)
+            data, lengths = sections["names"], sections["name_lengths"]
+        except (KeyError, TypeError, ValueError):
+            raise _damaged() from None
+        if not (
+            _valid_bits(bits)
+            and (slots.dtype, data.dtype, lengths.dtype) == (np.int32, np.uint8, np.int32)
+            and data.ndim == lengths.ndim == 1
+            and len(lengths) < len(slots) <= 2 * MAX_KEYS
+        ):
+            raise _damaged()
+        rows = slots[:, 2].copy()
+        if rows.min() != -1 or not rows.max() + 1 == np.count_nonzero(rows >= 0) == len(lengths):
+            raise _damaged()
+        return FeatureIndex(np.ascontiguousarray(slots), data, lengths, bits)
+
+
+def _freeze(keys: Hashes, names: Strings, hash_bits: int | None) -> FeatureIndex:
+    return FeatureIndex(
+        slots_for(keys, 7 * len(keys) // 4 + 1),
+        np.frombuffer(kernels.hashing.pack(names), np.uint8),
+        (names.ends - names.starts).astype(np.int32),
+        hash_bits,
+    )
+
+
+class IndexBuilder:
+    """Gives rows to features in order of first appearance, and counts them."""
+
+    def __init__(self, hash_bits: int | None = None) -> None:
+        if not _valid_bits(hash_bits):
+            raise SettingsError(f"--hash-bits must be a whole number from 1 to {MAX_HASH_BITS}")
+        self.hash_bits = hash_bits
+        self._table = Table()
+        self._counts = Growing(np.zeros(0, np.int64))
+        self._name_lengths = Growing(np.zeros(0, np.int32))
+        self._name_data: list[bytes] = []
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    @property
+    def counts(self) -> Offsets:
+        """How often each row has occurred."""
+        return self._counts.view
+
+    @property
+    def collision_rate(self) -> float:
+        """The expected share of features that share a row: the share of buckets in use."""
+        return 0.0 if self.hash_bits is None else len(self) / (1 << self.hash_bits)
+
+    def add(self, keys: Keys) -> Rows:
+        rows, new = self._table.add(_fold(keys.keys, self.hash_bits))
+        if len(new):
+            names = keys.spell(new)
+            self._name_data.append(kernels.hashing.pack(names))
+            self._name_lengths.extend(names.ends - names.starts)
+            self._counts.extend(np.zeros(len(new), np.int64))
+        np.add.at(self._counts.view, rows, 1)
+        return Rows(keys.offsets, rows, keys.values)
+
+    def names(self) -> Strings:
+        self._name_data = [b"".join(self._name_data)]
+        return _strings(self._name_data[0], self._name_lengths.view)
+
+    def build(self, order: Array | None = None) -> FeatureIndex:
+        """Return the index whose row r is this builder's row `order[r]`; by default, all rows."""
+        chosen = slice(None) if order is None else order
+        return _freeze(self._table.keys()[chosen], self.names().take(chosen), self.hash_bits)

@@ -1,0 +1,157 @@
+"""The kinds of value that a template's keys take, each with its check and its JSON Schema."""
+
+from __future__ import annotations
+
+import math
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from crftag.display import quoted
+from crftag.errors import TemplateError
+
+REQUIRED = object()
+
+
+class Option(NamedTuple):
+    """`parse` takes text, or a list of texts, and returns the value or raises ValueError.
+
+    Values come as text because what a YAML scalar means depends on what is expected of it.
+    """
+
+    expected: str
+    parse: Callable[[Any], Any]
+    schema: Mapping[str, Any]
+    default: Any = REQUIRED
+
+    def check(self, key: str, value: object) -> Any:
+        many = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        try:
+            if isinstance(value, str) or (many and "anyOf" in self.schema):
+                return self.parse(value)
+        except ValueError:
+            pass
+        found = f", not {quoted(value)}" if isinstance(value, str) else ""
+        raise TemplateError(f"{key} must be {self.expected}{found}")
+
+    def otherwise(self, default: object) -> Option:
+        return self._replace(default=default)
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> TemplateError:
+    """Return the error for a name that is not valid, with the nearest that is."""
+    from difflib import get_close_matches
+
+    names = list(valid)
+    near = get_close_matches(name[:100].lower(), names, 1)
+    remedy = f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(names[:40])}."
+    return TemplateError(f"unknown {kind} {quoted(name)}", remedy)
+
+
+def _within(value: Any, low: float, high: float) -> Any:
+    if not low <= value <= high:
+        raise ValueError(value)
+    return value
+
+
+def whole(low: int, high: int) -> Option:
+    return Option(
+        f"a whole number from {low:,} to {high:,}",
+        lambda text: _within(int(text), low, high),
+        {"type": "integer", "minimum": low, "maximum": high},
+    )
+
+
+def real(low: float) -> Option:
+    return Option(
+        f"a number that is {low} or more, such as 0.1",
+        lambda text: _within(float(text), low, math.nextafter(math.inf, 0)),
+        {"type": "number", "minimum": low},
+    )
+
+
+def choice(*names: str) -> Option:
+    return Option(
+        f"one of {', '.join(names)}", lambda text: names[names.index(text)], {"enum": list(names)}
+    )
+
+
+def span(text: str, low: int, high: int) -> range:
+    """Return the numbers that `3` or `-2..2` stands for."""
+    first, dots, last = text.partition("..")
+    start = _within(int(first), low, high)
+    return range(start, _within(int(last), start, high) + 1 if dots else start + 1)
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def _sizes(value: str | list[str]) -> list[int]:
+    sizes = sorted({size for item in _listed(value) for size in span(item, 1, 100)})
+    _within(len(sizes), 1, 100)
+    return sizes
+
+
+def _window(text: str) -> str:
+    offsets = span(text, -100, 100)
+    return f"{offsets[0]}..{offsets[-1]}"
+
+
+def _flag(text: str) -> bool:
+    return ("false", "true", "no", "yes", "off", "on").index(text.lower()) % 2 == 1
+
+
+def _filled(text: str) -> str:
+    _within(len(text), 1, math.inf)
+    return text
+
+
+def _pattern(text: str) -> str:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            re.compile(_filled(text))
+    except (re.error, OverflowError, RecursionError) as error:
+        raise TemplateError(
+            f"the pattern {quoted(text)} is not a regular expression: {error}",
+            "Use Python's syntax, in single quotes.",
+        ) from None
+    return text
+
+
+def _one_or_many(item: Mapping[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [item, {"type": "array", "items": item}]}
+
+
+_RANGE = {"type": ["integer", "string"], "pattern": r"^[-+]?\d+ *(\.\. *[-+]?\d+)?$"}
+TEXT = Option("text", str, {"type": ["string", "number", "boolean"]})
+WORD = Option("text that is not empty", _filled, TEXT.schema)
+NAMES = Option("a name or a list of names", _listed, _one_or_many({"type": "string"}))
+FLAG = Option("true or false", _flag, {"type": "boolean"})
+PATTERN = Option("a regular expression in single quotes", _pattern, TEXT.schema)
+SIZES = Option(
+    "a length from 1 to 100, or several: [1, 2, 3] or 1..3", _sizes, _one_or_many(_RANGE)
+)
+WINDOW = Option("a range of offsets within 100 tokens, such as -4..-1", _window, _RANGE)
+
+TRAINING = {
+    "l1": real(0),
+    "l2": real(0),
+    "optimizer": choice("lbfgs", "sgd", "perceptron"),
+    "max_iter": whole(1, 10**9),
+    "pairs": choice("auto", "seen", "all"),
+    "min_count": whole(1, 10**9),
+    "hash_bits": whole(1, 30),
+    "seed": whole(0, 2**32 - 1),
+    "tolerance": real(0),
+    "learn_scheme": choice("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none"),
+}
+
+
+def as_text(value: object) -> object:
+    """Return a checked value as `Option.check` takes it, so that a stored one is checked anew."""
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return value if isinstance(value, dict) else str(value)

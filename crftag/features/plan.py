@@ -1,0 +1,125 @@
+"""What extraction needs of a template, worked out once for all its extractors."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crftag.features import crfpp, wapiti
+from crftag.features.fields import gives
+from crftag.features.operations import OPERATIONS, inputs_of
+from crftag.features.pool import Pool
+from crftag.features.spec import Field, Recipe, Slot
+from crftag.features.template import Template
+from crftag.features.values import Function
+from crftag.kernels.arrays import Ids, Strings, offsets_of
+from crftag.kernels.recipes import REACH, Recipes
+
+
+class Step(NamedTuple):
+    """A field that is a function of an earlier field of its source, which is number 0."""
+
+    field: Field
+    input: int
+    function: Function
+
+
+class Source(NamedTuple):
+    """A column, or a field of the context, with the fields that follow from its value alone."""
+
+    origin: int | Field
+    steps: list[Step]
+
+
+class Program(NamedTuple):
+    """The recipes of the state or the transition lines, and the line of each."""
+
+    recipes: Recipes
+    lines: Ids
+    numeric: bool
+
+
+class Plan:
+    """sources: in an order in which they can be computed.
+
+    places: the source of each column or field in use, and its number there.
+    constants: the literals, and the cells of positions outside the sentence.
+    """
+
+    def __init__(self, template: Template) -> None:
+        self._dialect, self._fields = template.dialect, template.fields
+        self.sources: list[Source] = []
+        self.places: dict[str, tuple[int, int]] = {}
+        self._arrange(template)
+
+        self._pool = Pool.empty(any(field.op == "number" for field in self._fields.values()))
+        self._outside_cells: dict[tuple[str, ...], int] = {}
+        state, transition = template.recipes(), template.recipes(transition=True)
+        self.state = self._program(state)
+        self.transition = self._program(transition) if transition else None
+        self.constants = self._pool.pieces()
+        self.dense = [recipe.slots[0] for _, recipe in template.recipes(dense=True)]
+
+    def _arrange(self, template: Template) -> None:
+        used = {s.field for line in template.lines for recipe in line.recipes for s in recipe.slots}
+        for field in reversed(list(self._fields.values())):
+            if field.name in used:
+                used.update(inputs_of(field))
+        for number, name in enumerate(template.column_names):
+            if name in used:
+                self._add_source(name, number)
+        for name, field in self._fields.items():
+            if name not in used:
+                continue
+            make = wapiti.command if field.op == "wapiti" else OPERATIONS[field.op].function
+            if make is not None:
+                source, number = self.places[str(field.source)]
+                self.sources[source].steps.append(Step(field, number, make(field)))
+                self.places[name] = source, len(self.sources[source].steps)
+            elif OPERATIONS[field.op].context is not None:
+                self._add_source(name, field)
+
+    def _add_source(self, name: str, origin: int | Field) -> None:
+        self.places[name] = len(self.sources), 0
+        self.sources.append(Source(origin, []))
+
+    def _program(self, chosen: list[tuple[int, Recipe]]) -> Program:
+        literals = [literal for _, recipe in chosen for literal in recipe.literals]
+        piece = self._pool.add_pieces(Strings.from_bytes(literals))
+        heads, slots, numeric = [], [], False
+        for _, recipe in chosen:
+            heads.append(piece)
+            for tail, slot in enumerate(recipe.slots, piece + 1):
+                place = self.places[slot.field]
+                slots.append((*place, slot.anchor, slot.offset, self._outside(slot), tail))
+                numeric |= self._dialect == "yaml" and gives(slot.field, self._fields) == "number"
+            piece += len(recipe.literals)
+        bounds = offsets_of([len(recipe.slots) for _, recipe in chosen]).astype(np.int32)
+        recipes = Recipes(
+            np.array(heads, np.int32), bounds, np.array(slots, np.int32).reshape(-1, 6)
+        )
+        return Program(recipes, np.array([line for line, _ in chosen], np.int32), numeric)
+
+    def _outside(self, slot: Slot) -> int:
+        """Return the first of the cells that a slot reads outside the sentence."""
+        marks = tuple(self._marks(slot))
+        if marks not in self._outside_cells:
+            first = self._pool.add_pieces(Strings.from_texts(marks))
+            counts = np.full(2 * REACH, int(slot.marked))
+            self._outside_cells[marks] = self._pool.add_cells(first + np.arange(2 * REACH), counts)
+        return self._outside_cells[marks]
+
+    def _marks(self, slot: Slot) -> list[str]:
+        if self._dialect == "crfpp":
+            return crfpp.OUTSIDE
+        if self._dialect == "wapiti":
+            source, number = self.places[slot.field]
+            if number == 0:
+                return wapiti.OUTSIDE
+            return self.sources[source].steps[number - 1].function(wapiti.OUTSIDE).items
+        if not slot.marked:
+            return []
+        # The name of a test or a number has no = of its own.
+        equals = "" if gives(slot.field, self._fields) == "text" else "="
+        return [f"{equals}\\start"] * REACH + [f"{equals}\\end"] * REACH

@@ -1,0 +1,70 @@
+"""The parts of a checked template, whichever language it was written in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from crftag.errors import TemplateError
+from crftag.kernels.arrays import Array
+from crftag.kernels.recipes import HERE
+
+MAX_COLUMNS = 1000
+MAX_FIELDS = 1000
+MAX_RECIPES = 10_000
+MAX_OFFSET = 100_000
+
+
+class Field(NamedTuple):
+    """A named operation on a column or another field. `tables` hold the file that it names."""
+
+    name: str
+    op: str
+    source: str | None
+    options: Mapping[str, Any]
+    tables: Mapping[str, Array] = {}
+
+
+class Slot(NamedTuple):
+    """A field or column, read at an offset from this token or from the first or last one.
+
+    Outside the sentence it has a mark for a value, or if it is not `marked`, no value.
+    """
+
+    field: str
+    offset: int
+    anchor: int = HERE
+    marked: bool = True
+
+
+class Recipe(NamedTuple):
+    """One kind of feature. Its name is `literals` with the values of `slots` between them."""
+
+    literals: tuple[bytes, ...]
+    slots: tuple[Slot, ...]
+
+
+class Line(NamedTuple):
+    """A line of a template, and a recipe for each of its offsets. A line of vectors is `dense`.
+
+    A Wapiti line that starts with `*` is both a state and a transition line. `pattern` is
+    a CRF++ or Wapiti line with one byte in each character, where `text` is for people to read.
+    """
+
+    text: str
+    state: bool
+    transition: bool
+    recipes: tuple[Recipe, ...]
+    dense: bool = False
+    pattern: str = ""
+
+    @property
+    def constant(self) -> bool:
+        return not self.recipes[0].slots
+
+
+def locate(error: TemplateError, source: str | None, line: int | None) -> TemplateError:
+    """Return the error with this place, unless it already has one."""
+    if error.source is not None:
+        return error
+    return TemplateError(error.problem, error.remedy, source, error.line or line)

@@ -1,0 +1,69 @@
+"""What an operation makes of many inputs at once, and how values are spelt in names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from crftag.kernels.arrays import Array, Strings, offsets_of
+
+
+class Values(NamedTuple):
+    """The values of N inputs, one input after another.
+
+    counts: (N) how many each has; None means one each.
+    numbers: beside `items`, the real value of each; None means all ones.
+    """
+
+    items: list[str]
+    counts: Array | None = None
+    numbers: Array | None = None
+
+    @staticmethod
+    def grouped(groups: Sequence[Sequence[str]]) -> Values:
+        counts = np.fromiter(map(len, groups), np.int64, len(groups))
+        return Values(list(chain.from_iterable(groups)), counts)
+
+    @staticmethod
+    def tested(passed: Array) -> Values:
+        """A test that passes has the empty string for a value, and one that fails has none."""
+        return Values([""] * int(np.count_nonzero(passed)), passed.astype(np.int64))
+
+    def then(self, function: Function) -> Values:
+        """Return for each input all that the function makes of its values."""
+        result = function(self.items)
+        if self.counts is None:
+            return result
+        if result.counts is None:
+            return result._replace(counts=self.counts)
+        return result._replace(counts=np.diff(offsets_of(result.counts)[offsets_of(self.counts)]))
+
+
+Function: TypeAlias = Callable[[list[str]], Values]
+
+
+def _escape(text: str) -> str:
+    return text.replace("\\", "\\\\").replace("&", "\\&")
+
+
+def spell_text(items: list[str]) -> Strings:
+    r"""Return values as a YAML template spells them: UTF-8, with `\` and `&` escaped."""
+    return _encode(items, lambda text: _escape(text).encode("utf-8", "surrogatepass"))
+
+
+def spell_bytes(items: list[str]) -> Strings:
+    """Return values that hold a byte in each character, as CRF++ and Wapiti spell them."""
+    return _encode(items, lambda text: text.encode("latin-1"))
+
+
+def _encode(items: list[str], encode: Callable[[str], bytes]) -> Strings:
+    data = encode("\n".join(items) + "\n")
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    if len(ends) != len(items):  # There are none, or some hold a line break themselves.
+        return Strings.from_bytes([encode(item) for item in items])
+    starts = np.zeros_like(ends)
+    starts[1:] = ends[:-1] + 1
+    return Strings(data, starts, ends)
