@@ -1,0 +1,296 @@
+"""Label schemes: labels to spans and back, and which label may follow which.
+
+Labels are ids into a sequence of names. Whatever its spelling, a span label has a type and one of
+four roles: B begins a span, I is inside one, E ends one and S is one on its own. Any other label
+is outside. All that a scheme says about two neighbours depends only on their *step*: the two roles,
+and whether the types are the same. The edges of a sentence count as outside.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crftag.errors import SettingsError
+from crftag.kernels.arrays import Array, Flags, Ids, Offsets, ranges
+
+SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none")
+OUTSIDE_NAMES = ("O", "o", "0", "_", "-", "*")
+
+# Each scheme's letter for each of its roles. Of two that fit equally well, the earlier is detected.
+_LETTERS = {
+    "iob2": {"B": "B", "I": "I"},
+    "iob1": {"B": "B", "I": "I"},
+    "ioe2": {"I": "I", "E": "E"},
+    "ioe1": {"I": "I", "E": "E"},
+    "iobes": {"B": "B", "I": "I", "E": "E", "S": "S"},
+    "bilou": {"B": "B", "I": "I", "E": "L", "S": "U"},
+    "bmes": {"B": "B", "I": "M", "E": "E", "S": "S"},
+}
+_ROLE_OF = {letter: role for letters in _LETTERS.values() for role, letter in letters.items()}
+_ROLES = "OBIES"
+_O, _B, _I, _E, _S = range(5)
+
+# A step is the number 10 · role before + 2 · role after + (types are the same).
+STEPS = 50
+_BEFORE, _AFTER, _SAME = np.arange(STEPS) // 10, np.arange(STEPS) // 2 % 5, np.arange(STEPS) % 2 > 0
+_JOINS = ((_BEFORE == _B) | (_BEFORE == _I)) & ((_AFTER == _I) | (_AFTER == _E)) & _SAME
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """N spans in order, as flat token offsets with the end exclusive. A type may be ""."""
+
+    starts: Offsets
+    ends: Offsets
+    types: Ids
+    type_names: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, which: Array) -> Spans:
+        return Spans(self.starts[which], self.ends[which], self.types[which], self.type_names)
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    """What a scheme allows of L labels.
+
+    first, last: (L) the label may open, or close, a sentence.
+    pairs: (L, L) label j may follow label i.
+    joins: (L, L) label j continues the span of label i.
+    types: (L) the label's place in `type_names`, or -1 outside spans.
+    """
+
+    first: Flags
+    pairs: Flags
+    last: Flags
+    joins: Flags
+    types: Ids
+    type_names: tuple[str, ...]
+
+
+def parse(name: str, scheme: str) -> tuple[str, str] | None:
+    """Return a span label's role (B, I, E or S) and type, or None for a label outside spans."""
+    parts = _split(name) if scheme != "none" else None
+    return (_ROLE_OF[parts[0].upper()], parts[1]) if parts else None
+
+
+def spell(role: str, type_name: str, scheme: str, like: Sequence[str] = ()) -> str:
+    """Return the label of a role (B, I, E, S or O) and type, spelt as the labels `like` are."""
+    if role == "O":
+        return next((name for name in OUTSIDE_NAMES if name in like), "O")
+    models = (parts for parts in map(_split, like) if parts and bool(parts[1]) == bool(type_name))
+    model, _, pattern = next(models, ("B", "", "{0}-{1}" if type_name else "{0}"))
+    letter = _LETTERS[scheme][role]
+    return pattern.format(letter.lower() if model.islower() else letter, type_name)
+
+
+def _split(name: str) -> tuple[str, str, str] | None:
+    """Return the letter, the type and the pattern that joins them: B-X, B_X, X-B, b-X or B."""
+    if len(name) == 1 and name in "BIESLUMbieslum":
+        return name, "", "{0}"
+    if len(name) > 2 and name[0] in "BIESLUMbieslum" and name[1] in "-_":
+        return name[0], name[2:], f"{{0}}{name[1]}{{1}}"
+    if len(name) > 2 and name[-1] in _ROLE_OF and name[-2] in "-_":
+        return name[-1], name[:-2], f"{{1}}{name[-2]}{{0}}"
+    return None
+
+
+def _tables(names: Sequence[str], scheme: str) -> tuple[Array, Ids, tuple[str, ...]]:
+    """Return each label's role and type id, and the types in order of first appearance."""
+    roles, types = np.zeros(len(names), np.int8), np.full(len(names), -1, np.int32)
+    known: dict[str, int] = {}
+    for label, name in enumerate(names):
+        if parsed := parse(name, scheme):
+            roles[label] = _ROLES.index(parsed[0])
+            types[label] = known.setdefault(parsed[1], len(known))
+    return roles, types, tuple(known)
+
+
+def _steps(roles: Array, types: Array, offsets: Offsets) -> tuple[Array, Array]:
+    """Return the step into each token, and the step out of it."""
+    between = 10 * roles[:-1] + 2 * roles[1:] + (types[:-1] == types[1:])
+    into, out = np.empty_like(roles), np.empty_like(roles)
+    into[1:] = out[:-1] = between
+    first, last = offsets[:-1], offsets[1:] - 1
+    into[first], out[last] = 2 * roles[first], 10 * roles[last]
+    return into, out
+
+
+def _rules(scheme: str) -> tuple[Flags, Flags]:
+    """Return for each step whether a well-formed span may open after it, and close before it."""
+    b, i, e, s = np.equal.outer([_B, _I, _E, _S], _AFTER)
+    was_b, was_i, was_e, was_s = np.equal.outer([_B, _I, _E, _S], _BEFORE)
+    if scheme == "iob1":
+        return i | (b & _SAME), was_i | (was_b & (_SAME | ~b))
+    if scheme == "iob2":
+        return b, was_b | was_i
+    if scheme == "ioe1":
+        return i | e, was_i | (was_e & _SAME)
+    if scheme == "ioe2":
+        return i | e, was_e
+    return b | s, was_e | was_s
+
+
+def _legal(scheme: str) -> Flags:
+    opens, closes = _rules(scheme)
+    legal: Flags = _JOINS | ((opens | (_AFTER == _O)) & (closes | (_BEFORE == _O)))
+    return legal
+
+
+def grammar(names: Sequence[str], scheme: str) -> Grammar:
+    """Return the sequences of these labels that are well formed. Under `none`, all are."""
+    roles, types, type_names = _tables(names, scheme)
+    steps = 10 * roles[:, None] + 2 * roles + (types[:, None] == types)
+    legal = _legal(scheme)
+    return Grammar(
+        legal[2 * roles], legal[steps], legal[10 * roles], _JOINS[steps], types, type_names
+    )
+
+
+def spans(
+    names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str, strict: bool = False
+) -> Spans:
+    """Return the spans of labelled sentences.
+
+    A span runs on while B or I is followed by I or E of the same type. That reads every scheme,
+    and ill-formed labels as conlleval does. `strict` drops what is ill formed, as seqeval does.
+    """
+    label_roles, label_types, type_names = _tables(names, scheme)
+    roles, types = label_roles.take(ids), label_types.take(ids)
+    into, out = _steps(roles, types, offsets)
+    inside = roles != _O
+    starts = np.flatnonzero(inside & ~_JOINS.take(into))
+    ends = np.flatnonzero(inside & ~_JOINS.take(out)) + 1
+    if strict:
+        opens, closes = _rules(scheme)
+        if scheme == "iob1":
+            # Any I may open a span here, so a misplaced B costs only its own token.
+            starts += ~opens[into[starts]] & (ends - starts > 1)
+        kept = opens[into[starts]] & closes[out[ends - 1]]
+        starts, ends = starts[kept], ends[kept]
+    return Spans(starts, ends, types[starts], type_names)
+
+
+def encode(
+    spans: Spans, tokens: int, offsets: Offsets, scheme: str, like: Sequence[str] = ()
+) -> tuple[tuple[str, ...], Ids]:
+    """Return the names and ids of well-formed labels for spans. Only names in use are listed."""
+    starts, ends, lengths = spans.starts, spans.ends, spans.ends - spans.starts
+    roles = np.zeros(tokens, np.int64)
+    inside = ranges(starts, lengths)
+    roles[inside] = _I
+    if scheme in ("iob1", "ioe1"):
+        touching = (starts[1:] == ends[:-1]) & (spans.types[1:] == spans.types[:-1])
+        seams = starts[1:][touching & ~np.isin(starts[1:], offsets)]
+        starts = ends = seams
+    letters = _LETTERS[scheme]
+    if "B" in letters:
+        roles[starts] = _B
+    if "E" in letters:
+        roles[ends - 1] = _E
+    if "S" in letters:
+        roles[starts[lengths == 1]] = _S
+    roles[inside] += 5 * np.repeat(spans.types, lengths)
+    used = np.bincount(roles) > 0
+    names = tuple(
+        spell(_ROLES[code % 5], spans.type_names[code // 5] if code else "", scheme, like)
+        for code in np.flatnonzero(used).tolist()
+    )
+    return names, (np.cumsum(used, dtype=np.int32) - 1)[roles]
+
+
+def convert(
+    names: Sequence[str], ids: Ids, offsets: Offsets, source: str, target: str
+) -> tuple[tuple[str, ...], Ids]:
+    """Return the same spans, well formed, in another scheme. Labels outside spans are kept."""
+    if source == target == "none":
+        return tuple(names), ids
+    if "none" in (source, target):
+        raise SettingsError(
+            f"cannot convert labels from {source} to {target}", "Only span labels have a scheme."
+        )
+    new_names, new_ids = encode(
+        spans(names, ids, offsets, source), len(ids), offsets, target, names
+    )
+    candidates = [*names, *new_names]
+    chosen = np.where(_tables(names, source)[0][ids] == _O, ids, new_ids + len(names))
+    used = np.bincount(chosen) > 0
+    kept = tuple(candidates[label] for label in np.flatnonzero(used).tolist())
+    return kept, (np.cumsum(used, dtype=np.int32) - 1)[chosen]
+
+
+def count_steps(names: Sequence[str], ids: Ids, offsets: Offsets) -> Offsets:
+    """Return how often each step occurs. The counts of several batches add up, for `choose`."""
+    roles, types, _ = _tables(names, "iobes")
+    into, out = _steps(roles.take(ids), types.take(ids), offsets)
+    return np.bincount(into, minlength=STEPS) + np.bincount(out[offsets[1:] - 1], minlength=STEPS)
+
+
+def count_faults(steps: Offsets, scheme: str) -> int:
+    """Return how many of the counted steps the scheme forbids."""
+    return 0 if scheme == "none" else int(steps[~_legal(scheme)].sum())
+
+
+def strangers(names: Sequence[str], scheme: str) -> list[str]:
+    """Return the names that are neither labels of a span scheme nor a usual name for outside."""
+    letters = _LETTERS[scheme].values()
+    return [
+        name
+        for name in names
+        if name not in OUTSIDE_NAMES and (_split(name) or "?")[0].upper() not in letters
+    ]
+
+
+def detect(
+    names: Sequence[str],
+    ids: Ids | None = None,
+    offsets: Offsets | None = None,
+    tolerant: bool = False,
+) -> str:
+    """Return the scheme of labels, or `none`. Their sequences tell IOB1 from IOB2, IOE1 from IOE2.
+
+    Every name must belong to the scheme, so that the labels can be rebuilt from their spans.
+    `tolerant` lets a few stray names pass, which suits scoring and checking.
+    """
+    if ids is None:
+        return choose(names, None, tolerant)
+    bounds = np.array([0, len(ids)] if len(ids) else [0]) if offsets is None else offsets
+    return choose(names, count_steps(names, ids, bounds), tolerant)
+
+
+def choose(names: Sequence[str], steps: Offsets | None, tolerant: bool = False) -> str:
+    """Do as `detect` does, from counted steps."""
+    parts = [parts for parts in map(_split, names) if parts]
+    letters = {letter.upper() for letter, _, _ in parts}
+    outside = sum(name in OUTSIDE_NAMES for name in names)
+    typed = any(type_name for _, type_name, _ in parts)
+    plain = typed and any(pattern.startswith("{0}") and kind for _, kind, pattern in parts)
+    # A lone letter, or one after a hyphen, is common in other tag sets and needs more support.
+    if not plain and (not letters & {"B", "I"} or len(letters) + outside < 2):
+        return "none"
+
+    def misfit(scheme: str) -> tuple[int, int, bool]:
+        if steps is None:
+            faults = int(scheme in ("iob2", "ioe2") and letters == {"I"})
+        else:
+            faults = count_faults(steps, scheme)
+        segments = not (typed or outside or "I" in letters)
+        return faults, len(strangers(names, scheme)), segments and scheme == "iobes"
+
+    fitting = [scheme for scheme in _LETTERS if not strangers(names, scheme)]
+    scheme = min(fitting if steps is None and fitting else _LETTERS, key=misfit)
+    faults, strays, _ = misfit(scheme)
+    if tolerant and plain:
+        return scheme if len(names) - len(parts) - outside < len(parts) + outside else "none"
+    if strays or outside > 1:
+        return "none"
+    if "S" in _LETTERS[scheme] and ("B" in letters) != (_LETTERS[scheme]["E"] in letters):
+        return "none"
+    if not plain and steps is not None and faults > 1 + steps[~_JOINS & (_AFTER != _O)].sum() / 10:
+        return "none"
+    return scheme
