@@ -43,6 +43,7 @@ class _Composer:
         self._nodes = self._characters = 0
 
     def node(self, event: Any, depth: int = 0) -> Node:
+        place = event.start_mark.index, event.end_mark.index
         line, before = event.start_mark.line + 1, (self._nodes, self._characters)
         if depth > MAX_NESTING:
             raise TemplateError("the template is nested too deeply", "Flatten it.", line=line)
@@ -58,7 +59,7 @@ class _Composer:
             raise TemplateError(problem, "Remove it, or quote text that starts with !.", line=line)
         if isinstance(event, yaml.ScalarEvent):
             self._count(1, len(event.value), line)
-            node = Node(event.value, line, (event.start_mark.index, event.end_mark.index))
+            node = Node(event.value, line, place)
         else:
             self._count(1, 0, line)
             items = []

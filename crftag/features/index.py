@@ -99,7 +99,8 @@ class FeatureIndex:
             raise _damaged() from None
         if not (
             _valid_bits(bits)
-            and (slots.dtype, data.dtype, lengths.dtype) == (np.int32, np.uint8, np.int32)
+            and slots.dtype == lengths.dtype == np.int32
+            and data.dtype == np.uint8
             and data.ndim == lengths.ndim == 1
             and len(lengths) < len(slots) <= 2 * MAX_KEYS
         ):

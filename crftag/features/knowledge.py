@@ -111,18 +111,18 @@ def vectors_of(field: Field, present: Flags, words: Hashes) -> Floats:
 
 
 _LAYOUTS = {
-    "keys": (np.uint64, 1),
-    "beginnings": (np.uint64, 1),
-    "classes": (np.int32, 1),
-    "names": (np.uint8, 1),
-    "vectors": (np.float32, 2),
+    "keys": ("uint64", 1),
+    "beginnings": ("uint64", 1),
+    "classes": ("int32", 1),
+    "names": ("uint8", 1),
+    "vectors": ("float32", 2),
 }
 
 
 def check_tables(tables: Mapping[str, Array]) -> None:
     """Raise ValueError for stored tables that do not fit together."""
     for name, table in tables.items():
-        if (table.dtype, table.ndim) != _LAYOUTS[name] or not (table.size or name == "names"):
+        if (table.dtype.name, table.ndim) != _LAYOUTS[name] or not (table.size or name == "names"):
             raise ValueError(name)
     entries = tables["vectors" if "vectors" in tables else "classes"]
     if len(entries) != len(tables["keys"]) or (tables["keys"][1:] < tables["keys"][:-1]).any():

@@ -74,9 +74,8 @@ def _empty() -> TemplateError:
 def _folding(field: Field, fields: Mapping[str, Field]) -> _Fold:
     """Return what the template does to a token's spelling before this field sees it."""
     functions = []
-    while field.source in fields and OPERATIONS[fields[field.source].op].folds:
-        field = fields[field.source]
-        make = OPERATIONS[field.op].function
+    while (source := fields.get(str(field.source))) and OPERATIONS[source.op].folds:
+        field, make = source, OPERATIONS[source.op].function
         assert make is not None
         functions.append(make(field))
 

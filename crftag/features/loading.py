@@ -6,6 +6,7 @@ import codecs
 import dataclasses
 import os
 import re
+from importlib import import_module
 
 from crftag.display import quoted
 from crftag.errors import TemplateError
@@ -23,9 +24,7 @@ _WAPITI = r"(?m)^([ub*]([^#\n]*%|\S*\s*(#.*)?$)|[UB][^#\n]*%([XtTmM]\[|x\[[-0-9,
 
 
 def shipped_path(file_name: str) -> str:
-    from crftag import templates
-
-    return os.path.join(os.path.dirname(templates.__file__), file_name)
+    return os.path.join(import_module("crftag.templates").__path__[0], file_name)
 
 
 def load_template(name_or_path: FilePath) -> Template:

@@ -154,7 +154,7 @@ def spell(
     """Return the names of the keys at these positions in the result of `combine`."""
     wanted = np.zeros(offsets[-1], bool)
     wanted[positions] = True
-    texts = Strings(pieces.data.tobytes(), pieces.spans[:, 0], pieces.spans[:, 1])
+    texts = Strings(pieces.data.tobytes(), *pieces.spans.T.astype(np.int64))
     names: dict[int, bytes] = {}
     for _, places, parts in _choices(recipes, pieces, tokens, offsets):
         chosen = wanted[places]
@@ -177,7 +177,8 @@ def _cells(recipes: Recipes, pieces: Pieces, tokens: Tokens) -> Iterator[list[tu
         cells = tokens.cells[source][np.clip(at, first, last)] + field
         cells = np.where(at < first, outside + np.minimum(first - at, REACH) - 1, cells)
         cells = np.where(at > last, outside + REACH + np.minimum(at - last, REACH) - 1, cells)
-        return pieces.cells[cells]
+        runs: Ids = pieces.cells[cells]
+        return runs
 
     for start, end in zip(recipes.bounds[:-1], recipes.bounds[1:], strict=True):
         yield [(read(*slot[:5]), slot[5]) for slot in recipes.slots[start:end].tolist()]

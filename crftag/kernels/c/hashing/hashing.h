@@ -1,0 +1,91 @@
+// Hashing, feature keys and the table of rows. reference/hashing.py is the specification.
+
+#ifndef CRFTAG_HASHING_H
+#define CRFTAG_HASHING_H
+
+#include <stdint.h>
+
+// Hashing and joining strings.
+
+typedef struct {
+    const uint8_t *data;
+    const int64_t *starts, *ends;
+    int64_t count;
+} Strings;
+
+typedef struct {
+    uint64_t hash, power;
+} Hash;
+
+// Returns the total length, or -1 if a string lies outside the `size` bytes of its data.
+int64_t total_length(Strings strings, int64_t size);
+void hash_all(Strings strings, uint64_t *hashes);
+void hash_with_powers(Strings strings, Hash *hashes);
+void pack_all(Strings strings, uint8_t *packed);
+
+// The table.
+
+typedef struct {
+    uint32_t low, high;
+    int32_t row;
+} Entry;
+
+typedef struct {
+    Entry *entries;
+    int64_t size;
+} Table;
+
+void mix_all(const uint64_t *keys, int64_t count, uint64_t *mixed);
+void find_all(Table table, const uint64_t *keys, int64_t count, int32_t *rows);
+// Returns how many keys were new.
+int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t count,
+                   int32_t *rows, int64_t *new_at);
+// Closes the gaps that rows of -1 leave, and returns how many rows remain.
+int64_t drop_unknown(const int64_t *offsets, int64_t tokens, int32_t *rows, const float *values,
+                     int64_t *kept_offsets, float *kept_values);
+// `last` is scratch: -1 for each row.
+void find_latest(const int32_t *rows, const int32_t *wanted, int64_t count, int64_t *last,
+                 int64_t *found);
+
+// Recipes, as in kernels/recipes.py.
+
+enum { REACH = 8, MAX_KEYS_PER_TOKEN = 1 << 16 };
+
+typedef struct {
+    int32_t first, count;
+} Cell;
+
+typedef struct {
+    int32_t start, end;
+} Span;
+
+typedef struct {
+    int32_t source, field, anchor, offset, outside, tail;
+} Slot;
+
+typedef struct {
+    int64_t recipes;
+    const int32_t *heads, *bounds;
+    const Slot *slots;
+
+    const Hash *hashes;
+    const Span *spans;
+    const uint8_t *data;
+    const float *numbers;
+    const Cell *cells;
+
+    int64_t sentences, tokens;
+    const int64_t *offsets;
+    const int32_t *token_cells;
+} Extraction;
+
+// Returns the number of keys, which are all written only if that is within `room`. For a token t
+// with too many, returns -1 - t.
+int64_t combine_all(const Extraction *job, int64_t room, int64_t *offsets, uint64_t *keys,
+                    float *values);
+void trace_all(const Extraction *job, int32_t *recipes);
+// Sets the count + 1 `bounds` of the names, and writes them unless `names` is NULL.
+void spell_all(const Extraction *job, const int64_t *offsets, const int64_t *positions,
+               int64_t count, int64_t *bounds, uint8_t *names);
+
+#endif

@@ -1,0 +1,230 @@
+"""The C twin of reference/hashing.py."""
+
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+
+from crftag.kernels.native.buffers cimport f32, i32, i64, u8, u64
+
+import numpy as np
+
+from crftag.kernels import arrays
+
+
+cdef extern from "hashing.h" nogil:
+    ctypedef struct Strings:
+        const uint8_t *data
+        const int64_t *starts
+        const int64_t *ends
+        int64_t count
+    ctypedef struct Hash
+    ctypedef struct Entry
+    ctypedef struct Cell
+    ctypedef struct Span
+    ctypedef struct Slot
+    ctypedef struct Table:
+        Entry *entries
+        int64_t size
+    ctypedef struct Extraction:
+        int64_t recipes, sentences, tokens
+        const int32_t *heads
+        const int32_t *bounds
+        const Slot *slots
+        const Hash *hashes
+        const Span *spans
+        const uint8_t *data
+        const float *numbers
+        const Cell *cells
+        const int64_t *offsets
+        const int32_t *token_cells
+
+    int64_t total_length(Strings, int64_t)
+    void hash_all(Strings, uint64_t *)
+    void hash_with_powers(Strings, Hash *)
+    void pack_all(Strings, uint8_t *)
+    void mix_all(const uint64_t *, int64_t, uint64_t *)
+    void find_all(Table, const uint64_t *, int64_t, int32_t *)
+    int64_t insert_all(Table, int32_t, const uint64_t *, int64_t, int32_t *, int64_t *)
+    int64_t drop_unknown(const int64_t *, int64_t, int32_t *, const float *, int64_t *, float *)
+    void find_latest(const int32_t *, const int32_t *, int64_t, int64_t *, int64_t *)
+    int64_t combine_all(const Extraction *, int64_t, int64_t *, uint64_t *, float *)
+    void trace_all(const Extraction *, int32_t *)
+    void spell_all(const Extraction *, const int64_t *, const int64_t *, int64_t, int64_t *,
+                   uint8_t *)
+
+
+cdef class _Checked:
+    """Strings that lie within their data. Holds the contiguous arrays that `view` points into."""
+
+    cdef Strings view
+    cdef int64_t length
+    cdef object starts, ends
+
+    def __init__(self, strings):
+        self.starts = np.ascontiguousarray(strings.starts, np.int64)
+        self.ends = np.ascontiguousarray(strings.ends, np.int64)
+        if len(self.starts) != len(self.ends):
+            raise ValueError("strings need as many ends as starts")
+        self.view = Strings(u8(strings.data), i64(self.starts), i64(self.ends), len(self.starts))
+        self.length = total_length(self.view, len(strings.data))
+        if self.length < 0:
+            raise ValueError("a string lies outside its data")
+
+
+cdef Table _table(table, bint writable=False) except *:
+    if table.shape[1:] != (3,) or not len(table):
+        raise ValueError("a table has at least one slot of three numbers")
+    return Table(<Entry *>i32(table, writable), len(table))
+
+
+cdef int _check_offsets(offsets, int64_t total) except -1:
+    cdef const int64_t *bounds = i64(offsets)
+    cdef int64_t i, count = len(offsets)
+    cdef bint fits = count > 0 and bounds[0] == 0 and bounds[count - 1] == total
+    for i in range(1, count):
+        fits &= bounds[i - 1] <= bounds[i]
+    if not fits:
+        raise ValueError("offsets must rise from 0 to the number of items")
+    return 0
+
+
+cdef Extraction _extraction(recipes, pieces, tokens) except *:
+    cdef Extraction job
+    job.recipes, job.heads, job.bounds = len(recipes.heads), i32(recipes.heads), i32(recipes.bounds)
+    job.slots = <Slot *>i32(recipes.slots)
+    job.hashes, job.spans = <Hash *>u64(pieces.hashes), <Span *>i32(pieces.spans)
+    job.data, job.numbers = u8(pieces.data), f32(pieces.numbers)
+    job.cells = <Cell *>i32(pieces.cells)
+    job.sentences, job.tokens = len(tokens.offsets) - 1, tokens.cells.shape[1]
+    job.offsets, job.token_cells = i64(tokens.offsets), i32(tokens.cells)
+    _check_offsets(tokens.offsets, job.tokens)
+    return job
+
+
+def hash_strings(strings):
+    cdef _Checked checked = _Checked(strings)
+    hashes = np.empty(checked.view.count, np.uint64)
+    cdef uint64_t *out = u64(hashes, True)
+    with nogil:
+        hash_all(checked.view, out)
+    return hashes
+
+
+def hash_pieces(strings):
+    cdef _Checked checked = _Checked(strings)
+    hashes = np.empty((checked.view.count, 2), np.uint64)
+    cdef Hash *out = <Hash *>u64(hashes, True)
+    with nogil:
+        hash_with_powers(checked.view, out)
+    return hashes
+
+
+def pack(strings):
+    cdef _Checked checked = _Checked(strings)
+    packed = PyBytes_FromStringAndSize(NULL, checked.length)
+    cdef uint8_t *out = <uint8_t *>PyBytes_AS_STRING(packed)
+    with nogil:
+        pack_all(checked.view, out)
+    return packed
+
+
+def mix(keys):
+    mixed = np.empty(len(keys), np.uint64)
+    mix_all(u64(keys), len(keys), u64(mixed, True))
+    return mixed
+
+
+def find(table, keys):
+    cdef Table entries = _table(table)
+    cdef int64_t count = len(keys)
+    rows = np.empty(count, np.int32)
+    cdef const uint64_t *wanted = u64(keys)
+    cdef int32_t *out = i32(rows, True)
+    with nogil:
+        find_all(entries, wanted, count, out)
+    return rows
+
+
+def look_up(table, offsets, keys, values):
+    _check_offsets(offsets, len(keys))
+    if values is not None and len(values) != len(keys):
+        raise ValueError("there must be a value for each key")
+    rows = find(table, keys)
+    kept_offsets = np.empty(len(offsets), np.int64)
+    kept_values = None if values is None else np.empty(len(keys), np.float32)
+    cdef int64_t kept, tokens = len(offsets) - 1
+    cdef const int64_t *bounds = i64(offsets)
+    cdef const float *numbers = f32(values)
+    cdef int32_t *found = i32(rows, True)
+    cdef int64_t *out_bounds = i64(kept_offsets, True)
+    cdef float *out_numbers = f32(kept_values, True)
+    with nogil:
+        kept = drop_unknown(bounds, tokens, found, numbers, out_bounds, out_numbers)
+    return kept_offsets, rows[:kept], None if values is None else kept_values[:kept]
+
+
+def insert(table, int32_t count, keys):
+    cdef Table entries = _table(table, True)
+    cdef int64_t added, length = len(keys)
+    if count + length >= entries.size:
+        raise ValueError("the table has no room")
+    rows, new = np.empty(length, np.int32), np.empty(length, np.int64)
+    cdef const uint64_t *wanted = u64(keys)
+    cdef int32_t *out_rows = i32(rows, True)
+    cdef int64_t *out_new = i64(new, True)
+    with nogil:
+        added = insert_all(entries, count, wanted, length, out_rows, out_new)
+    return rows, new[:added]
+
+
+def latest(rows, wanted, count):
+    if len(rows) != len(wanted) or max(rows.max(initial=-1), wanted.max(initial=-1)) >= count:
+        raise ValueError("rows must be below their count, with one wanted for each")
+    last, found = np.full(count, -1, np.int64), np.empty(len(rows), np.int64)
+    find_latest(i32(rows), i32(wanted), len(rows), i64(last, True), i64(found, True))
+    return found
+
+
+def combine(recipes, pieces, tokens, int64_t expected=0):
+    cdef Extraction job = _extraction(recipes, pieces, tokens)
+    offsets = np.empty(job.tokens + 1, np.int64)
+    keys = np.empty(expected, np.uint64)
+    values = None if pieces.numbers is None else np.empty(expected, np.float32)
+    cdef int64_t total
+    cdef int64_t *out_offsets = i64(offsets, True)
+    cdef uint64_t *out_keys = u64(keys, True)
+    cdef float *out_values = f32(values, True)
+    with nogil:
+        total = combine_all(&job, expected, out_offsets, out_keys, out_values)
+    if total < 0:
+        raise OverflowError(-1 - total)
+    if total > expected:
+        del keys, values
+        return combine(recipes, pieces, tokens, total)
+    return offsets, keys[:total], None if values is None else values[:total]
+
+
+def trace(recipes, pieces, tokens, offsets):
+    cdef Extraction job = _extraction(recipes, pieces, tokens)
+    origins = np.empty(offsets[job.tokens], np.int32)
+    cdef int32_t *out = i32(origins, True)
+    with nogil:
+        trace_all(&job, out)
+    return origins
+
+
+def spell(recipes, pieces, tokens, offsets, positions):
+    cdef Extraction job = _extraction(recipes, pieces, tokens)
+    cdef int64_t count = len(positions)
+    if count and not 0 <= positions.min() <= positions.max() < offsets[job.tokens]:
+        raise IndexError("there is no key at that position")
+    bounds = np.empty(count + 1, np.int64)
+    cdef const int64_t *key_offsets = i64(offsets)
+    cdef const int64_t *wanted = i64(positions)
+    cdef int64_t *out_bounds = i64(bounds, True)
+    with nogil:
+        spell_all(&job, key_offsets, wanted, count, out_bounds, NULL)
+    names = PyBytes_FromStringAndSize(NULL, out_bounds[count])
+    cdef uint8_t *out = <uint8_t *>PyBytes_AS_STRING(names)
+    with nogil:
+        spell_all(&job, key_offsets, wanted, count, out_bounds, out)
+    return arrays.Strings(names, bounds[:-1], bounds[1:])
