@@ -21,6 +21,8 @@ cdef extern from "hashing.h" nogil:
     ctypedef struct Cell
     ctypedef struct Span
     ctypedef struct Slot
+    ctypedef struct Draft:
+        pass
     ctypedef struct Table:
         Entry *entries
         int64_t size
@@ -46,7 +48,7 @@ cdef extern from "hashing.h" nogil:
     int64_t insert_all(Table, int32_t, const uint64_t *, int64_t, int32_t *, int64_t *)
     int64_t drop_unknown(const int64_t *, int64_t, int32_t *, const float *, int64_t *, float *)
     void find_latest(const int32_t *, const int32_t *, int64_t, int64_t *, int64_t *)
-    int64_t combine_all(const Extraction *, int64_t, int64_t *, uint64_t *, float *)
+    int64_t combine_all(const Extraction *, Draft *, int64_t, int64_t *, uint64_t *, float *)
     void trace_all(const Extraction *, int32_t *)
     void spell_all(const Extraction *, const int64_t *, const int64_t *, int64_t, int64_t *,
                    uint8_t *)
@@ -189,12 +191,14 @@ def combine(recipes, pieces, tokens, int64_t expected=0):
     offsets = np.empty(job.tokens + 1, np.int64)
     keys = np.empty(expected, np.uint64)
     values = None if pieces.numbers is None else np.empty(expected, np.float32)
+    scratch = np.empty(job.recipes * sizeof(Draft) // 8, np.uint64)
+    cdef Draft *drafts = <Draft *>u64(scratch, True)
     cdef int64_t total
     cdef int64_t *out_offsets = i64(offsets, True)
     cdef uint64_t *out_keys = u64(keys, True)
     cdef float *out_values = f32(values, True)
     with nogil:
-        total = combine_all(&job, expected, out_offsets, out_keys, out_values)
+        total = combine_all(&job, drafts, expected, out_offsets, out_keys, out_values)
     if total < 0:
         raise OverflowError(-1 - total)
     if total > expected:

@@ -49,7 +49,7 @@ void find_latest(const int32_t *rows, const int32_t *wanted, int64_t count, int6
 
 // Recipes, as in kernels/recipes.py.
 
-enum { REACH = 8, MAX_KEYS_PER_TOKEN = 1 << 16 };
+enum { REACH = 8, STRIP = 72, MAX_KEYS_PER_TOKEN = 1 << 16 };
 
 typedef struct {
     int32_t first, count;
@@ -79,10 +79,16 @@ typedef struct {
     const int32_t *token_cells;
 } Extraction;
 
+// Scratch for one recipe at a strip of tokens.
+typedef struct {
+    uint64_t keys[STRIP];
+    int32_t irregular[STRIP];
+} Draft;
+
 // Returns the number of keys, which are all written only if that is within `room`. For a token t
 // with too many, returns -1 - t.
-int64_t combine_all(const Extraction *job, int64_t room, int64_t *offsets, uint64_t *keys,
-                    float *values);
+int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t *offsets,
+                    uint64_t *keys, float *values);
 void trace_all(const Extraction *job, int32_t *recipes);
 // Sets the count + 1 `bounds` of the names, and writes them unless `names` is NULL.
 void spell_all(const Extraction *job, const int64_t *offsets, const int64_t *positions,

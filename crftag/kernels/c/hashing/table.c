@@ -4,12 +4,19 @@
 
 #if defined(__GNUC__)
 #define PREFETCH(address) __builtin_prefetch(address)
+#define lowest_bit __builtin_ctzll
 #else
 #define PREFETCH(address) ((void)(address))
+static inline int lowest_bit(uint64_t bits) {
+    int bit = 0;
+    while (!(bits >> bit & 1))
+        bit++;
+    return bit;
+}
 #endif
 
-// A large table does not fit the cache, so each key's home is fetched this many keys early.
-enum { AHEAD = 32 };
+// Keys are sought this many at a time, so that their cache misses overlap.
+enum { GROUP = 512 };
 
 static inline uint64_t mix(uint64_t key) {
     return (key ^ (key >> 32)) * UINT64_C(0xD6E8FEB86659FD93);
@@ -19,15 +26,38 @@ static inline Entry *home(Table table, uint64_t key) {
     return table.entries + ((mix(key) >> 32) * (uint64_t)table.size >> 32);
 }
 
-// Returns the entry of `keys[i]`, or the empty one where it would go.
-static inline Entry *probe(Table table, const uint64_t *keys, int64_t i, int64_t count) {
-    if (i + AHEAD < count)
-        PREFETCH(home(table, keys[i + AHEAD]));
-    Entry *entry = home(table, keys[i]);
-    while (((uint64_t)entry->high << 32 | entry->low) != keys[i] && entry->row >= 0)
-        if (++entry == table.entries + table.size)
-            entry = table.entries;
-    return entry;
+static inline Entry *after(Table table, Entry *entry) {
+    return entry + 1 == table.entries + table.size ? table.entries : entry + 1;
+}
+
+static inline int goes_on(const Entry *entry, uint64_t key) {
+    return (((uint64_t)entry->high << 32 | entry->low) != key) & (entry->row >= 0);
+}
+
+// Each round takes one step for every key that is still sought. How long a probe runs cannot be
+// predicted, and this way no branch depends on it. Those keys are bits of a mask and not a list,
+// whose stores would hold up the loads after them where store bypass is disabled, as in many VMs.
+static void find_group(Table table, const uint64_t *keys, int64_t count, int32_t *rows) {
+    Entry *entries[GROUP];
+    for (int64_t i = 0; i < count; i++) {
+        entries[i] = home(table, keys[i]);
+        PREFETCH(entries[i]);
+    }
+    for (int64_t start = 0; start < count; start += 64) {
+        uint64_t sought = 0;
+        for (int64_t i = (count - start < 64 ? count : start + 64) - 1; i >= start; i--) {
+            sought = 2 * sought + goes_on(entries[i], keys[i]);
+            rows[i] = entries[i]->row;
+        }
+        while (sought) {
+            for (uint64_t left = sought; left; left &= left - 1) {
+                int bit = lowest_bit(left);
+                Entry *entry = entries[start + bit] = after(table, entries[start + bit]);
+                sought ^= (uint64_t)!goes_on(entry, keys[start + bit]) << bit;
+                rows[start + bit] = entry->row;
+            }
+        }
+    }
 }
 
 void mix_all(const uint64_t *keys, int64_t count, uint64_t *mixed) {
@@ -36,20 +66,29 @@ void mix_all(const uint64_t *keys, int64_t count, uint64_t *mixed) {
 }
 
 void find_all(Table table, const uint64_t *keys, int64_t count, int32_t *rows) {
-    for (int64_t i = 0; i < count; i++)
-        rows[i] = probe(table, keys, i, count)->row;
+    for (int64_t start = 0; start < count; start += GROUP)
+        find_group(table, keys + start, count - start < GROUP ? count - start : GROUP,
+                   rows + start);
 }
 
 int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t count,
                    int32_t *rows, int64_t *new_at) {
     int64_t added = 0;
-    for (int64_t i = 0; i < count; i++) {
-        Entry *entry = probe(table, keys, i, count);
-        if (entry->row < 0) {
-            *entry = (Entry){(uint32_t)keys[i], (uint32_t)(keys[i] >> 32), next_row++};
-            new_at[added++] = i;
+    for (int64_t start = 0; start < count; start += GROUP) {
+        int64_t end = count - start < GROUP ? count : start + GROUP;
+        find_group(table, keys + start, end - start, rows + start);
+        for (int64_t i = start; i < end; i++) {
+            if (rows[i] >= 0)
+                continue;
+            Entry *entry = home(table, keys[i]);
+            while (goes_on(entry, keys[i]))
+                entry = after(table, entry);
+            if (entry->row < 0) {
+                *entry = (Entry){(uint32_t)keys[i], (uint32_t)(keys[i] >> 32), next_row++};
+                new_at[added++] = i;
+            }
+            rows[i] = entry->row;
         }
-        rows[i] = entry->row;
     }
     return added;
 }

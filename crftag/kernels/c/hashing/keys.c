@@ -1,0 +1,156 @@
+// Keys from recipes, by H(ab) = H(a) * B^len(b) + H(b).
+//
+// Most slots have one value. So for a strip of tokens, each recipe's key is drafted from the first
+// value of each slot, in loops without branches. Drafts are then copied out in token order, dropped
+// where a slot had no value, and redone where one had several.
+
+#include "slots.h"
+
+#include <stddef.h>
+
+static inline uint64_t append(uint64_t key, Hash piece) {
+    return key * piece.power + piece.hash;
+}
+
+// Writes a recipe's keys. Each slot replaces every key so far by one for each of its values,
+// from the back so that this can be done in place.
+static void expand(const Extraction *job, int64_t recipe, const Place place, uint64_t *keys,
+                   float *values) {
+    int64_t count = 1;
+    keys[0] = job->hashes[job->heads[recipe]].hash;
+    if (values)
+        values[0] = 1;
+    for (int32_t s = job->bounds[recipe]; s < job->bounds[recipe + 1]; s++) {
+        Cell cell = cell_of(job, job->slots + s, place);
+        Hash tail = job->hashes[job->slots[s].tail];
+        for (int64_t k = count - 1; k >= 0; k--) {
+            uint64_t key = keys[k];
+            for (int32_t v = cell.count - 1; v >= 0; v--) {
+                keys[k * cell.count + v] = append(append(key, job->hashes[cell.first + v]), tail);
+                if (values)
+                    values[k * cell.count + v] = values[k] * job->numbers[cell.first + v];
+            }
+        }
+        count *= cell.count;
+    }
+}
+
+typedef struct {
+    int64_t start, end;
+    Place places[STRIP];
+    // The tokens at which a sentence starts, or the strip does; then the strip's end.
+    int64_t breaks[STRIP + 1], parts;
+} Strip;
+
+// Sets the number of the cell that a slot reads at each token of the strip.
+static inline void read_slot(const Extraction *job, const Slot *slot, const Strip *strip,
+                             int32_t *restrict numbers) {
+    int64_t length = strip->end - strip->start, offset = slot->offset;
+    if (slot->anchor != HERE || strip->start + offset < 0 || strip->end + offset > job->tokens) {
+        for (int64_t t = 0; t < length; t++)
+            numbers[t] = cell_number(job, slot, strip->places[t]);
+        return;
+    }
+    const int32_t *cells = job->token_cells + slot->source * job->tokens + strip->start + offset;
+    for (int64_t t = 0; t < length; t++)
+        numbers[t] = cells[t] + slot->field;
+    // Only tokens this near a break can have read another sentence.
+    for (int64_t part = 0; offset && part < strip->parts; part++) {
+        int64_t low = strip->breaks[part], high = strip->breaks[part + 1];
+        if (offset < 0 && low - offset < high)
+            high = low - offset;
+        if (offset > 0 && high - offset > low)
+            low = high - offset;
+        for (int64_t t = low; t < high; t++)
+            numbers[t] = cell_number(job, slot, strip->places[t]);
+    }
+}
+
+// `irregular` is 0 where every slot had one value. Its sign bit is set where one had none.
+static void draft(const Extraction *job, int64_t recipe, const Strip *strip, Draft *restrict out) {
+    int64_t length = strip->end - strip->start;
+    int32_t numbers[STRIP];
+    for (int64_t t = 0; t < STRIP; t++) {
+        out->keys[t] = job->hashes[job->heads[recipe]].hash;
+        out->irregular[t] = 0;
+    }
+    for (int32_t s = job->bounds[recipe]; s < job->bounds[recipe + 1]; s++) {
+        Hash tail = job->hashes[job->slots[s].tail];
+        read_slot(job, job->slots + s, strip, numbers);
+        for (int64_t t = 0; t < length; t++) {
+            Cell cell = job->cells[numbers[t]];
+            // An empty cell may start past the last piece.
+            out->keys[t] =
+                append(append(out->keys[t], job->hashes[cell.first * !!cell.count]), tail);
+            out->irregular[t] |= cell.count - 1;
+        }
+    }
+}
+
+// Writes a recipe's keys from `at` on if there is room, and returns how many there are.
+static inline int64_t redo(const Extraction *job, int64_t recipe, const Place place, int64_t at,
+                           int64_t room, uint64_t *keys, float *values) {
+    const Slot *slot = job->slots + job->bounds[recipe];
+    if (!values && job->bounds[recipe + 1] - job->bounds[recipe] == 1) {
+        Cell cell = cell_of(job, slot, place);
+        uint64_t head = job->hashes[job->heads[recipe]].hash;
+        Hash tail = job->hashes[slot->tail];
+        for (int32_t v = 0; v < cell.count && at + v < room; v++)
+            keys[at + v] = append(append(head, job->hashes[cell.first + v]), tail);
+        return cell.count;
+    }
+    int64_t count = count_of(job, recipe, place);
+    if (count && count <= MAX_KEYS_PER_TOKEN && at + count <= room)
+        expand(job, recipe, place, keys + at, values ? values + at : NULL);
+    return count;
+}
+
+// Writes the keys of the strip's token t from `at` on, and returns where they end.
+static inline int64_t copy_out(const Extraction *job, const Draft *drafts, const Strip *strip,
+                               int64_t t, int64_t at, int64_t room, uint64_t *restrict keys,
+                               float *values) {
+    for (int64_t recipe = 0; recipe < job->recipes; recipe++) {
+        int32_t irregular = drafts[recipe].irregular[t];
+        if (!irregular && !values && at < room)
+            keys[at++] = drafts[recipe].keys[t];
+        else if (irregular >= 0)
+            at += redo(job, recipe, strip->places[t], at, room, keys, values);
+    }
+    return at;
+}
+
+// Moves on to the next strip. `sentence` follows along.
+static void advance(const Extraction *job, Strip *strip, int64_t *sentence) {
+    strip->start = strip->end;
+    strip->end = job->tokens - strip->start < STRIP ? job->tokens : strip->start + STRIP;
+    strip->parts = 0;
+    for (int64_t t = 0; t < strip->end - strip->start; t++) {
+        int64_t *place = strip->places[t];
+        place[HERE] = strip->start + t;
+        while (job->offsets[*sentence + 1] <= place[HERE])
+            ++*sentence;
+        place[FIRST] = job->offsets[*sentence];
+        place[LAST] = job->offsets[*sentence + 1] - 1;
+        if (t == 0 || place[HERE] == place[FIRST])
+            strip->breaks[strip->parts++] = t;
+    }
+    strip->breaks[strip->parts] = strip->end - strip->start;
+}
+
+int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t *offsets,
+                    uint64_t *keys, float *values) {
+    Strip strip;
+    int64_t sentence = 0, at = offsets[0] = strip.end = 0;
+    while (strip.end < job->tokens) {
+        advance(job, &strip, &sentence);
+        for (int64_t recipe = 0; recipe < job->recipes; recipe++)
+            draft(job, recipe, &strip, drafts + recipe);
+        for (int64_t t = strip.start; t < strip.end; t++) {
+            at = offsets[t + 1] =
+                copy_out(job, drafts, &strip, t - strip.start, at, room, keys, values);
+            if (at - offsets[t] > MAX_KEYS_PER_TOKEN)
+                return -1 - t;
+        }
+    }
+    return at;
+}
