@@ -21,6 +21,18 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Attributes:
+    """Ready-made features: those of token t are `names[offsets[t]:offsets[t + 1]]`.
+
+    `values` runs beside `names`; None means all ones.
+    """
+
+    offsets: Offsets
+    names: Strings
+    values: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Sentences:
     """S whole sentences of T tokens in all, none of them empty, as UTF-8 that is not normalised.
 
@@ -30,6 +42,8 @@ class Sentences:
     weights: (S) how much each sentence counts in training; None means all ones.
     documents: (S) whether each sentence opens a document; None means that none does.
     source, lines: the file's name and (T) line numbers from 1, for messages.
+    given: (T) the column of labels that tagging is to keep, if one was named.
+    attributes: the features of a format that holds them in place of columns.
     """
 
     offsets: Offsets
@@ -39,6 +53,8 @@ class Sentences:
     documents: Flags | None = None
     source: str | None = None
     lines: Offsets | None = None
+    given: Strings | None = None
+    attributes: Attributes | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

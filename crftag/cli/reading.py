@@ -1,0 +1,64 @@
+"""The options of every command that reads a corpus."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from crftag.corpus.options import COLUMN_OPTIONS, FORMATS, TOKENIZERS, ReadOptions
+
+_OPTIONS = (
+    click.option(
+        "--format",
+        type=click.Choice(("auto", *FORMATS)),
+        default="auto",
+        help="The format of the input.  [default: auto]",
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        help="The encoding of the input.  [default: UTF-8, or what a byte order mark says]",
+    ),
+    click.option(
+        "--word-column",
+        metavar="COLUMN",
+        help="Where the words are: a number from 1, or a name.  [default: the first; FORM]",
+    ),
+    click.option(
+        "--label-column",
+        metavar="COLUMN",
+        help="Where the labels are: a number from 1, or a name.  [default: the last; UPOS]",
+    ),
+    click.option(
+        "--weight-column", metavar="COLUMN", help="A column with the weight of each sentence."
+    ),
+    click.option(
+        "--tokenize",
+        type=click.Choice(TOKENIZERS),
+        help="How to split running text.  [default: words; characters for a model of them]",
+    ),
+)
+
+# For a command that tags. `reading_options` gathers its value with the others.
+given_column = click.option(
+    "--given-column",
+    metavar="COLUMN",
+    help="A column of labels to keep: ? for unknown, A|B for a choice.",
+)
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags that say how to read a corpus, and pass them as `reading: ReadOptions`."""
+
+    @wraps(command)
+    def gathered(*arguments: Any, **values: Any) -> Any:
+        names = ("format", "encoding", "tokenize", *COLUMN_OPTIONS)
+        reading = ReadOptions(**{name: values.pop(name) for name in names if name in values})
+        return command(*arguments, reading=reading, **values)
+
+    for option in reversed(_OPTIONS):
+        option(gathered)
+    return gathered

@@ -1,0 +1,152 @@
+"""Sentences together with the lines that they were read from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crftag.corpus.layout import Layout
+from crftag.corpus.sentences import Attributes, Sentences
+from crftag.corpus.source import Lines
+from crftag.display import counted, printable, quoted
+from crftag.errors import CorpusError
+from crftag.kernels.arrays import Offsets, Strings
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A table of T rows: column c of row t is `fields[firsts[t] + c * stride]`."""
+
+    fields: Strings
+    firsts: Offsets
+    stride: int = 1
+
+    @staticmethod
+    def from_columns(columns: Sequence[Sequence[str]]) -> Cells:
+        fields = Strings.from_texts(text for column in columns for text in column)
+        return Cells(fields, np.arange(len(columns[0])), len(columns[0]))
+
+    def column(self, index: int) -> Strings:
+        return self.fields.take(self.firsts + index * self.stride)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Whole sentences, possibly none, and all that a writer needs to repeat their input.
+
+    texts: (S) in running and segmented text, each sentence's line. The words are slices of the
+        same bytes, so their `starts` less the line's give their places in it.
+    opening: what precedes the lines in output: a byte order mark, or the gap between two files.
+    """
+
+    sentences: Sentences
+    layout: Layout
+    cells: Cells
+    lines: Lines
+    texts: Strings | None = None
+    newline: bytes = b"\n"
+    opening: bytes = b""
+
+    @property
+    def words(self) -> Strings | None:
+        return None if self.layout.word is None else self.cells.column(self.layout.word)
+
+    @property
+    def predicted(self) -> Strings | None:
+        return None if self.layout.predicted is None else self.cells.column(self.layout.predicted)
+
+    @property
+    def rows(self) -> Offsets:
+        """(T) the index in `lines` of each token's line."""
+        assert self.sentences.lines is not None
+        return self.sentences.lines - self.lines.first
+
+    def column(self, which: int | str) -> Strings:
+        """Return a column by its name, or its number from 1, or from -1 at the end."""
+        layout = self.layout
+        return self.cells.column(locate(which, layout.width, layout.names, self.sentences.source))
+
+    def char_offsets(self) -> tuple[Offsets, Offsets]:
+        """Return where each token starts and ends in its line of `texts`, in characters."""
+        words = self.words
+        assert self.texts is not None and words is not None
+        origins = np.repeat(self.texts.starts, np.diff(self.sentences.offsets))
+        if words.data.isascii():
+            return words.starts - origins, words.ends - origins
+        before = np.zeros(len(words.data) + 1, np.int64)
+        np.cumsum(np.frombuffer(words.data, np.uint8) & 0xC0 != 0x80, out=before[1:])
+        return before[words.starts] - before[origins], before[words.ends] - before[origins]
+
+    def select(self, sentence: int) -> Block:
+        """Return one sentence, with the comments above it and the blank line below it."""
+        offsets = self.sentences.offsets
+        start, stop = int(offsets[sentence]), int(offsets[sentence + 1])
+        assert self.sentences.lines is not None
+        numbers = self.sentences.lines
+        top, bottom = (int(numbers[at]) - self.lines.first for at in (start, stop - 1))
+        if self.layout.format in ("columns", "conllu", "crfsuite"):
+            above = int(numbers[start - 1]) - self.lines.first if start else -1
+            while top - 1 > above and self.lines.text(top - 1):
+                top -= 1
+            if bottom + 1 < len(self.lines) and not self.lines.text(bottom + 1):
+                bottom += 1
+        return replace(
+            self,
+            sentences=_one(self.sentences, sentence),
+            cells=replace(self.cells, firsts=self.cells.firsts[start:stop]),
+            lines=self.lines.part(top, bottom + 1),
+            texts=self.texts and self.texts.take(slice(sentence, sentence + 1)),
+            opening=b"",
+        )
+
+
+def _one(whole: Sentences, sentence: int) -> Sentences:
+    start, stop = whole.offsets[sentence : sentence + 2]
+    tokens, one = slice(start, stop), slice(sentence, sentence + 1)
+    attributes = whole.attributes
+    if attributes is not None:
+        offsets = attributes.offsets[start : stop + 1]
+        kept = slice(offsets[0], offsets[-1])
+        values = None if attributes.values is None else attributes.values[kept]
+        attributes = Attributes(offsets - offsets[0], attributes.names.take(kept), values)
+    return Sentences(
+        np.array([0, stop - start]),
+        tuple(column.take(tokens) for column in whole.columns),
+        whole.labels and whole.labels.take(tokens),
+        None if whole.weights is None else whole.weights[one],
+        None if whole.documents is None else whole.documents[one],
+        whole.source,
+        None if whole.lines is None else whole.lines[tokens],
+        whole.given and whole.given.take(tokens),
+        attributes,
+    )
+
+
+def locate(
+    which: int | str, width: int, names: Sequence[str], source: str | None, line: int | None = None
+) -> int:
+    """Return the index from 0 of the column that a user names."""
+    if isinstance(which, int):
+        if 0 < abs(which) <= width:
+            return which - 1 if which > 0 else width + which
+        problem = f"there is no column {which}: the file has {counted(width, 'column')}"
+        raise CorpusError(problem, "Columns count from 1.", source, line)
+    found = named(which, names)
+    if found is not None:
+        return found
+    remedy = (
+        f"Its columns are {printable(', '.join(names[:30]))}."
+        if names
+        else "This file does not name its columns; give a number from 1."
+    )
+    raise CorpusError(f"there is no column named {quoted(which)}", remedy, source, line)
+
+
+def named(name: str, names: Sequence[str]) -> int | None:
+    if name in names:
+        return names.index(name)
+    folded = [each.casefold() for each in names]
+    name = "form" if name.casefold() == "word" and "word" not in folded else name.casefold()
+    return folded.index(name) if name in folded else None

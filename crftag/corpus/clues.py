@@ -1,0 +1,90 @@
+"""What the values of a column say about its purpose."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+WORD_NAMES = ("word", "token", "form", "tokens", "words", "char", "character", "text", "wordform")
+LABEL_NAMES = (
+    *("label", "labels", "tag", "tags", "ner_tags", "ner_tag", "ner", "ne", "entity", "iob", "bio"),
+    *("iob_tag", "bio_tag", "class", "gold", "target"),
+)
+OTHER_NAMES = (
+    *("pos", "pos_tag", "postag", "upos", "xpos", "lemma", "chunk", "id", "index", "weight"),
+    *("pred", "predicted", "prediction", "guess"),
+)
+_SENTENCE_NAMES = {
+    f"{noun}{ending}"
+    for noun in ("sentence", "sent", "s", "seq", "sequence", "utterance")
+    for ending in ("", "id", "idx", "index", "no", "nr", "num", "number")
+} - {"s", "sno", "seq", "seqno"}
+
+
+def is_sentence_name(name: str) -> bool:
+    return "".join(filter(str.isalpha, name)).lower() in _SENTENCE_NAMES
+
+
+def is_header(fields: Sequence[str]) -> bool:
+    names = {field.strip("\"' ").lower() for field in fields}
+    rest = names.difference(WORD_NAMES)
+    if rest == names:
+        return len(names.intersection(LABEL_NAMES + OTHER_NAMES)) > 1 or (
+            any(map(is_sentence_name, names)) and not names.isdisjoint(LABEL_NAMES)
+        )
+    return any(name in LABEL_NAMES + OTHER_NAMES or is_sentence_name(name) for name in rest)
+
+
+def is_span_label(value: str) -> bool:
+    """Whether this is `O`, `B-X`, `B_X`, `X-B` or a bare `B`, or the like in another scheme."""
+    if len(value) < 3:
+        return len(value) == 1 and value in "OBIESLUM"
+    return (value[0] in "BIESLUM" and value[1] in "-_") or (
+        value[-1] in "BIES" and value[-2] == "-"
+    )
+
+
+def are_span_labels(values: Sequence[str]) -> bool:
+    """A stray value in ten does not hide a column of them."""
+    return bool(values) and sum(map(is_span_label, values)) >= 0.9 * len(values)
+
+
+def are_labels(values: Sequence[str], known: Collection[str]) -> bool:
+    return are_span_labels(values) or all(value in known for value in values)
+
+
+def is_placeholder(value: str) -> bool:
+    return value in ("-", "_", "--", "*")
+
+
+def is_word_like(value: str) -> bool:
+    """Whether this has small letters, or letters without case. Most tags have neither."""
+    return (
+        value.islower()
+        or (value.istitle() and len(value) > 2)
+        or (value.upper() == value.lower() and any(map(str.isalpha, value)))
+    )
+
+
+def is_whole(value: str) -> bool:
+    return value.isascii() and value.isdigit() and len(value) < 19
+
+
+def is_between_tokens(value: str) -> bool:
+    """Whether this numbers a range of tokens, as `3-4` does, or an empty node, as `8.1` does."""
+    first, _, second = value.replace(".", "-").partition("-")
+    return is_whole(first) and is_whole(second)
+
+
+def counts_tokens(values: Sequence[str], opens: Sequence[bool]) -> bool:
+    """Whether the values count up from 0 or 1, through each sentence or through the file."""
+    steps = []
+    previous = None
+    for value, opening in zip(values, opens, strict=True):
+        if is_whole(value):
+            number = int(value)
+            restarts = number <= 1 and (opening or previous is None or previous >= number)
+            steps.append(number - 1 == previous or (restarts and (opening or number != previous)))
+            previous = number
+        elif not is_between_tokens(value):
+            steps.append(False)
+    return bool(steps) and sum(steps) >= 0.9 * len(steps)

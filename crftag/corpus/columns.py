@@ -1,0 +1,145 @@
+"""Column files: a token on each line, and a blank line after each sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus import rows
+from crftag.corpus.assembly import assemble
+from crftag.corpus.block import Block, Cells
+from crftag.corpus.dialect import (
+    DOCUMENT_MARKER,
+    Dialect,
+    is_one_word,
+    settle,
+    unquoted,
+    wrong_width,
+)
+from crftag.corpus.request import Request
+from crftag.corpus.source import Lines, Source
+from crftag.corpus.tagged import Tagged
+from crftag.kernels.arrays import Flags, Offsets, Strings, offsets_of
+
+
+def read(source: Source, request: Request) -> Iterator[Block]:
+    dialect = settle(source, request)
+    notes = rows.Notes(source)
+    for lines in source.paragraphs():
+        yield _block(lines, dialect, notes, source, request)
+
+
+def _block(
+    lines: Lines, dialect: Dialect, notes: rows.Notes, source: Source, request: Request
+) -> Block:
+    layout = dialect.layout
+    firsts, fields = kernels.text.split_fields(lines.content, layout.separator == "\t")
+    counts = np.diff(firsts)
+    markers = [
+        index
+        for index in rows.holding(lines, DOCUMENT_MARKER.encode())
+        if DOCUMENT_MARKER in map(unquoted, lines.text(index).split(None, 3)[:3])
+    ]
+    breaks = counts == 0
+    breaks[markers + _boundaries(lines, dialect, request)] = True
+    comments = _comments(lines, dialect, counts, breaks)
+    breaks[: max(dialect.top - lines.first + 1, 0)] = True
+    tokens = np.flatnonzero(~(breaks | comments))
+    if (wrong := counts[tokens] != layout.width).any():
+        index = int(tokens[wrong.argmax()])
+        raise wrong_width(
+            lines.text(index), int(counts[index]), layout.width, source, lines.first + index
+        )
+    if layout.width == 1:
+        _check_words(lines, tokens, source, request)
+    if dialect.quoted or (layout.separator == "\t" and b'"""' in lines.data):
+        fields = _without_quotes(fields, dialect.quoted)
+    cells = Cells(fields, firsts[tokens])
+    restarts = None
+    if layout.number is not None:
+        kept, restarts = rows.numbered(source, lines, tokens, cells.column(layout.number))
+        tokens, cells = tokens[kept], replace(cells, firsts=cells.firsts[kept])
+    offsets = rows.sentence_offsets(tokens, np.flatnonzero(breaks), restarts)
+    weights, documents = notes.read(lines, comments, markers, tokens[offsets[1:] - 1])
+    return assemble(
+        source, layout, lines, cells, offsets, tokens, weights=weights, documents=documents
+    )
+
+
+def _boundaries(lines: Lines, dialect: Dialect, request: Request) -> list[int]:
+    """Return the header rows of joined files, and the boundaries that conlleval knows."""
+    found = []
+    if header := dialect.header:
+        found += [at for at in rows.holding(lines, header.encode()) if lines.text(at) == header]
+    if request.labels == "scored":
+        dashed = np.flatnonzero(rows.starting_with(lines, "-")).tolist()
+        found += [at for at in dashed if lines.text(at).startswith(("-X- ", "-X-\t"))]
+    return found
+
+
+def _comments(lines: Lines, dialect: Dialect, counts: Offsets, breaks: Flags) -> Flags:
+    layout, content = dialect.layout, lines.content
+    comments = rows.starting_with(lines, "#")
+    if layout.number != 0:
+        doubtful = np.flatnonzero(comments)
+        if layout.separator == "\t" and layout.width > 1 and layout.label != 0:
+            comments[doubtful[counts[doubtful] == layout.width]] = False
+            doubtful = doubtful[counts[doubtful] != layout.width]
+        for index in doubtful.tolist():
+            opens = index == 0 or breaks[index - 1] or comments[index - 1]
+            comments[index] = dialect.is_comment(lines.text(index), bool(opens))
+    if layout.separator == "\t" and layout.width > 1:
+        # A spreadsheet quotes a comment that has a quotation mark in it.
+        for index in np.flatnonzero(counts == 1).tolist() if b'"# ' in lines.data else ():
+            comments[index] |= content.data.startswith(b'"# ', content.starts[index])
+    return comments
+
+
+def _check_words(lines: Lines, tokens: Offsets, source: Source, request: Request) -> None:
+    for index in (
+        np.intersect1d(list(rows.holding(lines, b" ")), tokens).astype(int).tolist()
+        if b" " in lines.data
+        else ()
+    ):
+        text = lines.text(index)
+        parts = [part for part in text.split(" ") if part]
+        if len(parts) > 1 and not is_one_word(parts, request):
+            raise wrong_width(text, len(parts), 1, source, lines.first + index)
+
+
+def _without_quotes(fields: Strings, everywhere: bool) -> Strings:
+    """A spreadsheet quotes a field and doubles its quotes. Others are the token's own."""
+    data = np.frombuffer(fields.data, np.uint8)
+    opened = data.take(fields.starts, mode="clip") == ord('"')
+    places = np.flatnonzero(opened & (fields.ends - fields.starts > 2))
+    texts = fields.take(places).to_texts()
+    plain = [(unquoted(text) if everywhere or '""' in text else text).encode() for text in texts]
+    offsets = offsets_of([len(text) for text in plain]) + len(data)
+    starts, ends = fields.starts.copy(), fields.ends.copy()
+    starts[places], ends[places] = offsets[:-1], offsets[1:]
+    return Strings(b"".join([fields.data, *plain]), starts, ends)
+
+
+def write(block: Block, tagged: Tagged) -> bytes:
+    lines = block.lines
+    starts = lines.content.ends[block.rows]
+    ends = _before_line_ends(lines, starts)
+    added = rows.between(block.layout.separator.encode(), [tagged.labels, *tagged.extra])
+    text = rows.spliced(block, [(starts, ends, added)], tagged.headers)
+    return text if text.endswith((b"\n", b"\r")) else text + block.newline
+
+
+def _before_line_ends(lines: Lines, ends: Offsets) -> Offsets:
+    """Pass over trailing padding, which would otherwise become an empty column."""
+    data = np.frombuffer(lines.data, np.uint8)
+    after = data.take(ends, mode="clip")
+    padded = np.flatnonzero((after != ord("\n")) & (after != ord("\r")))
+    if not len(padded):
+        return ends
+    breaks = np.append(np.flatnonzero((data == ord("\n")) | (data == ord("\r"))), len(data))
+    ends = ends.copy()
+    ends[padded] = breaks[breaks.searchsorted(ends[padded])]
+    return ends

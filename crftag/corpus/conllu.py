@@ -1,0 +1,148 @@
+"""CoNLL-U, and CoNLL-U Plus, whose first line names its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus import clues, roles, rows
+from crftag.corpus.assembly import assemble
+from crftag.corpus.block import Block, Cells, named
+from crftag.corpus.layout import Layout
+from crftag.corpus.request import Request
+from crftag.corpus.source import Lines, Source
+from crftag.corpus.tagged import Tagged
+from crftag.display import printable, quoted
+from crftag.errors import CorpusError
+from crftag.kernels.arrays import Offsets, Strings
+
+NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_DECLARATION = "global.columns"
+
+
+def declared_names(text: str) -> tuple[str, ...] | None:
+    key, _, names = text[1:].partition("=")
+    return tuple(names.split()) if text[:1] == "#" and key.strip() == _DECLARATION else None
+
+
+def read(source: Source, request: Request) -> Iterator[Block]:
+    layout = _settle(source, request)
+    notes = rows.Notes(source)
+    for lines in source.paragraphs():
+        yield _block(lines, layout, notes, source)
+
+
+def _settle(source: Source, request: Request) -> Layout:
+    names: tuple[str, ...] = NAMES
+    separator, line = "\t", None
+    for line, text in enumerate(source.preview(), 1):  # noqa: B007
+        names = declared_names(text) or names
+        if text and not text.startswith(("#", '"#')):
+            separator = "\t" if "\t" in text or len(text.split()) != len(names) else " "
+            break
+    if request.labels == "scored":
+        raise source.error(
+            "CoNLL-U has no column of predictions", "Score two files: crftag eval GOLD PREDICTED."
+        )
+    sample = roles.Sample([], [], source.name, line)
+    layout = Layout(
+        "conllu", len(names), encoding=source.encoding, separator=separator, names=names
+    )
+    layout = roles.with_options(replace(layout, number=named("ID", names)), sample, request)
+    word = named("FORM", names) if layout.word is None else layout.word
+    if word is None:
+        raise sample.error("there is no FORM column", "Give the --word-column.")
+    label = _label(names, sample, request) if layout.label is None else layout.label
+    taken = (layout.number, label, layout.weight, layout.given)
+    rest = [at for at in range(len(names)) if at not in taken]
+    layout = replace(layout, word=word, label=label, word_name=names[word])
+    layout = replace(layout, label_name=None if label is None else names[label])
+    return roles.with_inputs(layout, rest, sample, request)
+
+
+def _label(names: Sequence[str], sample: roles.Sample, request: Request) -> int | None:
+    trained = request.trained
+    if trained is not None and trained.format == "conllu" and trained.label_name:
+        label = named(trained.label_name, names)
+    elif len(request.known) > 1 and clues.are_span_labels(list(request.known)):
+        label = None  # names or chunks are not to be held against parts of speech, or replace them
+    else:
+        label = named("UPOS", names)
+    if label is None and not request.tagging:
+        raise _no_label_column(names, sample.source)
+    return label
+
+
+def _no_label_column(names: Sequence[str], source: str | None) -> CorpusError:
+    return CorpusError(
+        "it is not plain which column is for the labels",
+        f"Give the --label-column: one of {printable(', '.join(names[:30]))}.",
+        source,
+    )
+
+
+def _block(lines: Lines, layout: Layout, notes: rows.Notes, source: Source) -> Block:
+    for index in rows.holding(lines, _DECLARATION.encode()):
+        if declared_names(lines.text(index)) not in (None, layout.names):
+            raise source.error(
+                "the columns change here", "Keep the two parts in two files.", lines.first + index
+            )
+    comments = rows.starting_with(lines, "#")
+    if layout.number is None:
+        comments &= np.diff(kernels.text.split_fields(lines.content, True)[0]) != layout.width
+    elif (quotes := rows.starting_with(lines, '"')).any():
+        comments |= quotes  # a spreadsheet quotes a comment that has a quotation mark in it
+    tokens = np.flatnonzero(~comments & (lines.content.starts < lines.content.ends))
+    firsts, fields = kernels.text.split_fields(lines.content.take(tokens), layout.separator == "\t")
+    counts = np.diff(firsts)
+    if (wrong := counts != layout.width).any():
+        index = int(tokens[wrong.argmax()])
+        raise source.error(
+            f"expected {layout.width} columns, found {counts[wrong][0]}:"
+            f" {quoted(lines.text(index))}",
+            "CoNLL-U separates its columns with tabs, and writes _ for an empty one."
+            " For another table, give --format columns.",
+            lines.first + index,
+        )
+    cells, restarts = Cells(fields, firsts[:-1]), None
+    if layout.number is not None:
+        kept, restarts = rows.numbered(source, lines, tokens, cells.column(layout.number))
+        tokens, cells = tokens[kept], replace(cells, firsts=cells.firsts[kept])
+    offsets = rows.sentence_offsets(tokens, lines.blanks(), restarts)
+    weights, documents = notes.read(lines, comments, (), tokens[offsets[1:] - 1])
+    return assemble(
+        source, layout, lines, cells, offsets, tokens, weights=weights, documents=documents
+    )
+
+
+def write(block: Block, tagged: Tagged) -> bytes:
+    """Fill the label column, and put any extra values in MISC."""
+    layout = block.layout
+    if layout.label is None:
+        raise _no_label_column(layout.names, block.sentences.source)
+    old = block.cells.column(layout.label)
+    edits: dict[int, tuple[Offsets, Offsets, Sequence[Strings | bytes]]]
+    edits = {layout.label: (old.starts, old.ends, [tagged.labels])}
+    if tagged.extra:
+        misc = named("MISC", layout.names)
+        if misc is None or misc == layout.label:
+            raise CorpusError(
+                "there is no free MISC column for the probabilities",
+                "Give --output-format jsonl or labels.",
+                block.sentences.source,
+            )
+        edits[misc] = _added_to(block.cells.column(misc), tagged)
+    return rows.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
+
+
+def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Strings | bytes]]:
+    ids, distinct = kernels.text.intern(misc)
+    empty = np.array([text == b"_" for text in distinct.to_bytes()], bool)[ids]
+    parts: list[Strings | bytes] = []
+    for name, values in tagged.named_extra():
+        parts += [b"|", f"{name}=".encode(), values]
+    parts[0] = Strings.from_bytes([b"|", b""]).take(empty.astype(np.int64))
+    return np.where(empty, misc.starts, misc.ends), misc.ends, parts

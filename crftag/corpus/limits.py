@@ -1,0 +1,30 @@
+"""Bounds on what is read, far above real use, so that a wrong file is refused and not swallowed."""
+
+from __future__ import annotations
+
+from crftag.errors import LimitError
+
+LINE_BYTES = 16 << 20
+SENTENCE_BYTES = 128 << 20
+SENTENCE_TOKENS = 1_000_000
+COLUMNS = 10_000
+LABELS = 4096
+
+
+def long_line(source: str, line: int) -> LimitError:
+    return LimitError(
+        f"the line is longer than the limit of {LINE_BYTES >> 20} MiB",
+        "Check that this is a corpus, with a token or a sentence on each line.",
+        source,
+        line,
+    )
+
+
+def long_sentence(source: str | None, line: int | None) -> LimitError:
+    return LimitError(
+        f"the sentence is longer than the limit of {SENTENCE_TOKENS:,} tokens"
+        f" or {SENTENCE_BYTES >> 20} MiB",
+        "Split it. In a column file, a blank line ends a sentence.",
+        source,
+        line,
+    )

@@ -1,0 +1,214 @@
+"""A file or a pipe as a stream of whole lines of UTF-8."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import stat
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus import decoding, limits
+from crftag.errors import CorpusError
+from crftag.files import FilePath
+from crftag.kernels.arrays import Offsets, Strings
+
+_PREVIEW_LINES = 20_000
+_PREVIEW_BYTES = 4 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """N consecutive lines, of which the first has number `first`, counting from 1.
+
+    offsets: (N + 1) their boundaries in the data, line ends included.
+    content: each without its line end, byte order mark and trailing padding.
+    """
+
+    offsets: Offsets
+    content: Strings
+    first: int
+
+    @staticmethod
+    def split(data: bytes, first: int) -> Lines:
+        return Lines(*kernels.text.split_lines(data), first)
+
+    def __len__(self) -> int:
+        return len(self.content)
+
+    @property
+    def data(self) -> bytes:
+        return self.content.data
+
+    def part(self, start: int, stop: int) -> Lines:
+        content = self.content.take(slice(start, stop))
+        return Lines(self.offsets[start : stop + 1], content, self.first + start)
+
+    def raw(self) -> bytes:
+        return self.data[self.offsets[0] : self.offsets[-1]]
+
+    def text(self, index: int) -> str:
+        return self.data[self.content.starts[index] : self.content.ends[index]].decode()
+
+    def blanks(self) -> Offsets:
+        return np.flatnonzero(self.content.starts == self.content.ends)
+
+
+class Source:
+    """With `eager`, what a pipe holds is handed on as soon as it has no more."""
+
+    def __init__(self, file: IO[bytes], name: str, encoding: str | None, eager: bool) -> None:
+        self.name = name
+        self.chunk_bytes = 1 << 17
+        self.newline = b"\n"
+        self._pipe = _pipe_of(file) if eager else None
+        self._ahead: deque[Lines] = deque()
+        try:
+            pieces = decoding.unpacked(iter(lambda: file.read(decoding.PIECE_BYTES), b""))
+            head, pieces = decoding.peek(pieces)
+        except (CorpusError, OSError) as error:
+            raise self._located(error, None) from None
+        self.encoding = decoding.encoding_of(head, encoding)
+        self.mark = codecs.BOM_UTF8 if head.startswith(codecs.BOM_UTF8) else b""
+        self._chunks = self._whole_lines(decoding.transcoded(pieces, self.encoding))
+
+    def error(self, problem: str, remedy: str, line: int | None = None) -> CorpusError:
+        return CorpusError(problem, remedy, self.name, line)
+
+    def preview(self) -> Iterator[str]:
+        """Yield the first lines without consuming them, reading no further than is asked."""
+        chunk = count = size = 0
+        while True:
+            if chunk == len(self._ahead):
+                if (lines := next(self._chunks, None)) is None:
+                    return
+                self._ahead.append(lines)
+            lines = self._ahead[chunk]
+            for index in range(len(lines)):
+                text = lines.text(index)
+                yield text
+                count, size = count + 1, size + len(text)
+                if count >= _PREVIEW_LINES or size >= _PREVIEW_BYTES:
+                    return
+            chunk += 1
+
+    def chunks(self) -> Iterator[Lines]:
+        """Yield all the lines, some at a time."""
+        while self._ahead:
+            yield self._ahead.popleft()
+        yield from self._chunks
+
+    def paragraphs(self) -> Iterator[Lines]:
+        """Yield all the lines, in runs that end with a blank line or with the file."""
+        held: list[bytes] = []
+        first, size = 1, 0
+        for lines in self.chunks():
+            blanks = lines.blanks()
+            cut = int(blanks[-1]) + 1 if len(blanks) else 0
+            if cut:
+                whole = lines.part(0, cut)
+                yield Lines.split(b"".join([*held, whole.raw()]), first) if held else whole
+                held, first, size = [], lines.first + cut, 0
+            if cut < len(lines):
+                held.append(lines.part(cut, len(lines)).raw())
+                size += len(held[-1])
+                count = lines.first + len(lines) - first
+                # Comments are lines too; the exact count of tokens is checked once they are known.
+                if count > 1.1 * limits.SENTENCE_TOKENS or size > limits.SENTENCE_BYTES:
+                    raise limits.long_sentence(self.name, first)
+        if held:
+            yield Lines.split(b"".join(held), first)
+
+    def _whole_lines(self, pieces: decoding.Pieces) -> Iterator[Lines]:
+        held = bytearray()
+        first, whole, mark = 1, 0, self.mark
+        try:
+            for piece in pieces:
+                if piece and mark:
+                    piece, mark = piece.removeprefix(mark), b""
+                # A CR at the very end may be the first half of a line end.
+                end = max(piece.rfind(b"\n"), piece.rstrip(b"\r").rfind(b"\r")) + 1
+                unfinished = len(held) - whole
+                if unfinished + len(piece) > limits.LINE_BYTES:
+                    rest = (piece.splitlines() or [b""])[0]
+                    if unfinished + len(rest) > limits.LINE_BYTES:
+                        raise limits.long_line(self.name, first + _ends(held[:whole]))
+                if end or (held.endswith(b"\r") and piece.strip(b"\r")):
+                    whole = len(held) + end
+                held += piece
+                if whole and (whole >= self.chunk_bytes or self._is_dry()):
+                    lines = self._lines(bytes(held[:whole]), first)
+                    del held[:whole]
+                    first, whole = first + len(lines), 0
+                    yield lines
+        except (CorpusError, OSError) as error:
+            raise self._located(error, first + _ends(held)) from None
+        if held:
+            yield self._lines(bytes(held), first)
+
+    def _lines(self, data: bytes, first: int) -> Lines:
+        lines = Lines.split(data, first)
+        if first == 1:
+            ending = data[: lines.offsets[1]]
+            self.newline = next((end for end in (b"\r\n", b"\r") if ending.endswith(end)), b"\n")
+        return lines
+
+    def _is_dry(self) -> bool:
+        if self._pipe is None:
+            return False
+        import select
+
+        try:
+            return not select.select([self._pipe], [], [], 0)[0]
+        except (OSError, ValueError):  # Windows cannot poll a pipe
+            return True
+
+    def _located(self, error: CorpusError | OSError, line: int | None) -> CorpusError:
+        if isinstance(error, OSError):
+            return _unreadable(self.name, error)
+        return self.error(error.problem, error.remedy, line)
+
+
+@contextmanager
+def opened(path: FilePath, encoding: str | None, eager: bool) -> Iterator[Source]:
+    """Open a file, or standard input for `-`."""
+    name = os.fspath(path)
+    if name == "-":
+        if sys.stdin is None:
+            raise CorpusError("standard input is closed", "Name a file to read.")
+        # Unbuffered, so that polling tells the truth and a waiting thread holds no lock at exit.
+        yield Source(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer), "<stdin>", encoding, eager)
+        return
+    try:
+        file = open(name, "rb", buffering=0)  # noqa: SIM115
+    except (OSError, ValueError) as error:
+        raise _unreadable(name, error) from None
+    with file:
+        yield Source(file, name, encoding, eager)
+
+
+def _pipe_of(file: IO[bytes]) -> int | None:
+    try:
+        return None if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else file.fileno()
+    except OSError:
+        return None
+
+
+def _ends(data: bytearray) -> int:
+    return len(Lines.split(bytes(data) + b".", 1)) - 1
+
+
+def _unreadable(name: str, error: Exception) -> CorpusError:
+    remedy = (
+        "Name the files in it."
+        if isinstance(error, IsADirectoryError)
+        else "Check the path and the file's permissions."
+    )
+    return CorpusError(f"cannot read: {getattr(error, 'strerror', None) or error}", remedy, name)
