@@ -1,0 +1,133 @@
+"""Matching predicted spans to gold ones, naming each mistake, and quoting it in context."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crftag.evaluation.labelled import Labelled
+from crftag.evaluation.scores import KINDS, Example, Mark
+from crftag.kernels.arrays import Array, Flags
+from crftag.schemes import Spans
+
+CONTEXT = 6
+LONGEST_EXAMPLE = 60
+LONGEST_WORD = 80
+_MISSED, _SPURIOUS, _WRONG_TYPE, _WRONG_BOUNDARY = range(len(KINDS))
+
+
+class Mistakes(NamedTuple):
+    """One for each gold span that was not found, and each predicted span that overlaps none.
+
+    kinds: places in KINDS. gold, predicted: type ids, or -1. starts, ends: of that span.
+    """
+
+    kinds: Array
+    gold: Array
+    predicted: Array
+    starts: Array
+    ends: Array
+
+
+def overlapping(spans: Spans, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Return the range of the spans that overlap each stretch of tokens."""
+    return np.searchsorted(spans.ends, starts, "right"), np.searchsorted(spans.starts, ends)
+
+
+def found_in(spans: Spans, others: Spans) -> Flags:
+    """Return whether each span is among the others, with the same boundaries and type."""
+    if not len(others):
+        return np.zeros(len(spans), bool)
+    nearest = others.take(np.minimum(np.searchsorted(others.starts, spans.starts), len(others) - 1))
+    found: Flags = _same_place(spans, nearest) & (spans.types == nearest.types)
+    return found
+
+
+def _same_place(spans: Spans, others: Spans) -> Flags:
+    same: Flags = (spans.starts == others.starts) & (spans.ends == others.ends)
+    return same
+
+
+def classify(lost: Spans, extra: Spans) -> Mistakes:
+    """Name the mistakes, from the gold spans not predicted and the predicted spans not gold."""
+    first, stop = overlapping(extra, lost.starts, lost.ends)
+    met = np.flatnonzero(first < stop)
+    partners = extra.take(first[met])
+    kinds, guessed = np.full(len(lost), _MISSED), np.full(len(lost), -1)
+    kinds[met] = np.where(_same_place(lost.take(met), partners), _WRONG_TYPE, _WRONG_BOUNDARY)
+    guessed[met] = partners.types
+    spurious = extra.take(np.equal(*overlapping(lost, extra.starts, extra.ends)))
+    return Mistakes(
+        np.concatenate([kinds, np.full(len(spurious), _SPURIOUS)]),
+        np.concatenate([lost.types, np.full(len(spurious), -1)]),
+        np.concatenate([guessed, spurious.types]),
+        np.concatenate([lost.starts, spurious.starts]),
+        np.concatenate([lost.ends, spurious.ends]),
+    )
+
+
+def span_examples(
+    labelled: Labelled, mistakes: Mistakes, lost: Spans, extra: Spans, limit: int
+) -> list[Example]:
+    """Return the first mistakes, each with all the spans that it overlaps."""
+    examples = []
+    for which in np.argsort(mistakes.starts)[:limit].tolist():
+        start, end = mistakes.starts[which], mistakes.ends[which]
+        predicted = _marks(extra, start, end)
+        kind = KINDS[mistakes.kinds[which]]
+        examples.append(_example(labelled, kind, int(start), _marks(lost, start, end), predicted))
+    return examples
+
+
+def label_examples(labelled: Labelled, wrong: Array) -> list[Example]:
+    """Return an example for each of these tokens."""
+    examples = []
+    for token in wrong.tolist():
+        gold, predicted = (
+            [Mark(token, token + 1, labels.names[labels.ids[token]])]
+            for labels in (labelled.gold, labelled.predicted)
+        )
+        examples.append(_example(labelled, "wrong_label", token, gold, predicted))
+    return examples
+
+
+def _marks(spans: Spans, start: Array, end: Array) -> list[Mark]:
+    first, stop = overlapping(spans, start, end)
+    return [
+        Mark(int(spans.starts[i]), int(spans.ends[i]), spans.type_names[spans.types[i]])
+        for i in range(first, min(int(stop), int(first) + LONGEST_EXAMPLE))
+    ]
+
+
+def _example(
+    labelled: Labelled, kind: str, token: int, gold: Sequence[Mark], predicted: Sequence[Mark]
+) -> Example:
+    sentence = int(np.searchsorted(labelled.offsets, token, "right"))
+    opening, closing = labelled.offsets[sentence - 1 : sentence + 1].tolist()
+    earliest = max(min(mark.start for mark in (*gold, *predicted)), token - LONGEST_EXAMPLE // 2)
+    start = max(opening, earliest - CONTEXT)
+    latest = max(mark.end for mark in (*gold, *predicted))
+    stop = min(closing, latest + CONTEXT, start + LONGEST_EXAMPLE)
+
+    def placed(marks: Sequence[Mark]) -> tuple[Mark, ...]:
+        return tuple(
+            Mark(max(mark.start, start) - start, min(mark.end, stop) - start, mark.name)
+            for mark in marks
+            if mark.start < stop
+        )
+
+    if labelled.words is None:
+        words = ["_"] * (stop - start)
+    else:
+        words = labelled.words.take(slice(start, stop)).to_texts()
+    return Example(
+        kind,
+        labelled.source,
+        labelled.line(token),
+        tuple(word if len(word) <= LONGEST_WORD else f"{word[:LONGEST_WORD]}…" for word in words),
+        placed(gold),
+        placed(predicted),
+        (start > opening, stop < closing),
+    )

@@ -1,0 +1,218 @@
+"""Scoring a stream of labelled sentences in one pass, with a scheme that is settled at the end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crftag import schemes
+from crftag.display import counted, quoted
+from crftag.errors import CorpusError, LimitError, SettingsError
+from crftag.evaluation import resampling
+from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.scores import Interval, Scores, Share, ratio, total
+from crftag.evaluation.tallies import SpanTally, Tally, TokenTally, Triples
+from crftag.kernels.arrays import Ids, Offsets
+
+MOST_LABELS = 20_000
+MOST_RESAMPLES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How to score.
+
+    scheme: None detects it. strict: ill-formed spans do not count.
+    resamples, seed: of the bootstrap; 0 resamples gives no intervals.
+    examples: how many of the first mistakes to quote.
+    """
+
+    scheme: str | None = None
+    strict: bool = False
+    resamples: int = 1000
+    seed: int = 0
+    examples: int = 0
+
+    def __post_init__(self) -> None:
+        if self.scheme is not None and self.scheme not in schemes.SCHEMES:
+            raise SettingsError(
+                f"unknown scheme {quoted(str(self.scheme))}",
+                f"Choose from {', '.join(schemes.SCHEMES)}.",
+            )
+        if min(self.resamples, self.seed, self.examples) < 0 or self.resamples > MOST_RESAMPLES:
+            raise SettingsError(
+                "the seed or the number of resamples or examples is out of range",
+                f"Give numbers from 0, and at most {MOST_RESAMPLES:,} resamples.",
+            )
+
+
+def score(stream: Iterable[Labelled], settings: Scoring | None = None) -> Scores:
+    """Return the scores of a stream, which do not depend on where it is cut into batches."""
+    scorer = Scorer(settings or Scoring())
+    for labelled in stream:
+        scorer.add(labelled)
+    return scorer.scores(scorer.scheme())
+
+
+def score_ids(
+    gold: tuple[Sequence[str], Ids],
+    predicted: tuple[Sequence[str], Ids],
+    offsets: Offsets,
+    scheme: str | None = None,
+) -> Scores:
+    """Return scores without intervals, from the (names, ids) of labels in memory."""
+    labelled = Labelled(offsets, Labels(*gold), Labels(*predicted))
+    return score([labelled], Scoring(scheme, resamples=0))
+
+
+class Scorer:
+    """Counts sentences under every reading that the scheme might turn out to call for."""
+
+    def __init__(self, settings: Scoring) -> None:
+        self._settings = settings
+        self._ids: dict[str, int] = {}
+        self._source: str | None = None
+        self._steps = np.zeros((2, schemes.STEPS), np.int64)
+        self._known: Share | None = None
+        self._tokens = TokenTally(settings.examples)
+        possible = [settings.scheme] if settings.scheme else schemes.SCHEMES
+        self._spans = {
+            reading: SpanTally(settings.examples, reading, settings.strict)
+            for reading in {self.reading(scheme) for scheme in possible} - {"none"}
+        }
+
+    def reading(self, scheme: str) -> str:
+        """Return the one scheme that stands for all those which find the same spans."""
+        differs = scheme == "none" or (self._settings.strict and scheme[-1] in "12")
+        return scheme if differs else "iobes"
+
+    def add(self, labelled: Labelled) -> dict[str, Triples]:
+        """Count sentences. Return each one's (gold, predicted, correct) under each reading."""
+        self._source = labelled.source
+        gold, predicted = self._renumber(labelled.gold), self._renumber(labelled.predicted)
+        names = tuple(self._ids)
+        labelled = replace(labelled, gold=Labels(names, gold), predicted=Labels(names, predicted))
+        if self._spans:
+            self._steps += [
+                schemes.count_steps(names, ids, labelled.offsets) for ids in (gold, predicted)
+            ]
+        if labelled.known is not None:
+            tokens, correct = self._known or (0, 0)
+            right = (gold == predicted)[labelled.known]
+            self._known = Share(tokens + len(right), correct + int(right.sum()))
+        triples = {reading: tally.add(labelled) for reading, tally in self._spans.items()}
+        return {"none": self._tokens.add(labelled), **triples}
+
+    def _renumber(self, labels: Labels) -> Ids:
+        known = self._ids
+        ids = np.array([known.setdefault(name, len(known)) for name in labels.names], np.int32)
+        if len(known) > MOST_LABELS:
+            raise LimitError(
+                f"more than {MOST_LABELS:,} different labels",
+                "Check that gold and predicted labels are read from the right columns.",
+                self._source,
+            )
+        return ids.take(labels.ids)
+
+    def _names(self) -> tuple[list[str], list[str]]:
+        labels = self._tokens.classes().items()
+        gold = [name for name, counts in labels if counts.support]
+        return gold, [name for name, counts in labels if counts.predicted]
+
+    def scheme(self) -> str:
+        """Return the scheme given, else gold's, or where gold is all O, the predictions'."""
+        if self._settings.scheme:
+            return self._settings.scheme
+        gold, predicted = self._names()
+        if set(gold) <= {"O", "o"}:
+            return schemes.choose(sorted({*gold, *predicted}), self._steps[1], tolerant=True)
+        return schemes.choose(gold, self._steps[0], tolerant=True)
+
+    def scores(self, scheme: str) -> Scores:
+        tokens, settings = self._tokens, self._settings
+        if not tokens.sentences:
+            raise CorpusError("no sentences to score", "Give a labelled file.", self._source)
+        spans = self._spans.get(self.reading(scheme))
+        labels, types = tokens.classes(), spans.classes() if spans else {}
+        overall, rates = total(labels.values()), total(types.values()).rates
+        perfect = sum(
+            times for (size, _, right), times in tokens.sentences.items() if size == right
+        )
+        known = self._known
+        return Scores(
+            sentences=tokens.sentences.total(),
+            tokens=overall.support,
+            scheme=scheme,
+            mode="strict" if settings.strict else "lenient",
+            accuracy=overall.recall,
+            sentence_accuracy=ratio(perfect, tokens.sentences.total()),
+            precision=rates.precision if spans else None,
+            recall=rates.recall if spans else None,
+            f1=rates.f1 if spans else None,
+            labels=labels,
+            types=types,
+            label_confusions=tokens.confusions(),
+            type_confusions=spans.confusions() if spans else (),
+            intervals=self._intervals(spans),
+            resamples=settings.resamples,
+            seed=settings.seed,
+            known=known,
+            unknown=known
+            and Share(overall.support - known.tokens, overall.correct - known.correct),
+            examples=tuple((spans or tokens).examples),
+            warnings=tuple(self._warnings(scheme)),
+        )
+
+    def _intervals(self, spans: Tally | None) -> dict[str, Interval]:
+        def resampled(tally: Tally) -> dict[str, Interval]:
+            sums = resampling.bootstrap(tally.sentences, settings.resamples, settings.seed)
+            return {
+                name: resampling.interval(each) for name, each in resampling.rates(sums).items()
+            }
+
+        settings = self._settings
+        if not settings.resamples:
+            return {}
+        return {
+            "accuracy": resampled(self._tokens)["recall"],
+            **(resampled(spans) if spans else {}),
+        }
+
+    def _warnings(self, scheme: str) -> Iterator[str]:
+        gold, predicted = self._names()
+        if not set(gold) & set(predicted):
+            yield (
+                f"No label is both gold ({_listed(gold)}) and predicted ({_listed(predicted)}). "
+                "Check which columns were read."
+            )
+        if scheme == "none":
+            return
+        own = schemes.choose(predicted, self._steps[1], tolerant=True)
+        faults = [schemes.count_faults(steps, scheme) for steps in self._steps]
+        # A few faults are a tagger's slips. Another scheme breaks the rules in most spans.
+        spans = total(self._spans[self.reading(scheme)].classes().values())
+        better = own != "none" and schemes.count_faults(self._steps[1], own) < faults[1] / 4
+        if better and faults[1] > spans.predicted / 2 and faults[1] > 2 * faults[0]:
+            yield (
+                f"The predictions look like {own}, not {scheme}, which lowers token accuracy"
+                f"{' and strict scores' if self._settings.strict else ''}. "
+                "`crftag convert` changes the scheme."
+            )
+        odd = [
+            name
+            for name in schemes.strangers(sorted({*gold, *predicted}), scheme)
+            if not schemes.parse(name, scheme)
+        ]
+        if odd:
+            yield f"{counted(len(odd), 'label')} counted as outside any span: {_listed(odd)}."
+        if self._settings.strict and faults[0]:
+            yield (
+                f"The gold labels break the rules of {scheme} in {counted(faults[0], 'place')}. "
+                "Strict scores leave those spans out."
+            )
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join([*(quoted(name, 20) for name in names[:3]), *(["..."] * (len(names) > 3))])
