@@ -1,0 +1,86 @@
+"""Working on a stream in several threads, in order and in bounded memory."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, live: bool = False
+) -> Iterator[Result]:
+    """Yield `work(item)` for each item. Results and errors come as they would with one thread.
+
+    The items are drawn a few ahead. If they are `live`, the next may be long in coming, so they are
+    drawn in a thread of their own and no finished result waits for them.
+    """
+    items = iter(items)
+    # One item is all that most short runs have, and they should not pay for starting threads.
+    yield from map(work, islice(items, 1 if threads > 1 else None))
+    second = list(islice(items, 1))
+    if not second:
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads, "crftag")
+    try:
+        futures = _submitted(lambda item: pool.submit(work, item), chain(second, items))
+        for future in (_in_background if live else _ahead)(futures, threads):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _submitted(
+    submit: Callable[[Item], Future[Result]], items: Iterator[Item]
+) -> Iterator[Future[Result]]:
+    """Yield a future for each item. An error in drawing one waits its turn, as the last future."""
+    from concurrent.futures import Future
+
+    try:
+        yield from map(submit, items)
+    except Exception as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        yield failed
+
+
+def _ahead(items: Iterator[Item], depth: int) -> Iterator[Item]:
+    drawn = deque(islice(items, depth))
+    for item in items:
+        drawn.append(item)
+        yield drawn.popleft()
+    yield from drawn
+
+
+def _in_background(items: Iterator[Item], depth: int) -> Iterator[Item]:
+    from queue import Empty, Queue
+    from threading import Event, Thread
+
+    drawn: Queue[Item | None] = Queue(depth)
+    abandoned = Event()
+
+    def draw() -> None:
+        for item in chain(items, [None]):
+            drawn.put(item)
+            if abandoned.is_set():
+                return
+
+    # A daemon, since it may be waiting on a pipe that nobody will write to again.
+    Thread(target=draw, name="crftag-reader", daemon=True).start()
+    try:
+        while (item := drawn.get()) is not None:
+            yield item
+    finally:
+        abandoned.set()
+        with suppress(Empty):
+            drawn.get_nowait()  # makes room, should the thread be waiting for it
