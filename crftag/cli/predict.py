@@ -1,0 +1,113 @@
+"""`crftag predict`: tag sentences with a model."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import mention_slow_kernels
+from crftag.cli.reading import given_column, reading_options
+from crftag.corpus.options import ReadOptions
+from crftag.errors import SettingsError
+
+unconstrained = click.option(
+    "--unconstrained",
+    is_flag=True,
+    help="Allow any sequence of the labels that the model learnt, even ill-formed spans.",
+)
+
+
+@click.command("predict")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.model
+@click.option("-o", "--output", metavar="FILE", help="Write here.  [default: standard output]")
+@click.option(
+    "--output-format",
+    type=click.Choice(("same", "labels", "jsonl", "slash")),
+    help="The input with labels added, labels alone, JSON Lines or word/TAG.  [default: same]",
+)
+@click.option(
+    "--confidence", is_flag=True, help="Add the probability of each path, label and span."
+)
+@click.option("--marginals", is_flag=True, help="Add each token's probability of every label.")
+@click.option(
+    "--nbest", type=click.IntRange(min=1), metavar="N", help="Add the N most probable paths."
+)
+@click.option(
+    "--decode",
+    type=click.Choice(("viterbi", "posterior")),
+    default="viterbi",
+    help="Choose the most probable path, or the most probable labels.  [default: viterbi]",
+)
+@unconstrained
+@given_column
+@click.option(
+    "--least-confident",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Print only the N sentences whose labels are least probable.",
+)
+@reading_options
+@options.threads
+@options.quiet
+def command(
+    files: tuple[str, ...],
+    model_path: str,
+    output: str | None,
+    output_format: str | None,
+    confidence: bool,
+    marginals: bool,
+    nbest: int | None,
+    decode: str,
+    unconstrained: bool,
+    least_confident: int | None,
+    reading: ReadOptions,
+    threads: int | None,
+) -> None:
+    """Tag the sentences in the FILEs, or on standard input."""
+    from crftag.files import check_output, replacing
+    from crftag.storage import model_file
+    from crftag.tagging import prediction
+    from crftag.tagging.decoding import Request
+    from crftag.tagging.output import Writer
+    from crftag.tagging.tagger import Tagger
+
+    paths, output = files or ("-",), None if output == "-" else output
+    if output_format == "slash" and (confidence or marginals or nbest):
+        raise SettingsError(
+            "word/TAG lines have no place for probabilities", "Give --output-format jsonl."
+        )
+    if output is not None:
+        check_output(output, [model_path, *paths])
+    tagger = Tagger(model_file.load(model_path), constrained=not unconstrained)
+    mention_slow_kernels()
+
+    request = Request(decode == "posterior", False, confidence, marginals, nbest or 0)
+    writer = Writer(tagger, output_format or "same", request)
+    if output is None and sys.stdout.isatty():
+        from crftag.cli.highlighting import TerminalWriter
+
+        writer = TerminalWriter(tagger, output_format, request)
+    if least_confident:
+        texts = prediction.least_confident(least_confident, tagger, paths, reading, writer, threads)
+    else:
+        texts = prediction.predict(tagger, paths, reading, writer, threads)
+    if output is None:
+        _send(texts, sys.stdout.buffer)
+    else:
+        with replacing(output) as file:
+            _send(texts, file)
+
+
+def _send(texts: Iterable[bytes], file: BinaryIO) -> None:
+    """Flush each block, since whoever feeds the input may be waiting for it."""
+    for text in texts:
+        # Under `python -u` the stream is raw, and may take only a part.
+        rest = memoryview(text)
+        while rest:
+            rest = rest[file.write(rest) :]
+        file.flush()
