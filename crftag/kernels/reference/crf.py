@@ -82,12 +82,12 @@ def add_gradient(
 
 
 def descend(
-    batch: Batch, sentences: Offsets, steps: Floats, weights: Weights, rates: Floats
+    batch: Batch, sentences: Offsets, together: int, steps: Floats, weights: Weights, rates: Floats
 ) -> float:
-    """Take a step θ −= step · rates ⊙ gradient for each sentence in turn; return their losses."""
+    """Step θ −= step · rates ⊙ gradient for each `together` sentences in turn; return the loss."""
     loss = 0.0
-    for sentence, step in zip(sentences, steps, strict=True):
-        part = _select(batch, np.array([sentence]))
+    for at, step in zip(range(0, len(sentences), together), steps, strict=True):
+        part = _select(batch, sentences[at : at + together])
         features, lattice = _lattice(part, weights)
         expected, gold = _expected(part, lattice), _gold(part, lattice)
         loss += expected.score - gold.score

@@ -1,0 +1,85 @@
+/* What the binding sees of the CRF kernels. ../../reference/crf.py specifies each function, and
+ * the structs mirror the classes of batch.py, weights.py and lattice.py. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+typedef struct {
+    const int64_t *offsets; /* NULL where there are no such features */
+    const int32_t *rows;
+    const float *values; /* NULL for all ones */
+} Rows;
+
+typedef struct {
+    const int64_t *offsets;
+    Rows state, transition;
+    const float *vectors;
+    const int32_t *labels;
+    const uint8_t *label_sets;
+    const float *weights;
+} Batch;
+
+typedef struct {
+    int64_t labels, stride, transition_rows, vector_rows, full_rows;
+    const int32_t *sparse_offsets;
+    const uint16_t *sparse_labels;
+} Shape;
+
+/* A lattice without its state scores. */
+typedef struct {
+    int64_t labels, stride;
+    const float *bigrams, *start, *end, *transition_weights;
+    Rows transition;
+} Edges;
+
+typedef struct {
+    int64_t sentences;
+    const int64_t *offsets;
+    const float *scores;
+    Edges edges;
+} Lattice;
+
+typedef struct {
+    double *log_partitions;
+    float *marginals;
+    int64_t pair_count;
+    const int32_t *pairs;
+    float *pair_marginals;
+} Posterior;
+
+/* Sentences to learn from, in order, and the loss that they add up to. */
+typedef struct {
+    Batch batch;
+    Shape shape;
+    const int64_t *sentences;
+    int64_t count;
+    double loss;
+} Lesson;
+
+enum { MOST_TOGETHER = 128 }; /* sentences in one step of SGD */
+
+/* Each returns false if it ran out of memory. */
+typedef struct {
+    const char *name;
+    bool (*state_scores)(const Batch *, int64_t sentences, const Shape *, const float *weights,
+                         float *scores);
+    bool (*viterbi)(const Lattice *, int32_t *labels, double *scores);
+    bool (*forward_backward)(const Lattice *, const Posterior *);
+    bool (*add_gradient)(Lesson *, const float *weights, float *gradient, float *curvature);
+    bool (*descend)(Lesson *, int64_t together, const float *steps, float *weights,
+                    const float *rates);
+    bool (*correct)(Lesson *, const float *ages, float *weights, const float *rates, float *lag);
+} Kernels;
+
+extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels;
+
+/* The kernels of that name if this processor can run them, and otherwise the best that it can. */
+const Kernels *choose_kernels(const char *name);

@@ -1,0 +1,7 @@
+/* All the kernels, compiled once for each instruction set. Define KERNELS, NAME and LANES first. */
+#include "decoding.h"
+#include "learning.h"
+
+const Kernels KERNELS = {
+    NAME, state_scores, viterbi, forward_backward, add_gradient, descend, correct,
+};

@@ -1,0 +1,197 @@
+/* State features: gathering their weights into scores, and scattering rows back onto them. */
+#pragma once
+#include "window.h"
+
+/* Where each part of the flat weight vector starts. The bigrams start at 0. */
+INLINE int64_t transitions_at(const Shape *shape) {
+    return (shape->labels + 2) * shape->stride;
+}
+
+INLINE int64_t full_rows_at(const Shape *shape) {
+    int64_t before = shape->transition_rows * shape->labels + shape->vector_rows;
+    return transitions_at(shape) + before * shape->stride;
+}
+
+INLINE int64_t sparse_at(const Shape *shape) {
+    return full_rows_at(shape) + shape->full_rows * shape->stride;
+}
+
+/* Parallel lists: a number (a row, or a place among the sparse weights), a value and a token. */
+typedef struct {
+    int64_t count;
+    int32_t *numbers, *tokens;
+    float *values;
+} Entries;
+
+/* The state features of a window, sorted by kind so that the loops over them do not branch.
+ * Dense feature d is the full row d - D, since its weights lie just before the full rows. */
+typedef struct {
+    const Shape *shape;
+    int64_t tokens;
+    int64_t *full_offsets;
+    Entries full, sparse; /* by row */
+    Entries cells;        /* by single weight of the sparse rows */
+} Features;
+
+enum { PREFETCH_AHEAD = 24 };
+
+static bool reserve_entries(Arena *arena, Entries *entries, int64_t count) {
+    count += PREFETCH_AHEAD + LANES;
+    return RESERVE(arena, entries->numbers, count) && RESERVE(arena, entries->tokens, count) &&
+           RESERVE(arena, entries->values, count);
+}
+
+static void sort_by_kind(Features *features, const Batch *batch, const Window *window) {
+    const Rows state = batch->state;
+    const Entries full = features->full, sparse = features->sparse;
+    const int32_t full_rows = features->shape->full_rows, dense = features->shape->vector_rows;
+    int64_t fulls = 0, sparses = 0;
+    for (int64_t s = 0; s < window->count; s++) {
+        for (int64_t t = window->offsets[s]; t < window->offsets[s + 1]; t++) {
+            int64_t token = t + window->shifts[s], end = state.offsets[token + 1];
+            features->full_offsets[t] = fulls;
+            for (int64_t at = state.offsets[token]; at < end; at++) {
+                int32_t row = state.rows[at];
+                float value = state.values ? state.values[at] : 1.0f;
+                full.numbers[fulls] = sparse.numbers[sparses] = row;
+                full.values[fulls] = sparse.values[sparses] = value;
+                sparse.tokens[sparses] = t;
+                fulls += row < full_rows;
+                sparses += row >= full_rows;
+            }
+            for (int32_t d = 0; d < dense; d++, fulls++) {
+                full.numbers[fulls] = d - dense;
+                full.values[fulls] = batch->vectors[token * dense + d];
+            }
+        }
+    }
+    features->full_offsets[features->tokens] = features->full.count = fulls;
+    features->sparse.count = sparses;
+}
+
+/* Write a whole vector of cells for each row and keep as many as it has: most have one or two. */
+static bool list_cells(Features *features, Arena *arena, const float *weights) {
+    const Shape *shape = features->shape;
+    const Entries sparse = features->sparse;
+    const float *sparse_weights = weights + sparse_at(shape);
+    int64_t count = 0;
+    for (int64_t at = 0; at < sparse.count; at++) {
+        const int32_t *range = shape->sparse_offsets + (sparse.numbers[at] - shape->full_rows);
+        count += range[1] - range[0];
+        __builtin_prefetch(sparse_weights + range[0]);
+        __builtin_prefetch(shape->sparse_labels + range[0]);
+    }
+    if (!reserve_entries(arena, &features->cells, count))
+        return false;
+    const Entries cells = features->cells;
+    const IntVec steps = INTS_AT(((int32_t[]){0, 1, 2, 3, 4, 5, 6, 7}));
+    features->cells.count = count;
+    count = 0;
+    for (int64_t at = 0; at < sparse.count; at++) {
+        const int32_t *range = shape->sparse_offsets + (sparse.numbers[at] - shape->full_rows);
+        int32_t first = range[0], size = range[1] - first;
+        EACH_VECTOR(k, size) {
+            INTS_AT(cells.numbers + count + k) = steps + (int32_t)(first + k);
+            INTS_AT(cells.tokens + count + k) = (IntVec){0} + sparse.tokens[at];
+            AT(cells.values + count + k) = splat(sparse.values[at]);
+        }
+        count += size;
+    }
+    return true;
+}
+
+static bool list_features(Features *features, Arena *arena, const Batch *batch,
+                          const Window *window, const float *weights) {
+    int64_t count = 0;
+    for (int64_t s = 0; s < window->count; s++) {
+        const int64_t *offsets = batch->state.offsets + window->shifts[s] + window->offsets[s];
+        count += offsets[window->offsets[s + 1] - window->offsets[s]] - offsets[0];
+    }
+    features->tokens = tokens_in(window);
+    int64_t dense = features->tokens * features->shape->vector_rows;
+    if (!RESERVE(arena, features->full_offsets, features->tokens + 1) ||
+        !reserve_entries(arena, &features->full, count + dense) ||
+        !reserve_entries(arena, &features->sparse, count))
+        return false;
+    sort_by_kind(features, batch, window);
+    return list_cells(features, arena, weights);
+}
+
+/* The list has room past its end, and the row found there is only ever prefetched. */
+INLINE void prefetch_row(const float *rows, const int32_t *number, int64_t stride, int vectors) {
+    uintptr_t row = (uintptr_t)rows + (uintptr_t)(number[PREFETCH_AHEAD] * stride * 4);
+    __builtin_prefetch((const void *)row);
+    __builtin_prefetch((const void *)(row + vectors * sizeof(Vec) - 1));
+}
+
+INLINE void gather_tile(int vectors, int64_t column, const Entries full, int64_t from, int64_t to,
+                        const float *rows, int64_t stride, float *scores) {
+    Vec sums[3] = {{0}};
+    for (int64_t at = from; at < to; at++) {
+        prefetch_row(rows + column, full.numbers + at, stride, vectors);
+        const float *row = rows + column + full.numbers[at] * stride;
+        for (int v = 0; v < vectors; v++)
+            sums[v] += full.values[at] * AT(row + v * LANES);
+    }
+    for (int v = 0; v < vectors; v++)
+        AT(scores + column + v * LANES) = sums[v];
+}
+
+/* scores[t] = the sum of value * weights over the features of token t. */
+static void gather(const Features *features, const float *weights, float *scores) {
+    const Shape *shape = features->shape;
+    const int64_t stride = shape->stride, *offsets = features->full_offsets;
+    const float *rows = weights + full_rows_at(shape), *sparse = weights + sparse_at(shape);
+    const Entries full = features->full, cells = features->cells;
+    for (int64_t t = 0; t < features->tokens; t++) {
+        EACH_TILE(0, stride, gather_tile, full, offsets[t], offsets[t + 1], rows, stride,
+                  scores + t * stride)
+    }
+    for (int64_t at = 0; at < cells.count; at++) {
+        int32_t place = cells.numbers[at];
+        int64_t cell = cells.tokens[at] * stride + shape->sparse_labels[place];
+        scores[cell] += cells.values[at] * sparse[place];
+    }
+}
+
+INLINE void scatter_tile(int vectors, int64_t column, const Entries full, int64_t from, int64_t to,
+                         float *rows, const float *rates, int64_t stride, const float *amounts) {
+    Vec amount[3];
+    for (int v = 0; v < vectors; v++)
+        amount[v] = AT(amounts + column + v * LANES);
+    for (int64_t at = from; at < to; at++) {
+        prefetch_row((rates ? rates : rows) + column, full.numbers + at, stride, vectors);
+        int64_t place = column + full.numbers[at] * stride;
+        Vec value = splat(full.values[at]);
+        for (int v = 0; v < vectors; v++, place += LANES)
+            AT(rows + place) += (rates ? value * AT(rates + place) : value) * amount[v];
+    }
+}
+
+/* For each feature of token t: target += value * amounts[t], times `rates` if there are any.
+ * With rates, a token whose amounts are all zero costs nothing. */
+INLINE void scatter(const Features *features, const float *amounts, float *target,
+                    const float *rates) {
+    const Shape *shape = features->shape;
+    const int64_t stride = shape->stride, *offsets = features->full_offsets;
+    const int64_t rows = full_rows_at(shape), sparse = sparse_at(shape);
+    const Entries full = features->full, cells = features->cells;
+    for (int64_t t = 0; t < features->tokens; t++) {
+        if (rates && largest_magnitude(amounts + t * stride, stride) == 0)
+            continue;
+        EACH_TILE(0, stride, scatter_tile, full, offsets[t], offsets[t + 1], target + rows,
+                  rates ? rates + rows : NULL, stride, amounts + t * stride)
+    }
+    for (int64_t at = 0; at < cells.count; at++) {
+        int32_t place = cells.numbers[at];
+        float amount = amounts[cells.tokens[at] * stride + shape->sparse_labels[place]];
+        target[sparse + place] += cells.values[at] * amount * (rates ? rates[sparse + place] : 1);
+    }
+}
+
+static void square_values(Features *features) {
+    for (int64_t at = 0; at < features->full.count; at++)
+        features->full.values[at] *= features->full.values[at];
+    for (int64_t at = 0; at < features->cells.count; at++)
+        features->cells.values[at] *= features->cells.values[at];
+}

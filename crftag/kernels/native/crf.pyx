@@ -1,0 +1,242 @@
+"""The C twin of reference/crf.py."""
+
+import os
+
+import numpy as np
+
+from crftag.kernels.lattice import Posterior
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+
+from crftag.kernels.native.buffers cimport f32, f64, i32, i64, u8, u16
+
+
+cdef extern from "interface.h" nogil:
+    ctypedef bint bool
+    enum: MOST_TOGETHER
+
+    ctypedef struct Rows:
+        const int64_t *offsets
+        const int32_t *rows
+        const float *values
+
+    ctypedef struct Batch:
+        const int64_t *offsets
+        Rows state, transition
+        const float *vectors
+        const int32_t *labels
+        const uint8_t *label_sets
+        const float *weights
+
+    ctypedef struct Shape:
+        int64_t labels, stride, transition_rows, vector_rows, full_rows
+        const int32_t *sparse_offsets
+        const uint16_t *sparse_labels
+
+    ctypedef struct Edges:
+        int64_t labels, stride
+        const float *bigrams
+        const float *start
+        const float *end
+        const float *transition_weights
+        Rows transition
+
+    ctypedef struct Lattice:
+        int64_t sentences
+        const int64_t *offsets
+        const float *scores
+        Edges edges
+
+    ctypedef struct Results "Posterior":
+        double *log_partitions
+        float *marginals
+        int64_t pair_count
+        const int32_t *pairs
+        float *pair_marginals
+
+    ctypedef struct Lesson:
+        Batch batch
+        Shape shape
+        const int64_t *sentences
+        int64_t count
+        double loss
+
+    ctypedef struct Kernels:
+        const char *name
+        bool state_scores(const Batch *, int64_t, const Shape *, const float *, float *)
+        bool viterbi(const Lattice *, int32_t *, double *)
+        bool forward_backward(const Lattice *, const Results *)
+        bool add_gradient(Lesson *, const float *, float *, float *)
+        bool descend(Lesson *, int64_t, const float *, float *, const float *)
+        bool correct(Lesson *, const float *, float *, const float *, float *)
+
+    const Kernels *choose_kernels(const char *name)
+
+
+cdef const Kernels *kernels
+
+
+def use(str name):
+    """Switch to an instruction set if this processor has it, and otherwise to its best."""
+    global kernels
+    kernels = choose_kernels(name.encode(errors="replace"))
+
+
+use(os.environ.get("CRFTAG_KERNELS", ""))
+
+
+cdef Rows rows_of(rows) except *:
+    if rows is None or not len(rows.rows):
+        return Rows(NULL, NULL, NULL)
+    return Rows(i64(rows.offsets), i32(rows.rows), f32(rows.values))
+
+
+cdef Batch batch_of(batch, shape) except *:
+    require((0 if batch.vectors is None else batch.vectors.shape[1]) == shape.vector_rows)
+    return Batch(
+        i64(batch.offsets),
+        Rows(i64(batch.state.offsets), i32(batch.state.rows), f32(batch.state.values)),
+        rows_of(batch.transition),
+        f32(batch.vectors),
+        i32(batch.labels),
+        u8(batch.label_sets),
+        f32(batch.weights),
+    )
+
+
+cdef Shape shape_of(weights) except *:
+    shape = weights.shape
+    require(len(weights.values) == shape.size)
+    return Shape(
+        shape.labels,
+        shape.stride,
+        shape.transition_rows,
+        shape.vector_rows,
+        shape.full_rows,
+        i32(shape.sparse_offsets),
+        u16(shape.sparse_labels),
+    )
+
+
+cdef Lattice lattice_of(lattice) except *:
+    labels, stride = lattice.bigrams.shape
+    require(stride % 8 == 0 and 0 < labels <= stride == len(lattice.start) == len(lattice.end))
+    require(lattice.scores.shape == (lattice.offsets[len(lattice.offsets) - 1], stride))
+    cdef Edges edges = Edges(
+        labels,
+        stride,
+        f32(lattice.bigrams),
+        f32(lattice.start),
+        f32(lattice.end),
+        f32(lattice.transition_weights),
+        rows_of(lattice.transition),
+    )
+    if edges.transition.offsets:
+        require(lattice.transition_weights.shape[1:] == (labels, stride))
+    return Lattice(len(lattice.offsets) - 1, i64(lattice.offsets), f32(lattice.scores), edges)
+
+
+cdef Lesson lesson_of(batch, sentences, weights, tuple vectors) except *:
+    require(batch.labels is not None)
+    for vector in vectors:
+        require(vector is None or len(vector) == len(weights.values))
+    return Lesson(
+        batch_of(batch, weights.shape), shape_of(weights), i64(sentences), len(sentences), 0
+    )
+
+
+cdef int require(bint holds) except -1:
+    if not holds:
+        raise ValueError("the shapes of a kernel's arguments do not agree")
+    return 0
+
+
+cdef int allocated(bint fine) except -1:
+    if not fine:
+        raise MemoryError
+    return 0
+
+
+def instruction_set():
+    return kernels.name.decode()
+
+
+def state_scores(batch, weights):
+    cdef Batch source = batch_of(batch, weights.shape)
+    cdef Shape shape = shape_of(weights)
+    cdef int64_t sentences = batch.sentences
+    scores = np.empty((batch.tokens, shape.stride), np.float32)
+    cdef float *values = f32(weights.values)
+    cdef float *out = f32(scores, True)
+    with nogil:
+        fine = kernels.state_scores(&source, sentences, &shape, values, out)
+    allocated(fine)
+    return scores
+
+
+def viterbi(lattice):
+    cdef Lattice source = lattice_of(lattice)
+    labels, scores = np.empty(len(lattice.scores), np.int32), np.empty(source.sentences)
+    cdef int32_t *labels_out = i32(labels, True)
+    cdef double *scores_out = f64(scores, True)
+    with nogil:
+        fine = kernels.viterbi(&source, labels_out, scores_out)
+    allocated(fine)
+    return labels, scores
+
+
+def forward_backward(lattice, pairs=None):
+    cdef Lattice source = lattice_of(lattice)
+    count = 0 if pairs is None else len(pairs)
+    posterior = Posterior(
+        np.empty(source.sentences),
+        np.empty(lattice.scores.shape, np.float32),
+        np.zeros((len(lattice.scores), count), np.float32),
+    )
+    cdef Results results = Results(
+        f64(posterior.log_partitions, True),
+        f32(posterior.marginals, True),
+        count,
+        i32(pairs),
+        f32(posterior.pair_marginals, True),
+    )
+    with nogil:
+        fine = kernels.forward_backward(&source, &results)
+    allocated(fine)
+    return posterior
+
+
+def add_gradient(batch, sentences, weights, gradient, curvature=None):
+    cdef Lesson lesson = lesson_of(batch, sentences, weights, (gradient, curvature))
+    cdef float *values = f32(weights.values)
+    cdef float *gradient_out = f32(gradient, True)
+    cdef float *curvature_out = f32(curvature, True)
+    with nogil:
+        fine = kernels.add_gradient(&lesson, values, gradient_out, curvature_out)
+    allocated(fine)
+    return lesson.loss
+
+
+def descend(batch, sentences, int64_t together, steps, weights, rates):
+    cdef Lesson lesson = lesson_of(batch, sentences, weights, (rates,))
+    require(0 < together <= MOST_TOGETHER and len(steps) * together >= lesson.count)
+    cdef float *sizes = f32(steps)
+    cdef float *values = f32(weights.values, True)
+    cdef float *scales = f32(rates)
+    with nogil:
+        fine = kernels.descend(&lesson, together, sizes, values, scales)
+    allocated(fine)
+    return lesson.loss
+
+
+def correct(batch, sentences, ages, weights, rates, lag):
+    cdef Lesson lesson = lesson_of(batch, sentences, weights, (rates, lag))
+    require(len(ages) == lesson.count)
+    cdef float *times = f32(ages)
+    cdef float *values = f32(weights.values, True)
+    cdef float *scales = f32(rates)
+    cdef float *lag_out = f32(lag, True)
+    with nogil:
+        fine = kernels.correct(&lesson, times, values, scales, lag_out)
+    allocated(fine)
+    return lesson.loss

@@ -1,0 +1,66 @@
+"""The optimisers' steps on whole weight vectors: float32 values, with sums in float64.
+
+BLAS would do some of these, but the order of its sums depends on its threads.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from crftag.kernels.arrays import Floats
+
+
+def dot(a: Floats, b: Floats) -> float:
+    return float(np.add.reduce(a * b, dtype=np.float64))
+
+
+def combine(
+    out: Floats, a: Floats, factor: float, b: Floats, against: Floats | None = None
+) -> float:
+    """Set out = a + factor · b, and return out · against (or 0). `out` may be `a` or `b`."""
+    np.add(a, np.float32(factor) * b, out=out)
+    return 0.0 if against is None else dot(out, against)
+
+
+def penalize(gradient: Floats, weights: Floats, l2: float, trainable: Floats) -> tuple[float, float]:
+    """Set gradient = (gradient + 2 · l2 · θ) ⊙ trainable, and return Σ|θ| and Σθ²."""
+    gradient += np.float32(2 * l2) * weights
+    gradient *= trainable
+    return float(np.add.reduce(np.abs(weights), dtype=np.float64)), dot(weights, weights)
+
+
+def pseudo_gradient(out: Floats, gradient: Floats, weights: Floats, l1: float) -> None:
+    """Set out to the subgradient of least magnitude once l1 · Σ|θ| is added."""
+    at_zero = gradient - np.clip(gradient, -l1, l1)
+    out[:] = np.where(weights == 0, at_zero, gradient + np.float32(l1) * np.sign(weights))
+
+
+def step_in_orthant(
+    out: Floats, weights: Floats, step: float, direction: Floats, slope: Floats
+) -> float:
+    """Set out = θ + step · direction, but to 0 wherever that leaves the orthant of θ.
+
+    A weight at zero may only go down the pseudo-gradient `slope`. Returns slope · (out − θ).
+    """
+    moved = weights + np.float32(step) * direction
+    orthant = np.where(weights == 0, -slope, weights)
+    out[:] = np.where(np.sign(moved) == np.sign(orthant), moved, 0)
+    return dot(slope, out - weights)
+
+
+def shrink(weights: Floats, rates: Floats, amount: float) -> None:
+    """Set θ /= 1 + amount · rates: an implicit step down amount · Σθ² / 2."""
+    weights /= 1 + np.float32(amount) * rates
+
+
+def truncate(weights: Floats, rates: Floats, owed: float, paid: Floats) -> None:
+    """Apply a cumulative L1 penalty (Tsuruoka, Tsujii and Ananiadou, 2009).
+
+    Each weight moves towards zero, and not past it, by what it owes in all, owed · rates, less
+    the moves that the penalty has made so far, which `paid` sums with their signs.
+    """
+    sign = np.sign(weights)
+    debt = np.float32(owed) * rates + sign * paid
+    moved = sign * np.maximum(np.abs(weights) - debt, 0)
+    paid += moved - weights
+    weights[:] = moved

@@ -1,0 +1,198 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from numpy.testing import assert_allclose
+from scipy.special import logsumexp, softmax
+
+from crftag.kernels.lattice import Lattice
+from crftag.kernels.native import crf as native
+from crftag.kernels.reference import crf as reference
+from crftag.kernels.weights import Weights
+from tests.kernels import oracle
+
+WIDE = (5, 9, 17, 25, 50, 70)  # label counts that end in each size of tile and panel
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
+def compiled(request):
+    before = native.instruction_set()
+    native.use(request.param)
+    if native.instruction_set().replace("neon", "baseline") != request.param:
+        native.use(before)
+        pytest.skip(f"this processor lacks {request.param}")
+    yield native
+    native.use(before)
+
+
+@pytest.fixture(params=["numpy", "baseline", "best"])
+def crf(request):
+    before = native.instruction_set()
+    native.use(request.param)
+    yield reference if request.param == "numpy" else native
+    native.use(before)
+
+
+def check_against_enumeration(crf, lattice):
+    labels = lattice.labels
+    pairs = np.array(list(itertools.product(range(labels), repeat=2)), np.int32)
+    posterior = crf.forward_backward(lattice, pairs)
+    best, best_scores = crf.viterbi(lattice)
+    # Scores in single precision are rounded in proportion to their size.
+    slack = 1e-5 + 1e-6 * np.abs(np.nan_to_num(lattice.scores, neginf=0)).max()
+    for sentence, (first, end) in enumerate(itertools.pairwise(lattice.offsets)):
+        paths, scores = oracle.every_path(lattice, sentence)
+        assert_allclose(posterior.log_partitions[sentence], logsumexp(scores), 1e-6, slack)
+        assert_allclose(best_scores[sentence], scores.max(), 1e-6, slack)
+        assert_allclose(scores[(paths == best[first:end]).all(1)], scores.max(), 1e-6, slack)
+        chances = softmax(scores) if scores.max() > -np.inf else np.zeros(len(scores))
+        for t, token in enumerate(range(first, end)):
+            expected = np.bincount(paths[:, t], chances, labels)
+            assert_allclose(posterior.marginals[token, :labels], expected, atol=slack)
+            assert not posterior.marginals[token, :labels][expected == 0].any()
+            both = np.bincount(paths[:, t - 1] * labels + paths[:, t], chances, labels**2)
+            assert_allclose(posterior.pair_marginals[token], both * (t > 0), atol=slack)
+
+
+@given(lattice=oracle.lattices())
+def test_partition_marginals_and_best_path_equal_enumeration(crf, lattice):
+    check_against_enumeration(crf, lattice)
+
+
+@pytest.mark.parametrize("by_input", [False, True])
+def test_ten_tokens_and_three_labels(crf, by_input):
+    lattice = oracle.random_lattice(np.random.default_rng(1), [10], 3, by_input=by_input)
+    assert len(oracle.every_path(lattice, 0)[0]) == 3**10
+    check_against_enumeration(crf, lattice)
+
+
+@given(rng=oracle.seeds)
+def test_partition_is_the_product_of_the_matrices(crf, rng):
+    lattice = oracle.random_lattice(rng, [12], 6, by_input=rng.random() < 0.5)
+    scores = lattice.scores[:, :6].astype(float)
+    product = np.exp(lattice.start[:6] + scores[0])
+    for t in range(1, 12):
+        product = product @ np.exp(oracle.edge_scores(lattice, t) + scores[t])
+    partition = product @ np.exp(lattice.end[:6].astype(float))
+    assert np.exp(crf.forward_backward(lattice).log_partitions) == pytest.approx(partition, 1e-4)
+
+
+def test_a_path_that_underflows_at_both_ends_can_still_win(crf):
+    # The labels never mix. Label 1 loses 200 at each end, and gains 20 at each of 30 tokens.
+    scores = np.zeros((32, 8), np.float32)
+    scores[:, 1] = [-200, *[20] * 30, -200]
+    bigrams = np.where(np.eye(2, 8), 0, -np.inf).astype(np.float32)
+    zeros = np.zeros(8, np.float32)
+    posterior = crf.forward_backward(Lattice(np.array([0, 32]), scores, bigrams, zeros, zeros))
+    assert posterior.log_partitions == pytest.approx([200])
+    assert posterior.marginals[:, 1] == pytest.approx(np.ones(32))
+
+
+@pytest.mark.parametrize("crf", ["numpy", "best"], indirect=True)
+def test_a_sentence_of_100000_tokens_with_scores_of_1000(crf):
+    # With equal transition scores the tokens are independent, which gives a closed form.
+    lattice = oracle.random_lattice(np.random.default_rng(2), [100_000], 3, spread=1000)
+    zeros = np.zeros(8, np.float32)
+    lattice = replace(lattice, bigrams=np.full((3, 8), -1000, np.float32), start=zeros, end=zeros)
+    scores = lattice.scores[:, :3].astype(float)
+    posterior = crf.forward_backward(lattice)
+    assert posterior.log_partitions == pytest.approx(logsumexp(scores, 1).sum() - 99_999_000, 1e-8)
+    assert_allclose(posterior.marginals[:, :3], softmax(scores, 1), atol=1e-4)
+    assert (crf.viterbi(lattice)[0] == scores.argmax(1)).all()
+
+
+def test_extreme_transitions_stay_finite_over_100000_tokens():
+    lattice = oracle.random_lattice(np.random.default_rng(3), [100_000], 3, spread=1000)
+    posterior = native.forward_backward(lattice)
+    (best,) = native.viterbi(lattice)[1]
+    assert best - 1 <= posterior.log_partitions[0] <= best + 100_000 * np.log(3)
+    assert_allclose(posterior.marginals.sum(1), 1, atol=1e-3)
+
+
+def test_ties_go_to_the_lower_label(crf):
+    lattice = oracle.random_lattice(np.random.default_rng(0), [4], 11, spread=0)
+    assert crf.viterbi(lattice)[0].tolist() == [0, 0, 0, 0]
+
+
+@given(problem=oracle.problems(labels=(1, 3, *WIDE)))
+def test_state_scores_sum_the_weights_of_the_features(crf, problem):
+    batch, weights = problem
+    expected = oracle.state_scores(batch, weights.shape, weights.values)
+    assert_allclose(crf.state_scores(batch, weights), expected, atol=1e-5)
+
+
+def gradient_of(crf, batch, weights, sentences=None):
+    gradient, curvature = weights.shape.zeros(), weights.shape.zeros()
+    sentences = np.arange(batch.sentences) if sentences is None else sentences
+    return crf.add_gradient(batch, sentences, weights, gradient, curvature), gradient, curvature
+
+
+@pytest.mark.parametrize("size", [1, 60])  # the larger weights need log space
+@given(problem=oracle.problems(), rng=oracle.seeds)
+def test_gradient_equals_finite_differences(crf, size, problem, rng):
+    batch, weights = problem
+    weights = Weights(weights.shape, weights.values * size)
+    shape, values = weights.shape, weights.values.astype(float)
+    loss, gradient, _ = gradient_of(crf, batch, weights)
+    assert loss == pytest.approx(oracle.loss(batch, shape, values), rel=1e-5, abs=2e-5 * size)
+    for part in range(7):
+        nudge = np.zeros(shape.size)
+        shape.split(nudge)[part][...] = rng.normal(size=shape.split(nudge)[part].shape)
+        up, down = (oracle.loss(batch, shape, values + step * nudge) for step in (1e-6, -1e-6))
+        assert gradient @ nudge == pytest.approx((up - down) / 2e-6, abs=1e-4 * size)
+
+
+@given(problem=oracle.problems(max_length=40, labels=WIDE, max_sentences=12))
+def test_compiled_kernels_agree_with_the_reference_on_wide_rows(compiled, problem):
+    batch, weights = problem
+    expected = gradient_of(reference, batch, weights)
+    for got, wanted in zip(gradient_of(compiled, batch, weights), expected, strict=True):
+        assert_allclose(got, wanted, rtol=1e-4, atol=3e-4)
+    lattice = Lattice.of(batch, weights, reference.state_scores(batch, weights))
+    assert_allclose(compiled.viterbi(lattice)[1], reference.viterbi(lattice)[1], atol=1e-3)
+
+
+def test_sentences_may_come_in_any_order_and_span_many_windows(compiled):
+    rng = np.random.default_rng(4)
+    lengths = [*rng.integers(1, 9, 400), 1000, *[1] * 300]
+    batch, weights = oracle.random_problem(rng, lengths, 5, extras=True)
+    order = rng.permutation(len(lengths))
+    expected = gradient_of(reference, batch, weights)
+    for got, wanted in zip(gradient_of(compiled, batch, weights, order), expected, strict=True):
+        assert_allclose(got, wanted, rtol=1e-4, atol=2e-3)
+
+
+@given(problem=oracle.problems(labels=(2, 3, 9), max_sentences=6), rng=oracle.seeds)
+def test_sgd_steps_down_the_gradient(crf, problem, rng):
+    batch, weights = problem
+    rates = rng.random(weights.shape.size, np.float32) * oracle.real_places(weights.shape)
+    order, together = rng.permutation(batch.sentences), int(rng.integers(1, 4))
+    groups = np.split(order, range(together, len(order), together))
+    steps = rng.uniform(0, 0.1, len(groups)).astype(np.float32)
+    expected, total = Weights(weights.shape, weights.values.copy()), 0.0
+    for group, step in zip(groups, steps, strict=True):
+        loss, gradient, _ = gradient_of(reference, batch, expected, group)
+        expected.values[:] -= step * rates * gradient
+        total += loss
+    loss = crf.descend(batch, order, together, steps, weights, rates)
+    assert loss == pytest.approx(total, rel=1e-2, abs=1e-4)
+    assert_allclose(weights.values, expected.values, atol=2e-3)
+
+
+@given(problem=oracle.problems(labels=(2, 3, 9), max_sentences=6))
+def test_perceptron_twins_agree_and_lag_gives_the_mean(problem):
+    batch, start = problem
+    rates, order = oracle.real_places(start.shape), np.arange(batch.sentences)
+    ages = order.astype(np.float32)
+    stepped, history = Weights(start.shape, start.values.copy()), []
+    for sentence in order:
+        one = slice(sentence, sentence + 1)
+        reference.correct(batch, order[one], ages[one], stepped, rates, start.shape.zeros())
+        history.append(stepped.values.copy())
+    for crf in (native, reference):
+        weights, lag = Weights(start.shape, start.values.copy()), start.shape.zeros()
+        crf.correct(batch, order, ages, weights, rates, lag)
+        assert_allclose(weights.values, stepped.values, atol=1e-4)
+        assert_allclose(weights.values - lag / len(order), np.mean(history, 0), atol=1e-4)
