@@ -63,12 +63,12 @@ cdef extern from "interface.h" nogil:
 
     ctypedef struct Kernels:
         const char *name
-        bool state_scores(const Batch *, int64_t, const Shape *, const float *, float *)
-        bool viterbi(const Lattice *, int32_t *, double *)
-        bool forward_backward(const Lattice *, const Results *)
-        bool add_gradient(Lesson *, const float *, float *, float *)
-        bool descend(Lesson *, int64_t, const float *, float *, const float *)
-        bool correct(Lesson *, const float *, float *, const float *, float *)
+        bool state_scores(const Batch *, int64_t, const Shape *, const float *, float *) nogil
+        bool viterbi(const Lattice *, int32_t *, double *) nogil
+        bool forward_backward(const Lattice *, const Results *) nogil
+        bool add_gradient(Lesson *, const float *, float *, float *) nogil
+        bool descend(Lesson *, int64_t, const float *, float *, const float *) nogil
+        bool correct(Lesson *, const float *, float *, const float *, float *) nogil
 
     const Kernels *choose_kernels(const char *name)
 
