@@ -9,7 +9,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/developing: pyproject.toml setup.py | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/compiled
 
 .venv/compiled: $(KERNELS) | .venv/developing

@@ -22,7 +22,9 @@ def combine(
     return 0.0 if against is None else dot(out, against)
 
 
-def penalize(gradient: Floats, weights: Floats, l2: float, trainable: Floats) -> tuple[float, float]:
+def penalize(
+    gradient: Floats, weights: Floats, l2: float, trainable: Floats
+) -> tuple[float, float]:
     """Set gradient = (gradient + 2 · l2 · θ) ⊙ trainable, and return Σ|θ| and Σθ²."""
     gradient += np.float32(2 * l2) * weights
     gradient *= trainable

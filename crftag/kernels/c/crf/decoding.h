@@ -36,7 +36,9 @@ static bool viterbi(const Lattice *lattice, int32_t *labels, double *scores) {
 /* What the floor alone has put on a label is no probability: a forbidden label gets exactly 0. */
 static void drop_floor(float *marginals, int64_t count) {
     for (int64_t at = 0; at < count; at++)
-        marginals[at] = marginals[at] < FLOOR / LEAST_OVERLAP ? 0 : marginals[at] > 1 ? 1 : marginals[at];
+        marginals[at] = marginals[at] < FLOOR / LEAST_OVERLAP ? 0
+                        : marginals[at] > 1                   ? 1
+                                                              : marginals[at];
 }
 
 static bool forward_backward(const Lattice *lattice, const Posterior *posterior) {

@@ -81,7 +81,8 @@ static void exponentiate_states(Inference *work, const Window *window, const flo
     const int64_t stride = work->edges->stride;
     for (int64_t s = 0; s < window->count; s++) {
         int64_t first = window->offsets[s], last = window->offsets[s + 1] - 1;
-        double tops = depend_on_input(work->edges) || first == last ? 0 : (double)work->top * (last - first);
+        double tops =
+            depend_on_input(work->edges) || first == last ? 0 : (double)work->top * (last - first);
         for (int64_t t = first; t <= last; t++) {
             const float *row = scores + t * stride;
             float *out = work->ahead + t * stride;
@@ -150,7 +151,8 @@ INLINE void sweep(Inference *work, const Window *window, int direction, float *c
             multiply(going, &rows, &matrix);
         for (; busy < ROWS_TOGETHER && next < window->count; busy++, next++) {
             lanes[busy].sentence = next;
-            lanes[busy].token = direction > 0 ? window->offsets[next] : window->offsets[next + 1] - 1;
+            lanes[busy].token =
+                direction > 0 ? window->offsets[next] : window->offsets[next + 1] - 1;
             lanes[busy].left = window->offsets[next + 1] - window->offsets[next];
             float *ones = carried + lanes[busy].token * stride;
             EACH_VECTOR(j, stride) AT(ones + j) = maximum(AT(work->padding + j) + 1, splat(0));
@@ -201,7 +203,8 @@ static void deliver_pairs(Inference *work, const Window *window, int64_t s, cons
         if (depend_on_input(work->edges)) {
             factors_into(work, token);
             for (int64_t i = 0; i < labels; i++)
-                EACH_VECTOR(j, stride) AT(work->scratch + i * stride + j) *= alpha[i] * AT(ahead + j);
+                EACH_VECTOR(j, stride)
+                AT(work->scratch + i * stride + j) *= alpha[i] * AT(ahead + j);
             deliver(sink, work->edges, token, work->scratch, 1);
             continue;
         }
@@ -218,7 +221,8 @@ static void deliver_pairs(Inference *work, const Window *window, int64_t s, cons
 static void sum_pairs(Inference *work, int64_t tokens, float *sums) {
     const int64_t labels = work->edges->labels, stride = work->edges->stride;
     for (int64_t from = 0; from < tokens - 1; from += 2 * WINDOW_TOKENS) {
-        int64_t height = tokens - 1 - from < 2 * WINDOW_TOKENS ? tokens - 1 - from : 2 * WINDOW_TOKENS;
+        int64_t height =
+            tokens - 1 - from < 2 * WINDOW_TOKENS ? tokens - 1 - from : 2 * WINDOW_TOKENS;
         const Matrix ahead = by_rows(work->ahead + (from + 1) * stride, height, stride);
         for (int64_t i = 0; i < labels; i += ROWS_TOGETHER) {
             int count = labels - i < ROWS_TOGETHER ? labels - i : ROWS_TOGETHER;
@@ -229,7 +233,8 @@ static void sum_pairs(Inference *work, int64_t tokens, float *sums) {
             }
             multiply(count, &rows, &ahead);
         }
-        EACH_VECTOR(j, labels * stride) AT(sums + j) += AT(work->scratch + j) * AT(work->factors + j);
+        EACH_VECTOR(j, labels * stride)
+        AT(sums + j) += AT(work->scratch + j) * AT(work->factors + j);
     }
 }
 

@@ -163,8 +163,12 @@ INLINE void scatter_tile(int vectors, int64_t column, const Entries full, int64_
         prefetch_row((rates ? rates : rows) + column, full.numbers + at, stride, vectors);
         int64_t place = column + full.numbers[at] * stride;
         Vec value = splat(full.values[at]);
-        for (int v = 0; v < vectors; v++, place += LANES)
-            AT(rows + place) += (rates ? value * AT(rates + place) : value) * amount[v];
+        for (int v = 0; v < vectors; v++, place += LANES) {
+            Vec factor = value;
+            if (rates)
+                factor *= AT(rates + place);
+            AT(rows + place) += factor * amount[v];
+        }
     }
 }
 

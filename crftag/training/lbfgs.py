@@ -1,0 +1,166 @@
+"""L-BFGS with a diagonal initial inverse Hessian, and its orthant-wise form (OWL-QN) for L1.
+
+Features occur from once to millions of times, so the curvature along them differs as widely. Plain
+L-BFGS spends most of its passes finding that out; here the gradient kernel estimates it.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from crftag import kernels
+from crftag.kernels.arrays import Floats
+from crftag.training.objective import Objective
+from crftag.training.steps import Step
+from crftag.training.stopping import Convergence
+
+HISTORY = 6
+POWER = 0.6
+FLOOR = 0.05
+REFRESH = 10  # iterations between estimates of the curvature
+SUFFICIENT_DECREASE = 1e-4
+MOST_TRIALS = 20
+ROUNDING = 1e-6  # single precision blurs about this share of the objective
+
+
+class _Pair(NamedTuple):
+    """A step s, the change y that it made in the gradient, and s · y."""
+
+    step: Floats
+    change: Floats
+    product: float
+
+
+@dataclass(eq=False)
+class _Point:
+    values: Floats
+    gradient: Floats
+    objective: float = 0.0
+
+
+def minimize(objective: Objective, values: Floats, tolerance: float) -> Iterator[Step]:
+    """Yield a step for each iteration, the first at `values` itself."""
+    zeros = objective.shape.zeros
+    point, trial = _Point(values, zeros()), _Point(zeros(), zeros())
+    scale, direction = zeros(), zeros()
+    point.objective = objective(point.values, point.gradient, scale)
+    _invert_curvature(scale, objective)
+    pseudo_gradient = zeros() if objective.l1 else None
+    history: deque[_Pair] = deque()
+    convergence = Convergence(tolerance)
+    yield Step(point.values, "lbfgs", point.objective)
+
+    while True:
+        slope = point.gradient
+        if pseudo_gradient is not None:
+            slope = pseudo_gradient
+            kernels.vectors.pseudo_gradient(slope, point.gradient, point.values, objective.l1)
+        _ascent(direction, slope, history, scale)
+        refreshing = (convergence.iterations + 1) % REFRESH == 0
+        decrease = _search(objective, point, trial, slope, direction, scale if refreshing else None)
+        if refreshing:
+            _invert_curvature(scale, objective)
+        if decrease is None:
+            if history:
+                history.clear()
+                continue
+            # Not even the way straight down helps: this is the minimum, to single precision.
+            yield Step(point.values, "lbfgs", point.objective, "converged")
+            return
+        point, trial = trial, _remember(history, point, trial, objective)
+        done = convergence.reached(point.objective, decrease)
+        yield Step(point.values, "lbfgs", point.objective, "converged" if done else None)
+        if done:
+            return
+
+
+def _invert_curvature(curvature: Floats, objective: Objective) -> None:
+    """Turn the curvature into the diagonal (2 · l2 + curvature)^−POWER.
+
+    The full inverse would trust the estimate too far, since features fire together.
+    """
+    curvature += max(2 * objective.l2, FLOOR) + objective.l1
+    np.sqrt(curvature, out=curvature) if POWER == 0.5 else np.power(
+        curvature, np.float32(POWER), out=curvature
+    )
+    np.divide(objective.trainable, curvature, out=curvature)
+
+
+def _ascent(out: Floats, slope: Floats, history: deque[_Pair], scale: Floats) -> None:
+    """Set out = H · slope by the two-loop recursion. Each update also takes the next product."""
+    vectors = kernels.vectors
+    if not history:
+        np.multiply(slope, scale, out=out)
+        out /= max(1.0, vectors.dot(out, out) ** 0.5)
+        return
+    np.multiply(history[-1].change, scale, out=out)
+    gamma = history[-1].product / max(vectors.dot(out, history[-1].change), 1e-30)
+
+    pairs, alphas, source = list(history), [], slope
+    product = vectors.dot(slope, pairs[-1].step)
+    for number in reversed(range(len(pairs))):
+        alphas.append(product / pairs[number].product)
+        following = pairs[number - 1].step if number else None
+        product = vectors.combine(out, source, -alphas[-1], pairs[number].change, following)
+        source = out
+    out *= scale
+    out *= gamma
+    product = vectors.dot(out, pairs[0].change)
+    for number, pair in enumerate(pairs):
+        following = pairs[number + 1].change if number + 1 < len(pairs) else None
+        factor = alphas.pop() - product / pair.product
+        product = vectors.combine(out, out, factor, pair.step, following)
+
+
+def _search(
+    objective: Objective,
+    point: _Point,
+    trial: _Point,
+    slope: Floats,
+    ascent: Floats,
+    curvature: Floats | None,
+) -> float | None:
+    """Backtrack until `trial` is sufficiently lower, and return by how much; None if it never is."""
+    vectors, length = kernels.vectors, 1.0
+    for _ in range(MOST_TRIALS):
+        if objective.l1:
+            promised = -vectors.step_in_orthant(trial.values, point.values, -length, ascent, slope)
+        else:
+            vectors.combine(trial.values, point.values, -length, ascent)
+            promised = length * vectors.dot(slope, ascent)
+        trial.objective = objective(trial.values, trial.gradient, curvature)
+        if not promised > 0:
+            return None
+        decrease = point.objective - trial.objective
+        if abs(decrease) < ROUNDING * point.objective:
+            # The gradients are still exact enough to tell: integrate them by the trapezoid rule.
+            step = trial.values - point.values
+            bend = vectors.dot(step, trial.gradient) - vectors.dot(step, point.gradient)
+            decrease = promised - bend / 2
+        if decrease >= SUFFICIENT_DECREASE * promised:
+            return decrease
+        # Go to the lowest point of the parabola through what is known.
+        best = promised / (2 * (promised - decrease))
+        length *= min(best, 0.5) if best > 0.1 else 0.1
+    return None
+
+
+def _remember(history: deque[_Pair], old: _Point, new: _Point, objective: Objective) -> _Point:
+    """Turn the old point's memory into the newest pair, and return memory for the next trial."""
+    step, change = old.values, old.gradient
+    kernels.vectors.combine(step, new.values, -1.0, step)
+    product = kernels.vectors.combine(change, new.gradient, -1.0, change, step)
+    if not product > 0:
+        return old
+    if objective.l1:
+        # Weights held at zero are not variables just now, and their gradients would mislead.
+        change *= step != 0
+    history.append(_Pair(step, change, product))
+    if len(history) > HISTORY:
+        return _Point(*history.popleft()[:2])
+    return _Point(objective.shape.zeros(), objective.shape.zeros())

@@ -1,0 +1,117 @@
+"""The function that every optimiser minimises: Σ −log p(Y|X) + l1 · Σ|θ| + l2 · Σθ²."""
+
+from __future__ import annotations
+
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from crftag import kernels
+from crftag.kernels.arrays import Floats, Offsets
+from crftag.kernels.batch import Batch
+from crftag.kernels.weights import Shape, Weights
+
+MAX_SHARDS = 64
+
+
+class Loss(Protocol):
+    """Σ −log p(Y|X) over a corpus, wherever its sentences are."""
+
+    def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
+        """Return the loss, and overwrite the vectors with its gradient and its curvature."""
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """trainable: 1 for each place of the shape that holds a weight, and 0 elsewhere."""
+
+    loss: Loss
+    shape: Shape
+    trainable: Floats
+    l1: float
+    l2: float
+
+    def __call__(self, values: Floats, gradient: Floats, curvature: Floats | None = None) -> float:
+        """Return the objective. `gradient` gets that of its smooth part, all but the L1 term."""
+        loss = self.loss(Weights(self.shape, values), gradient, curvature)
+        magnitudes, squares = kernels.vectors.penalize(gradient, values, self.l2, self.trainable)
+        return max(loss, 0.0) + self.l1 * magnitudes + self.l2 * squares
+
+    def penalty(self, values: Floats) -> float:
+        magnitudes = float(np.abs(values).sum(dtype=np.float64)) if self.l1 else 0.0
+        return self.l1 * magnitudes + self.l2 * kernels.vectors.dot(values, values)
+
+
+class _Share(NamedTuple):
+    loss: float
+    gradient: Floats
+    curvature: Floats | None
+
+
+class LocalLoss:
+    """The loss over sentences in this process, in threads.
+
+    The sentences are cut into shards by their size alone. Each shard's gradient is summed apart
+    and added in order, so the result is the same, to the bit, with any number of threads.
+    """
+
+    def __init__(self, batch: Batch, sentences: Offsets, shape: Shape, threads: int) -> None:
+        self._batch, self._shape = batch, shape
+        self._shards = _shards(batch, sentences, shape)
+        self._threads = min(threads, len(self._shards))
+        self._spare: list[Floats] = []
+
+    def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
+        def share(number: int) -> _Share:
+            vectors = [
+                total if total is None or number == 0 else self._borrow()
+                for total in (gradient, curvature)
+            ]
+            own, spread = vectors
+            assert own is not None
+            for vector in vectors:
+                if vector is not None:
+                    vector.fill(0)
+            shard = self._shards[number]
+            return _Share(
+                kernels.crf.add_gradient(self._batch, shard, weights, own, spread), own, spread
+            )
+
+        def add(part: _Share) -> float:
+            for total, vector in ((gradient, part.gradient), (curvature, part.curvature)):
+                if total is not None and vector is not None and vector is not total:
+                    kernels.vectors.combine(total, total, 1.0, vector)
+                    self._spare.append(vector)
+            return part.loss
+
+        if self._threads == 1:
+            return sum(add(share(number)) for number in range(len(self._shards)))
+        loss, running = 0.0, deque[Future[_Share]]()
+        with ThreadPoolExecutor(self._threads) as pool:
+            for number in range(len(self._shards)):
+                if len(running) > self._threads:
+                    loss += add(running.popleft().result())
+                running.append(pool.submit(share, number))
+            for future in running:
+                loss += add(future.result())
+        return loss
+
+    def _borrow(self) -> Floats:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return self._shape.zeros()
+
+
+def _shards(batch: Batch, sentences: Offsets, shape: Shape) -> list[Offsets]:
+    """Cut as many shards, a power of two, as keeps the sum of their gradients a small cost."""
+    lengths = np.diff(batch.offsets)[sentences]
+    tokens = int(lengths.sum())
+    rows = len(batch.state.rows) / batch.tokens + shape.vector_rows + shape.labels
+    affordable = min(tokens * rows * shape.stride / (24 * shape.size), tokens / 2000, MAX_SHARDS)
+    count = 1 if tokens < 4000 else 2 ** max(1, int(np.log2(max(affordable, 1))))
+    cuts = np.searchsorted(np.cumsum(lengths), np.arange(1, count) * tokens / count)
+    return [shard for shard in np.split(sentences, cuts) if len(shard)]

@@ -1,0 +1,101 @@
+"""Stochastic gradient descent, with a rate for each feature and steps that fall linearly to zero."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from crftag import kernels
+from crftag.kernels.arrays import Floats, Offsets
+from crftag.kernels.batch import Batch
+from crftag.kernels.weights import Shape, Weights
+from crftag.training.objective import Objective
+from crftag.training.steps import Step
+from crftag.training.tallies import Moments
+
+POWER = 0.25
+FIRST_STEP = 3.0
+EDGE = 0.1
+DECAY = 1.0
+SLICES = 6
+TOGETHER = 2
+
+
+class Spread(NamedTuple):
+    """The moments of the values of each kind of feature, by row of the shape."""
+
+    state: Moments
+    transition: Moments
+    vectors: Moments
+
+
+def rates_for(shape: Shape, trainable: Floats, spread: Spread, tokens: int) -> Floats:
+    """Return each weight's share of a step.
+
+    A feature that fires n times gets n^−POWER, over the typical square of its values. All are then
+    scaled so that a step of 1 moves a mistaken token's scores by about 1, whatever the template.
+    """
+
+    def by_row(moments: Moments) -> Floats:
+        typical = np.maximum(moments.fourths / np.maximum(moments.squares, 1e-300), 1.0)
+        rates: Floats = (np.maximum(moments.squares / typical, 1.0) ** -POWER / typical).astype(
+            np.float32
+        )
+        return rates
+
+    state, transition, vectors = by_kind = [by_row(moments) for moments in spread]
+    reach = sum(
+        (rates * moments.squares).sum() for rates, moments in zip(by_kind, spread, strict=True)
+    )
+    rates = shape.zeros()
+    parts = shape.split(rates)
+    parts.bigrams[:] = parts.start[:] = parts.end[:] = EDGE
+    parts.transitions[:] = transition[:, None, None]
+    parts.vectors[:] = vectors[:, None]
+    parts.full[:] = state[: shape.full_rows, None]
+    parts.sparse[:] = np.repeat(state[shape.full_rows :], np.diff(shape.sparse_offsets))
+    rates *= trainable
+    rates /= np.float32(reach / tokens + EDGE)
+    return rates
+
+
+def minimize(
+    objective: Objective,
+    values: Floats,
+    batch: Batch,
+    sentences: Offsets,
+    rates: Floats,
+    epochs: int,
+    seed: int,
+) -> Iterator[Step]:
+    """Yield after each slice of each epoch. The last step has the reason `max_iter`.
+
+    The kernel steps down the loss alone, and so touches only the weights of a sentence's features.
+    The penalties are applied to all weights between slices, for the steps that were taken.
+    """
+    weights, random = Weights(objective.shape, values), np.random.default_rng(seed)
+    together = TOGETHER
+    groups = math.ceil(len(sentences) / together)
+    slices = min(groups, SLICES)
+    first_step = FIRST_STEP
+    paid, owed = objective.shape.zeros() if objective.l1 else None, 0.0
+    for epoch in range(epochs):
+        order, loss = random.permutation(sentences), 0.0
+        for part in np.array_split(np.arange(groups), slices):
+            steps = first_step * (1 - (epoch + (part + 0.5) / groups) / epochs) ** DECAY
+            chosen = order[part[0] * together : (part[-1] + 1) * together]
+            loss += kernels.crf.descend(
+                batch, chosen, together, steps.astype(np.float32), weights, rates
+            )
+            share = float(steps.sum()) / groups
+            if objective.l2:
+                kernels.vectors.shrink(values, rates, 2 * objective.l2 * share)
+            if paid is not None:
+                owed += objective.l1 * share
+                kernels.vectors.truncate(values, rates, owed, paid)
+            yield Step(values, "sgd")
+        total = max(loss, 0.0) + objective.penalty(values)
+        yield Step(values, "sgd", total, "max_iter" if epoch + 1 == epochs else None)

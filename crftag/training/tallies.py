@@ -1,0 +1,128 @@
+"""Passes over all the features of a batch, a piece at a time so that memory stays bounded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from crftag.features.table import Table
+from crftag.kernels.arrays import Array, Doubles, Flags, Ids, Offsets, offsets_of
+from crftag.kernels.batch import Batch, Rows
+
+_ENTRIES_AT_ONCE = 1 << 17
+
+
+class Piece(NamedTuple):
+    """A run of tokens, the run of their features, and how many features each token has."""
+
+    tokens: slice
+    entries: slice
+    sizes: Offsets
+
+
+def pieces(rows: Rows) -> Iterator[Piece]:
+    marks = np.searchsorted(rows.offsets, range(0, len(rows.rows), _ENTRIES_AT_ONCE))
+    cuts = sorted({0, *marks.tolist(), len(rows.offsets) - 1})
+    for first, last in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+        offsets = rows.offsets[first : last + 1]
+        yield Piece(slice(first, last), slice(offsets[0], offsets[-1]), np.diff(offsets))
+
+
+def renumber(rows: Rows, numbers: Ids) -> Rows:
+    """Return the features under new row numbers, without those of −1. Reuses their memory."""
+    if numbers.min(initial=0) >= 0:
+        for piece in pieces(rows):
+            rows.rows[piece.entries] = numbers.take(rows.rows[piece.entries])
+        return rows
+    end = 0
+    for piece in pieces(rows):
+        new = numbers.take(rows.rows[piece.entries])
+        kept = new >= 0
+        before = offsets_of(kept)
+        place = slice(end, end + int(before[-1]))
+        rows.rows[place] = new[kept]
+        if rows.values is not None:
+            rows.values[place] = rows.values[piece.entries][kept]
+        rows.offsets[piece.tokens] = end + before[offsets_of(piece.sizes)[:-1]]
+        end = place.stop
+    rows.offsets[-1] = end
+    return Rows(rows.offsets, rows.rows[:end], None if rows.values is None else rows.values[:end])
+
+
+def seen_pairs(batch: Batch, wanted: Flags, labels: int) -> Offsets:
+    """Return, sorted, row · L + label for the wanted state rows and the labels they occur with."""
+    assert batch.labels is not None
+    table = Table()
+    for piece in pieces(batch.state) if wanted.any() else ():
+        rows = batch.state.rows[piece.entries]
+        gold = np.repeat(batch.labels[piece.tokens], piece.sizes)
+        if not wanted.all():
+            chosen = np.flatnonzero(wanted.take(rows))
+            rows, gold = rows.take(chosen), gold.take(chosen)
+        if batch.label_sets is not None:
+            which, gold = _candidates(gold, batch.label_sets)
+            rows = rows[which]
+        table.add((rows * np.int64(labels) + gold).view(np.uint64))
+    return np.sort(table.keys().view(np.int64))
+
+
+def seen_transitions(batch: Batch, rows: Rows | None, labels: int) -> Offsets:
+    """Return, sorted, (row · L + previous label) · L + label. Plain bigrams count as row 0."""
+    assert batch.labels is not None
+    if rows is None:
+        rows = Rows(np.arange(batch.tokens + 1), np.zeros(batch.tokens, np.int32))
+    follows = np.ones(batch.tokens, bool)
+    follows[batch.offsets[:-1]] = False
+    table = Table()
+    for piece in pieces(rows):
+        tokens = np.repeat(np.arange(piece.tokens.start, piece.tokens.stop), piece.sizes)
+        codes, tokens = rows.rows[piece.entries][follows[tokens]], tokens[follows[tokens]]
+        for shift in (-1, 0):
+            gold = batch.labels[tokens + shift]
+            if batch.label_sets is not None:
+                which, gold = _candidates(gold, batch.label_sets)
+                codes, tokens = codes[which], tokens[which]
+            codes = codes * np.int64(labels) + gold
+        table.add(codes.view(np.uint64))
+    return np.sort(table.keys().view(np.int64))
+
+
+def _candidates(gold: Array, sets: Flags) -> tuple[Offsets, Array]:
+    """Return (place, label) for each label that a token may have, unless it may have any."""
+    known, partial = np.flatnonzero(gold >= 0), np.flatnonzero(gold < 0)
+    telling = sets & ~sets.all(axis=1, keepdims=True)
+    partial = partial[telling.any(axis=1)[~gold[partial]]]
+    which, labels = np.nonzero(telling[~gold[partial]])
+    return np.concatenate([known, partial[which]]), np.concatenate([gold[known], labels])
+
+
+class Moments(NamedTuple):
+    """For each row, Σ value² and Σ value⁴ over the tokens where it fires."""
+
+    squares: Doubles
+    fourths: Doubles
+
+
+def moments(rows: Rows | None, counts: Array) -> Moments:
+    """`counts` tells how often each row occurs, which is the answer where all values are 1."""
+    if rows is None or rows.values is None:
+        return Moments(*[counts.astype(np.float64)] * 2)
+    totals = Moments(np.zeros(len(counts)), np.zeros(len(counts)))
+    for piece in pieces(rows):
+        squares = np.square(rows.values[piece.entries], dtype=np.float64)
+        np.add.at(totals.squares, rows.rows[piece.entries], squares)
+        np.add.at(totals.fourths, rows.rows[piece.entries], np.square(squares))
+    return totals
+
+
+def vector_moments(batch: Batch) -> Moments:
+    width = 0 if batch.vectors is None else batch.vectors.shape[1]
+    totals = Moments(np.zeros(width), np.zeros(width))
+    if batch.vectors is not None:
+        for first in range(0, batch.tokens, step := 1 + _ENTRIES_AT_ONCE // width):
+            squares = np.square(batch.vectors[first : first + step], dtype=np.float64)
+            totals.squares[:] += squares.sum(axis=0)
+            totals.fourths[:] += np.square(squares).sum(axis=0)
+    return totals
