@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from crftag.cli.messages import say
 from crftag.corpus.options import COLUMN_OPTIONS, FORMATS, TOKENIZERS, ReadOptions
+
+if TYPE_CHECKING:
+    from crftag.corpus.block import Block
 
 _OPTIONS = (
     click.option(
@@ -48,6 +52,16 @@ given_column = click.option(
     metavar="COLUMN",
     help="A column of labels to keep: ? for unknown, A|B for a choice.",
 )
+
+
+def announced(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Pass the blocks on, saying once for each file how it is read."""
+    source = None
+    for block in blocks:
+        if block.sentences.source != source and len(block.sentences):
+            source = block.sentences.source
+            say(f"{source}: {block.layout.describe()}")
+        yield block
 
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:

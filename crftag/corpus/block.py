@@ -12,24 +12,28 @@ from crftag.corpus.sentences import Attributes, Sentences
 from crftag.corpus.source import Lines
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
-from crftag.kernels.arrays import Offsets, Strings
+from crftag.kernels.arrays import Array, Offsets, Strings
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A table of T rows: column c of row t is `fields[firsts[t] + c * stride]`."""
+    """A table of T rows, as its columns. With `firsts`, column c is `columns[0][firsts + c]`.
 
-    fields: Strings
-    firsts: Offsets
-    stride: int = 1
+    That leaves the fields of a wide file as they were split, until a column is asked for.
+    """
 
-    @staticmethod
-    def from_columns(columns: Sequence[Sequence[str]]) -> Cells:
-        fields = Strings.from_texts(text for column in columns for text in column)
-        return Cells(fields, np.arange(len(columns[0])), len(columns[0]))
+    columns: Sequence[Strings]
+    firsts: Offsets | None = None
 
     def column(self, index: int) -> Strings:
-        return self.fields.take(self.firsts + index * self.stride)
+        if self.firsts is None:
+            return self.columns[index]
+        return self.columns[0].take(self.firsts + index)
+
+    def take(self, rows: Array | slice) -> Cells:
+        if self.firsts is None:
+            return Cells([column.take(rows) for column in self.columns])
+        return Cells(self.columns, self.firsts[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +99,7 @@ class Block:
         return replace(
             self,
             sentences=_one(self.sentences, sentence),
-            cells=replace(self.cells, firsts=self.cells.firsts[start:stop]),
+            cells=self.cells.take(slice(start, stop)),
             lines=self.lines.part(top, bottom + 1),
             texts=self.texts and self.texts.take(slice(sentence, sentence + 1)),
             opening=b"",

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus import rows
+from crftag.corpus import rows, splicing
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells
 from crftag.corpus.dialect import (
@@ -19,10 +18,13 @@ from crftag.corpus.dialect import (
     unquoted,
     wrong_width,
 )
+from crftag.corpus.records import Record
 from crftag.corpus.request import Request
 from crftag.corpus.source import Lines, Source
 from crftag.corpus.tagged import Tagged
 from crftag.kernels.arrays import Flags, Offsets, Strings, offsets_of
+
+KEEPS = ("columns", "weights", "documents", "comments")
 
 
 def read(source: Source, request: Request) -> Iterator[Block]:
@@ -55,13 +57,13 @@ def _block(
         )
     if layout.width == 1:
         _check_words(lines, tokens, source, request)
-    if dialect.quoted or (layout.separator == "\t" and b'"""' in lines.data):
+    if dialect.quoted or (layout.separator == "\t" and b'""' in lines.data):
         fields = _without_quotes(fields, dialect.quoted)
-    cells = Cells(fields, firsts[tokens])
+    cells = Cells([fields], firsts[tokens])
     restarts = None
     if layout.number is not None:
         kept, restarts = rows.numbered(source, lines, tokens, cells.column(layout.number))
-        tokens, cells = tokens[kept], replace(cells, firsts=cells.firsts[kept])
+        tokens, cells = tokens[kept], cells.take(kept)
     offsets = rows.sentence_offsets(tokens, np.flatnonzero(breaks), restarts)
     weights, documents = notes.read(lines, comments, markers, tokens[offsets[1:] - 1])
     return assemble(
@@ -124,22 +126,29 @@ def _without_quotes(fields: Strings, everywhere: bool) -> Strings:
 
 
 def write(block: Block, tagged: Tagged) -> bytes:
-    lines = block.lines
-    starts = lines.content.ends[block.rows]
-    ends = _before_line_ends(lines, starts)
-    added = rows.between(block.layout.separator.encode(), [tagged.labels, *tagged.extra])
-    text = rows.spliced(block, [(starts, ends, added)], tagged.headers)
-    return text if text.endswith((b"\n", b"\r")) else text + block.newline
+    return splicing.appended(block, tagged)
 
 
-def _before_line_ends(lines: Lines, ends: Offsets) -> Offsets:
-    """Pass over trailing padding, which would otherwise become an empty column."""
-    data = np.frombuffer(lines.data, np.uint8)
-    after = data.take(ends, mode="clip")
-    padded = np.flatnonzero((after != ord("\n")) & (after != ord("\r")))
-    if not len(padded):
-        return ends
-    breaks = np.append(np.flatnonzero((data == ord("\n")) | (data == ord("\r"))), len(data))
-    ends = ends.copy()
-    ends[padded] = breaks[breaks.searchsorted(ends[padded])]
-    return ends
+def relabel(block: Block, labels: Strings) -> bytes:
+    old = block.sentences.labels
+    assert old is not None and block.layout.label is not None
+    if old.data is not block.lines.data:
+        # The fields were unquoted into a copy, so find the labels in the lines again.
+        content = block.lines.content.take(block.rows)
+        firsts, fields = kernels.text.split_fields(content, block.layout.separator == "\t")
+        old = fields.take(firsts[:-1] + block.layout.label)
+    return splicing.spliced(block, [(old.starts, old.ends, [labels])], None)
+
+
+def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
+    for record in records:
+        record.refuse("\t", "a column file", trimmed=True)
+        yield from (f"{comment}\n" for comment in record.comment_lines())
+        for row in zip(*record.columns(), strict=True):
+            yield "\t".join(_protected(cell) if '""' in cell else cell for cell in row) + "\n"
+        yield "\n"
+
+
+def _protected(cell: str) -> str:
+    """Quote what would otherwise be read back as a spreadsheet's quoting."""
+    return cell if unquoted(cell) == cell else '"' + cell.replace('"', '""') + '"'

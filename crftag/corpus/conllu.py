@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus import clues, roles, rows
+from crftag.corpus import clues, roles, rows, splicing
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells, named
 from crftag.corpus.layout import Layout
+from crftag.corpus.records import Record
 from crftag.corpus.request import Request
 from crftag.corpus.source import Lines, Source
 from crftag.corpus.tagged import Tagged
@@ -20,6 +21,7 @@ from crftag.errors import CorpusError
 from crftag.kernels.arrays import Offsets, Strings
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+KEEPS = ("columns", "weights", "documents", "comments")
 _DECLARATION = "global.columns"
 
 
@@ -67,6 +69,8 @@ def _label(names: Sequence[str], sample: roles.Sample, request: Request) -> int 
     trained = request.trained
     if trained is not None and trained.format == "conllu" and trained.label_name:
         label = named(trained.label_name, names)
+    elif "LABEL" in names:
+        label = names.index("LABEL")
     elif len(request.known) > 1 and clues.are_span_labels(list(request.known)):
         label = None  # names or chunks are not to be held against parts of speech, or replace them
     else:
@@ -107,10 +111,10 @@ def _block(lines: Lines, layout: Layout, notes: rows.Notes, source: Source) -> B
             " For another table, give --format columns.",
             lines.first + index,
         )
-    cells, restarts = Cells(fields, firsts[:-1]), None
+    cells, restarts = Cells([fields], firsts[:-1]), None
     if layout.number is not None:
         kept, restarts = rows.numbered(source, lines, tokens, cells.column(layout.number))
-        tokens, cells = tokens[kept], replace(cells, firsts=cells.firsts[kept])
+        tokens, cells = tokens[kept], cells.take(kept)
     offsets = rows.sentence_offsets(tokens, lines.blanks(), restarts)
     weights, documents = notes.read(lines, comments, (), tokens[offsets[1:] - 1])
     return assemble(
@@ -135,7 +139,7 @@ def write(block: Block, tagged: Tagged) -> bytes:
                 block.sentences.source,
             )
         edits[misc] = _added_to(block.cells.column(misc), tagged)
-    return rows.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
+    return splicing.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
 
 
 def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Strings | bytes]]:
@@ -146,3 +150,26 @@ def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Str
         parts += [b"|", f"{name}=".encode(), values]
     parts[0] = Strings.from_bytes([b"|", b""]).take(empty.astype(np.int64))
     return np.where(empty, misc.starts, misc.ends), misc.ends, parts
+
+
+relabel = splicing.relabelled
+
+
+def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
+    """Write plain CoNLL-U if all has a place there, and else CoNLL-U Plus."""
+    others = ["_".join(name.upper().split()) for name in first.others]
+    label = first.label_name.upper()
+    if label not in NAMES[2:] or label in others:
+        spans = clues.are_span_labels(first.labels or ())
+        label = "LABEL" if spans or "UPOS" in others else "UPOS"
+    given = ["FORM", *others, *([label] if first.labels else [])]
+    names = NAMES if set(given) <= set(NAMES[1:]) else ("ID", *given)
+    for record in records:
+        record.refuse("\t", "CoNLL-U", trimmed=True)
+        if record is first and names != NAMES:
+            yield f"# {_DECLARATION} = {' '.join(names)}\n"
+        yield from (f"{comment}\n" for comment in record.comment_lines())
+        for number, row in enumerate(zip(*record.columns(), strict=True), 1):
+            cells = dict(zip(given, row, strict=True))
+            yield "\t".join([str(number), *(cells.get(name) or "_" for name in names[1:])]) + "\n"
+        yield "\n"

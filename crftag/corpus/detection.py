@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
+from itertools import islice
 
 from crftag.corpus import clues
 from crftag.corpus.request import Request
@@ -10,6 +12,7 @@ from crftag.corpus.source import Source
 
 _EXTENSIONS = {".conllu": "conllu", ".conllup": "conllu", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _HEADER_LINES = 6
+_SEGMENTED_LINES = 30
 
 
 def detect(source: Source, request: Request) -> str:
@@ -22,6 +25,8 @@ def detect(source: Source, request: Request) -> str:
     if extension in (".gz", ".bz2", ".xz"):
         extension = os.path.splitext(stem)[1]
     trained = request.trained.format if request.trained else None
+    if not request.tagging and _is_segmented(source):
+        return "segmented"
     seen = 0
     for text in source.preview():
         if text.startswith("#") and "global.columns" in text[:20]:
@@ -35,6 +40,30 @@ def detect(source: Source, request: Request) -> str:
             if found or seen == _HEADER_LINES:
                 return found or _fallback(extension)
     return _EXTENSIONS.get(extension) or _fallback(extension)
+
+
+def _is_segmented(source: Source) -> bool:
+    """Whether lines of all lengths hold short words in a script that is written without spaces."""
+    lines = [text for text in islice(source.preview(), _SEGMENTED_LINES) if text]
+    if not lines or any(
+        "\t" in text or ("/" in text[:20] and text.count("/") > 2) for text in lines[:3]
+    ):
+        return False
+    rows = [text[:1000].split() for text in lines]
+    letters = [char for row in rows for word in row for char in word if char.isalpha()]
+    if sum(map(_is_unspaced, letters)) * 3 <= len(letters) * 2:
+        return False
+    words = sum(map(len, rows))
+    commonest = max(Counter(map(len, rows)).values())
+    ragged = commonest * 3 < len(rows) * 2 and words > 3 * len(rows)
+    return ".seg" in os.path.basename(source.name) or (ragged and len(letters) < 6 * words)
+
+
+def _is_unspaced(char: str) -> bool:
+    """Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han."""
+    return (
+        "\u0e00" <= char <= "\u109f" or "\u1780" <= char <= "\u17ff" or "\u3040" <= char <= "\u9fff"
+    )
 
 
 def _fallback(extension: str) -> str:

@@ -123,7 +123,7 @@ def settle(source: Source, request: Request) -> Dialect:
                     raise first_error from None
     rows = rows or _tokens_among(hashed)
     if not rows:
-        return Dialect(_empty(source, request))
+        return Dialect(replace(roles.of_nothing(request), encoding=source.encoding))
     return _settled(rows, source, request)
 
 
@@ -151,15 +151,6 @@ def _tokens_among(hashed: list[Row]) -> list[Row]:
         or (1 < len(words) < 5 and words[-1].isupper() and not _is_plainly_comment(row.text))
         or (1 < len(words) < 5 and clues.is_span_label(words[-1]) and "=" not in words)
     ]
-
-
-def _empty(source: Source, request: Request) -> Layout:
-    inputs = tuple(range(len(request.columns)))
-    width = max(len(inputs), 1)
-    label = None if request.tagging else width
-    predicted = width + 1 if request.labels == "scored" else None
-    width += (label is not None) + (predicted is not None)
-    return Layout("columns", width, 0, label, inputs, encoding=source.encoding, predicted=predicted)
 
 
 def _settled(rows: list[Row], source: Source, request: Request) -> Dialect:

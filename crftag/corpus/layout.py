@@ -35,6 +35,8 @@ class Layout:
     lookalike: whether an input column holds values that are also labels.
 
     The members from `encoding` on are accidents of one file. A model does not store them.
+    top: how many lines the titles and the header take.
+    segmenting: whether the labels will mark the words of running text.
     """
 
     format: str = "columns"
@@ -53,6 +55,8 @@ class Layout:
     names: tuple[str, ...] = field(default=(), compare=False)
     given: int | None = field(default=None, compare=False)
     predicted: int | None = field(default=None, compare=False)
+    top: int = field(default=0, compare=False)
+    segmenting: bool = field(default=False, compare=False)
     remark: str = field(default="", compare=False)
 
     def describe(self) -> str:

@@ -34,7 +34,8 @@ class ReadOptions:
         if self.encoding is not None:
             _check_encoding(self.encoding)
         for option in COLUMN_OPTIONS:
-            object.__setattr__(self, option, _column(getattr(self, option), option))
+            if (value := getattr(self, option)) is not None:
+                object.__setattr__(self, option, column_of(value, option))
 
 
 def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
@@ -53,7 +54,8 @@ def _check_encoding(name: str) -> None:
         ) from None
 
 
-def _column(value: int | str | None, option: str) -> int | str | None:
+def column_of(value: int | str, option: str) -> int | str:
+    """Return a column as a number if it is written as one."""
     if isinstance(value, str) and len(value) < 10 and value.removeprefix("-").isdecimal():
         value = int(value)
     if value in (0, ""):

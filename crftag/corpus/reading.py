@@ -76,7 +76,9 @@ def _resize(source: Source, block: Block) -> None:
 def _gap_after(block: Block) -> bytes:
     """Return what keeps the last sentence of one file apart from the first of the next."""
     lines = block.lines
-    if block.layout.format not in ("columns", "conllu") or not lines.text(len(lines) - 1):
+    if block.layout.format not in ("columns", "conllu", "crfsuite") or not lines.text(
+        len(lines) - 1
+    ):
         return b""
-    ended = block.layout.format == "columns" or lines.data[lines.offsets[-1] - 1] in b"\r\n"
+    ended = block.layout.format != "conllu" or lines.data[lines.offsets[-1] - 1] in b"\r\n"
     return block.newline * (1 if ended else 2)

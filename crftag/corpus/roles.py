@@ -47,6 +47,15 @@ def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
     return with_clues(layout, sample)
 
 
+def of_nothing(request: Request) -> Layout:
+    """Return a layout for a file with no token, which has whatever columns are asked for."""
+    inputs = tuple(range(len(request.columns)))
+    width = max(len(inputs), 1)
+    label = None if request.tagging else width
+    predicted = width + 1 if request.labels == "scored" else None
+    return Layout("columns", width + 2, 0, label, inputs, predicted=predicted)
+
+
 def with_options(layout: Layout, sample: Sample, request: Request) -> Layout:
     """Set the roles that the user has given."""
     options = request.options

@@ -1,4 +1,4 @@
-"""What the formats with a token on each line share: finding sentences, and writing lines back."""
+"""What the formats with a token on each line share: finding sentences and their comments."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus import clues
 from crftag.corpus.assembly import weight_of
-from crftag.corpus.block import Block
 from crftag.corpus.source import Lines, Source
 from crftag.display import quoted
-from crftag.kernels.arrays import Flags, Floats, Offsets, Strings, offsets_of
+from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
 
 
 def starting_with(lines: Lines, char: str) -> Flags:
@@ -98,67 +97,3 @@ class Notes:
         dense = np.ones(count, np.float32)
         dense[list(weights)] = list(weights.values())
         return dense, documents[:count]
-
-
-def spliced(
-    block: Block,
-    edits: Sequence[tuple[Offsets, Offsets, Sequence[Strings | bytes]]],
-    headers: Strings | None,
-) -> bytes:
-    """Repeat the lines. In each token's line, an edit puts its parts in place of start to end."""
-    lines, count = block.lines, block.sentences.tokens
-    if not count:
-        return lines.raw()
-    if headers is not None:
-        tops = lines.content.starts[block.rows]
-        firsts = block.sentences.offsets[:-1]
-        if block.layout.number is not None:
-            tops[firsts] = lines.content.starts[_above_ranges(block)]
-        edits = [(tops, tops, [header_lines(block, headers, block.newline)]), *edits]
-    last = edits[-1][1]
-    done = np.concatenate([lines.offsets[:1], last[:-1]])
-    parts: list[Strings | bytes] = []
-    for starts, ends, inserted in edits:
-        parts += [Strings(lines.data, done, starts), *inserted]
-        done = ends
-    return kernels.text.interleave(parts, count) + lines.data[last[-1] : lines.offsets[-1]]
-
-
-def _above_ranges(block: Block) -> Offsets:
-    """Return each sentence's first row, which may be a range or an empty node."""
-    tops = block.rows[block.sentences.offsets[:-1]]
-    skipped = ~starting_with(block.lines, "#")
-    skipped[block.rows] = skipped[block.lines.blanks()] = False
-    while (above := (tops > 0) & skipped[tops - 1]).any():
-        tops = tops - above
-    return tops
-
-
-def header_lines(block: Block, headers: Strings, newline: bytes) -> Strings:
-    """Return (T) strings: for the first token of a sentence its header line, for others nothing."""
-    lengths = np.zeros(block.sentences.tokens, np.int64)
-    lengths[block.sentences.offsets[:-1]] = headers.ends - headers.starts + len(newline)
-    offsets = offsets_of(lengths)
-    data = kernels.text.interleave([headers, newline], len(headers))
-    return Strings(data, offsets[:-1], offsets[1:])
-
-
-def endings(offsets: Offsets, inside: bytes, last: bytes) -> Strings:
-    """Return (T) strings: `last` for the last token of a sentence, and `inside` for the others."""
-    ends = np.zeros(offsets[-1], np.int64)
-    ends[offsets[1:] - 1] = 1
-    return Strings.from_bytes([inside, last]).take(ends)
-
-
-def between(separator: bytes, columns: Sequence[Strings]) -> list[Strings | bytes]:
-    """Return the columns with the separator before each."""
-    return [part for column in columns for part in (separator, column)]
-
-
-def listed(block: Block, columns: Sequence[Strings], headers: Strings | None = None) -> bytes:
-    """Return a new column file, with tabs."""
-    parts = between(b"\t", columns)[1:]
-    if headers is not None:
-        parts.insert(0, header_lines(block, headers, b"\n"))
-    parts.append(endings(block.sentences.offsets, b"\n", b"\n\n"))
-    return kernels.text.interleave(parts, block.sentences.tokens)

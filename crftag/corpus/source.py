@@ -57,6 +57,17 @@ class Lines:
     def text(self, index: int) -> str:
         return self.data[self.content.starts[index] : self.content.ends[index]].decode()
 
+    def padded_ends(self, ends: Offsets) -> Offsets:
+        """Move ends of content past any trailing padding, up to the line ends."""
+        data = np.frombuffer(self.data, np.uint8)
+        after = data.take(ends, mode="clip")
+        padded = np.flatnonzero((after != ord("\n")) & (after != ord("\r")))
+        if len(padded):
+            breaks = np.append(np.flatnonzero((data == ord("\n")) | (data == ord("\r"))), len(data))
+            ends = ends.copy()
+            ends[padded] = breaks[breaks.searchsorted(ends[padded])]
+        return ends
+
     def blanks(self) -> Offsets:
         return np.flatnonzero(self.content.starts == self.content.ends)
 

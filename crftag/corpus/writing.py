@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from importlib import import_module
 
-from crftag.corpus import rows
+from crftag.corpus import splicing
 from crftag.corpus.block import Block
 from crftag.corpus.tagged import Tagged
 from crftag.kernels.arrays import Strings
@@ -28,7 +28,11 @@ def write(
     """
     tagged = Tagged(labels, extra, headers, names)
     if output_format == "labels":
-        return rows.listed(block, [labels, *extra], headers)
+        return splicing.listed(block, [labels, *extra], headers)
     name = block.layout.format if output_format == "same" else output_format
     text: bytes = import_module(f"crftag.corpus.{name}").write(block, tagged)
-    return block.opening + text if block.opening and name in ("columns", "conllu") else text
+    return (
+        block.opening + text
+        if block.opening and name in ("columns", "conllu", "crfsuite")
+        else text
+    )

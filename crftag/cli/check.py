@@ -1,0 +1,122 @@
+"""`crftag check`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import print_json
+from crftag.cli.reading import reading_options
+from crftag.corpus.options import ReadOptions
+from crftag.display import counted, printable, table
+from crftag.errors import CorpusError
+
+if TYPE_CHECKING:
+    from crftag.corpus.checking import Census, Overlap, Problem
+
+_SHOWN_LABELS = 40
+_SHOWN_PROBLEMS = 10
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--against",
+    metavar="TRAIN",
+    multiple=True,
+    help="Compare with a training corpus: unknown words, unseen labels, shared sentences.",
+)
+@reading_options
+@options.as_json
+@options.quiet
+def command(
+    paths: tuple[str, ...], against: tuple[str, ...], as_json: bool, reading: ReadOptions
+) -> None:
+    """Tell how a corpus is read and what is wrong with it.
+
+    The exit status is 1 only if the corpus cannot be read; problems are listed by line.
+    """
+    census = _census(paths, reading, bool(against))
+    training = _census(against, reading, True) if against else None
+    problems = census.problems(training)
+    overlap = None if training is None else census.overlap(training)
+    if as_json:
+        layout = next(iter(census.layouts.values()))
+        report = {
+            "format": layout.format,
+            "encoding": layout.encoding,
+            "layout": layout.describe(),
+            "sentences": census.sentences,
+            "tokens": census.tokens,
+            "labels": dict(census.labels.counts.most_common()),
+            "scheme": census.scheme,
+            "problems": [asdict(problem) for problem in problems],
+        }
+        print_json(report | ({"against": asdict(overlap)} if overlap else {}))
+    else:
+        sections = [_summary(census), _labels(census), _overlap(overlap), _problems(problems)]
+        click.echo("\n\n".join(filter(None, sections)))
+
+
+def _census(paths: tuple[str, ...], reading: ReadOptions, digests: bool) -> Census:
+    from crftag.corpus.checking import Census
+    from crftag.corpus.reading import read
+
+    raw = reading.format == "text" or reading.tokenize is not None
+    census = Census(read(paths, reading, labels="optional" if raw else "required"), digests)
+    if not census.sentences:
+        raise CorpusError("there are no sentences", "Check that this is the file meant.", paths[0])
+    return census
+
+
+def _summary(census: Census) -> str:
+    lines = [
+        f"{printable(str(name))}: {layout.describe()}" for name, layout in census.layouts.items()
+    ]
+    counts = [
+        counted(census.sentences, "sentence"),
+        counted(census.tokens, "token"),
+        counted(len(census.words.counts), "distinct word"),
+        counted(len(census.labels.counts), "label"),
+    ]
+    return "\n".join([*lines, f"{', '.join(counts)}; scheme: {census.scheme}"])
+
+
+def _labels(census: Census) -> str:
+    counts = census.labels.counts
+    rows = [
+        [label, f"{count:,}", f"{count / census.tokens:.2%}"]
+        for label, count in counts.most_common(_SHOWN_LABELS)
+    ]
+    more = len(counts) - len(rows)
+    text = table([["label", "tokens", "share"], *rows], "<>>") if rows else ""
+    return text + (f"\n... and {more:,} more; --json lists all" if more else "")
+
+
+def _overlap(overlap: Overlap | None) -> str:
+    if overlap is None:
+        return ""
+    return (
+        f"Against the training corpus: {overlap.unknown_word_rate:.2%} unknown words,"
+        f" {counted(len(overlap.unseen_labels), 'unseen label')},"
+        f" {counted(overlap.shared_sentences, 'sentence')} in both"
+    )
+
+
+def _problems(problems: list[Problem]) -> str:
+    lines = [f"{counted(len(problems), 'problem')}:" if problems else "No problems found."]
+    counts: Counter[str] = Counter()
+    for problem in problems:
+        counts[problem.kind] += 1
+        if counts[problem.kind] <= _SHOWN_PROBLEMS:
+            lines.append(printable(f"{problem.file}:{problem.line}: {problem.message}"))
+    for kind, count in counts.items():
+        if count > _SHOWN_PROBLEMS:
+            lines.append(
+                f"... and {count - _SHOWN_PROBLEMS:,} more of kind {kind}; --json lists all"
+            )
+    return "\n".join(lines)

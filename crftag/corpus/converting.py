@@ -1,0 +1,186 @@
+"""Changing the format and the label scheme of a corpus."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from itertools import pairwise
+
+import numpy as np
+
+from crftag import kernels, schemes
+from crftag.corpus import rows
+from crftag.corpus.block import Block, locate
+from crftag.corpus.records import Record
+from crftag.display import printable
+from crftag.errors import CorpusError
+from crftag.kernels.arrays import Strings
+
+
+class Converter:
+    """Turns blocks into the bytes of one file, and counts what had to change on the way.
+
+    target: a format, or None for that of the first block.
+    keep: the columns to carry over beside words and labels, or None for all.
+    repaired: how many ill-formed steps between labels were made well formed.
+    dropped: what the target has no place for, other than columns, whose loss is an error.
+    """
+
+    def __init__(
+        self, target: str | None, scheme: str | None, keep: Sequence[int | str] | None
+    ) -> None:
+        self._target, self._scheme, self._keep = target, scheme, keep
+        self._first: Record | None = None
+        self._count = 0
+        self._names: dict[str, None] = {}
+        self._steps = np.zeros(schemes.STEPS, np.int64)
+        self.dropped: dict[str, None] = {}
+
+    @property
+    def repaired(self) -> int:
+        return schemes.count_faults(self._steps, self.source_scheme)
+
+    @property
+    def source_scheme(self) -> str:
+        return schemes.choose(list(self._names), self._steps, tolerant=True)
+
+    def convert(self, blocks: Iterable[Block]) -> Iterator[bytes]:
+        verbatim = None
+        for block in blocks:
+            name = block.layout.format
+            self._target = self._target or ("columns" if name in ("text", "segmented") else name)
+            if name == "crfsuite":
+                problem = "attribute lines hold features, not words, and cannot be converted"
+                raise CorpusError(problem, "", block.sentences.source)
+            module, labels = import_module(f"crftag.corpus.{self._target}"), self._labels(block)
+            same = name == self._target and self._keep is None and hasattr(module, "relabel")
+            if verbatim is None:
+                verbatim = block.layout if same else False
+            if not verbatim:
+                records = list(self._records(block, labels, module.KEEPS))
+                yield "".join(module.dump(records, self._first) if records else ()).encode(
+                    errors="backslashreplace"
+                )
+            elif same and (block.layout == verbatim or not len(block.sentences)):
+                yield block.opening + (
+                    module.relabel(block, labels) if labels else block.lines.raw()
+                )
+            else:
+                raise _unlike(block)
+
+    def _labels(self, block: Block) -> Strings | None:
+        labels, offsets = block.sentences.labels, block.sentences.offsets
+        if self._scheme is None or not len(block.sentences):
+            return labels
+        if labels is None:
+            raise _no_spans(block, ())
+        ids, distinct = kernels.text.intern(labels)
+        names = distinct.to_texts()
+        self._names.update(dict.fromkeys(names))
+        self._steps += schemes.count_steps(names, ids, offsets)
+        if set(names) <= set(schemes.OUTSIDE_NAMES):
+            return labels
+        if self.source_scheme == "none":
+            raise _no_spans(block, names)
+        converted, ids = schemes.convert(names, ids, offsets, self.source_scheme, self._scheme)
+        return Strings.from_texts(converted).take(ids)
+
+    def _records(
+        self, block: Block, labels: Strings | None, keeps: Sequence[str]
+    ) -> Iterator[Record]:
+        sentences = block.sentences
+        if not len(sentences):
+            return
+        assert block.words is not None and sentences.lines is not None
+        words, lines = block.words.to_texts(), sentences.lines.tolist()
+        label_texts = None if labels is None else labels.to_texts()
+        others = self._others(block, keeps)
+        remarks = _remarks(block)
+        for index, (start, stop) in enumerate(pairwise(sentences.offsets.tolist())):
+            self._count += 1
+            weight = None if sentences.weights is None else float(str(sentences.weights[index]))
+            opens = sentences.documents is not None and bool(sentences.documents[index])
+            record = Record(
+                words[start:stop],
+                label_texts and label_texts[start:stop],
+                {name: values[start:stop] for name, values in others.items()},
+                block.layout.label_name or "",
+                None if weight == 1 else weight,
+                opens and self._count > 1,
+                next(remarks),
+                self._count,
+                sentences.source,
+                lines[start:stop],
+            )
+            self._first = self._first or record
+            if list(others) != list(self._first.others):
+                raise _unlike(block)
+            held = {
+                "weights": record.weight is not None,
+                "documents": record.document,
+                "comments": record.comments,
+            }
+            self.dropped.update({what: None for what in held if held[what] and what not in keeps})
+            yield record
+        if block.layout.format == "conllu" and _has_other_rows(block):
+            self.dropped["multiword ranges or empty nodes"] = None
+
+    def _others(self, block: Block, keeps: Sequence[str]) -> dict[str, list[str]]:
+        layout = block.layout
+        places: Iterable[int] = range(layout.width)
+        if self._keep is not None:
+            source = block.sentences.source
+            places = [locate(which, layout.width, layout.names, source) for which in self._keep]
+        roles = (layout.word, layout.label, layout.number, layout.weight)
+        others: dict[str, list[str]] = {}
+        for at in (at for at in places if at not in roles):
+            name = layout.place(at).replace("column ", "column").lower()
+            others[name if name not in others else f"{name}{at + 1}"] = block.cells.column(
+                at
+            ).to_texts()
+        if others and "columns" not in keeps:
+            raise CorpusError(
+                f"the {self._target} format has no place for {printable(', '.join(others))}",
+                "To leave that out, give --keep none.",
+                block.sentences.source,
+            )
+        return others
+
+
+def _remarks(block: Block) -> Iterator[list[str]]:
+    """Yield each sentence's comments, less those that a record holds in other members."""
+    if block.layout.format == "jsonl":
+        yield from import_module("crftag.corpus.jsonl").remarks(block)
+        return
+    comments: list[list[str]] = [[] for _ in range(len(block.sentences))]
+    if block.layout.format in ("columns", "conllu"):
+        hashed = rows.starting_with(block.lines, "#")
+        hashed[block.rows] = False
+        lasts = block.rows[block.sentences.offsets[1:-1] - 1]
+        for index in np.flatnonzero(hashed).tolist():
+            text = block.lines.text(index)[1:].strip()
+            if text.partition("=")[0].strip() not in ("weight", "global.columns"):
+                comments[lasts.searchsorted(index)].append(text)
+    yield from comments
+
+
+def _has_other_rows(block: Block) -> bool:
+    comments = int(rows.starting_with(block.lines, "#").sum())
+    return block.sentences.tokens + comments + len(block.lines.blanks()) < len(block.lines)
+
+
+def _unlike(block: Block) -> CorpusError:
+    return CorpusError(
+        "its columns differ from those of the first file",
+        "Convert the files one at a time, or pick the same columns with --keep.",
+        block.sentences.source,
+    )
+
+
+def _no_spans(block: Block, names: Sequence[str]) -> CorpusError:
+    examples = printable(", ".join(names[:5])) or "there are none"
+    return CorpusError(
+        f"the labels do not mark spans, so they have no scheme: {examples}",
+        "Leave out --scheme, or give another --label-column.",
+        block.sentences.source,
+    )

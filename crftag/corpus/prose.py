@@ -1,0 +1,70 @@
+"""What the formats with a sentence on each line share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus import roles
+from crftag.corpus.assembly import assemble
+from crftag.corpus.block import Block, Cells
+from crftag.corpus.layout import Layout
+from crftag.corpus.request import Request
+from crftag.corpus.source import Lines, Source
+from crftag.corpus.splicing import header_lines
+from crftag.kernels.arrays import Flags, Offsets, Strings
+
+
+def layout_of(name: str, labelled: bool, source: Source, request: Request) -> Layout:
+    """Return the layout of a format that has words, and labels if it is `labelled`."""
+    if request.labels == "scored":
+        raise source.error(
+            f"the {name} format has no column of predictions",
+            "Score two files: crftag eval GOLD PREDICTED.",
+        )
+    if request.options.given_column is not None:
+        raise source.error(f"the {name} format has no --given-column", "Use a column file.")
+    label = 1 if labelled else None
+    layout = Layout(name, 1 + labelled, 0, label, encoding=source.encoding, separator=" ")
+    columns = tuple(replace(column, place=None) for column in request.columns)
+    sample = roles.Sample([], [], source.name, None)
+    placed = roles.with_inputs(
+        replace(layout, format="columns", width=1, label=None),
+        [0],
+        sample,
+        replace(request, columns=columns),
+    )
+    return replace(layout, inputs=placed.inputs)
+
+
+def block_of(
+    source: Source, layout: Layout, lines: Lines, rows: Offsets, columns: Sequence[Strings]
+) -> Block:
+    """rows: (T) the line of each token. The first column must be slices of the lines."""
+    firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+    starts = lines.content.starts[rows[firsts]]
+    texts = Strings(lines.data, starts, lines.padded_ends(lines.content.ends[rows[firsts]]))
+    offsets = np.append(firsts, len(rows))
+    return assemble(source, layout, lines, Cells(columns), offsets, rows, texts=texts)
+
+
+def rejoined(
+    block: Block, spaces: Flags, parts: Sequence[Strings | bytes], headers: Strings | None
+) -> bytes:
+    """Return a line for each line of input, with the parts of each token. `spaces` precede it."""
+    lines, offsets = block.lines, block.sentences.offsets
+    rows = block.rows[offsets[:-1]]
+    # A sentence takes the place of its line's content, so blank lines and line ends stay.
+    edges = np.concatenate([lines.offsets[:1], lines.padded_ends(lines.content.ends[rows])])
+    starts = np.full(offsets[-1], len(lines.data))
+    ends = starts + spaces
+    starts[offsets[:-1]], ends[offsets[:-1]] = edges[:-1], lines.offsets[rows]
+    before = [Strings(lines.data + b" ", starts, ends)]
+    if headers is not None:
+        before.append(header_lines(block, headers, block.newline))
+    text = kernels.text.interleave([*before, *parts], len(starts))
+    text += lines.data[edges[-1] : lines.offsets[-1]]
+    return text if text.endswith((b"\n", b"\r")) else text + block.newline
