@@ -17,12 +17,12 @@ _REMEDY = "Both files need the same tokens and sentence breaks."
 
 
 def side_by_side(
-    first: Iterable[Labelled], second: Iterable[Labelled], sources: tuple[str, str]
+    first: Iterable[Labelled], second: Iterable[Labelled]
 ) -> Iterator[tuple[Labelled, Labelled]]:
     """Yield batches of the same sentences. Raise at the first token or break that differs."""
     streams = filter(len, first), filter(len, second)
     waiting: list[Labelled | None] = [None, None]
-    ends = list(sources)
+    ends = ["which is empty"] * 2
     while True:
         one, other = waiting[0] or next(streams[0], None), waiting[1] or next(streams[1], None)
         if one is None or other is None:

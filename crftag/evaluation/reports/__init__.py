@@ -1,0 +1,1 @@
+"""Scores as text, Markdown, conlleval's layout and a web page. Each returns a string."""

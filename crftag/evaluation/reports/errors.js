@@ -1,0 +1,89 @@
+// The list of mistakes in context, and its filters.
+
+const ERRORS_AT_ONCE = 10;
+
+function markedWords(words, marks, cut, tone) {
+  const parts = [];
+  let done = 0;
+  for (const [start, end, name] of marks) {
+    const label = make("b", {}, make("bdi", {}, name));
+    parts.push(...words.slice(done, start), make("mark", { class: tone }, words.slice(start, end).join(" "), label));
+    done = end;
+  }
+  parts.push(...words.slice(done));
+  const spaced = [cut[0] ? "…" : [], parts, cut[1] ? "…" : []].flat().flatMap((part) => [part, " "]);
+  return make("dd", { dir: "auto" }, spaced);
+}
+
+function errorItem([kind, line, words, gold, predicted, cut]) {
+  return make(
+    "li",
+    {},
+    make("p", {}, make("b", {}, kindName(kind)), line === null ? null : make("small", {}, `line ${line}`)),
+    make(
+      "dl",
+      {},
+      make("dt", {}, "gold"),
+      markedWords(words, gold, cut, "for"),
+      make("dt", {}, "predicted"),
+      markedWords(words, predicted, cut, "against"),
+    ),
+  );
+}
+
+// Fills the section, and returns a function that sets its filters.
+function errorList(section, { examples, errors, spans, typeConfusions }) {
+  if (!errors) return void section.append(note("None: every prediction is right."));
+  let shown = ERRORS_AT_ONCE;
+  let kind = "";
+  const names = (side) => {
+    const confusions = spans ? typeConfusions : DATA.labelConfusions;
+    const found = new Set(confusions.map((each) => each[side]).filter((name) => name !== null));
+    return [...found].sort(byName).map((name) => [name, name]);
+  };
+  const search = searchBox("Find a word", reset);
+  const gold = menu("Gold", [["", "Any gold"], ...names(1)], reset);
+  const predicted = menu("Predicted", [["", "Any prediction"], ...names(2)], reset);
+  const kinds = (spans ? ["", "missed", "spurious", "wrong_type", "wrong_boundary"] : []).map((value) => {
+    const count = typeConfusions.reduce((sum, each) => sum + (!value || each[0] === value ? each[3] : 0), 0);
+    const click = () => ((kind = value), reset());
+    return make("button", { value, click }, kindName(value) || "all", make("small", {}, number(count)));
+  });
+  const status = note();
+  const list = make("ol", { class: "errors" });
+  const more = make("button", { class: "more", click: () => ((shown += 50), update()) }, "Show more");
+
+  function matches(example) {
+    const has = (marks, name) => !name || marks.some((mark) => mark[2] === name);
+    return (
+      (!kind || example[0] === kind) &&
+      has(example[3], gold.value) &&
+      has(example[4], predicted.value) &&
+      contains(example[2].join(" "), search.value)
+    );
+  }
+
+  function update() {
+    const found = examples.filter(matches);
+    const among = examples.length < errors ? `the first ${number(examples.length)} of ` : "";
+    status.textContent = `${number(found.length)} of ${among}${counted(errors, "error")}`;
+    list.replaceChildren(...found.slice(0, shown).map(errorItem));
+    more.hidden = found.length <= shown;
+    kinds.forEach((button) => button.setAttribute("aria-pressed", button.value === kind));
+  }
+
+  function reset() {
+    shown = ERRORS_AT_ONCE;
+    update();
+  }
+
+  if (spans) section.append(make("div", { class: "tabs" }, kinds));
+  section.append(make("div", { class: "controls" }, search, gold, predicted, status), list, more);
+  update();
+  return (...chosen) => {
+    [gold.value, predicted.value] = [chosen[1] ?? "", chosen[2] ?? ""];
+    [kind, search.value] = [spans ? chosen[0] : "", ""];
+    reset();
+    section.scrollIntoView();
+  };
+}

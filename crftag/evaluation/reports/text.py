@@ -1,0 +1,47 @@
+"""Scores for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from crftag import display
+from crftag.evaluation.comparison import Comparison
+from crftag.evaluation.reports import quoting, tables
+from crftag.evaluation.scores import Example, Scores
+
+_SCREEN_LINES = 80
+
+
+def of_scores(scores: Scores) -> str:
+    parts = [*map(_table, tables.of_scores(scores)), *map(_example, scores.examples)]
+    return _under(tables.headline(scores), scores, parts)
+
+
+def of_comparison(comparison: Comparison, names: tuple[str, str]) -> str:
+    parts = map(_table, tables.of_comparison(comparison, names))
+    return _under(tables.verdict(comparison), comparison.a, parts)
+
+
+def _under(headline: str, scores: Scores, parts: Iterable[str]) -> str:
+    text = "\n\n".join([f"{headline}\n{tables.size(scores)}", *parts])
+    # After hundreds of labels, the line that matters most is far up the screen.
+    return f"{text}\n\n{headline}" if text.count("\n") > _SCREEN_LINES else text
+
+
+def _table(table: tables.Table) -> str:
+    rule: Sequence[list[str]] = [[""] * len(table.header)] if table.totals else []
+    lines = display.table([table.header, *table.rows, *rule, *table.totals], table.align).split(
+        "\n"
+    )
+    if table.totals:
+        lines[1 + len(table.rows)] = "-" * display.width(lines[0])
+    return "\n".join([table.title, *(f"  {line}" for line in lines)])
+
+
+def _example(example: Example) -> str:
+    lines = [
+        quoting.heading(example),
+        f"  gold       {quoting.marked(example, example.gold)}",
+        f"  predicted  {quoting.marked(example, example.predicted)}",
+    ]
+    return "\n".join(map(display.printable, lines))

@@ -1,0 +1,65 @@
+"""Gold and predicted labels from the files that any tagger writes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from crftag.corpus.block import Block
+from crftag.corpus.options import ReadOptions
+from crftag.corpus.reading import read
+from crftag.errors import CorpusError
+from crftag.evaluation.alignment import side_by_side
+from crftag.evaluation.labelled import Labelled, Labels
+from crftag.files import FilePath
+
+
+def read_scored(path: FilePath, options: ReadOptions) -> Iterator[Block]:
+    """Read a file that holds both gold and predicted labels."""
+    return not_empty(read(path, options, (), labels="scored"), path)
+
+
+def read_gold(path: FilePath, options: ReadOptions) -> Iterator[Block]:
+    return not_empty(read(path, options, ()), path)
+
+
+def not_empty(blocks: Iterable[Block], path: FilePath) -> Iterator[Block]:
+    """Yield the blocks that hold sentences, of which there must be one."""
+    found = False
+    for block in blocks:
+        if len(block.sentences):
+            found = True
+            yield block
+    if not found:
+        raise CorpusError("no sentences to score", "Give a file with labels.", name_of(path))
+
+
+def name_of(path: FilePath) -> str:
+    return "<stdin>" if path == "-" else os.fspath(path)
+
+
+def labelled(block: Block) -> Labelled:
+    """Return a block's labels. Where it has no predictions, its labels stand for them too."""
+    sentences, predicted = block.sentences, block.predicted
+    assert sentences.labels is not None
+    gold = Labels.of(sentences.labels)
+    return Labelled(
+        sentences.offsets,
+        gold,
+        gold if predicted is None else Labels.of(predicted),
+        block.words,
+        sentences.source,
+        sentences.lines,
+    )
+
+
+def read_predicted(path: FilePath, options: ReadOptions, gold: Block) -> Iterator[Block]:
+    """Read a tagger's output for the gold file that this block is from."""
+    return not_empty(read(path, options, (), labels="predicted", trained=gold.layout), path)
+
+
+def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labelled]:
+    """Yield the gold sentences with the labels that another file gives to the same tokens."""
+    for ours, theirs in side_by_side(map(labelled, gold), map(labelled, predicted)):
+        yield replace(ours, predicted=theirs.gold)
