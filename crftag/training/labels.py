@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from crftag import schemes
 from crftag.display import quoted
 from crftag.errors import CorpusError, SettingsError
 from crftag.kernels.arrays import Flags, Ids, Offsets
+from crftag.parameters import Parameters
 
 UNKNOWN = -1
 _EDGE = -2  # beyond the sentence
@@ -74,6 +75,26 @@ def encode(
         _convert(names, ids, offsets, scheme, learnt_scheme, table)
     corpus_names = table.names if scheme == learnt_scheme else names
     return Labels(tuple(table.names), tuple(corpus_names), scheme, learnt_scheme, table.sets())
+
+
+def encode_after(
+    model: Parameters, names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str
+) -> Labels:
+    """Do as `encode` does, keeping the labels and the learnt scheme of a model."""
+    if model.scheme == "none" or set(names) <= {*model.corpus_labels, *schemes.OUTSIDE_NAMES}:
+        # A small corpus may not show its scheme. Trust the model's, unless the labels break it.
+        steps = schemes.count_steps(names, ids, offsets)
+        faults = [schemes.count_faults(steps, each) for each in (model.scheme, scheme)]
+        scheme = model.scheme if faults[0] <= faults[1] or scheme == "none" else scheme
+    if scheme == "none" != model.scheme:
+        raise CorpusError(
+            f"the model to continue has {model.scheme} spans, and these labels are not spans",
+            "Check --label-column, or train without --init.",
+        )
+    labels = encode(names, ids, offsets, scheme, model.learnt_scheme, model.labels)
+    if scheme != model.scheme:
+        return labels
+    return replace(labels, corpus_names=tuple(dict.fromkeys(model.corpus_labels + labels.corpus_names)))
 
 
 class _Table:

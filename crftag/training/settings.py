@@ -31,7 +31,7 @@ class Settings:
     l2: float = 0.1
     max_iter: int | None = None
     tolerance: float = 4e-4
-    patience: int = 15
+    patience: int = 10
     pairs: str = "auto"
     min_count: int = 1
     hash_bits: int | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from dataclasses import dataclass
 
 from crftag.kernels.arrays import Floats
@@ -19,3 +20,6 @@ class Step:
     method: str
     objective: float | None = None
     stop_reason: str | None = None
+
+
+Steps = Generator[Step, None, None]

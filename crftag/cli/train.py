@@ -1,0 +1,132 @@
+"""`crftag train`: train a model on annotated corpora."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
+from crftag.cli.reading import reading_options
+from crftag.cli.training_options import described, template_for, training_options
+from crftag.corpus.options import ReadOptions
+from crftag.display import counted
+from crftag.errors import OutputError, SettingsError
+
+_REASONS = {
+    "converged": "Converged after {iterations}",
+    "max_iter": "Stopped at the limit of {iterations}",
+    "dev": "Stopped after {iterations}, since the dev score no longer rose",
+    "interrupted": "Interrupted after {iterations}",
+}
+
+
+@click.command("train")
+@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
+@click.option(
+    "-m", "-o", "--model", "model_path", metavar="MODEL", required=True, help="The file to write."
+)
+@click.option("--l1", type=float, metavar="X", help="The penalty on Σ|θ|.  [default: 0]")
+@click.option(
+    "--l2", type=float, metavar="X", help="The penalty on Σθ².  [default: the template's, else 0.1]"
+)
+@training_options
+@click.option("--dev", metavar="FILE", help="Score this corpus, stop early and keep the best model.")
+@click.option(
+    "--patience",
+    type=int,
+    metavar="N",
+    help="Stop after N iterations without a better dev score.  [default: 10]",
+)
+@click.option("--init", "init_path", metavar="MODEL", help="Continue from this model.")
+@click.option("--log", "log_path", metavar="FILE", help="Write each iteration as a line of JSON.")
+@reading_options
+@options.threads
+@options.as_json
+@options.quiet
+def command(
+    corpora: tuple[str, ...],
+    model_path: str,
+    template_name: str | None,
+    dev: str | None,
+    init_path: str | None,
+    log_path: str | None,
+    max_memory: int | None,
+    temp_dir: str | None,
+    reading: ReadOptions,
+    threads: int | None,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Train a model on each CORPUS together. `-` is standard input."""
+    began = time.perf_counter()
+    from crftag.cli.training_monitor import Monitor
+    from crftag.corpus.reading import read
+    from crftag.storage import model_file
+    from crftag.training import trainer
+    from crftag.training.run import Watchers
+    from crftag.training.settings import Resources
+
+    init = None if init_path is None else model_file.load(init_path)
+    template = template_for(template_name, reading, init)
+    settings = trainer.settings_for(template, init, given)
+    inputs = [*corpora, *([] if dev is None else [dev]), *template.files]
+    _check_paths(inputs, init_path, model_path, log_path)
+    mention_slow_kernels()
+
+    partial_path = f"{model_path}.partial"
+    with Monitor(partial_path, log_path) as monitor:
+        resources, watchers = Resources(threads, max_memory, temp_dir), Watchers(monitor, monitor.interrupted)
+        model = trainer.train(
+            described(read(corpora, reading, template.columns), monitor.layouts),
+            trainer.Job(template, settings, resources, watchers, init),
+            None if dev is None else read(dev, reading, template.columns),
+        )
+        monitor.close_bar()
+        result = model.training["result"]
+        interrupted = result["stop_reason"] == "interrupted"
+        model_file.save(model, partial_path if interrupted else model_path)
+        if not interrupted:
+            monitor.discard_checkpoint()
+
+    seconds = time.perf_counter() - began
+    if interrupted:
+        complain(
+            f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
+            f"{model_path} alone. To go on, add --init {partial_path}."
+        )
+    else:
+        say(f"{_summary(result, seconds)} Saved {counted(result['weights'], 'weight')} in {model_path}.")
+    if as_json:
+        print_json({**result, "seconds": seconds})
+    return 130 if interrupted else 0
+
+
+def _check_paths(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:
+    from crftag.files import check_output
+
+    if inputs.count("-") > 1:
+        raise SettingsError("standard input can be read only once", "Give `-` once.")
+    if model == "-":
+        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
+    kept = [*inputs, *([] if init is None else [init])]
+    check_output(model, kept)
+    if os.path.isfile(f"{model}.partial"):
+        check_output(f"{model}.partial", inputs)
+    if log is not None and log != "-":
+        check_output(log, [*kept, model])
+        if os.path.realpath(log) in map(os.path.realpath, (model, f"{model}.partial")):
+            raise OutputError("the log is also the model", "Choose another name for it.", log)
+
+
+def _summary(result: Mapping[str, Any], seconds: float) -> str:
+    text = _REASONS[result["stop_reason"]].format(iterations=counted(result["iterations"], "iteration"))
+    text += f" ({seconds:.1f} s): objective {result['objective']:,.2f}"
+    if "dev_score" in result:
+        metric = "F1" if result["dev_metric"] == "f1" else "accuracy"
+        text += f", dev {metric} {100 * result['dev_score']:.2f} at iteration {result['best_iteration']}"
+    return f"{text}."

@@ -1,0 +1,110 @@
+"""Training from sentences to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from crftag.corpus.block import Block
+from crftag.corpus.layout import Layout
+from crftag.corpus.sentences import Sentences
+from crftag.corpus.options import ReadOptions
+from crftag.errors import SettingsError
+from crftag.features.loading import load_template
+from crftag.features.template import Template
+from crftag.files import FilePath
+from crftag.parameters import Parameters, Switches
+from crftag.training import run
+from crftag.training.collecting import collect
+from crftag.training.continuing import inherited_settings
+from crftag.training.design import Design
+from crftag.training.dev import DevSet
+from crftag.training.events import Ready
+from crftag.training.problem import Problem, prepare
+from crftag.training.settings import Resources, Settings
+
+Corpus = Iterable[Block | Sentences]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """init: a model to continue. switches: None takes them from the template's dialect."""
+
+    template: Template
+    settings: Settings
+    resources: Resources = field(default_factory=Resources)
+    watchers: run.Watchers = field(default_factory=run.Watchers)
+    init: Parameters | None = None
+    switches: Switches | None = None
+
+
+def choose_template(
+    name: FilePath | None, reading: ReadOptions, init: Parameters | None = None
+) -> Template:
+    """Return the template of that name, else that of a model to continue, else one that suits."""
+    if name is None and init is not None:
+        return init.template or Template.for_attributes()
+    if reading.format == "crfsuite":
+        if name is not None:
+            raise SettingsError("CRFsuite's lines hold their own features", "Give no template.")
+        return Template.for_attributes()
+    return load_template("default" if name is None else name)
+
+
+def settings_for(template: Template, init: Parameters | None, given: Mapping[str, Any]) -> Settings:
+    """Return the given settings, over those of a model to continue, over the template's."""
+    inherited = {} if init is None else inherited_settings(init)
+    return Settings.resolve({**template.training, **inherited}, given)
+
+
+def train(corpus: Corpus, job: Job, dev: Corpus | None = None) -> Parameters:
+    """Return the model. `training["result"]["stop_reason"]` tells whether the run was cut short."""
+    problem, settings = read(corpus, job), job.settings
+    design = problem.design
+    held_out = None if dev is None else DevSet.read(design, sentences_of(dev), settings.unknown_label)
+    announce(design, problem.batch.sentences, problem.batch.tokens, job)
+    objective = run.objective_of(problem, settings, job.resources.threads)
+    steps = run.optimize(problem, objective, settings)
+    outcome = run.follow(steps, objective, design, settings, held_out, job.watchers)
+    del problem, objective
+    return design.model(outcome.values, outcome.training)
+
+
+def read(corpus: Corpus, job: Job) -> Problem:
+    layouts: list[Layout] = []
+    stream = sentences_of(corpus, layouts)
+    collected = collect(stream, job.template, job.settings, job.resources, job.watchers.progress)
+    layout = layouts[0] if layouts else None
+    return prepare(
+        collected, job.template, job.settings, layout=layout, switches=job.switches, init=job.init
+    )
+
+
+def sentences_of(corpus: Corpus, layouts: list[Layout] | None = None) -> Iterator[Sentences]:
+    """Yield a corpus's sentences, and note in `layouts` how the first of them were laid out."""
+    for item in corpus:
+        if isinstance(item, Block) and layouts == [] and len(item.sentences):
+            layouts.append(item.layout)
+        yield item.sentences if isinstance(item, Block) else item
+
+
+def announce(design: Design, sentences: int, tokens: int, job: Job) -> None:
+    if job.watchers.progress is None:
+        return
+    shape, open_ended = design.shape, job.settings.optimizer == "lbfgs"
+    job.watchers.progress(
+        Ready(
+            sentences,
+            tokens,
+            len(design.labels.corpus_names),
+            design.labels.scheme,
+            design.labels.learnt_scheme,
+            shape.state_rows + shape.transition_rows + shape.vector_rows,
+            int(np.count_nonzero(design.trainable)),
+            job.settings.max_iter if open_ended else run.most_passes(job.settings),
+            design.state.collision_rate,
+        )
+    )
