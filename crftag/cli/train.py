@@ -35,7 +35,9 @@ _REASONS = {
     "--l2", type=float, metavar="X", help="The penalty on Σθ².  [default: the template's, else 0.1]"
 )
 @training_options
-@click.option("--dev", metavar="FILE", help="Score this corpus, stop early and keep the best model.")
+@click.option(
+    "--dev", metavar="FILE", help="Score this corpus, stop early and keep the best model."
+)
 @click.option(
     "--patience",
     type=int,
@@ -80,7 +82,10 @@ def command(
 
     partial_path = f"{model_path}.partial"
     with Monitor(partial_path, log_path) as monitor:
-        resources, watchers = Resources(threads, max_memory, temp_dir), Watchers(monitor, monitor.interrupted)
+        resources, watchers = (
+            Resources(threads, max_memory, temp_dir),
+            Watchers(monitor, monitor.interrupted),
+        )
         model = trainer.train(
             described(read(corpora, reading, template.columns), monitor.layouts),
             trainer.Job(template, settings, resources, watchers, init),
@@ -100,7 +105,9 @@ def command(
             f"{model_path} alone. To go on, add --init {partial_path}."
         )
     else:
-        say(f"{_summary(result, seconds)} Saved {counted(result['weights'], 'weight')} in {model_path}.")
+        say(
+            f"{_summary(result, seconds)} Saved {counted(result['weights'], 'weight')} in {model_path}."
+        )
     if as_json:
         print_json({**result, "seconds": seconds})
     return 130 if interrupted else 0
@@ -124,7 +131,9 @@ def _check_paths(inputs: Sequence[str], init: str | None, model: str, log: str |
 
 
 def _summary(result: Mapping[str, Any], seconds: float) -> str:
-    text = _REASONS[result["stop_reason"]].format(iterations=counted(result["iterations"], "iteration"))
+    text = _REASONS[result["stop_reason"]].format(
+        iterations=counted(result["iterations"], "iteration")
+    )
     text += f" ({seconds:.1f} s): objective {result['objective']:,.2f}"
     if "dev_score" in result:
         metric = "F1" if result["dev_metric"] == "f1" else "accuracy"

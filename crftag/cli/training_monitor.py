@@ -75,7 +75,9 @@ class Monitor(ExitStack):
             f"Read {counted(event.sentences, 'sentence')}, {counted(event.tokens, 'token')} and "
             f"{counted(event.labels, 'label')}{scheme} ({' | '.join(self.layouts)})."
         )
-        sharing = f"; about {event.collision_rate:.1%} of features collide" * bool(event.collision_rate)
+        sharing = f"; about {event.collision_rate:.1%} of features collide" * bool(
+            event.collision_rate
+        )
         say(
             f"Learning {counted(event.weights, 'weight')} for "
             f"{counted(event.features, 'feature')}{sharing}."
@@ -85,7 +87,11 @@ class Monitor(ExitStack):
 
     def _advance(self, event: Iteration) -> None:
         if self._log is not None:
-            print(json.dumps({**event.to_json(), "seconds": event.seconds}), file=self._log, flush=True)
+            print(
+                json.dumps({**event.to_json(), "seconds": event.seconds}),
+                file=self._log,
+                flush=True,
+            )
         status = f"objective {event.objective:,.1f}"
         if event.dev_score is not None:
             status += f", dev {100 * event.dev_score:.2f}"

@@ -90,7 +90,9 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def template_for(name: str | None, reading: ReadOptions, init: Parameters | None = None) -> Template:
+def template_for(
+    name: str | None, reading: ReadOptions, init: Parameters | None = None
+) -> Template:
     from crftag.training.trainer import choose_template
 
     template = choose_template(name, reading, init)

@@ -62,7 +62,9 @@ class Heritage:
         rows = inverse(design.state_order, len(design.state))[self._rows].astype(np.int64)
         full = rows < shape.full_rows
         new.full[rows[full], labels[full]] = weights[full]
-        owners = np.repeat(np.arange(shape.full_rows, shape.state_rows), np.diff(shape.sparse_offsets))
+        owners = np.repeat(
+            np.arange(shape.full_rows, shape.state_rows), np.diff(shape.sparse_offsets)
+        )
         codes = owners * shape.labels + shape.sparse_labels
         wanted = rows[~full] * shape.labels + labels[~full]
         new.sparse[np.searchsorted(codes, wanted)] = weights[~full]

@@ -22,7 +22,9 @@ from crftag.training.design import Design
 class DevSet:
     """Sentences in the rows of a design, with gold labels as ids into `names`."""
 
-    def __init__(self, tagger: Tagger, batches: Sequence[Batch], names: Sequence[str], gold: Ids) -> None:
+    def __init__(
+        self, tagger: Tagger, batches: Sequence[Batch], names: Sequence[str], gold: Ids
+    ) -> None:
         self._tagger, self._batches, self._gold = tagger, batches, (names, gold)
         self._offsets = offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches]))
         self.metric = "accuracy" if tagger.scheme == "none" else "f1"

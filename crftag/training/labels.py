@@ -94,7 +94,9 @@ def encode_after(
     labels = encode(names, ids, offsets, scheme, model.learnt_scheme, model.labels)
     if scheme != model.scheme:
         return labels
-    return replace(labels, corpus_names=tuple(dict.fromkeys(model.corpus_labels + labels.corpus_names)))
+    return replace(
+        labels, corpus_names=tuple(dict.fromkeys(model.corpus_labels + labels.corpus_names))
+    )
 
 
 class _Table:

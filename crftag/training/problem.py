@@ -72,7 +72,11 @@ def prepare(
         if not edges_complete.all():
             edges_seen = tallies.seen_transitions(batch, rows, count)
     trainable = pairs.trainable_places(
-        arrangement, switches.boundaries, _bigrams(batch, switches, count), edges_complete, edges_seen
+        arrangement,
+        switches.boundaries,
+        _bigrams(batch, switches, count),
+        edges_complete,
+        edges_seen,
     )
     design = Design(
         template,
@@ -113,7 +117,10 @@ def _bigrams(batch: Batch, switches: Switches, count: int) -> Array | None:
 
 def _require_memory(shape: Shape, batch: Batch, settings: Settings) -> None:
     longest = int(np.diff(batch.offsets).max())
-    for_weights, for_lattice = 4 * shape.size * _VECTORS[settings.optimizer], 24 * longest * shape.stride
+    for_weights, for_lattice = (
+        4 * shape.size * _VECTORS[settings.optimizer],
+        24 * longest * shape.stride,
+    )
     if for_weights >= for_lattice:
         reason = counted(shape.size, "weight")
         remedy = "Use --pairs seen, --min-count, --hash-bits or --optimizer sgd"

@@ -153,4 +153,6 @@ class _Record:
                 "best_iteration": self._best_at,
             }
         settings = self._settings.to_json()
-        return Outcome(step.values, {"settings": settings, "result": result, "curve": [*self.curve]})
+        return Outcome(
+            step.values, {"settings": settings, "result": result, "curve": [*self.curve]}
+        )

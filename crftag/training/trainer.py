@@ -10,8 +10,8 @@ import numpy as np
 
 from crftag.corpus.block import Block
 from crftag.corpus.layout import Layout
-from crftag.corpus.sentences import Sentences
 from crftag.corpus.options import ReadOptions
+from crftag.corpus.sentences import Sentences
 from crftag.errors import SettingsError
 from crftag.features.loading import load_template
 from crftag.features.template import Template
@@ -64,7 +64,9 @@ def train(corpus: Corpus, job: Job, dev: Corpus | None = None) -> Parameters:
     """Return the model. `training["result"]["stop_reason"]` tells whether the run was cut short."""
     problem, settings = read(corpus, job), job.settings
     design = problem.design
-    held_out = None if dev is None else DevSet.read(design, sentences_of(dev), settings.unknown_label)
+    held_out = (
+        None if dev is None else DevSet.read(design, sentences_of(dev), settings.unknown_label)
+    )
     announce(design, problem.batch.sentences, problem.batch.tokens, job)
     objective = run.objective_of(problem, settings, job.resources.threads)
     steps = run.optimize(problem, objective, settings)
