@@ -42,15 +42,20 @@ def columns(
             yield f"Best{rank + 1}", names.take(ids)
 
 
-def comments(decoded: Decoded, newline: bytes) -> Strings | None:
-    """Return for each sentence the lines that give its paths' probabilities, if any were found."""
-    parts: list[Strings | bytes] = []
+def sentence_values(decoded: Decoded) -> Iterator[tuple[str, Strings]]:
+    """Yield a name and a string for each sentence, for the probabilities of whole paths."""
     if decoded.log_probabilities is not None:
-        probabilities = _numbers(np.exp(decoded.log_probabilities), fixed=False)
-        parts += [newline, b"# probability = ", probabilities]
+        yield "probability", _numbers(np.exp(decoded.log_probabilities), fixed=False)
     if (ranking := decoded.nbest) is not None:
         each = _numbers(ranking.probabilities, fixed=False)
-        parts += [newline, b"# nbest = ", kernels.render.joined(each, ranking.sentences, b" ")]
+        yield "nbest", kernels.render.joined(each, ranking.sentences, b" ")
+
+
+def comments(decoded: Decoded, newline: bytes) -> Strings | None:
+    """Return each sentence's values as lines `# name = value`, without the last line end."""
+    parts: list[Strings | bytes] = []
+    for name, values in sentence_values(decoded):
+        parts += [newline, f"# {name} = ".encode(), values]
     return kernels.render.concatenated(parts[1:]) if parts else None
 
 

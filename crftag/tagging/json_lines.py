@@ -18,6 +18,36 @@ _NO_PREFIX = Strings.from_bytes([b""])
 
 def json_lines(block: Block, decoded: Decoded, labels: Sequence[str], spaced: bool) -> Strings:
     """Return a line for each sentence. A span's tokens are joined by spaces if `spaced`."""
+    return _objects(_members(block, decoded, labels, spaced), b"}\n")
+
+
+def extended(
+    written: bytes, block: Block, decoded: Decoded, labels: Sequence[str], spaced: bool
+) -> list[bytes]:
+    """Return the lines of a block of JSON Lines, `written` with its labels, with all else added.
+
+    A key that an object already has, such as `spans`, is kept, and ours is `predicted_spans`.
+    """
+    import json
+
+    members = _members(block, decoded, labels, spaced)
+    del members["tokens"], members["labels"]
+    values = [kernels.render.concatenated(parts).to_bytes() for parts in members.values()]
+    lines = written.splitlines(keepends=True)
+    for row, *cells in zip(block.rows[block.sentences.offsets[:-1]].tolist(), *values, strict=True):
+        body, _, ending = lines[row].rpartition(b"}")
+        taken = json.loads(lines[row])
+        keys = (f"predicted_{key}" if key in taken else key for key in members)
+        added = (
+            b', "%b": %b' % (key.encode(), cell) for key, cell in zip(keys, cells, strict=True)
+        )
+        lines[row] = b"".join([body, *added, b"}", ending])
+    return lines
+
+
+def _members(
+    block: Block, decoded: Decoded, labels: Sequence[str], spaced: bool
+) -> dict[str, Values]:
     offsets, names = block.sentences.offsets, _escaped(labels)
     members: dict[str, Values] = {}
     words = None if block.words is None else kernels.render.escaped(block.words)
@@ -41,7 +71,7 @@ def json_lines(block: Block, decoded: Decoded, labels: Sequence[str], spaced: bo
             "probability": [_numbers(ranking.probabilities)],
         }
         members["nbest"] = _lists(_objects(paths), ranking.sentences)
-    return _objects(members, b"}\n")
+    return members
 
 
 def _spans(block: Block, decoded: Decoded, words: Strings | None, spaced: bool) -> Values:

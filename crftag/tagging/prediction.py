@@ -71,7 +71,7 @@ def least_confident(
         return block, tagger.decode(block.sentences, features, request)
 
     kept: list[tuple[float, int, bytes]] = []  # a heap, with the most probable and latest on top
-    seen = 0
+    seen, heading = 0, b""
     for block, decoded in _each_block(tag, tagger, paths, options, threads):
         assert decoded.log_probabilities is not None
         doubts = -decoded.log_probabilities
@@ -82,11 +82,13 @@ def least_confident(
             decoded = decoded._replace(
                 log_probabilities=None, confidence=None, span_probabilities=None
             )
+        heading = heading or writer.heading(block, decoded)
         texts = writer.write_each(block, decoded, chosen.tolist()) if len(chosen) else []
         for at, text in zip(chosen, texts, strict=True):
             push = heapq.heappush if len(kept) < count else heapq.heappushpop
             push(kept, (float(doubts[at]), -(seen + int(at)), text))
         seen += len(doubts)
+    yield heading
     yield from (text for *_, text in sorted(kept, reverse=True))
 
 
