@@ -1,0 +1,61 @@
+"""`crftag explain`."""
+
+import json
+
+import pytest
+
+from crftag.cli.main import run
+from crftag.storage import model_file
+from tests.tagging.models import name_finder
+
+
+@pytest.fixture
+def explain(tmp_path, capsys):
+    def explain(text, *options):
+        model_file.save(name_finder(), tmp_path / "m.crf")
+        (tmp_path / "in.txt").write_text(text, encoding="utf-8")
+        assert (
+            run(["explain", "-m", str(tmp_path / "m.crf"), str(tmp_path / "in.txt"), *options]) == 0
+        )
+        return capsys.readouterr().out
+
+    return explain
+
+
+def test_each_token_has_a_table_whose_total_counts_in_the_score(explain):
+    lines = [line.split() for line in explain("in\nParis\n", "--top", "1").splitlines()]
+    assert lines[0] == ["in/O", "Paris/B-LOC"]
+    assert lines[-11:-4] == [
+        ["B-LOC", "B-PER"],
+        [*lines[-10][:2], "probability"],
+        ["+1.5000", "+0.0000", "transition", "with", "lower[-1]=in"],
+        ["+3.7500", "+4.0000", "1", "other", "feature"],
+        ["+0.1250", "+0.0000", "transition", "from", "O"],
+        ["+0.0000", "+0.0000", "transition", "to", "the", "end"],
+        ["+5.3750", "+4.0000", "total"],
+    ]
+    assert lines[-3][:2] == ["score", "8.3750"]
+
+
+def test_json_has_every_sentence(explain):
+    sentences = json.loads(explain("Ana\n\nNew\nYork\n", "--json"))["sentences"]
+    assert [[token["label"] for token in each["tokens"]] for each in sentences] == [
+        ["B-PER"],
+        ["B-LOC", "I-LOC"],
+    ]
+    for each in sentences:
+        assert sum(token["score"] for token in each["tokens"]) == pytest.approx(each["score"])
+    assert json.loads(explain("", "--json")) == {"sentences": []}
+
+
+def test_it_keeps_to_given_labels_and_to_the_scheme(explain):
+    assert explain("Lima\n").startswith("Lima/B-LOC")
+    assert explain("Lima\n", "--unconstrained").startswith("Lima/I-LOC")
+    assert explain("Lima\tO\n", "--given-column", "2").startswith("Lima/O")
+
+
+def test_matrices_are_printed_and_tokens_stay_text(explain):
+    text = explain("\x1b[2J\nYork\n", "--matrices")
+    assert "\x1b" not in text
+    assert "Z(X) = start * M_1 * M_2 * end = " in text
+    assert ["O", "20.0855", "1", "1.13315", "0"] in [line.split() for line in text.splitlines()]
