@@ -60,7 +60,6 @@ class Extractor:
     def reset(self) -> None:
         """Forget the preceding text, as at the start of a document. The cache stays warm."""
         self._contexts: dict[str, Context] = {}
-        self._file: str | None = None
 
     def _clear_cache(self) -> None:
         self._pool = Pool(self._plan.constants)
@@ -69,9 +68,6 @@ class Extractor:
     def extract(self, sentences: Sentences) -> Extracted:
         if self.template.dialect == "attributes":
             return Extracted(sentences.offsets, _attribute_keys(sentences), None, None)
-        if sentences.source != self._file:
-            self.reset()
-            self._file = sentences.source
         if self._pool.size > CACHE_BYTES:
             self._clear_cache()
         cells = np.empty((len(self._plan.sources), sentences.tokens), np.int32)

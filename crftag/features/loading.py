@@ -17,7 +17,7 @@ from crftag.files import FilePath
 SHIPPED = ("default", "pos", "ner", "chunk", "segment")
 MAX_BYTES = 1 << 20
 _SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".wapiti": "wapiti"}
-_YAML = r"""(?m)^\s*(\{|---|["']?(columns|fields|state|transition|training)["']?\s*:)"""
+_YAML = r"""(?m)^[ \t]*(\{|---|["']?(columns|fields|state|transition|training)["']?\s*:)"""
 _PATTERNS = r"(?m)^([UBub*].*%|[UBub*]\S*\s*(#.*)?$)"
 # A pattern that starts as CRF++'s cannot, or a command that only Wapiti has.
 _WAPITI = r"(?m)^([ub*]([^#\n]*%|\S*\s*(#.*)?$)|[UB][^#\n]*%([XtTmM]\[|x\[[-0-9,]*[@ +]))"
@@ -74,7 +74,7 @@ def parse_template(text: str, source: str | None = None, folder: FilePath = "") 
     """Compile a YAML, CRF++ or Wapiti template. The files that it names are found in `folder`."""
     if len(text) > MAX_BYTES:
         raise _too_large(source)
-    text = re.sub(r"(?m)^\ufeff+", "", re.sub(r"\r*\n|\r", "\n", text)).rstrip("\n\x1a") + "\n"
+    text = re.sub(r"(?m)^\ufeff+", "", re.sub(r"\r\r\n|\r\n?", "\n", text)).rstrip("\n\x1a") + "\n"
     if found := re.search(r"[\0\ud800-\udfff]", text):
         line = text.count("\n", 0, found.start()) + 1
         raise TemplateError("the template is not UTF-8 text", "Save it as UTF-8.", source, line)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -30,6 +31,8 @@ class Option(NamedTuple):
         try:
             if isinstance(value, str) or (many and "anyOf" in self.schema):
                 return self.parse(value)
+        except TemplateError:
+            raise
         except ValueError:
             pass
         found = f", not {quoted(value)}" if isinstance(value, str) else ""
@@ -108,12 +111,18 @@ def _filled(text: str) -> str:
     return text
 
 
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def _pattern(text: str) -> str:
+    text = _composed(_filled(text))
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            re.compile(_filled(text))
-    except (re.error, OverflowError, RecursionError) as error:
+            # Python warns of [[:alpha:]] and the like, and then reads them as something else.
+            warnings.simplefilter("error", FutureWarning)
+            re.compile(text)
+    except (re.error, FutureWarning, OverflowError, RecursionError, ValueError) as error:
         raise TemplateError(
             f"the pattern {quoted(text)} is not a regular expression: {error}",
             "Use Python's syntax, in single quotes.",
@@ -126,7 +135,7 @@ def _one_or_many(item: Mapping[str, Any]) -> dict[str, Any]:
 
 
 _RANGE = {"type": ["integer", "string"], "pattern": r"^[-+]?\d+ *(\.\. *[-+]?\d+)?$"}
-TEXT = Option("text", str, {"type": ["string", "number", "boolean"]})
+TEXT = Option("text", _composed, {"type": ["string", "number", "boolean"]})
 WORD = Option("text that is not empty", _filled, TEXT.schema)
 NAMES = Option("a name or a list of names", _listed, _one_or_many({"type": "string"}))
 FLAG = Option("true or false", _flag, {"type": "boolean"})

@@ -1,0 +1,173 @@
+"""The hashing kernels against Python's integers and dicts, and against each other."""
+
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crftag import kernels
+from crftag.kernels.arrays import Strings, offsets_of
+from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, REACH, Pieces, Recipes, Tokens
+from crftag.kernels.reference import hashing as reference
+
+BASE = 0x9E3779B97F4A7C15
+pytestmark = pytest.mark.usefixtures("kernel_set")
+some_keys = st.lists(st.integers(0, 40) | st.integers(0, 2**64 - 1), max_size=80)
+seeds = st.integers(0, 2**32)
+
+
+def polynomial(text):
+    return sum((byte + 1) * BASE**power for power, byte in enumerate(reversed(text))) % 2**64
+
+
+def empty_table(size):
+    return np.full((size, 3), -1, np.int32)
+
+
+@given(st.lists(st.binary(max_size=40)))
+def test_hash_is_the_polynomial(items):
+    strings = Strings.from_bytes(items[::-1]).take(slice(None, None, -1))
+    assert kernels.hashing.hash_strings(strings).tolist() == list(map(polynomial, items))
+    assert kernels.hashing.hash_pieces(strings).tolist() == [
+        [polynomial(item), pow(BASE, len(item), 2**64)] for item in items
+    ]
+    assert kernels.hashing.pack(strings) == b"".join(items)
+
+
+@given(some_keys)
+def test_mix_is_its_formula(keys):
+    expected = [(key ^ key >> 32) * 0xD6E8FEB86659FD93 % 2**64 for key in keys]
+    assert kernels.hashing.mix(np.array(keys, np.uint64)).tolist() == expected
+
+
+@given(some_keys, some_keys, some_keys)
+def test_table_is_a_dict_laid_out_by_linear_probing(first, second, sought):
+    table, known = empty_table(len(first) + len(second) + 1), {}
+    for keys in (first, second):
+        before = len(known)
+        rows, new = kernels.hashing.insert(table, before, np.array(keys, np.uint64))
+        assert rows.tolist() == [known.setdefault(key, len(known)) for key in keys]
+        assert new.tolist() == [keys.index(key) for key in list(known)[before:]]
+    sought = [*sought, *known, 2**64 - 1]
+    found = kernels.hashing.find(table, np.array(sought, np.uint64))
+    assert found.tolist() == [known.get(key, -1) for key in sought]
+
+    layout = [-1] * len(table)
+    for key, row in known.items():
+        place = ((key ^ key >> 32) * 0xD6E8FEB86659FD93 % 2**64 >> 32) * len(table) >> 32
+        while layout[place] >= 0:
+            place = (place + 1) % len(table)
+        layout[place] = row
+    assert table[:, 2].tolist() == layout
+
+
+def test_many_keys_give_the_same_table_on_both_twins():
+    keys = np.random.default_rng(0).integers(0, 3000, 5001).astype(np.uint64)
+    tables = empty_table(5002), empty_table(5002)
+    rows, _ = kernels.hashing.insert(tables[0], 0, keys)
+    assert np.array_equal(rows, reference.insert(tables[1], 0, keys)[0])
+    assert np.array_equal(*tables)
+    assert np.array_equal(kernels.hashing.find(tables[0], keys), rows)
+
+
+def test_a_table_is_never_filled():
+    with pytest.raises(ValueError, match="no room"):
+        kernels.hashing.insert(empty_table(3), 0, np.arange(3, dtype=np.uint64))
+
+
+@given(st.lists(st.lists(st.integers(0, 9), max_size=5)), st.booleans())
+def test_look_up_drops_unknown_keys(tokens, valued):
+    table = empty_table(8)
+    kernels.hashing.insert(table, 0, np.arange(0, 10, 2, dtype=np.uint64))
+    keys = np.array([key for token in tokens for key in token], np.uint64)
+    offsets, rows, values = kernels.hashing.look_up(
+        table, offsets_of(list(map(len, tokens))), keys, keys.astype(np.float32) if valued else None
+    )
+    assert [rows[a:b].tolist() for a, b in pairwise(offsets)] == [
+        [key // 2 for key in token if key % 2 == 0] for token in tokens
+    ]
+    assert values.tolist() == (2 * rows).tolist() if valued else values is None
+
+
+@given(st.lists(st.tuples(st.integers(-1, 3), st.integers(-1, 3))))
+def test_latest_is_the_last_earlier_match(pairs):
+    rows, wanted = np.array(pairs, np.int32).reshape(-1, 2).T.copy()
+    assert kernels.hashing.latest(rows, wanted, 4).tolist() == [
+        max((s for s in range(t) if rows[s] == wanted[t] >= 0), default=-1)
+        for t in range(len(pairs))
+    ]
+
+
+def random_job(seed):
+    random = np.random.default_rng(seed)
+    texts = [random.bytes(random.integers(4)) for _ in range(12)]
+    strings = Strings.from_bytes(texts)
+    counts = random.choice([0, 1, 1, 1, 1, 2, 3], 40)
+    pieces = Pieces(
+        reference.hash_pieces(strings),
+        np.stack([strings.starts, strings.ends], axis=1).astype(np.int32),
+        np.frombuffer(strings.data, np.uint8),
+        np.array([1, 1, *random.integers(-3, 4, 10)], np.float32) if seed % 3 == 0 else None,
+        np.stack([random.integers(0, 13 - counts), counts], axis=1).astype(np.int32),
+    )
+    sizes = random.integers(0, 4, random.integers(0, 5))
+    lows, highs = [0, 0, -4, -4, 0, 0], [2, 3, 3, 5, 40 - 2 * REACH, 2]
+    slots = random.integers(lows, highs, (sizes.sum(), 6))
+    slots[:, 2] = np.maximum(slots[:, 2], 0)
+    slots[:, 3] *= random.choice([1, 1, 1, 25], len(slots))
+    recipes = Recipes(
+        random.integers(0, 2, len(sizes), np.int32),
+        offsets_of(sizes).astype(np.int32),
+        slots.astype(np.int32),
+    )
+    offsets = offsets_of(random.choice([1, 2, 3, 11, 100], random.integers(0, 8)))
+    return texts, (recipes, pieces, Tokens(offsets, random.integers(0, 38, (2, offsets[-1]), "i4")))
+
+
+def spelt_out(texts, recipes, pieces, tokens):
+    """Yield token, recipe, name and value, from the definition."""
+    for start, end in pairwise(tokens.offsets.tolist()):
+        for token, recipe in product(range(start, end), range(len(recipes.heads))):
+            choices = [[recipes.heads[recipe]]]
+            for slot in recipes.slots[recipes.bounds[recipe] : recipes.bounds[recipe + 1]].tolist():
+                source, field, anchor, offset, outside, tail = slot
+                at = (token, start, end - 1)[anchor] + offset
+                if at < start:
+                    cell = outside + min(start - at, REACH) - 1
+                elif at >= end:
+                    cell = outside + REACH + min(at - end, REACH - 1)
+                else:
+                    cell = tokens.cells[source, at] + field
+                choices += [range(pieces.cells[cell, 0], pieces.cells[cell].sum()), [tail]]
+            for parts in product(*choices):
+                value = 1 if pieces.numbers is None else pieces.numbers[list(parts)].prod()
+                yield token, recipe, b"".join(texts[part] for part in parts), value
+
+
+@given(seeds, st.sampled_from([0, 7, 100_000]))
+def test_keys_are_the_hashes_of_the_names(seed, guess):
+    texts, job = random_job(seed)
+    owners, origins, names, numbers = list(zip(*spelt_out(texts, *job), strict=True)) or [()] * 4
+    offsets, keys, values = kernels.hashing.combine(*job, guess)
+    assert np.repeat(np.arange(len(offsets) - 1), np.diff(offsets)).tolist() == list(owners)
+    assert keys.tolist() == list(map(polynomial, names))
+    assert values is None if job[1].numbers is None else values.tolist() == list(numbers)
+    assert kernels.hashing.trace(*job, offsets).tolist() == list(origins)
+    some = np.random.default_rng(seed).permutation(len(keys))[:50]
+    for positions in (np.arange(len(keys)), some, np.sort(some).repeat(2)):
+        spelt = kernels.hashing.spell(*job, offsets, positions)
+        assert spelt.to_bytes() == [names[position] for position in positions]
+
+
+def test_a_token_with_too_many_keys_is_named():
+    _, (_, pieces, _) = random_job(1)
+    pieces = pieces._replace(cells=np.array([[0, 1], [0, 12]], np.int32))
+    assert MAX_KEYS_PER_TOKEN < 2**64 < 12**32
+    recipes = Recipes(np.zeros(1, "i4"), np.array([0, 32], "i4"), np.zeros((32, 6), "i4"))
+    with pytest.raises(OverflowError) as caught:
+        kernels.hashing.combine(
+            recipes, pieces, Tokens(np.array([0, 3]), np.array([[0, 0, 1]], "i4"))
+        )
+    assert caught.value.args == (2,)
