@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-MODULES = ("crf", "hashing", "paths", "render", "text", "vectors")
+MODULES = ("crf", "hashing", "paths", "render", "tallies", "text", "vectors")
 REQUESTED = os.environ.get("CRFTAG_KERNELS", "")
 COMPILED = REQUESTED != "numpy"
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from crftag.kernels.reference import hashing as hashing
     from crftag.kernels.reference import paths as paths
     from crftag.kernels.reference import render as render
+    from crftag.kernels.reference import tallies as tallies
     from crftag.kernels.reference import text as text
     from crftag.kernels.reference import vectors as vectors
 else:

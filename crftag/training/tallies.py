@@ -2,70 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from crftag import kernels
 from crftag.features.table import Table
-from crftag.kernels.arrays import Array, Doubles, Flags, Ids, Offsets, offsets_of
+from crftag.kernels.arrays import Array, Doubles, Flags, Ids, Offsets
 from crftag.kernels.batch import Batch, Rows
+from crftag.kernels.pieces import ENTRIES_AT_ONCE, pieces
 
-_ENTRIES_AT_ONCE = 1 << 17
-
-
-class Piece(NamedTuple):
-    """A run of tokens, the run of their features, and how many features each token has."""
-
-    tokens: slice
-    entries: slice
-    sizes: Offsets
-
-
-def pieces(rows: Rows) -> Iterator[Piece]:
-    marks = np.searchsorted(rows.offsets, range(0, len(rows.rows), _ENTRIES_AT_ONCE))
-    cuts = sorted({0, *marks.tolist(), len(rows.offsets) - 1})
-    for first, last in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
-        offsets = rows.offsets[first : last + 1]
-        yield Piece(slice(first, last), slice(offsets[0], offsets[-1]), np.diff(offsets))
+_PAIRS_AT_ONCE = 1 << 28
 
 
 def renumber(rows: Rows, numbers: Ids) -> Rows:
     """Return the features under new row numbers, without those of −1. Reuses their memory."""
-    if numbers.min(initial=0) >= 0:
-        for piece in pieces(rows):
-            rows.rows[piece.entries] = numbers.take(rows.rows[piece.entries])
-        return rows
-    end = 0
-    for piece in pieces(rows):
-        new = numbers.take(rows.rows[piece.entries])
-        kept = new >= 0
-        before = offsets_of(kept)
-        place = slice(end, end + int(before[-1]))
-        rows.rows[place] = new[kept]
-        if rows.values is not None:
-            rows.values[place] = rows.values[piece.entries][kept]
-        rows.offsets[piece.tokens] = end + before[offsets_of(piece.sizes)[:-1]]
-        end = place.stop
-    rows.offsets[-1] = end
+    end = kernels.tallies.renumber(rows, numbers)
     return Rows(rows.offsets, rows.rows[:end], None if rows.values is None else rows.values[:end])
 
 
 def seen_pairs(batch: Batch, wanted: Flags, labels: int) -> Offsets:
     """Return, sorted, row · L + label for the wanted state rows and the labels they occur with."""
     assert batch.labels is not None
-    table = Table()
-    for piece in pieces(batch.state) if wanted.any() else ():
-        rows = batch.state.rows[piece.entries]
-        gold = np.repeat(batch.labels[piece.tokens], piece.sizes)
-        if not wanted.all():
-            chosen = np.flatnonzero(wanted.take(rows))
-            rows, gold = rows.take(chosen), gold.take(chosen)
-        if batch.label_sets is not None:
-            which, gold = _candidates(gold, batch.label_sets)
-            rows = rows[which]
-        table.add((rows * np.int64(labels) + gold).view(np.uint64))
-    return np.sort(table.keys().view(np.int64))
+    sets = np.zeros((0, labels), bool) if batch.label_sets is None else _telling(batch.label_sets)
+    found, step = [np.zeros(0, np.int64)], _PAIRS_AT_ONCE // labels
+    for first in range(0, len(wanted), step):
+        if (chosen := wanted[first : first + step]).any():
+            codes = kernels.tallies.pairs(batch.state, batch.labels, sets, first, len(chosen))
+            found.append(codes if chosen.all() else codes[wanted[codes // labels]])
+    return np.concatenate(found)
 
 
 def seen_transitions(batch: Batch, rows: Rows | None, labels: int) -> Offsets:
@@ -89,10 +54,16 @@ def seen_transitions(batch: Batch, rows: Rows | None, labels: int) -> Offsets:
     return np.sort(table.keys().view(np.int64))
 
 
+def _telling(sets: Flags) -> Flags:
+    """Return the sets of labels, with none in the set of all: such a token is evidence for none."""
+    telling: Flags = sets & ~sets.all(axis=1, keepdims=True)
+    return telling
+
+
 def _candidates(gold: Array, sets: Flags) -> tuple[Offsets, Array]:
     """Return (place, label) for each label that a token may have, unless it may have any."""
     known, partial = np.flatnonzero(gold >= 0), np.flatnonzero(gold < 0)
-    telling = sets & ~sets.all(axis=1, keepdims=True)
+    telling = _telling(sets)
     partial = partial[telling.any(axis=1)[~gold[partial]]]
     which, labels = np.nonzero(telling[~gold[partial]])
     return np.concatenate([known, partial[which]]), np.concatenate([gold[known], labels])
@@ -121,7 +92,7 @@ def vector_moments(batch: Batch) -> Moments:
     width = 0 if batch.vectors is None else batch.vectors.shape[1]
     totals = Moments(np.zeros(width), np.zeros(width))
     if batch.vectors is not None:
-        for first in range(0, batch.tokens, step := 1 + _ENTRIES_AT_ONCE // width):
+        for first in range(0, batch.tokens, step := 1 + ENTRIES_AT_ONCE // width):
             squares = np.square(batch.vectors[first : first + step], dtype=np.float64)
             totals.squares[:] += squares.sum(axis=0)
             totals.fourths[:] += np.square(squares).sum(axis=0)
