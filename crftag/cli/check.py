@@ -17,6 +17,7 @@ from crftag.errors import CorpusError
 
 if TYPE_CHECKING:
     from crftag.corpus.checking import Census, Overlap, Problem
+    from crftag.tagging.doubts import Doubt
 
 _SHOWN_LABELS = 40
 _SHOWN_PROBLEMS = 10
@@ -30,18 +31,44 @@ _SHOWN_PROBLEMS = 10
     multiple=True,
     help="Compare with a training corpus: unknown words, unseen labels, shared sentences.",
 )
+@click.option(
+    "-m", "--model", "model_path", metavar="MODEL", help="List the labels that this model doubts."
+)
+@click.option(
+    "--doubts",
+    type=click.IntRange(min=1),
+    default=20,
+    metavar="N",
+    show_default=True,
+    help="How many doubts to list.",
+)
 @reading_options
+@options.threads
 @options.as_json
 @options.quiet
 def command(
-    paths: tuple[str, ...], against: tuple[str, ...], as_json: bool, reading: ReadOptions
+    paths: tuple[str, ...],
+    against: tuple[str, ...],
+    model_path: str | None,
+    doubts: int,
+    threads: int | None,
+    as_json: bool,
+    reading: ReadOptions,
 ) -> None:
     """Tell how a corpus is read and what is wrong with it.
 
     The exit status is 1 only if the corpus cannot be read; problems are listed by line.
     """
-    census = _census(paths, reading, bool(against))
-    training = _census(against, reading, True) if against else None
+    from crftag.corpus.checking import Census
+
+    census, doubted = Census(digests=bool(against)), None
+    if model_path is None:
+        _count(census, paths, reading)
+    else:
+        doubted = _doubted(census, paths, reading, model_path, doubts, threads)
+    if not census.sentences:
+        raise CorpusError("there are no sentences", "Check that this is the file meant.", paths[0])
+    training = _count(Census(digests=True), against, reading) if against else None
     problems = census.problems(training)
     overlap = None if training is None else census.overlap(training)
     if as_json:
@@ -56,21 +83,65 @@ def command(
             "scheme": census.scheme,
             "problems": [asdict(problem) for problem in problems],
         }
-        print_json(report | ({"against": asdict(overlap)} if overlap else {}))
+        if overlap is not None:
+            report["against"] = asdict(overlap)
+        if doubted is not None:
+            report["doubts"] = [_as_json(doubt) for doubt in doubted]
+        print_json(report)
     else:
         sections = [_summary(census), _labels(census), _overlap(overlap), _problems(problems)]
-        click.echo("\n\n".join(filter(None, sections)))
+        click.echo("\n\n".join(filter(None, [*sections, _doubts(doubted)])))
 
 
-def _census(paths: tuple[str, ...], reading: ReadOptions, digests: bool) -> Census:
-    from crftag.corpus.checking import Census
+def _count(census: Census, paths: tuple[str, ...], reading: ReadOptions) -> Census:
     from crftag.corpus.reading import read
 
-    raw = reading.format == "text" or reading.tokenize is not None
-    census = Census(read(paths, reading, labels="optional" if raw else "required"), digests)
-    if not census.sentences:
-        raise CorpusError("there are no sentences", "Check that this is the file meant.", paths[0])
+    for block in read(paths, reading, labels="optional" if reading.raw else "required"):
+        census.add(block)
     return census
+
+
+def _doubted(
+    census: Census,
+    paths: tuple[str, ...],
+    reading: ReadOptions,
+    model_path: str,
+    count: int,
+    threads: int | None,
+) -> list[Doubt]:
+    """Count and tag in one pass, since a pipe can be read only once."""
+    from crftag.corpus.reading import read
+    from crftag.storage import model_file
+    from crftag.tagging.doubts import doubts
+    from crftag.tagging.tagger import Tagger
+
+    tagger = Tagger(model_file.load(model_path))
+    trained = tagger.parameters.layout
+    blocks = read(paths, reading, tagger.columns, trained=trained, known=tagger.labels)
+    return doubts(tagger, (census.add(block).sentences for block in blocks), count, threads)
+
+
+def _as_json(doubt: Doubt) -> dict[str, object]:
+    members = doubt._asdict()
+    return {"file": members.pop("source"), **members}
+
+
+def _doubts(doubted: list[Doubt] | None) -> str:
+    if not doubted:
+        return "" if doubted is None else "The model agrees with every label."
+    rows = [
+        [
+            f"{doubt.source}:{doubt.line}",
+            doubt.word,
+            doubt.label,
+            f"{doubt.probability:.4f}",
+            doubt.suggestion,
+            f"{doubt.suggestion_probability:.4f}",
+        ]
+        for doubt in doubted
+    ]
+    header = ["line", "word", "label", "p", "model's label", "p"]
+    return "The labels that the model doubts most:\n" + table([header, *rows], "<<<><>")
 
 
 def _summary(census: Census) -> str:

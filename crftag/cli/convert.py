@@ -63,8 +63,7 @@ def command(
     names = [] if keep in (None, "none") else str(keep).split(",")
     kept = None if keep is None else [column_of(name.strip(), "keep") for name in names]
     converter = Converter(target, scheme, kept)
-    raw = reading.format == "text" or reading.tokenize is not None
-    blocks = announced(read(paths, reading, labels="optional" if raw else "required"))
+    blocks = announced(read(paths, reading, labels="optional" if reading.raw else "required"))
     with nullcontext(sys.stdout.buffer) if output is None else files.replacing(output) as file:
         for text in converter.convert(blocks):
             file.write(text)

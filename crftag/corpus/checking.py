@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from hashlib import blake2b
 from itertools import pairwise
 
 import numpy as np
 
 from crftag import kernels, schemes
+from crftag.corpus import slips
 from crftag.corpus.block import Block
 from crftag.corpus.layout import Layout
 from crftag.display import counted, quoted
@@ -61,7 +61,8 @@ class Values:
 class Census:
     """All that is counted in one pass over a corpus. With `digests`, its sentences are noted."""
 
-    def __init__(self, blocks: Iterable[Block], digests: bool = False) -> None:
+    def __init__(self, digests: bool = False) -> None:
+        self._digesting = digests
         self.layouts: dict[str | None, Layout] = {}
         self.sentences = self.tokens = 0
         self.words, self.labels = Values(), Values()
@@ -69,19 +70,24 @@ class Census:
         self._long: list[Problem] = []
         self._steps = np.zeros(schemes.STEPS, np.int64)
         self._sequences: list[tuple[str | None, list[str], Ids, Array, Array]] = []
-        for block in blocks:
-            self.layouts[block.sentences.source] = block.layout
-            if len(block.sentences):
-                self._add(block, digests)
-        self.scheme = schemes.choose(list(self.labels.counts), self._steps, tolerant=True)
 
-    def _add(self, block: Block, digests: bool) -> None:
+    @property
+    def scheme(self) -> str:
+        return schemes.choose(list(self.labels.counts), self._steps, tolerant=True)
+
+    def add(self, block: Block) -> Block:
+        self.layouts[block.sentences.source] = block.layout
+        if len(block.sentences):
+            self._count(block)
+        return block
+
+    def _count(self, block: Block) -> None:
         sentences, offsets = block.sentences, block.sentences.offsets
         assert block.words is not None and sentences.lines is not None
         self.sentences += len(sentences)
         self.tokens += sentences.tokens
         ids, words = self.words.add(block, block.words)
-        if digests:
+        if self._digesting:
             plain = np.array([_normal(word) for word in words], object)[ids].tolist()
             for start, stop in pairwise(offsets.tolist()):
                 digest = blake2b("\0".join(plain[start:stop]).encode(), digest_size=12).digest()
@@ -97,7 +103,7 @@ class Census:
 
     def problems(self, training: Census | None = None) -> list[Problem]:
         """Return the problems in the order of the files and their lines."""
-        found = [*self._illegal_steps(), *self._odd_labels(), *self._odd_text(), *self._long]
+        found = [*self._illegal_steps(), *self._odd_values(), *self._long]
         if training is not None:
             for label in self.overlap(training).unseen_labels:
                 message = f"the label {quoted(label)} is not in the training corpus"
@@ -126,10 +132,11 @@ class Census:
         )
 
     def _illegal_steps(self) -> Iterator[Problem]:
-        if not schemes.count_faults(self._steps, self.scheme):
+        scheme = self.scheme
+        if not schemes.count_faults(self._steps, scheme):
             return
         for source, names, ids, offsets, lines in self._sequences:
-            grammar = schemes.grammar(names, self.scheme)
+            grammar = schemes.grammar(names, scheme)
             firsts, lasts = offsets[:-1], offsets[1:] - 1
             follows = ~grammar.pairs[ids[:-1], ids[1:]]
             follows[lasts[:-1]] = False
@@ -139,47 +146,23 @@ class Census:
                 *((at, "end a sentence") for at in lasts[~grammar.last[ids[lasts]]]),
             ]
             for at, what in faults:
-                message = f"{names[ids[at]]} cannot {what} in {self.scheme.upper()}"
+                message = f"{names[ids[at]]} cannot {what} in {scheme.upper()}"
                 yield Problem(source, int(lines[at]), "illegal-sequence", message)
 
-    def _odd_labels(self) -> Iterator[Problem]:
+    def _odd_values(self) -> Iterator[Problem]:
         counts, places = self.labels.counts, self.labels.places
-        strangers = [] if self.scheme == "none" else schemes.strangers(list(counts), self.scheme)
-        parts = {name: schemes.parse(name, self.scheme) for name in counts}
-        stems = {name: part[1] if part else name for name, part in parts.items()}
-        totals: Counter[str] = Counter()
-        for name, count in counts.items():
-            totals[stems[name]] += count
-        commonest: dict[str, str] = {}
-        for name, count in counts.most_common():
-            kind, like = "label-case", commonest.setdefault(_folded(name), name)
-            if like == name:
-                kind, like = _meant(stems[name], totals)
-                like = like and name.replace(stems[name], like) if stems[name] else ""
-            if like:
-                how = (
-                    "differs only in case or form from"
-                    if kind == "label-case"
-                    else "may be a typo for"
-                )
-                message = (
-                    f"the label {quoted(name)} ({counted(count, 'time')}) {how} {quoted(like)}"
-                )
-                yield Problem(*places[name], kind, message)
-            elif name in strangers:
-                message = f"the label {quoted(name)} is not one of {self.scheme.upper()}"
-                yield Problem(*places[name], "label-typo", message)
-        if len(counts) == 1 and self.tokens > 20:
-            message = "every token has the same label; is another --label-column meant?"
-            yield Problem(*next(iter(places.values())), "label-column", message)
-        if len(counts) > max(len(self.words.counts), 20):
-            message = "there are more labels than distinct words; is another --label-column meant?"
-            yield Problem(*next(iter(places.values())), "label-column", message)
-
-    def _odd_text(self) -> Iterator[Problem]:
-        for text, place in [*self.words.places.items(), *self.labels.places.items()]:
-            if not text.isascii() and (why := _misdecoded(text)):
+        for label, kind, message in slips.in_labels(counts, self.scheme):
+            yield Problem(*places[label], kind, message)
+        for text, place in [*self.words.places.items(), *places.items()]:
+            if not text.isascii() and (why := slips.in_decoding(text)):
                 yield Problem(*place, "encoding", f"{quoted(text)} looks wrongly decoded: {why}")
+        for suspect, why in (
+            (len(counts) == 1 and self.tokens > 20, "every token has the same label"),
+            (len(counts) > max(len(self.words.counts), 20), "labels outnumber distinct words"),
+        ):
+            if suspect:
+                message = f"{why}; is another --label-column meant?"
+                yield Problem(*next(iter(places.values())), "label-column", message)
 
 
 def _place(block: Block, token: int) -> Place:
@@ -188,48 +171,3 @@ def _place(block: Block, token: int) -> Place:
 
 def _normal(text: str) -> str:
     return unicodedata.normalize("NFC", text)
-
-
-def _folded(label: str) -> str:
-    folded = unicodedata.normalize("NFKC", label).casefold().replace("_", "-")
-    return "".join(char for char in folded if unicodedata.category(char) not in ("Cf", "Zs"))
-
-
-def _meant(stem: str, totals: Counter[str]) -> tuple[str, str]:
-    """Return the kind of slip, and the much commoner label or type that a rare one resembles."""
-    count = totals[stem]
-    if stem == "0" and totals["O"] > count:
-        return "label-typo", "O"
-    # In a rich tag set, neighbours by one letter are the rule, and many of them are rare.
-    for other, other_count in totals.most_common(60):
-        if other_count > count and other != stem and _folded(other) == _folded(stem):
-            return "label-case", other
-        rare = count <= 5 and other_count >= 5 * count and len(totals) <= 60
-        if rare and _is_slip(stem, other):
-            return "label-typo", other
-    return "", ""
-
-
-def _is_slip(typed: str, meant: str) -> bool:
-    """Whether one character is added, left out or changed, or two neighbours are swapped."""
-    if len(meant) < 3 or len(typed) > 100 or abs(len(typed) - len(meant)) > 1:
-        return False
-    edits = [op for op in SequenceMatcher(None, typed, meant).get_opcodes() if op[0] != "equal"]
-    if len(edits) == 1:
-        _, start, stop, other_start, other_stop = edits[0]
-        return max(stop - start, other_stop - other_start) == 1
-    swaps = (
-        typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1)
-    )
-    return meant in swaps
-
-
-def _misdecoded(text: str) -> str:
-    if "\ufffd" in text:
-        return "it has a replacement character"
-    for encoding in ("cp1252", "latin-1"):
-        try:
-            return f"it may be {quoted(text.encode(encoding).decode())}, read as {encoding}"
-        except UnicodeError:
-            continue
-    return "it has a control character" if any("\x80" <= char <= "\x9f" for char in text) else ""

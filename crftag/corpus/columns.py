@@ -10,14 +10,18 @@ from crftag import kernels
 from crftag.corpus import rows, splicing
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells
-from crftag.corpus.dialect import (
+from crftag.corpus.detection.comments import is_comment
+from crftag.corpus.detection.dialect import Dialect, settle
+from crftag.corpus.detection.misreadings import wrong_width
+from crftag.corpus.detection.preview import (
+    BOUNDARIES,
     DOCUMENT_MARKER,
-    Dialect,
-    is_one_word,
-    settle,
+    QUOTED_COMMENT,
+    is_marker,
+    split,
     unquoted,
-    wrong_width,
 )
+from crftag.corpus.detection.separators import is_one_word
 from crftag.corpus.records import Record
 from crftag.corpus.request import Request
 from crftag.corpus.source import Lines, Source
@@ -40,15 +44,12 @@ def _block(
     layout = dialect.layout
     firsts, fields = kernels.text.split_fields(lines.content, layout.separator == "\t")
     counts = np.diff(firsts)
-    markers = [
-        index
-        for index in rows.holding(lines, DOCUMENT_MARKER.encode())
-        if DOCUMENT_MARKER in map(unquoted, lines.text(index).split(None, 3)[:3])
-    ]
+    marked = rows.holding(lines, DOCUMENT_MARKER.encode())
+    markers = [index for index in marked if is_marker(lines.text(index))]
     breaks = counts == 0
     breaks[markers + _boundaries(lines, dialect, request)] = True
+    breaks[: max(layout.top - lines.first + 1, 0)] = True
     comments = _comments(lines, dialect, counts, breaks)
-    breaks[: max(dialect.top - lines.first + 1, 0)] = True
     tokens = np.flatnonzero(~(breaks | comments))
     if (wrong := counts[tokens] != layout.width).any():
         index = int(tokens[wrong.argmax()])
@@ -78,36 +79,30 @@ def _boundaries(lines: Lines, dialect: Dialect, request: Request) -> list[int]:
         found += [at for at in rows.holding(lines, header.encode()) if lines.text(at) == header]
     if request.labels == "scored":
         dashed = np.flatnonzero(rows.starting_with(lines, "-")).tolist()
-        found += [at for at in dashed if lines.text(at).startswith(("-X- ", "-X-\t"))]
+        found += [at for at in dashed if lines.text(at).startswith(BOUNDARIES)]
     return found
 
 
 def _comments(lines: Lines, dialect: Dialect, counts: Offsets, breaks: Flags) -> Flags:
-    layout, content = dialect.layout, lines.content
+    layout = dialect.layout
     comments = rows.starting_with(lines, "#")
-    if layout.number != 0:
-        doubtful = np.flatnonzero(comments)
-        if layout.separator == "\t" and layout.width > 1 and layout.label != 0:
-            comments[doubtful[counts[doubtful] == layout.width]] = False
-            doubtful = doubtful[counts[doubtful] != layout.width]
-        for index in doubtful.tolist():
-            opens = index == 0 or breaks[index - 1] or comments[index - 1]
-            comments[index] = dialect.is_comment(lines.text(index), bool(opens))
-    if layout.separator == "\t" and layout.width > 1:
-        # A spreadsheet quotes a comment that has a quotation mark in it.
-        for index in np.flatnonzero(counts == 1).tolist() if b'"# ' in lines.data else ():
-            comments[index] |= content.data.startswith(b'"# ', content.starts[index])
+    tabs = layout.separator == "\t" and layout.width > 1
+    if tabs and layout.number != 0 and layout.label != 0:
+        comments &= counts != layout.width
+    for index in np.flatnonzero(comments).tolist() if layout.number != 0 else ():
+        opens = index == 0 or bool(breaks[index - 1] or comments[index - 1])
+        comments[index] = is_comment(lines.text(index), opens, layout, dialect.look)
+    for index in np.flatnonzero((counts == 1) & ~comments).tolist() if tabs else ():
+        comments[index] = lines.text(index).startswith(QUOTED_COMMENT)
     return comments
 
 
 def _check_words(lines: Lines, tokens: Offsets, source: Source, request: Request) -> None:
-    for index in (
-        np.intersect1d(list(rows.holding(lines, b" ")), tokens).astype(int).tolist()
-        if b" " in lines.data
-        else ()
-    ):
+    """In a file of bare words, a line with spaces may be a row or a sentence gone astray."""
+    spaced = np.array(list(rows.holding(lines, b" ")), np.int64)
+    for index in spaced[np.isin(spaced, tokens)].tolist() if len(spaced) else ():
         text = lines.text(index)
-        parts = [part for part in text.split(" ") if part]
+        parts = split(text, " ")
         if len(parts) > 1 and not is_one_word(parts, request):
             raise wrong_width(text, len(parts), 1, source, lines.first + index)
 

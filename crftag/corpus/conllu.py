@@ -8,9 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus import clues, roles, rows, splicing
+from crftag.corpus import rows, splicing
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells, named
+from crftag.corpus.detection import clues, roles
+from crftag.corpus.detection.inputs import with_inputs
+from crftag.corpus.detection.sample import Sample
 from crftag.corpus.layout import Layout
 from crftag.corpus.records import Record
 from crftag.corpus.request import Request
@@ -49,7 +52,7 @@ def _settle(source: Source, request: Request) -> Layout:
         raise source.error(
             "CoNLL-U has no column of predictions", "Score two files: crftag eval GOLD PREDICTED."
         )
-    sample = roles.Sample([], [], source.name, line)
+    sample = Sample(source.name, line)
     layout = Layout(
         "conllu", len(names), encoding=source.encoding, separator=separator, names=names
     )
@@ -62,10 +65,10 @@ def _settle(source: Source, request: Request) -> Layout:
     rest = [at for at in range(len(names)) if at not in taken]
     layout = replace(layout, word=word, label=label, word_name=names[word])
     layout = replace(layout, label_name=None if label is None else names[label])
-    return roles.with_inputs(layout, rest, sample, request)
+    return with_inputs(layout, rest, sample, request)
 
 
-def _label(names: Sequence[str], sample: roles.Sample, request: Request) -> int | None:
+def _label(names: Sequence[str], sample: Sample, request: Request) -> int | None:
     trained = request.trained
     if trained is not None and trained.format == "conllu" and trained.label_name:
         label = named(trained.label_name, names)

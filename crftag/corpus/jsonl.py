@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from crftag.corpus import roles
+from crftag.corpus import splicing
 from crftag.corpus.assembly import assemble, weight_of
 from crftag.corpus.block import Block, Cells
+from crftag.corpus.detection import roles
+from crftag.corpus.detection.inputs import with_inputs
+from crftag.corpus.detection.sample import Sample
 from crftag.corpus.layout import Layout
 from crftag.corpus.records import Record
 from crftag.corpus.request import Request
@@ -53,13 +56,11 @@ def _settle(source: Source, request: Request) -> Layout:
             for key in (*_WORDS, request.options.word_column or "")
             if isinstance(key, str)
         ):
-            return _layout(record, roles.Sample([], [], source.name, line), source, request)
+            return _layout(record, Sample(source.name, line), source, request)
     return replace(roles.of_nothing(request), format="jsonl", encoding=source.encoding)
 
 
-def _layout(
-    record: dict[str, Any], sample: roles.Sample, source: Source, request: Request
-) -> Layout:
+def _layout(record: dict[str, Any], sample: Sample, source: Source, request: Request) -> Layout:
     options, trained = request.options, request.trained
     lists = {
         key: value
@@ -90,16 +91,16 @@ def _layout(
         layout = replace(layout, word=names.index(str(word)))
     layout = _with_labels(layout, sample, request)
     rest = [at for at in range(len(names)) if at not in (layout.label, layout.given)]
-    layout = roles.with_inputs(layout, rest, sample, request)
+    layout = with_inputs(layout, rest, sample, request)
     columns = [[str(item) for item in lists[key]] for key in names]
     return replace(
-        roles.with_clues(layout, replace(sample, rows=list(zip(*columns, strict=False)))),
+        roles.with_clues(layout, sample._replace(rows=list(zip(*columns, strict=False)))),
         word_name=names[layout.word or 0],
         label_name=None if layout.label is None else names[layout.label],
     )
 
 
-def _with_labels(layout: Layout, sample: roles.Sample, request: Request) -> Layout:
+def _with_labels(layout: Layout, sample: Sample, request: Request) -> Layout:
     names, trained = layout.names, request.trained
     predicted = next((names.index(key) for key in _PREDICTIONS if key in names), None)
     if request.labels == "predicted" and predicted is not None:
@@ -187,18 +188,9 @@ def _by_sentence(block: Block, column: Strings) -> list[list[str]]:
     return [texts[start:stop] for start, stop in pairwise(offsets)]
 
 
-def _edited(block: Block, edits: Iterator[str]) -> bytes:
-    """Repeat the lines, with new text for those that hold a sentence."""
-    lines = block.lines
-    pieces, done = [], lines.offsets[0]
-    for row, text in zip(block.rows[block.sentences.offsets[:-1]].tolist(), edits, strict=True):
-        pieces += [
-            lines.data[done : lines.content.starts[row]],
-            text.encode(errors="backslashreplace"),
-        ]
-        done = lines.content.ends[row]
-    joined = b"".join([*pieces, lines.data[done : lines.offsets[-1]]])
-    return joined if joined.endswith((b"\n", b"\r")) else joined + block.newline
+def _edited(block: Block, texts: Iterable[str]) -> bytes:
+    rows = block.rows[block.sentences.offsets[:-1]].tolist()
+    return splicing.rewritten(block, zip(rows, texts, strict=True))
 
 
 def _objects(block: Block) -> Iterator[str]:

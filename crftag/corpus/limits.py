@@ -28,3 +28,8 @@ def long_sentence(source: str | None, line: int | None) -> LimitError:
         source,
         line,
     )
+
+
+def wide_row(source: str, line: int) -> LimitError:
+    problem = f"the row has more than the limit of {COLUMNS:,} columns"
+    return LimitError(problem, "Give the file's --format.", source, line)

@@ -37,6 +37,11 @@ class ReadOptions:
             if (value := getattr(self, option)) is not None:
                 object.__setattr__(self, option, column_of(value, option))
 
+    @property
+    def raw(self) -> bool:
+        """Whether the input is running text, which has no labels."""
+        return self.format == "text" or self.tokenize is not None
+
 
 def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:

@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus import roles
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells
+from crftag.corpus.detection.inputs import with_inputs
+from crftag.corpus.detection.sample import Sample
 from crftag.corpus.layout import Layout
 from crftag.corpus.request import Request
 from crftag.corpus.source import Lines, Source
-from crftag.corpus.splicing import header_lines
+from crftag.corpus.splicing import ended, header_lines
 from crftag.kernels.arrays import Flags, Offsets, Strings
 
 
@@ -29,15 +30,12 @@ def layout_of(name: str, labelled: bool, source: Source, request: Request) -> La
         raise source.error(f"the {name} format has no --given-column", "Use a column file.")
     label = 1 if labelled else None
     layout = Layout(name, 1 + labelled, 0, label, encoding=source.encoding, separator=" ")
-    columns = tuple(replace(column, place=None) for column in request.columns)
-    sample = roles.Sample([], [], source.name, None)
-    placed = roles.with_inputs(
-        replace(layout, format="columns", width=1, label=None),
-        [0],
-        sample,
-        replace(request, columns=columns),
+    # Whatever places the columns had in training, here there is only the word.
+    unplaced = replace(
+        request, columns=tuple(replace(each, place=None) for each in request.columns)
     )
-    return replace(layout, inputs=placed.inputs)
+    words = with_inputs(Layout(width=1, word=0), [0], Sample(source.name, None), unplaced)
+    return replace(layout, inputs=words.inputs)
 
 
 def block_of(
@@ -66,5 +64,4 @@ def rejoined(
     if headers is not None:
         before.append(header_lines(block, headers, block.newline))
     text = kernels.text.interleave([*before, *parts], len(starts))
-    text += lines.data[edges[-1] : lines.offsets[-1]]
-    return text if text.endswith((b"\n", b"\r")) else text + block.newline
+    return ended(block, text + lines.data[edges[-1] : lines.offsets[-1]])

@@ -10,7 +10,7 @@ from importlib import import_module
 import numpy as np
 
 from crftag.corpus.block import Block
-from crftag.corpus.detection import detect
+from crftag.corpus.detection.formats import detect
 from crftag.corpus.labels import LabelWatch
 from crftag.corpus.layout import Layout
 from crftag.corpus.options import ReadOptions

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus import clues
 from crftag.corpus.assembly import weight_of
+from crftag.corpus.detection import clues
 from crftag.corpus.source import Lines, Source
 from crftag.display import quoted
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings

@@ -1,8 +1,8 @@
-"""Writing a block's lines back with labels put in, with no Python object for a token."""
+"""Writing a block's lines back with labels put in."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -17,8 +17,24 @@ def appended(block: Block, tagged: Tagged) -> bytes:
     """Repeat the lines with new columns, which take the place of any trailing padding."""
     starts = block.lines.content.ends[block.rows]
     added = between(block.layout.separator.encode(), [tagged.labels, *tagged.extra])
-    text = spliced(block, [(starts, block.lines.padded_ends(starts), added)], tagged.headers)
+    edit = (starts, block.lines.padded_ends(starts), added)
+    return ended(block, spliced(block, [edit], tagged.headers))
+
+
+def ended(block: Block, text: bytes) -> bytes:
+    """End the last line, if the input did not."""
     return text if text.endswith((b"\n", b"\r")) else text + block.newline
+
+
+def rewritten(block: Block, texts: Iterable[tuple[int, str]]) -> bytes:
+    """Repeat the lines, with new text for some. Their indices must rise."""
+    lines = block.lines
+    pieces, done = [], lines.offsets[0]
+    for row, text in texts:
+        pieces.append(lines.data[done : lines.content.starts[row]])
+        pieces.append(text.encode(errors="backslashreplace"))
+        done = lines.content.ends[row]
+    return ended(block, b"".join([*pieces, lines.data[done : lines.offsets[-1]]]))
 
 
 def relabelled(block: Block, labels: Strings) -> bytes:

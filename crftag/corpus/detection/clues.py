@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 WORD_NAMES = ("word", "token", "form", "tokens", "words", "char", "character", "text", "wordform")
 LABEL_NAMES = (
@@ -13,11 +16,15 @@ OTHER_NAMES = (
     *("pos", "pos_tag", "postag", "upos", "xpos", "lemma", "chunk", "id", "index", "weight"),
     *("pred", "predicted", "prediction", "guess"),
 )
-_SENTENCE_NAMES = {
+_SENTENCE_NAMES = {"sid", "seqid", "sequenceid"} | {
     f"{noun}{ending}"
-    for noun in ("sentence", "sent", "s", "seq", "sequence", "utterance")
+    for noun in ("sentence", "sent", "utterance")
     for ending in ("", "id", "idx", "index", "no", "nr", "num", "number")
-} - {"s", "sno", "seq", "seqno"}
+}
+
+
+def mostly(items: Sequence[Item], test: Callable[[Item], bool]) -> bool:
+    return sum(map(test, items)) * 2 > len(items)
 
 
 def is_sentence_name(name: str) -> bool:
@@ -53,16 +60,34 @@ def are_labels(values: Sequence[str], known: Collection[str]) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    return value in ("-", "_", "--", "*")
+    return value in ("-", "_", "--", "*", "?")
 
 
 def is_word_like(value: str) -> bool:
     """Whether this has small letters, or letters without case. Most tags have neither."""
-    return (
-        value.islower()
-        or (value.istitle() and len(value) > 2)
-        or (value.upper() == value.lower() and any(map(str.isalpha, value)))
-    )
+    caseless = value.upper() == value.lower() and any(map(str.isalpha, value))
+    return value.islower() or caseless or (value.istitle() and len(value) > 2)
+
+
+def is_prose(value: str) -> bool:
+    return (is_word_like(value) or value.isdigit()) and not is_span_label(value)
+
+
+def is_unspaced(char: str) -> bool:
+    """Whether this is Thai, Lao, Tibetan, Myanmar, Khmer, kana or Han."""
+    code = ord(char)
+    return 0x0E00 <= code <= 0x109F or 0x1780 <= code <= 0x17FF or 0x3040 <= code <= 0x9FFF
+
+
+def is_unspaced_text(text: str) -> bool:
+    """Whether this is too long for a word of such a script, or has punctuation after words."""
+    letters = sum(map(is_unspaced, text[:100]))
+    han = sum("\u4e00" <= char <= "\u9fff" for char in text[:100])
+    return han > 10 or (letters > 1 and any(stop in text for stop in "。！？，"))
+
+
+def is_number(value: str) -> bool:
+    return value.lstrip(".")[:1].isdigit()
 
 
 def is_whole(value: str) -> bool:

@@ -1,0 +1,1 @@
+"""Settling how to read a file from its first lines."""

@@ -1,0 +1,106 @@
+"""Telling a file's format from its name and its first lines."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from itertools import islice
+
+from crftag.corpus.detection import clues
+from crftag.corpus.detection.headers import MOST_TITLES
+from crftag.corpus.request import Request
+from crftag.corpus.source import Source
+
+_EXTENSIONS = {
+    ".conllu": "conllu",
+    ".conllup": "conllu",
+    ".csv": "csv",
+    ".json": "jsonl",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+}
+_SEGMENTED_LINES = 30
+
+
+def detect(source: Source, request: Request) -> str:
+    """For input to be tagged, look no further than the first sentence: a pipe may have no more."""
+    if request.options.format != "auto":
+        return request.options.format
+    if request.options.tokenize:
+        return "text"
+    stem, extension = os.path.splitext(source.name.lower())
+    if extension in (".gz", ".bz2", ".xz"):
+        extension = os.path.splitext(stem)[1]
+    by_name = _EXTENSIONS.get(extension)
+    found = _by_content(source, by_name, request)
+    if found is None and by_name is None and not request.tagging and _is_segmented(source):
+        return "segmented"
+    return found or ("csv" if by_name == "csv" else "columns")
+
+
+def _by_content(source: Source, by_name: str | None, request: Request) -> str | None:
+    trained = request.trained.format if request.trained else None
+    seen = 0
+    for text in source.preview():
+        comment = text.startswith(("# ", '"#') if trained == "segmented" else ("#", '"#'))
+        if comment and "global.columns" in text[:20]:
+            return "conllu"
+        if text and (seen or not comment):
+            found = (None if seen else _of_first_line(text, by_name, trained)) or _of_header(text)
+            seen += 1
+            if found or seen > MOST_TITLES:
+                return found
+        elif not text and seen and request.tagging:
+            break
+    return None if seen else by_name
+
+
+def _of_first_line(text: str, by_name: str | None, trained: str | None) -> str | None:
+    items, fields = text.split(None, 50)[:50], text.split("\t", 11)
+    packed = "".join(items[:10])
+    if packed.startswith(("{", "[") if by_name == "jsonl" else ('{"', '[{"')) and (
+        by_name or '":' in packed
+    ):
+        return "jsonl"
+    first = fields[0] == "1" or fields[0].startswith(("1-", "0."))
+    if len(fields) == 10 and first and (clues.is_whole(fields[6]) or fields[6] == "_"):
+        return "conllu"
+    if by_name == "conllu" and text[0].isdigit() and len(items) >= 9:
+        return "conllu"
+    if trained == "crfsuite":
+        return "crfsuite"
+    if trained == "segmented" and by_name is None:
+        row = len(items) < 4 and len(packed) == len(items) and packed[-1:] in ("B", "S")
+        return "columns" if row else "segmented"
+    tagged = all(0 < item.rfind("/") < len(item) - 1 for item in items)
+    if items and tagged and (len(items) > 2 or trained == "slash") and "\t" not in text.strip():
+        return "slash"
+    return None
+
+
+def _of_header(text: str) -> str | None:
+    if len(text) > 2000:
+        return None
+    if text.startswith("sep=") and len(text) == 5:
+        return "csv"
+    if "\t" in text:
+        names = text.split("\t")
+        return "csv" if any(map(clues.is_sentence_name, names)) and clues.is_header(names) else None
+    return "csv" if any(clues.is_header(text.split(mark)) for mark in ",;|") else None
+
+
+def _is_segmented(source: Source) -> bool:
+    """Whether lines of all lengths hold short words in a script that is written without spaces."""
+    lines = [text[:1000] for text in islice(source.preview(), _SEGMENTED_LINES) if text]
+    letters = [char for text in lines for char in text if char.isalpha()]
+    if any("\t" in text for text in lines) or not clues.mostly(letters, clues.is_unspaced):
+        return False
+    rows = [text.split() for text in lines if not text.startswith("#")]
+    words = [word for row in rows for word in row]
+    if not rows or clues.mostly(words, lambda word: "/" in word):
+        return False
+    commonest = max(Counter(map(len, rows)).values())
+    labelled = all(row and row[-1] in ("B", "I", "M", "E", "S") for row in rows)
+    named = ".seg" in os.path.basename(source.name) and not labelled
+    ragged = commonest * 3 < len(rows) * 2 and len(words) > 3 * len(rows)
+    return named or (ragged and len(letters) < 6 * len(words))

@@ -1,0 +1,115 @@
+"""Finding the columns that a template reads among those of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from crftag.corpus.block import named
+from crftag.corpus.detection import clues
+from crftag.corpus.detection.sample import Sample
+from crftag.corpus.layout import Layout
+from crftag.corpus.request import Request
+from crftag.corpus.sentences import Column
+from crftag.display import counted, printable, quoted
+from crftag.errors import CorpusError
+
+# The names of these formats' columns are fixed, so a name that is missing is not made up by order.
+_NAMED_FORMATS = ("conllu", "jsonl")
+
+
+def with_inputs(layout: Layout, rest: Sequence[int], sample: Sample, request: Request) -> Layout:
+    """Set `inputs`, and the word's place if it is open. `rest` are the columns with no role."""
+    columns = request.columns
+    if not columns:
+        return replace(layout, word=rest[0] if layout.word is None else layout.word)
+    places = [_place(column, layout, rest, sample, request) for column in columns]
+    word = next((index for index, column in enumerate(columns) if column.name == "word"), 0)
+    overridden = request.options.word_column is not None and columns[word].name == "word"
+    unplaced = places[word] is None and (
+        columns[word].name == "word" or _goes_by_order(columns[word], layout)
+    )
+    if layout.word is not None and (overridden or unplaced):
+        places[word] = layout.word
+    left = iter([at for at in rest if at not in places])
+    inputs = []
+    for column, place in zip(columns, places, strict=True):
+        if place is None and _goes_by_order(column, layout):
+            place = next(left, None)
+        if place is None:
+            raise _lacks(column, layout, sample, request)
+        if place in (layout.label, layout.given):
+            raise sample.error(
+                f"the template reads {layout.place(place)}, which holds the labels",
+                "Take it out of the template's columns, or give another --label-column.",
+            )
+        inputs.append(place)
+    word_place = inputs[word] if layout.word is None else layout.word
+    return replace(layout, word=word_place, inputs=tuple(inputs))
+
+
+def _goes_by_order(column: Column, layout: Layout) -> bool:
+    return column.name is None or layout.format not in _NAMED_FORMATS
+
+
+def _place(
+    column: Column, layout: Layout, rest: Sequence[int], sample: Sample, request: Request
+) -> int | None:
+    """Return where a column's name or place puts it, or None if only its order is left."""
+    spellings = (column.name, f"{column.name}s", f"{column.name}_tags") if column.name else ()
+    found = (named(name, layout.names) for name in spellings)
+    by_name = next((at for at in found if at is not None), None)
+    if column.place is None or (by_name is not None and layout.format in _NAMED_FORMATS):
+        return by_name
+    if request.trained is not None and request.trained.width:
+        # A place tells of the training corpus, and nothing of a file with another shape.
+        narrower = layout.width - (layout.given is not None) < request.trained.width - 1
+        if narrower or column.place - 1 not in rest:
+            return by_name
+    if column.place > layout.width:
+        raise _lacks(column, layout, sample, request)
+    return column.place - 1
+
+
+def refuse_labels_as_inputs(layout: Layout, sample: Sample, request: Request) -> None:
+    """Catch input that lacks a column, and whose gold labels would take that column's place."""
+    trained = request.trained
+    if trained is None or trained.lookalike or not trained.width or layout.label is not None:
+        return
+    for column, place in zip(request.columns, layout.inputs, strict=True):
+        values = sample.column(place)
+        telling = len(values) > 1 or clues.is_span_label(values[0])
+        if place != layout.word and telling and request.known.issuperset(values):
+            raise sample.error(
+                f"the model reads {_called(column, request)},"
+                f" but {layout.place(place)} holds labels",
+                _as_trained(request),
+            )
+
+
+def _called(column: Column, request: Request) -> str:
+    if column.name is None:
+        return counted(len(request.columns), "input column")
+    where = f" at place {column.place}" if column.place else ""
+    return f"the column {quoted(column.name)}{where}"
+
+
+def _as_trained(request: Request) -> str:
+    names = [column.name or f"%x[0,{index}]" for index, column in enumerate(request.columns)]
+    return f"Give it the columns that it was trained on: {printable(', '.join(names))}."
+
+
+def _lacks(column: Column, layout: Layout, sample: Sample, request: Request) -> CorpusError:
+    has = printable(", ".join(layout.names[:30])) or counted(layout.width, "column")
+    if layout.label is not None and not layout.names:
+        has += f", with the labels in {layout.place(layout.label)}"
+    if request.trained is not None or request.tagging:
+        return sample.error(
+            f"the model reads {_called(column, request)}, but the input has {has}",
+            f"{_as_trained(request)} Only a model that reads words alone can tag bare words,"
+            " or --format text.",
+        )
+    return sample.error(
+        f"the template reads {_called(column, request)}, but the input has {has}",
+        "A template cannot read the label column, or one that is not there. Change its columns.",
+    )

@@ -1,0 +1,120 @@
+"""Refusing a file that would split into columns, but is not what it would be read as."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from crftag.corpus.detection import clues
+from crftag.corpus.detection.preview import Row
+from crftag.corpus.detection.sample import Sample
+from crftag.corpus.layout import Layout
+from crftag.corpus.request import Request
+from crftag.corpus.source import Source
+from crftag.display import counted, quoted
+from crftag.errors import CorpusError
+
+_STOPS = ".!?。！？"
+_ENOUGH_ROWS = 20
+
+
+def wrong_width(text: str, found: int, width: int, source: Source, line: int) -> CorpusError:
+    remedy = "Every token line needs the same columns."
+    if "\t" in text and "=" in text:
+        remedy += " For attribute lines, give --format crfsuite."
+    elif found == 1 and len(text.split()) == width:
+        remedy += " This one has spaces where the others have tabs."
+    elif found > width and "\t" not in text:
+        remedy += " If tokens contain spaces, separate the columns with tabs."
+        remedy += " For running text, give --format text."
+    problem = f"expected {counted(width, 'column')}, found {found}: {quoted(text)}"
+    return source.error(problem, remedy, line)
+
+
+def refuse_running_text(rows: Sequence[Row], source: Source, request: Request) -> None:
+    if any(row.tabbed for row in rows) or not _is_running_text(rows, request):
+        return
+    remedy = (
+        "Give --format text, or put one token on each line."
+        if request.tagging
+        else "A corpus needs labels. For word/TAG, give --format slash; to learn where words end,"
+        " --format segmented; text without labels can be tagged with --format text."
+    )
+    problem = f"this looks like running text, not columns: {quoted(rows[0].text)}"
+    raise source.error(problem, remedy, rows[0].number)
+
+
+def _is_running_text(rows: Sequence[Row], request: Request) -> bool:
+    widths = Counter(len(row.parts) for row in rows)
+    if len(widths) == 1 and request.options.format == "columns":
+        return False
+    long = [row for row in rows if len(row.parts) > 1]
+    if not long:
+        return request.tagging and clues.is_unspaced_text(rows[0].text)
+    if clues.mostly(long, lambda row: _has_label(row, request)):
+        return False
+    rest = [part for row in long for part in row.parts[1:] if any(map(str.isalnum, part))]
+    wordy = clues.mostly(rest, clues.is_prose)
+    if wordy and clues.mostly(long, lambda row: row.last[-1] in _STOPS and len(row.text) > 5):
+        return len(long[0].parts) > 2 or len(long[0].last) > 1
+    if len(widths) > 1:
+        return wordy and max(widths) > 3 and max(widths.values()) < 0.8 * len(rows)
+    return request.tagging and _are_unexpected(rows, wordy, request)
+
+
+def _has_label(row: Row, request: Request) -> bool:
+    """Punctuation and lone letters are labels in some tag sets, but also end sentences."""
+    label = row.last if request.tagging or not clues.is_span_label(row.parts[0]) else row.parts[0]
+    if len(label) > 1 or label == "O" or len(row.parts) <= max(_trained_width(request), 3):
+        return clues.is_span_label(label) or label in request.known
+    return False
+
+
+def _trained_width(request: Request) -> int:
+    trained = request.trained
+    return trained.width if trained is not None and trained.format == "columns" else 0
+
+
+def _are_unexpected(rows: Sequence[Row], wordy: bool, request: Request) -> bool:
+    """Whether a few lines of one length have more columns than the model can account for."""
+    width, trained = len(rows[0].parts), _trained_width(request)
+    options, firsts = request.options, [row.parts[0] for row in rows]
+    placed = (options.word_column, options.label_column, options.given_column) != (None,) * 3
+    if placed or width <= len(request.columns) or len(rows) > 3:
+        return False
+    if len(rows) > 1 and (width in (trained, trained - 1) or all(map(clues.is_whole, firsts))):
+        return False
+    if clues.are_labels(firsts, request.known) and (len(rows) > 1 or len(firsts[0]) > 2):
+        return False
+    return wordy or (len(rows) == 1 and width > max(trained, 3))
+
+
+def refuse_unlikely_roles(layout: Layout, sample: Sample, request: Request) -> None:
+    """Refuse what detection has settled on, if the values speak against it."""
+    options = request.options
+    placed = options.word_column is not None or any(column.place for column in request.columns)
+    if layout.word == 0 and layout.width > 2 and len(sample.rows) >= 5 and not placed:
+        numbers = all(
+            clues.is_whole(word) or clues.is_between_tokens(word) for word in sample.column(0)
+        )
+        if numbers and clues.mostly(sample.column(1), str.islower):
+            raise sample.error(
+                "column 1 holds only numbers, yet does not count the tokens",
+                "Give the --word-column, or --format csv if it numbers the sentences.",
+            )
+    if layout.label is None or request.tagging or options.label_column is not None:
+        return
+    gold, place = sample.column(layout.label), layout.place(layout.label)
+    enough = len(gold) >= _ENOUGH_ROWS
+    if layout.predicted is not None:
+        predicted = sample.column(layout.predicted)
+        spans = clues.are_span_labels(predicted) and not any(map(clues.is_span_label, gold))
+        if set(gold).isdisjoint(predicted) and (enough or spans):
+            raise sample.error(
+                f"{place} has none of the labels of the last column, so it cannot be the gold",
+                "Give the gold --label-column, or score two files: crftag eval GOLD PREDICTED.",
+            )
+    elif enough and request.known and request.known.isdisjoint(gold):
+        raise sample.error(
+            f"{place} has none of the model's labels", "Give the right --label-column."
+        )

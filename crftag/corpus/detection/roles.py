@@ -1,0 +1,222 @@
+"""Which column of a table holds the words, which the labels, and which numbers the tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from crftag.corpus.block import locate, named
+from crftag.corpus.detection import clues
+from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
+from crftag.corpus.detection.sample import Sample
+from crftag.corpus.layout import Layout
+from crftag.corpus.request import Request
+from crftag.display import counted, quoted
+from crftag.errors import CorpusError
+
+# Few enough that every sample has them, however the file is spaced.
+_REMEMBERED_ROWS = 200
+
+
+def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
+    """Complete the layout of a table whose format does not say what each column is for."""
+    layout = with_options(layout, sample, request)
+    taken = (layout.number, layout.weight, layout.given)
+    free = [at for at in range(layout.width) if at not in taken and any(sample.column(at))]
+    if free and request.labels == "scored":
+        layout = replace(layout, predicted=free.pop())
+    elif request.labels == "predicted" and _is_gold_and_one_more(layout, request):
+        layout = replace(layout, label=layout.width - 1)
+        free = [at for at in free if request.trained and at != request.trained.label]
+    if not free:
+        raise _too_few(layout, sample, request)
+    layout = _as_trained(layout, free, sample, request) or _detected(layout, free, sample, request)
+    refuse_labels_as_inputs(layout, sample, request)
+    return with_clues(layout, sample)
+
+
+def of_nothing(request: Request) -> Layout:
+    """Return a layout for a file with no token, which has whatever columns are asked for."""
+    inputs = tuple(range(len(request.columns)))
+    width = max(len(inputs), 1)
+    label = None if request.tagging else width
+    predicted = width + 1 if request.labels == "scored" else None
+    return Layout("columns", width + 2, 0, label, inputs, predicted=predicted)
+
+
+def with_options(layout: Layout, sample: Sample, request: Request) -> Layout:
+    """Set the roles that the user has given."""
+    options = request.options
+    if request.labels == "predicted" and layout.width == 1:
+        return layout
+
+    def place(which: int | str | None, needed: bool = True) -> int | None:
+        try:
+            if which is not None:
+                return locate(which, layout.width, layout.names, sample.source, sample.line)
+        except CorpusError:
+            if needed:
+                raise
+        return None
+
+    # Input to be tagged may lack the labels and weights that the same flags found in training.
+    labelled = request.labels in ("required", "scored") or layout.format == "conllu"
+    layout = replace(
+        layout,
+        word=place(options.word_column),
+        label=place(options.label_column, labelled),
+        weight=place(options.weight_column, labelled),
+        given=place(options.given_column),
+    )
+    roles = [at for at in (layout.word, layout.label, layout.weight) if at is not None]
+    if len(set(roles)) < len(roles) or (layout.word is not None and layout.word == layout.given):
+        raise sample.error("one column is given two roles", "Check the flags that name columns.")
+    return layout
+
+
+def with_clues(layout: Layout, sample: Sample) -> Layout:
+    """Note what a model must remember of its corpus to read other input rightly."""
+    rows = sample.rows[:_REMEMBERED_ROWS]
+    words = [] if layout.word is None else [row[layout.word] for row in rows]
+    labels = set() if layout.label is None else {row[layout.label] for row in rows}
+    others = [at for at in layout.inputs if at != layout.word]
+    single = len(words) >= 5 and sum(len(word) == 1 for word in words) >= 0.98 * len(words)
+    return replace(
+        layout,
+        characters=single and not clues.mostly(words, str.isascii),
+        lookalike=any(row[at] in labels for row in rows for at in others),
+    )
+
+
+def _is_gold_and_one_more(layout: Layout, request: Request) -> bool:
+    gold = request.trained
+    return gold is not None and (gold.format, gold.width + 1) == (layout.format, layout.width)
+
+
+def _as_trained(layout: Layout, free: list[int], sample: Sample, request: Request) -> Layout | None:
+    """Return the training corpus's layout, if the rows have it, with or without their labels."""
+    trained = request.trained
+    if trained is None or trained.format != "columns" or trained.word is None:
+        return None
+    if layout.names or layout.word is not None or layout.label is not None:
+        return None
+    if request.labels == "predicted" or len(trained.inputs) != len(request.columns):
+        return None
+    absences: list[tuple[int | None, ...]] = [(), (trained.weight,)]
+    if request.tagging:
+        absences += [(trained.label,), (trained.label, trained.weight)]
+    for absent in absences:
+        kept = [at for at in range(trained.width) if at not in absent]
+        if len(kept) != len(free) or not {trained.word, *trained.inputs} <= set(kept):
+            continue
+        places: dict[int | None, int] = dict(zip(kept, free, strict=True))
+        found = replace(
+            layout,
+            word=places[trained.word],
+            label=places.get(trained.label),
+            number=places.get(trained.number),
+            inputs=tuple(places[at] for at in trained.inputs),
+        )
+        weights = sample.column(places[trained.weight]) if trained.weight in places else []
+        if all(map(clues.is_number, weights)) and _bears_out(found, free, sample, request):
+            return found
+    return None
+
+
+def _bears_out(layout: Layout, free: list[int], sample: Sample, request: Request) -> bool:
+    if layout.number is not None:
+        if not clues.counts_tokens(sample.column(layout.number), sample.opens):
+            return False
+    elif layout.word == free[0] and _is_numbered(free, sample, request):
+        return False
+    if not request.tagging and request.known and layout.label is not None:
+        return clues.mostly(sample.column(layout.label), request.known.__contains__)
+    labelled = [at for at in free if clues.are_labels(sample.column(at), request.known)]
+    return len(sample.rows) < 2 or layout.word not in labelled or labelled == free
+
+
+def _is_numbered(free: list[int], sample: Sample, request: Request) -> bool:
+    least = 2 if request.tagging else 3
+    if len(free) < least or not clues.counts_tokens(sample.column(free[0]), sample.opens):
+        return False
+    if request.tagging and clues.are_labels(sample.column(free[1]), request.known):
+        return False
+    # In a sentence of a token or two, the numbers may as well be the words.
+    plenty = len(sample.rows) > 2 and not all(sample.opens)
+    return plenty or any(map(clues.is_word_like, sample.column(free[1])))
+
+
+def _detected(layout: Layout, free: list[int], sample: Sample, request: Request) -> Layout:
+    chosen = (layout.word, layout.label)
+    if layout.number is None and free[0] not in chosen and _is_numbered(free, sample, request):
+        layout, free = replace(layout, number=free[0]), free[1:]
+    if layout.word is None:
+        layout = replace(layout, word=_by_name(clues.WORD_NAMES, layout, free))
+    if layout.label is None:
+        layout = replace(layout, label=_label(layout, free, sample, request))
+    rest = [at for at in free if at != layout.label]
+    if not rest and request.labels in ("scored", "predicted"):
+        return layout
+    if not rest or (layout.label is None and not request.tagging):
+        raise _too_few(layout, sample, request)
+    return with_inputs(layout, rest, sample, request)
+
+
+def _by_name(wanted: Sequence[str], layout: Layout, free: list[int]) -> int | None:
+    places = (named(name, layout.names) for name in wanted)
+    return next((at for at in places if at in free and at != layout.label), None)
+
+
+def _label(layout: Layout, free: list[int], sample: Sample, request: Request) -> int | None:
+    others = [at for at in free if at != layout.word]
+    trained = request.trained.label_name if request.trained else None
+    found = _by_name([*filter(None, [trained]), *clues.LABEL_NAMES], layout, others)
+    if found is not None or not others:
+        return found
+    if request.tagging and len(free) <= len(request.columns):
+        return None
+    last = others[-1]
+    if clues.are_labels(sample.column(last), request.known):
+        return last
+    found = _of_spans(free, others, sample)
+    if found is None:
+        found = _of_known_labels(free, others, sample, request)
+    if found is not None:
+        return found
+    read_by_model = request.tagging and any(column.place == last + 1 for column in request.columns)
+    return None if read_by_model else last
+
+
+def _of_spans(free: list[int], others: list[int], sample: Sample) -> int | None:
+    """Find span labels that come first, or before columns that are mostly blank."""
+    spans = [at for at in others if clues.are_span_labels(sample.column(at))]
+    if (
+        spans
+        and spans[-1] != free[0]
+        and clues.mostly(sample.column(others[-1]), clues.is_placeholder)
+    ):
+        return spans[-1]
+    first = sample.column(free[0])
+    plain = first.count("O") > 1 or any(len(value) > 1 for value in first)
+    return free[0] if free[0] in spans and plain else None
+
+
+def _of_known_labels(
+    free: list[int], others: list[int], sample: Sample, request: Request
+) -> int | None:
+    """Find the model's labels. Input to be tagged has them only first or last."""
+    if request.tagging:
+        others = [at for at in others if at in (free[0], others[-1]) and len(sample.rows) > 1]
+    familiar = (
+        at for at in reversed(others) if clues.mostly(sample.column(at), request.known.__contains__)
+    )
+    return next(familiar, None)
+
+
+def _too_few(layout: Layout, sample: Sample, request: Request) -> CorpusError:
+    needed = "a gold and a predicted label" if request.labels == "scored" else "a word and a label"
+    return sample.error(
+        f"expected {'a word' if request.tagging else needed},"
+        f" found {counted(layout.width, 'column')}: {quoted(' '.join(sample.rows[0]))}",
+        "Separate the columns with tabs or spaces, or give the file's --format.",
+    )
