@@ -139,6 +139,9 @@ def _likely_encoding(data: bytes) -> str:
     runs = re.findall(rb"[\x80-\xff]+", data[:4096])
     if sum(len(run) == 1 for run in runs) * 3 > len(runs) * 2:
         return "cp1252" if re.search(rb"[\x80-\x9f]", data) else "latin-1"
+    high = b"".join(runs)
+    if min(high, default=0) >= 0xA8 and sum(byte >= 0xE0 for byte in high) * 4 > len(high) * 3:
+        return "cp1251"
     scripts = {"shift_jis": "[ぁ-ん]", "euc_jp": "[ぁ-ん]", "euc_kr": "^[^一-鿿]*$", "gbk": ""}
     for name, script in {**scripts, "big5": ""}.items():
         try:

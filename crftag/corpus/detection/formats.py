@@ -7,7 +7,9 @@ from collections import Counter
 from itertools import islice
 
 from crftag.corpus.detection import clues
+from crftag.corpus.detection.comments import tokens_among
 from crftag.corpus.detection.headers import MOST_TITLES
+from crftag.corpus.detection.preview import Row, rows_of
 from crftag.corpus.request import Request
 from crftag.corpus.source import Source
 
@@ -41,17 +43,20 @@ def detect(source: Source, request: Request) -> str:
 def _by_content(source: Source, by_name: str | None, request: Request) -> str | None:
     trained = request.trained.format if request.trained else None
     seen = 0
-    for text in source.preview():
-        comment = text.startswith(("# ", '"#') if trained == "segmented" else ("#", '"#'))
-        if comment and "global.columns" in text[:20]:
-            return "conllu"
-        if text and (seen or not comment):
-            found = (None if seen else _of_first_line(text, by_name, trained)) or _of_header(text)
+    hashed: list[Row] = []
+    for row in rows_of(source, request):
+        if row is None:
+            if request.tagging and (seen or tokens_among(hashed)):
+                break
+        elif not seen and row.text.startswith("# " if trained == "segmented" else "#"):
+            if "global.columns" in row.text[:20]:
+                return "conllu"
+            hashed.append(row)
+        else:
+            found = None if seen else _of_first_line(row.text, by_name, trained)
             seen += 1
-            if found or seen > MOST_TITLES:
+            if (found := found or _of_header(row.text)) or seen > MOST_TITLES:
                 return found
-        elif not text and seen and request.tagging:
-            break
     return None if seen else by_name
 
 

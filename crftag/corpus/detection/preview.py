@@ -13,6 +13,7 @@ DOCUMENT_MARKER = "-DOCSTART-"
 BOUNDARIES = ("-X- ", "-X-\t")
 # A spreadsheet quotes a comment that has a quotation mark in it.
 QUOTED_COMMENT = '"# '
+_LONGEST_ROW = 1 << 20
 
 
 class Row(NamedTuple):
@@ -43,7 +44,7 @@ def rows_of(source: Source, request: Request) -> Iterator[Row | None]:
         if not text:
             yield None
         elif not marks and not text.startswith(QUOTED_COMMENT):
-            yield Row(number, text, opens, split(text, " "))
+            yield Row(number, text, opens, split(text[:_LONGEST_ROW], " "))
         opens = not text or marks or (opens and text.startswith(("#", QUOTED_COMMENT)))
 
 

@@ -1,0 +1,25 @@
+# Small inputs of kinds that trip other taggers. The texts are invented and model-labelled.
+- {case: Windows line ends, text: "Ana B-PER\r\nva O\r\n\r\nya O\r\n", sentences: 2, tokens: 3, labels: {B-PER: 1, O: 2}}
+- {case: no line end after the last token, text: "a O\n\nb B-X", sentences: 2, tokens: 2, labels: {O: 1, B-X: 1}}
+- {case: sentences separated by a lone tab, text: "a\tO\n\t\nb\tO\n", sentences: 2, tokens: 2, labels: {O: 2}}
+- {case: many blank lines, text: "\n\na O\n\n\n  \nb O\n\n\n", sentences: 2, tokens: 2, labels: {O: 2}}
+- {case: aligned with runs of spaces, text: "Ana    NP  B-PER \nva     V   O\n", sentences: 1, tokens: 2, labels: {B-PER: 1, O: 1}}
+- {case: hash signs are tokens, text: "#rain B-X\n# O\nnow O\n", sentences: 1, tokens: 3, labels: {B-X: 1, O: 2}}
+- {case: comments above sentences, text: "# id = 1\nAna\tB-PER\nva\tO\n\n# id = 2\n#sol\tO\n", sentences: 2, tokens: 3, labels: {B-PER: 1, O: 2}}
+- {case: document marker with no blank line, text: "-DOCSTART- -DOCSTART- O\nJan N B-PER\nis V O\n", sentences: 1, tokens: 2, labels: {B-PER: 1, O: 1}}
+- {case: byte order marks of joined files, text: "\uFEFFAna B-PER\n\n\uFEFF\n\uFEFFva O\n", sentences: 2, tokens: 2, labels: {B-PER: 1, O: 1}}
+- {case: UTF-16 from Windows, encoding: utf-16, text: "León\tB-LOC\r\nes\tO\r\n", sentences: 1, tokens: 2, labels: {B-LOC: 1, O: 1}}
+- {case: Latin-1 not declared, encoding: latin-1, text: "en O\nLeón B-LOC\n", error: [":2", "--encoding"]}
+- {case: GBK declared, encoding: gbk, flags: [--encoding, gbk], text: "北京 名词\n欢迎 动词\n", sentences: 1, tokens: 2, labels: {名词: 1, 动词: 1}}
+- {case: Unicode spaces and line separators inside tokens, text: "a\u2028b O\n10\u00A0000 O\n\u3000 O\nc\u0085d O\n", sentences: 1, tokens: 4, labels: {O: 4}}
+- {case: spaces inside tokens of a tab file, text: "New York\tB-LOC\nsleeps\tO\n", sentences: 1, tokens: 2, labels: {B-LOC: 1, O: 1}}
+- {case: quotes are tokens, text: "\"\tO\nhi\tO\n\"\tO\n", sentences: 1, tokens: 3, labels: {O: 3}}
+- {case: a row short of a column, text: "a N O\nb O\nc N O\n", error: [":2", "3", "2"]}
+- {case: label first, text: "O\tcheap\nB-Food\tfish\nI-Food\ttacos\n\nO\tnear\nO\tme\n", sentences: 2, tokens: 5, labels: {O: 3, B-Food: 1, I-Food: 1}}
+- {case: numbered tokens and two label layers, flags: [--label-column, "3"], text: "#\tsource\t[2020]\n1\tUni\tB-ORG\tO\n2\tKiel\tI-ORG\tB-LOC\n3\tlehrt\tO\tO\n", sentences: 1, tokens: 3, labels: {B-ORG: 1, I-ORG: 1, O: 1}}
+- {case: a header row, text: "Word\tTag\nAna\tB-PER\nva\tO\n", sentences: 1, tokens: 2, labels: {B-PER: 1, O: 1}}
+- {case: CSV with a sentence column, name: a.csv, text: "Sentence #,Word,Tag\nSentence: 1,Ana,B-PER\n,\",\",O\nSentence: 2,NA,O\n", sentences: 2, tokens: 3, labels: {B-PER: 1, O: 2}}
+- {case: CSV with semicolons and a title, name: a.csv, text: "Export of March;;\n;;\nsentence_id;token;label\n1;Ana;B-PER\n1;va;O\n2;ya;O\n", sentences: 2, tokens: 3, labels: {B-PER: 1, O: 2}}
+- {case: JSON Lines, name: a.jsonl, text: "{\"tokens\": [\"Ana\", \"va\"], \"ner_tags\": [\"B-PER\", \"O\"]}\n\n{\"tokens\": [\"ya\"], \"ner_tags\": [\"O\"]}\n", sentences: 2, tokens: 3, labels: {B-PER: 1, O: 2}}
+- {case: JSON Lines with a label missing, name: a.jsonl, text: "{\"tokens\": [\"a\"], \"labels\": [\"O\"]}\n{\"tokens\": [\"a\", \"b\"], \"labels\": [\"O\"]}\n", error: [":2"]}
+- {case: a slash inside a word, flags: [--format, slash], text: "1/2/NUM cup/NOUN\n", sentences: 1, tokens: 2, labels: {NUM: 1, NOUN: 1}}

@@ -1,0 +1,72 @@
+"""Saving text as a file and reading it back."""
+
+from itertools import pairwise
+
+import pytest
+
+from crftag.corpus.options import ReadOptions
+from crftag.corpus.reading import read
+from crftag.corpus.sentences import Column
+from crftag.corpus.writing import write
+from crftag.kernels.arrays import Strings
+
+
+class Corpus:
+    """A file as read. `text` has word/column/label for each token, and | between sentences."""
+
+    def __init__(self, path, columns=("word",), labels="required", model=None, known=(), **options):
+        self.columns = [Column(name) if isinstance(name, str) else name for name in columns]
+        trained = model and model.layout.from_json(model.layout.to_json())
+        if model is not None and labels != "predicted":
+            self.columns, known = model.columns, model.labels
+        self.blocks = list(
+            read(
+                path,
+                ReadOptions(**options),
+                self.columns,
+                labels=labels,
+                trained=trained,
+                known=known,
+            )
+        )
+        self.layout = self.blocks[0].layout if self.blocks else None
+        self.sentences, self.labels = [], set()
+        for sentences in (block.sentences for block in self.blocks):
+            gold = [] if labels == "optional" else [sentences.labels.to_texts()]
+            rows = list(
+                zip(*(column.to_texts() for column in sentences.columns), *gold, strict=True)
+            )
+            self.sentences += [rows[start:stop] for start, stop in pairwise(sentences.offsets)]
+            self.labels.update(*gold)
+        self.text = " | ".join(" ".join(map("/".join, rows)) for rows in self.sentences)
+
+    def each(self, member, default):
+        found = ((getattr(b.sentences, member), len(b.sentences)) for b in self.blocks)
+        return [x for values, n in found for x in ([default] * n if values is None else values)]
+
+    def written(self, output_format="same", labels=None, extra=False):
+        """Return the output with every label X. `extra` adds a column P and a header."""
+        pieces = []
+        for block in self.blocks:
+            count = block.sentences.tokens
+            more = {}
+            if extra:
+                more["extra"], more["names"] = [Strings.from_texts(["0.5"] * count)], ["P"]
+                more["headers"] = Strings.from_texts(["# h"] * len(block.sentences))
+            tags = Strings.from_texts((labels or "X" * count)[:count])
+            pieces.append(write(block, tags, output_format, **more))
+        return b"".join(pieces).decode()
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """Return a function that saves text or bytes and reads them, or reads a path."""
+
+    def saved(content, name="a.txt", **how):
+        if isinstance(content, str | bytes):
+            path = tmp_path / name
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            content = path
+        return Corpus(content, **how)
+
+    return saved
