@@ -20,12 +20,13 @@ from crftag.training.steps import Step
 from crftag.training.stopping import Convergence
 
 HISTORY = 6
-POWER = 0.6
-FLOOR = 0.05
+KNEE = 10.0
+LEAST_CURVATURE = 0.05
 REFRESH = 10  # iterations between estimates of the curvature
 SUFFICIENT_DECREASE = 1e-4
 MOST_TRIALS = 20
 ROUNDING = 1e-6  # single precision blurs about this share of the objective
+_BLOCK = 1 << 16
 
 
 class _Pair(NamedTuple):
@@ -80,15 +81,25 @@ def minimize(objective: Objective, values: Floats, tolerance: float) -> Iterator
 
 
 def _invert_curvature(curvature: Floats, objective: Objective) -> None:
-    """Turn the curvature into the diagonal (2 · l2 + curvature)^−POWER.
+    """Turn c, the curvature with the penalty's, into c^−3/4 below KNEE and c^−1/2 above it.
 
-    The full inverse would trust the estimate too far, since features fire together.
+    The full inverse would trust the diagonal too far. Frequent features fire together, so that
+    weight can shift between them against no curvature but the penalty's.
     """
-    curvature += max(2 * objective.l2, FLOOR) + objective.l1
-    np.sqrt(curvature, out=curvature) if POWER == 0.5 else np.power(
-        curvature, np.float32(POWER), out=curvature
-    )
-    np.divide(objective.trainable, curvature, out=curvature)
+    parts = objective.shape.split(curvature)
+    if len(parts.full):
+        # The kernel's Σ p overstates pairs that are nearly certain, such as O after O. A pair varies
+        # no more than its two labels do, and the most frequent features show how much that is.
+        variance = parts.full[:64].max(axis=0)
+        for edges in (parts.bigrams, parts.transitions):
+            np.minimum(edges, variance[: objective.shape.labels, None] + variance, out=edges)
+        for boundary in (parts.start, parts.end):
+            np.minimum(boundary, variance / 8, out=boundary)
+    for at in range(0, len(curvature), _BLOCK):
+        block = curvature[at : at + _BLOCK]
+        total = np.abs(block) + np.float32(max(2 * objective.l2 + objective.l1, LEAST_CURVATURE))
+        divisor = np.sqrt(total * np.sqrt(np.minimum(total / KNEE, 1)))
+        np.divide(objective.trainable[at : at + _BLOCK], divisor, out=block)
 
 
 def _ascent(out: Floats, slope: Floats, history: deque[_Pair], scale: Floats) -> None:

@@ -22,7 +22,7 @@ from crftag.training.problem import Problem
 from crftag.training.settings import Settings
 from crftag.training.steps import Step, Steps
 
-WARM_EPOCHS = 10
+WARM_EPOCHS = 12
 DEFAULT_PASSES = {"lbfgs": 2000, "sgd": 50, "perceptron": 20}
 
 

@@ -17,11 +17,11 @@ from crftag.training.steps import Step
 from crftag.training.tallies import Moments
 
 POWER = 0.25
-FIRST_STEP = 3.0
-EDGE = 0.1
+FIRST_STEP = 5.0
+EDGE = 0.25
 DECAY = 1.0
 SLICES = 6
-TOGETHER = 2
+TOGETHER = 4
 
 
 class Spread(NamedTuple):
