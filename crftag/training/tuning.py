@@ -1,0 +1,174 @@
+"""Scoring penalties, and templates that lack a line, on held-out sentences."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from crftag.corpus.sentences import Sentences
+from crftag.errors import CorpusError, SettingsError
+from crftag.evaluation import resampling
+from crftag.evaluation.scores import Interval
+from crftag.evaluation.scoring import Scorer, Scoring
+from crftag.features.spec import Line
+from crftag.kernels.arrays import Array
+from crftag.training import run
+from crftag.training.folds import Extraction, Fold, cut
+from crftag.training.settings import Settings
+from crftag.training.trainer import Job
+
+L1_GRID = (1.0, 0.3, 0.1, 0.03, 0.0)
+L2_FACTORS = (30, 10, 3, 1, 0.3, 0.1)
+RESAMPLES = 1000
+
+
+def l2_grid(settings: Settings) -> list[float]:
+    """Return values around the settings' own, which is one of them."""
+    centre = settings.l2 or Settings.l2
+    return [settings.l2, *(float(f"{centre * factor:.12g}") for factor in L2_FACTORS)]
+
+
+def candidates(settings: Settings, l1: Sequence[float], l2: Sequence[float]) -> list[Settings]:
+    """Return every pair of penalties, from the strongest, each a neighbour of the one before."""
+    return [
+        replace(settings, l1=first, l2=second)
+        for row, first in enumerate(sorted(set(l1), reverse=True))
+        for second in sorted(set(l2), reverse=row % 2 == 0)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """How some settings did, over one fold or several.
+
+    metric: `f1` over spans, or `accuracy`.
+    counts: (S, 3) each held-out sentence's gold, predicted and correct spans, or tokens.
+    weights: how many are not zero, as a mean over the folds. iterations: their sum over the folds.
+    without: the line that the template lacked.
+    """
+
+    settings: Settings
+    metric: str
+    counts: Array
+    weights: int
+    iterations: int
+    without: Line | None = None
+
+    @property
+    def score(self) -> float:
+        # Where the counts are of tokens, gold and predicted are equal and F1 is accuracy.
+        return float(resampling.rates(self.counts.sum(axis=0))["f1"])
+
+    def change_from(self, other: Trial) -> Interval:
+        """Return the 95% interval of this score less the other's, by a paired bootstrap."""
+        pairs = Counter(map(tuple, np.hstack([other.counts, self.counts]).tolist()))
+        sums = resampling.bootstrap(pairs, RESAMPLES, self.settings.seed)
+        return resampling.interval(resampling.gain(sums))
+
+
+def best_of(trials: Sequence[Trial]) -> Trial:
+    """Of equal scores, prefer the stronger penalty."""
+    return max(trials, key=lambda trial: (trial.score, trial.settings.l1, trial.settings.l2))
+
+
+class Tried(NamedTuple):
+    """One model has been trained and scored, on the fold of this number, counted from 1."""
+
+    fold: int
+    folds: int
+    trial: Trial
+
+
+class Tuner:
+    """Scores on the dev set, or without one, on each of so many folds of the corpus in turn."""
+
+    def __init__(
+        self,
+        corpus: Sequence[Sentences],
+        job: Job,
+        dev: Sequence[Sentences] | None,
+        folds: int,
+        progress: Callable[[Tried], object] = lambda _: None,
+    ) -> None:
+        self._corpus, self._dev, self._job, self._progress = corpus, dev or (), job, progress
+        size = _size(corpus, "there are no sentences to train on")
+        if dev is None:
+            self._folds = cut(size, folds)
+        else:
+            end = size + _size(dev, "the dev set has no sentences")
+            self._folds = [Fold((range(size),), range(size, end))]
+
+    def search(self, choices: Sequence[Settings]) -> list[Trial]:
+        """Try settings that differ from the job's in their penalties alone."""
+        return self._trials(self._job, choices)
+
+    def ablate(self, settings: Settings) -> list[Trial]:
+        """Try the template without each of its lines.
+
+        Each is extracted anew, since another line may give some of the same features or rows.
+        """
+        template, trials = self._job.template, []
+        for number, line in enumerate(template.lines):
+            rest = replace(template, lines=template.lines[:number] + template.lines[number + 1 :])
+            trials += self._trials(replace(self._job, template=rest), [settings], line)
+        return trials
+
+    def _trials(
+        self, job: Job, choices: Sequence[Settings], without: Line | None = None
+    ) -> list[Trial]:
+        extraction = Extraction(self._corpus, self._dev, job)
+        extraction.require_labelled(self._folds)
+        found: list[list[Trial]] = [[] for _ in choices]
+        for number, fold in enumerate(self._folds, 1):
+            fits = _fit(extraction, fold, choices, job.resources.threads)
+            for parts, trial in zip(found, fits, strict=True):
+                parts.append(replace(trial, without=without))
+                self._progress(Tried(number, len(self._folds), parts[-1]))
+        return [_pooled(parts) for parts in found]
+
+
+def require_lines(job: Job) -> None:
+    if job.template.dialect == "attributes":
+        raise SettingsError("CRFsuite's lines have no template to weigh", "Leave out --ablate.")
+
+
+def _size(stream: Sequence[Sentences], problem: str) -> int:
+    if size := sum(map(len, stream)):
+        return size
+    raise CorpusError(problem, "Give a labelled corpus.", stream[-1].source if stream else None)
+
+
+def _fit(
+    extraction: Extraction, fold: Fold, choices: Sequence[Settings], threads: int | None
+) -> Iterator[Trial]:
+    problem, scheme = extraction.problem(fold), extraction.scheme
+    held_out = extraction.held_out(fold, problem.design)
+    for settings in choices:
+        objective = run.objective_of(problem, settings, threads)
+        steps = run.optimize(problem, objective, settings)
+        outcome = run.follow(steps, objective, problem.design, settings)
+        # A run that ends at the minimum may start anywhere. Any other must start as `train` does.
+        if settings.optimizer == "lbfgs" and settings.max_iter is None:
+            problem = replace(problem, start=outcome.values)
+        scorer = Scorer(Scoring(scheme, resamples=0))
+        counts = [scorer.add(each)[scorer.reading(scheme)] for each in held_out.tag(outcome.values)]
+        yield Trial(
+            settings,
+            "accuracy" if scheme == "none" else "f1",
+            np.concatenate([np.zeros((0, 3), np.int64), *counts]),
+            int(np.count_nonzero(outcome.values)),
+            outcome.training["result"]["iterations"],
+        )
+
+
+def _pooled(parts: Sequence[Trial]) -> Trial:
+    return replace(
+        parts[0],
+        counts=np.concatenate([part.counts for part in parts]),
+        weights=round(sum(part.weights for part in parts) / len(parts)),
+        iterations=sum(part.iterations for part in parts),
+    )
