@@ -39,7 +39,7 @@ class Fold(NamedTuple):
 
 
 def cut(sentences: int, count: int) -> list[Fold]:
-    """Hold out runs of sentences: those of one document share names, which would flatter a score."""
+    """Hold out runs of sentences: a document on both sides of the cut would flatter a score."""
     if not 2 <= count <= sentences:
         raise SettingsError(
             f"cannot cut {counted(sentences, 'sentence')} into {counted(count, 'fold')}",
@@ -116,7 +116,7 @@ class Extraction:
         return self._labels[offsets[run.start] : offsets[run.stop]]
 
     def _parts(self, run: range) -> Iterator[_Part]:
-        batch = self._all.batch
+        batch, edges = self._all.batch, self._all.batch.transition
         for first in run[::_SENTENCES_AT_ONCE]:
             last = min(first + _SENTENCES_AT_ONCE, run.stop)
             offsets = batch.offsets[first : last + 1]
@@ -124,7 +124,7 @@ class Extraction:
             features = Extracted(
                 offsets - offsets[0],
                 self._state.keys(batch.state, tokens),
-                batch.transition and self._transition.keys(batch.transition, tokens),
+                None if edges is None else self._transition.keys(edges, tokens),
                 None if batch.vectors is None else batch.vectors[tokens],
             )
             weights = None if batch.weights is None else batch.weights[first:last]
