@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from crftag.errors import CorpusError
 from crftag.kernels.arrays import Array, Offsets, Strings
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
+class Cells(NamedTuple):
     """A table of T rows, as its columns. With `firsts`, column c is `columns[0][firsts + c]`.
 
     That leaves the fields of a wide file as they were split, until a column is asked for.

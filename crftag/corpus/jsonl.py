@@ -85,7 +85,7 @@ def _layout(record: dict[str, Any], sample: Sample, source: Source, request: Req
         )
     )
     layout = Layout("jsonl", len(names), encoding=source.encoding, names=names)
-    plain = replace(request, options=replace(options, weight_column=None))
+    plain = request._replace(options=replace(options, weight_column=None))
     layout = roles.with_options(layout, sample, plain)
     if layout.word is None:
         layout = replace(layout, word=names.index(str(word)))

@@ -31,8 +31,8 @@ def layout_of(name: str, labelled: bool, source: Source, request: Request) -> La
     label = 1 if labelled else None
     layout = Layout(name, 1 + labelled, 0, label, encoding=source.encoding, separator=" ")
     # Whatever places the columns had in training, here there is only the word.
-    unplaced = replace(
-        request, columns=tuple(replace(each, place=None) for each in request.columns)
+    unplaced = request._replace(
+        columns=tuple(replace(each, place=None) for each in request.columns)
     )
     words = with_inputs(Layout(width=1, word=0), [0], Sample(source.name, None), unplaced)
     return replace(layout, inputs=words.inputs)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from crftag.corpus.layout import Layout
 from crftag.corpus.options import ReadOptions
@@ -12,8 +11,7 @@ from crftag.corpus.sentences import Column
 Labels = Literal["required", "optional", "scored", "predicted"]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """The arguments of `reading.read`, which tells what each means."""
 
     options: ReadOptions

@@ -154,10 +154,11 @@ class Source:
                 if end or (held.endswith(b"\r") and piece.strip(b"\r")):
                     whole = len(held) + end
                 held += piece
-                if whole and (whole >= self.chunk_bytes or self._is_dry()):
-                    lines = self._lines(bytes(held[:whole]), first)
-                    del held[:whole]
-                    first, whole = first + len(lines), 0
+                while whole and ((dry := self._is_dry()) or whole >= self.chunk_bytes):
+                    cut = whole if dry else _after_blank_line(held, whole)
+                    lines = self._lines(bytes(memoryview(held)[:cut]), first)
+                    del held[:cut]
+                    first, whole = first + len(lines), whole - cut
                     yield lines
         except (CorpusError, OSError) as error:
             raise self._located(error, first + _ends(held)) from None
@@ -210,6 +211,14 @@ def _pipe_of(file: IO[bytes]) -> int | None:
         return None if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else file.fileno()
     except OSError:
         return None
+
+
+def _after_blank_line(data: bytearray, end: int) -> int:
+    """Prefer a cut where a sentence ends, which spares splitting its lines a second time."""
+    for gap in (b"\n\n", b"\n\r\n", b"\n\t\n"):
+        if (at := data.rfind(gap, max(end - (1 << 14), 0), end)) >= 0:
+            return at + len(gap)
+    return end
 
 
 def _ends(data: bytearray) -> int:

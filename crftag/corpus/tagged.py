@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from crftag.kernels.arrays import Strings
 
 
-@dataclass(frozen=True, eq=False)
-class Tagged:
+class Tagged(NamedTuple):
     """The arguments of `writing.write`, which tells what each means."""
 
     labels: Strings

@@ -124,7 +124,12 @@ def test_a_scored_file(corpus, text, read):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("Ana B-PER\nva O\n", "cannot be the gold"), (CONLLU, "GOLD PREDICTED")]
+    ("text", "message"),
+    [
+        ("Ana B-PER\nva O\n", "cannot be the gold"),
+        (CONLLU, "GOLD PREDICTED"),
+        ("a N N N/0.5123\n", "without -v"),
+    ],
 )
 def test_a_file_without_gold_and_predictions_is_not_scored(corpus, text, message):
     with pytest.raises(CorpusError, match=message):
@@ -147,6 +152,27 @@ def test_output_is_read_back_as_predictions(corpus, text, options, output_format
     gold = corpus(text, **options)
     predicted = corpus(gold.written(output_format), labels="predicted", model=gold, **options)
     assert predicted.text == ("X X" if output_format == "labels" else "Ana/X va/X")
+
+
+@pytest.mark.parametrize(
+    ("header", "more"),
+    [
+        ("", " 0.652044"),
+        ("", " 0.652044 _"),
+        ("", " X/0.120000 O/0.880000"),
+        ("# probability = 0.5 nbest = 0.5 0.25\n", " 0.652044 0.500000 X/0.120000 O/0.880000 Y Z"),
+    ],
+)
+def test_probabilities_and_other_paths_are_not_predictions(corpus, header, more):
+    output = f"{header}B-PER Ana O{more}\nO va B-X{more}\n"
+    gold = corpus("B-PER Ana\nO va\n")
+    assert corpus(output, labels="predicted", model=gold, label_column=1).text == "Ana/O va/B-X"
+    scored = corpus(output, labels="scored")
+    assert (scored.text, scored.blocks[0].predicted.to_texts()) == (gold.text, ["O", "B-X"])
+
+
+def test_gold_may_be_labels_alone(corpus):
+    assert corpus("B-X\nO\n", columns=[]).text == "B-X O"
 
 
 def test_a_stored_layout_has_no_accident_of_saving(corpus):

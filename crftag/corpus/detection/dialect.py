@@ -81,7 +81,8 @@ def _settled(rows: list[Row], hashed: list[Row], source: Source, request: Reques
         top=top,
         remark=remark,
     )
-    sample = Sample(source.name, rows[0].number, table, [True, *(row.opens for row in rows[1:])])
+    opens = [True, *(row.opens for row in rows[1:])]
+    sample = Sample(source.name, rows[0].number, table, opens, [row.text for row in hashed])
     layout = roles.assign(layout, sample, request)
     misreadings.refuse_unlikely_roles(layout, sample, request)
     look = comments.look_of(sample.column(-1 if layout.label is None else layout.label))

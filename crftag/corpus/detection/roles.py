@@ -23,11 +23,10 @@ def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
     layout = with_options(layout, sample, request)
     taken = (layout.number, layout.weight, layout.given)
     free = [at for at in range(layout.width) if at not in taken and any(sample.column(at))]
-    if free and request.labels == "scored":
-        layout = replace(layout, predicted=free.pop())
-    elif request.labels == "predicted" and _is_gold_and_one_more(layout, request):
-        layout = replace(layout, label=layout.width - 1)
-        free = [at for at in free if request.trained and at != request.trained.label]
+    if free and request.labels in ("scored", "predicted"):
+        from crftag.corpus.detection.predictions import with_predictions
+
+        layout, free = with_predictions(layout, free, sample, request)
     if not free:
         raise _too_few(layout, sample, request)
     layout = _as_trained(layout, free, sample, request) or _detected(layout, free, sample, request)
@@ -86,11 +85,6 @@ def with_clues(layout: Layout, sample: Sample) -> Layout:
         characters=single and not clues.mostly(words, str.isascii),
         lookalike=any(row[at] in labels for row in rows for at in others),
     )
-
-
-def _is_gold_and_one_more(layout: Layout, request: Request) -> bool:
-    gold = request.trained
-    return gold is not None and (gold.format, gold.width + 1) == (layout.format, layout.width)
 
 
 def _as_trained(layout: Layout, free: list[int], sample: Sample, request: Request) -> Layout | None:
@@ -155,11 +149,18 @@ def _detected(layout: Layout, free: list[int], sample: Sample, request: Request)
     if layout.label is None:
         layout = replace(layout, label=_label(layout, free, sample, request))
     rest = [at for at in free if at != layout.label]
-    if not rest and request.labels in ("scored", "predicted"):
+    if not rest and (
+        request.labels in ("scored", "predicted") or _are_bare_labels(sample, request)
+    ):
         return layout
     if not rest or (layout.label is None and not request.tagging):
         raise _too_few(layout, sample, request)
     return with_inputs(layout, rest, sample, request)
+
+
+def _are_bare_labels(sample: Sample, request: Request) -> bool:
+    """A caller that reads no column can do without words."""
+    return not request.columns and not request.tagging and len(sample.rows[0]) == 1
 
 
 def _by_name(wanted: Sequence[str], layout: Layout, free: list[int]) -> int | None:

@@ -17,6 +17,7 @@ class Sample(NamedTuple):
     line: int | None
     rows: Sequence[Sequence[str]] = ()
     opens: Sequence[bool] = ()
+    comments: Sequence[str] = ()
 
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
