@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +15,11 @@ from crftag.features.index import IndexBuilder
 from crftag.features.keys import keys_of
 from crftag.features.table import Table
 from crftag.features.template import Template
-from crftag.kernels.arrays import Array, Hashes
-from crftag.kernels.batch import Batch, Rows
-from crftag.training import memory
+from crftag.kernels.arrays import Array, Hashes, Ids, Offsets
+from crftag.kernels.batch import Batch
+from crftag.parameters import Parameters
+from crftag.training import sieve
+from crftag.training.batch_spools import BatchSpools
 from crftag.training.events import Progress, Reading
 from crftag.training.labels import UNKNOWN
 from crftag.training.settings import Resources, Settings
@@ -26,16 +28,26 @@ from crftag.training.spool import Spool, Store
 
 @dataclass(frozen=True, eq=False)
 class Collected:
-    """A corpus whose rows are those of the builders, and whose labels are ids into `label_names`.
+    """What is known of a corpus, wherever its features lie.
 
+    state, transition: its features, counted, in order of first appearance.
+    labels: (T) ids into `label_names`. offsets: (S + 1) token boundaries of the sentences.
     words: the sorted keys of its words.
     """
 
-    batch: Batch
     state: IndexBuilder
     transition: IndexBuilder
     label_names: tuple[str, ...]
+    labels: Ids
+    offsets: Offsets
     words: Hashes
+
+
+@dataclass(frozen=True, eq=False)
+class LocalCorpus(Collected):
+    """A corpus whose features are in this process, in the rows of the builders."""
+
+    batch: Batch
 
 
 def collect(
@@ -44,21 +56,37 @@ def collect(
     settings: Settings,
     resources: Resources,
     progress: Progress | None = None,
-) -> Collected:
-    budget = memory.available() // 4 if resources.max_memory is None else resources.max_memory
-    spools = BatchSpools(Store(budget, resources.temp_dir))
+    init: Parameters | None = None,
+) -> LocalCorpus:
+    """init: a model to continue, whose features are kept however rare they are."""
+    store, stream, admitted = Store.within(resources), _watched(stream, progress), None
+    if sieve.applies(settings):
+        stream = _Rereadable(stream, store)
+        if sieve.pays(template, stream.tokens, store):
+            tally = sieve.Tally(stream, Extractor(template), store)
+            admitted = tally.admitted(settings.min_count, init)
+            del tally
+    return gather(stream, Extractor(template), settings, store, admitted)
+
+
+def gather(
+    stream: Iterable[Sentences],
+    extractor: Extractor,
+    settings: Settings,
+    store: Store,
+    admitted: Hashes | None,
+) -> LocalCorpus:
+    """Extract batches that are not empty, keeping the admitted features; with None, all."""
+    spools, sifted = BatchSpools(store), sieve.Sieve(admitted)
     state, transition = IndexBuilder(settings.hash_bits), IndexBuilder(settings.hash_bits)
-    extractor, words, names, source = Extractor(template), Table(), dict[str, int](), None
+    words, names = Table(), dict[str, int]()
     for sentences in stream:
-        source = sentences.source
-        if not len(sentences):
-            continue
         found = extractor.extract(sentences)
         spools.extend(
             Batch(
                 found.offsets,
-                state.add(found.state),
-                None if found.transition is None else transition.add(found.transition),
+                state.add(sifted(found.state)),
+                None if found.transition is None else transition.add(sifted(found.transition)),
                 found.vectors,
                 _label_ids(sentences, names, settings.unknown_label),
                 weights=sentences.weights,
@@ -66,13 +94,52 @@ def collect(
         )
         if sentences.columns:
             words.add(keys_of(sentences.columns[0]))
-        if progress:
-            progress(Reading(spools.sentences, spools.tokens))
-    if not spools.tokens:
-        raise CorpusError(
-            "there are no sentences to train on", "Give a corpus of labelled tokens.", source
-        )
-    return Collected(spools.finish(), state, transition, tuple(names), np.sort(words.keys()))
+    batch = spools.finish()
+    assert batch.labels is not None
+    known = np.sort(words.keys())
+    return LocalCorpus(state, transition, tuple(names), batch.labels, batch.offsets, known, batch)
+
+
+def no_sentences(source: str | None) -> CorpusError:
+    return CorpusError(
+        "there are no sentences to train on", "Give a corpus of labelled tokens.", source
+    )
+
+
+def _watched(stream: Iterable[Sentences], progress: Progress | None) -> Iterator[Sentences]:
+    """Pass on the batches that are not empty, and report them."""
+    count, tokens, source = 0, 0, None
+    for sentences in stream:
+        source = sentences.source
+        if len(sentences):
+            yield sentences
+            count, tokens = count + len(sentences), tokens + sentences.tokens
+            if progress:
+                progress(Reading(count, tokens))
+    if not tokens:
+        raise no_sentences(source)
+
+
+class _Rereadable:
+    """A stream, such as a pipe's, kept so that it can be gone through more than once."""
+
+    def __init__(self, stream: Iterable[Sentences], store: Store) -> None:
+        import pickle
+
+        spool = Spool(Store(min(store.budget, 1 << 25), store.folder), np.uint8)
+        self._places: list[slice] = []
+        self.tokens = 0
+        for sentences in stream:
+            start = len(spool)
+            spool.extend(np.frombuffer(pickle.dumps(sentences), np.uint8))
+            self._places.append(slice(start, len(spool)))
+            self.tokens += sentences.tokens
+        self._data = spool.finish()
+
+    def __iter__(self) -> Iterator[Sentences]:
+        import pickle
+
+        return (pickle.loads(self._data[place].data) for place in self._places)
 
 
 def _label_ids(sentences: Sentences, names: dict[str, int], unknown: str | None) -> Array:
@@ -84,88 +151,3 @@ def _label_ids(sentences: Sentences, names: dict[str, int], unknown: str | None)
         for name in distinct.to_texts()
     ]
     return np.array(numbers, np.int32)[ids]
-
-
-class BatchSpools:
-    """Joins batches into one, without holding them."""
-
-    def __init__(self, store: Store) -> None:
-        self._offsets = _OffsetSpool(store)
-        self._state, self._transition = _RowSpools(store), _RowSpools(store)
-        self._vectors, self._labels = Spool(store, np.float32), Spool(store, np.int32)
-        self._weights = _FactorSpool(store)
-        self.sentences = self.tokens = 0
-
-    def extend(self, batch: Batch) -> None:
-        self._offsets.extend(batch.offsets)
-        self._state.extend(batch.state)
-        if batch.transition is not None:
-            self._transition.extend(batch.transition)
-        if batch.vectors is not None:
-            self._vectors.extend(batch.vectors)
-        if batch.labels is not None:
-            self._labels.extend(batch.labels)
-        self._weights.extend(batch.weights, batch.sentences)
-        self.sentences += batch.sentences
-        self.tokens += batch.tokens
-
-    def finish(self) -> Batch:
-        transition = self._transition.finish()
-        return Batch(
-            self._offsets.finish(),
-            self._state.finish(),
-            transition if len(transition.rows) else None,
-            self._vectors.finish().reshape(self.tokens, -1) if len(self._vectors) else None,
-            self._labels.finish() if len(self._labels) else None,
-            weights=self._weights.finish(),
-        )
-
-
-class _OffsetSpool:
-    def __init__(self, store: Store) -> None:
-        self._spool, self._end = Spool(store, np.int64), 0
-        self._spool.extend(np.zeros(1))
-
-    def extend(self, offsets: Array) -> None:
-        self._spool.extend(offsets[1:] + self._end)
-        self._end += int(offsets[-1])
-
-    def finish(self) -> Array:
-        return self._spool.finish()
-
-
-class _FactorSpool:
-    """Numbers that are all ones, and take no room, until some are given."""
-
-    def __init__(self, store: Store) -> None:
-        self._spool, self._count = Spool(store, np.float32), 0
-
-    def extend(self, values: Array | None, count: int) -> None:
-        if values is not None and (values != 1).any():
-            self._catch_up()
-            self._spool.extend(values)
-        self._count += count
-
-    def finish(self) -> Array | None:
-        if not len(self._spool):
-            return None
-        self._catch_up()
-        return self._spool.finish()
-
-    def _catch_up(self) -> None:
-        while missing := self._count - len(self._spool):
-            self._spool.extend(np.ones(min(missing, 1 << 20), np.float32))
-
-
-class _RowSpools:
-    def __init__(self, store: Store) -> None:
-        self._offsets, self._rows = _OffsetSpool(store), Spool(store, np.int32)
-        self._values = _FactorSpool(store)
-
-    def extend(self, rows: Rows) -> None:
-        self._offsets.extend(rows.offsets)
-        self._rows.extend(rows.rows)
-        self._values.extend(rows.values, len(rows.rows))
-
-    def finish(self) -> Rows:
-        return Rows(self._offsets.finish(), self._rows.finish(), self._values.finish())

@@ -12,7 +12,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 
 def available() -> int:
-    """Return the least of the machine's memory, its container's and the process's limits."""
+    """Return the least of the machine's memory, its container's, and what `ulimit` leaves."""
     limits = [sys.maxsize]
     with suppress(AttributeError, ValueError, OSError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
@@ -22,10 +22,17 @@ def available() -> int:
     if sys.platform != "win32":
         import resource
 
-        limits += [
-            resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)
-        ]
+        for kind, line in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
+            if (limit := resource.getrlimit(kind)[0]) > 0:
+                limits.append(max(limit - _in_use(line), 1))
     return min(limit for limit in limits if limit > 0)
+
+
+def _in_use(line: str) -> int:
+    """Return a size from the status of this process, or 0 where the system does not tell."""
+    with suppress(OSError, ValueError, IndexError), open("/proc/self/status", "rb") as file:
+        return 1024 * int(file.read().partition(f"\n{line}:".encode())[2].split()[0])
+    return 0
 
 
 def require(needed: int, reason: str, remedy: str) -> None:

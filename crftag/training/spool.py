@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import mmap
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
 
-from crftag.errors import OutputError
+from crftag.errors import LimitError, OutputError
 from crftag.kernels.arrays import Array
+from crftag.training import memory
+from crftag.training.settings import Resources
 
 
 class Store:
@@ -17,6 +20,11 @@ class Store:
     def __init__(self, budget: int, folder: str | None = None) -> None:
         self.budget = budget
         self.folder = folder
+
+    @staticmethod
+    def within(resources: Resources) -> Store:
+        budget = memory.available() // 4 if resources.max_memory is None else resources.max_memory
+        return Store(budget, resources.temp_dir)
 
     def open(self) -> IO[bytes]:
         """Return a file that has no name, so that it goes with the process however that ends."""
@@ -59,11 +67,20 @@ class Spool:
             self._file.write(data)
             self._file.flush()
         except OSError as error:
+            if self._file is not None:
+                with suppress(OSError):  # Closing tries again to write what is buffered.
+                    self._file.close()
             raise self._store.refuse(error) from None
 
     def finish(self) -> Array:
         """Return the items as one writable array. The spool cannot grow after this."""
         if self._file is None or not self._length:
             return np.frombuffer(self._held, self._dtype)
-        with self._file:
-            return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._dtype)
+        try:
+            with self._file:
+                return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._dtype)
+        except OSError as error:
+            raise LimitError(
+                f"cannot map the features on disk: {error.strerror or error}",
+                "Mapped files count towards `ulimit -v`. Limit memory with `ulimit -d` instead.",
+            ) from None

@@ -64,7 +64,7 @@ def _candidates(gold: Array, sets: Flags) -> tuple[Offsets, Array]:
     """Return (place, label) for each label that a token may have, unless it may have any."""
     known, partial = np.flatnonzero(gold >= 0), np.flatnonzero(gold < 0)
     telling = _telling(sets)
-    partial = partial[telling.any(axis=1)[~gold[partial]]]
+    partial = partial[np.count_nonzero(telling, axis=1)[~gold[partial]] > 0]
     which, labels = np.nonzero(telling[~gold[partial]])
     return np.concatenate([known, partial[which]]), np.concatenate([gold[known], labels])
 

@@ -23,7 +23,8 @@ def pairs(features: Rows, gold: Ids, sets: Flags, first: int, count: int) -> Off
         seen[rows[known], labels[known]] = True
         which, choices = np.nonzero(sets[~labels[partial]])
         seen[rows[partial][which], choices] = True
-    return np.flatnonzero(seen) + first * sets.shape[1]
+    codes: Offsets = np.flatnonzero(seen) + first * sets.shape[1]
+    return codes
 
 
 def renumber(features: Rows, numbers: Ids) -> int:
