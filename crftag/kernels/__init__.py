@@ -13,11 +13,12 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-MODULES = ("crf", "hashing", "paths", "render", "tallies", "text", "vectors")
+MODULES = ("attributes", "crf", "hashing", "paths", "render", "tallies", "text", "vectors")
 REQUESTED = os.environ.get("CRFTAG_KERNELS", "")
 COMPILED = REQUESTED != "numpy"
 
 if TYPE_CHECKING:
+    from crftag.kernels.reference import attributes as attributes
     from crftag.kernels.reference import crf as crf
     from crftag.kernels.reference import hashing as hashing
     from crftag.kernels.reference import paths as paths

@@ -1,0 +1,1 @@
+"""The public Python surface, which the `crftag` package re-exports."""

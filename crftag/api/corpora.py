@@ -1,0 +1,48 @@
+"""A corpus as a caller gives it: a path, several paths, or labelled sentences."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from crftag.api import feature_dicts
+from crftag.corpus.memory import from_tokens
+from crftag.corpus.sentences import Sentences
+from crftag.errors import CorpusError
+from crftag.features.template import Template
+from crftag.files import FilePath
+
+if TYPE_CHECKING:
+    from crftag.corpus.block import Block
+
+Corpus: TypeAlias = FilePath | Iterable[FilePath] | Iterable[Sequence[Any]]
+
+
+def in_memory(sentences: Iterable[Any], template: Template, labelled: bool) -> Iterator[Sentences]:
+    """Yield blocks of the tokens that a template reads: words, columns, or ready-made features."""
+    if template.dialect == "attributes":
+        return feature_dicts.read(sentences, labelled)
+    return from_tokens(sentences, template.columns, labelled)
+
+
+def labelled(
+    corpus: Corpus, template: Template, read: Callable[[FilePath], Iterator[Block]]
+) -> Iterable[Block | Sentences]:
+    """Return a corpus as a stream. Its files, if it names any, are opened by `read`."""
+    if isinstance(corpus, str | os.PathLike):
+        return read(corpus)
+    if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
+        raise CorpusError(
+            f"expected a corpus, found {type(corpus).__name__}",
+            "Give a path, or (tokens, labels) pairs.",
+        )
+    rest: Iterator[Any] = iter(corpus)
+    first = list(islice(rest, 1))
+    if not (first and isinstance(first[0], str | os.PathLike)):
+        return in_memory(chain(first, rest), template, labelled=True)
+    paths = [*first, *rest]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise CorpusError("the corpus mixes paths and sentences", "Give one kind or the other.")
+    return chain.from_iterable(map(read, paths))

@@ -1,0 +1,48 @@
+"""Scoring a model from Python."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from crftag.api import arguments, corpora
+from crftag.api.model import Model, load
+from crftag.corpus.options import ReadOptions
+from crftag.errors import CorpusError
+from crftag.evaluation.scores import Scores
+from crftag.evaluation.scoring import Scoring
+from crftag.files import FilePath
+from crftag.tagging import assessment
+
+
+def evaluate(
+    model: Model | FilePath,
+    gold: corpora.Corpus,
+    *,
+    scheme: str | None = None,
+    strict: bool = False,
+    resamples: int = 1000,
+    seed: int = 0,
+    threads: int | None = None,
+    format: str = "auto",
+    encoding: str | None = None,
+    word_column: int | str | None = None,
+    label_column: int | str | None = None,
+) -> Scores:
+    """Tag a path, several, or (tokens, labels) pairs, and return the scores of the model's labels.
+
+    The other arguments are the flags of `crftag eval`.
+    """
+    tagger = (model if isinstance(model, Model) else load(model))._tagger
+    scoring = Scoring(
+        None if scheme == "auto" else scheme,
+        bool(strict),
+        arguments.count("resamples", resamples, 0),
+        arguments.count("seed", seed, 0),
+    )
+    reading = ReadOptions(format, encoding, word_column, label_column)
+    reader = partial(assessment.read_gold, tagger, options=reading)
+    stream = corpora.labelled(gold, tagger.template, reader)
+    scores = assessment.assess(tagger, stream, scoring, arguments.threads(threads))
+    if not scores.tokens:
+        raise CorpusError("there are no sentences to score", "Give labelled sentences.")
+    return scores

@@ -1,0 +1,112 @@
+"""Training a model from Python."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+from crftag.api import arguments, corpora
+from crftag.api.model import Model, load
+from crftag.corpus.options import ReadOptions
+from crftag.corpus.reading import read
+from crftag.errors import SettingsError
+from crftag.features.loading import parse_template
+from crftag.features.template import Template
+from crftag.files import FilePath
+from crftag.parameters import Parameters
+from crftag.training import trainer
+from crftag.training.events import Event, Iteration
+from crftag.training.run import Watchers
+from crftag.training.settings import Resources
+
+
+def train(
+    corpus: corpora.Corpus,
+    template: FilePath | None = None,
+    *,
+    l1: float | None = None,
+    l2: float | None = None,
+    optimizer: str | None = None,
+    max_iter: int | None = None,
+    tolerance: float | None = None,
+    pairs: str | None = None,
+    min_count: int | None = None,
+    hash_bits: int | None = None,
+    learn_scheme: str | None = None,
+    unknown_label: str | None = None,
+    seed: int | None = None,
+    dev: corpora.Corpus | None = None,
+    patience: int | None = None,
+    init: Model | FilePath | None = None,
+    progress: Callable[[Iteration], object] | None = None,
+    threads: int | None = None,
+    max_memory: int | None = None,
+    temp_dir: FilePath | None = None,
+    format: str = "auto",
+    encoding: str | None = None,
+    word_column: int | str | None = None,
+    label_column: int | str | None = None,
+    weight_column: int | str | None = None,
+) -> Model:
+    """Return a model trained on a path, on several, or on (tokens, labels) pairs.
+
+    template: a shipped template's name, a path, or the text of a template with its line ends.
+    progress: called after each pass over the corpus.
+
+    The other arguments are the flags of `crftag train`, and None stands for a flag's default.
+    """
+    given = {
+        "l1": l1,
+        "l2": l2,
+        "optimizer": optimizer,
+        "max_iter": max_iter,
+        "tolerance": tolerance,
+        "pairs": pairs,
+        "min_count": min_count,
+        "hash_bits": hash_bits,
+        "learn_scheme": learn_scheme,
+        "unknown_label": unknown_label,
+        "seed": seed,
+        "patience": patience,
+    }
+    reading = ReadOptions(format, encoding, word_column, label_column, weight_column=weight_column)
+    resources = Resources(
+        arguments.threads(threads),
+        None if max_memory is None else arguments.count("max_memory", max_memory, 0),
+        None if temp_dir is None else arguments.path("temp_dir", temp_dir),
+    )
+    start = None
+    if init is not None:
+        start = (init if isinstance(init, Model) else load(init))._tagger.parameters
+    chosen = _template(template, reading, start)
+    settings = trainer.settings_for(chosen, start, given)
+    job = trainer.Job(chosen, settings, resources, _watchers(progress), start)
+    reader = partial(read, options=reading, columns=chosen.columns)
+    held_out = None if dev is None else corpora.labelled(dev, chosen, reader)
+    return Model(trainer.train(corpora.labelled(corpus, chosen, reader), job, held_out))
+
+
+def _template(given: FilePath | None, reading: ReadOptions, init: Parameters | None) -> Template:
+    if isinstance(given, str) and "\n" in given and reading.format != "crfsuite":
+        template = parse_template(given)
+    else:
+        if given is not None:
+            arguments.path("template", given)
+        template = trainer.choose_template(given, reading, init)
+    for note in template.notes:
+        warnings.warn(note, stacklevel=3)
+    return template
+
+
+def _watchers(progress: Callable[[Iteration], object] | None) -> Watchers:
+    if progress is None:
+        return Watchers()
+    if not callable(progress):
+        raise SettingsError(f"progress must be a function, not {progress!r:.60}")
+
+    def report(event: Event) -> None:
+        if isinstance(event, Iteration):
+            progress(event)
+
+    return Watchers(report)

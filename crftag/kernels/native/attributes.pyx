@@ -1,0 +1,138 @@
+"""Feature dicts as names and values. See the twin in `reference`.
+
+This walks Python objects, so it has no C beside it and keeps the GIL. It knows only strings, numbers
+and flat lists of names, and hands everything else to the twin.
+"""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.math cimport fabs
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from crftag.kernels.native.buffers cimport i64
+
+import numpy as np
+
+from crftag.kernels.arrays import Strings
+from crftag.kernels.reference.attributes import LARGEST, UnreadableError, of_entry, of_token
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object)
+    const char *PyUnicode_AsUTF8AndSize(object, Py_ssize_t *) except NULL
+
+
+cdef double largest = LARGEST
+
+
+@cython.final
+cdef class Buffer:
+    cdef char *data
+    cdef Py_ssize_t size, room
+
+    def __dealloc__(self):
+        PyMem_Free(self.data)
+
+    cdef inline int add(self, const void *source, Py_ssize_t size) except -1:
+        cdef void *larger
+        if self.size + size >= self.room:
+            larger = PyMem_Realloc(self.data, 2 * (self.size + size) + 1024)
+            if not larger:
+                raise MemoryError
+            self.data, self.room = <char *>larger, 2 * (self.size + size) + 1024
+        memcpy(self.data + self.size, source, size)
+        self.size += size
+        return 0
+
+    cdef inline int add_text(self, str text) except -1:
+        cdef Py_ssize_t size
+        cdef const char *source
+        if PyUnicode_IS_ASCII(text):
+            source = PyUnicode_AsUTF8AndSize(text, &size)
+            return self.add(source, size)
+        # Asking other text for its UTF-8 would leave a copy in each of the caller's strings.
+        encoded = text.encode("utf-8", "surrogatepass")
+        return self.add(<const char *>encoded, len(encoded))
+
+    cdef bytes contents(self):
+        return PyBytes_FromStringAndSize(self.data, self.size)
+
+
+@cython.final
+cdef class Features:
+    cdef Buffer names, bounds, values
+    cdef int64_t count
+    cdef bint valued
+
+    def __cinit__(self):
+        self.names, self.bounds, self.values = Buffer(), Buffer(), Buffer()
+        self.bounds.add(&self.count, sizeof(int64_t))
+
+    cdef inline int finish(self, float value) except -1:
+        """End the name that is being written."""
+        cdef int64_t end = self.names.size
+        self.count += 1
+        self.valued |= value != 1
+        self.bounds.add(&end, sizeof(int64_t))
+        return self.values.add(&value, sizeof(float))
+
+    cdef int extend(self, object features) except -1:
+        cdef bytes name
+        for plain, value in features:
+            name = bytes(plain)
+            self.names.add(<const char *>name, len(name))
+            self.finish(value)
+        return 0
+
+    cdef inline int add_entry(self, object key, object value) except -1:
+        cdef double number
+        if type(key) is not str:
+            return self.extend(of_entry(key, value))
+        if type(value) is str:
+            self.names.add_text(key)
+            self.names.add(b":", 1)
+            self.names.add_text(value)
+            return self.finish(1)
+        if value is True or value is False:
+            number = value is True
+        elif type(value) is float or (type(value) is int and abs(value) <= LARGEST):
+            number = value
+        else:
+            return self.extend(of_entry(key, value))
+        if not fabs(number) <= largest:
+            return self.extend(of_entry(key, value))
+        self.names.add_text(key)
+        return self.finish(<float>number)
+
+    cdef int add_token(self, object token) except -1:
+        if type(token) is dict:
+            for key, value in (<dict>token).items():
+                self.add_entry(key, value)
+        elif type(token) is list:
+            for name in <list>token:
+                if type(name) is str:
+                    self.names.add_text(name)
+                    self.finish(1)
+                else:
+                    self.extend(of_token([name]))
+        else:
+            self.extend(of_token(token))
+        return 0
+
+
+def flatten(list tokens):
+    cdef Features features = Features()
+    cdef Py_ssize_t index, count = len(tokens)
+    offsets = np.zeros(count + 1, np.int64)
+    cdef int64_t *offsets_at = i64(offsets, True)
+    for index in range(count):
+        try:
+            features.add_token(tokens[index])
+        except UnreadableError as error:
+            raise UnreadableError(*error.args, index) from None
+        offsets_at[index + 1] = features.count
+    bounds = np.frombuffer(features.bounds.contents(), np.int64)
+    values = np.frombuffer(features.values.contents(), np.float32) if features.valued else None
+    return offsets, Strings(features.names.contents(), bounds[:-1], bounds[1:]), values
