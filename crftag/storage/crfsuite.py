@@ -43,7 +43,9 @@ def read(data: bytes) -> Foreign:
     if (len(labels), len(attributes)) != (label_count, attribute_count):
         raise damaged("its header miscounts the labels or the attributes")
     check_labels(label_count)
-    kinds, sources, targets = (weights[name].astype(np.int64) for name in _WEIGHT.names[:3])
+    kinds, sources, targets = (
+        weights[name].astype(np.int64) for name in ("kind", "source", "label")
+    )
     if kinds.max(initial=0) > _TRANSITION or targets.max(initial=0) >= label_count:
         raise damaged("a weight has an unknown kind or label")
     state, edges = np.flatnonzero(kinds == _STATE), np.flatnonzero(kinds == _TRANSITION)
