@@ -43,8 +43,13 @@ class _Point:
     gradient: Floats
     objective: float = 0.0
 
+    def step(self, stop_reason: str | None = None) -> Step:
+        return Step(self.values, "lbfgs", self.objective, stop_reason, self.gradient)
 
-def minimize(objective: Objective, values: Floats, tolerance: float) -> Iterator[Step]:
+
+def minimize(
+    objective: Objective, values: Floats, tolerance: float, memories: int = HISTORY
+) -> Iterator[Step]:
     """Yield a step for each iteration, the first at `values` itself."""
     zeros = objective.shape.zeros
     point, trial = _Point(values, zeros()), _Point(zeros(), zeros())
@@ -54,7 +59,7 @@ def minimize(objective: Objective, values: Floats, tolerance: float) -> Iterator
     pseudo_gradient = zeros() if objective.l1 else None
     history: deque[_Pair] = deque()
     convergence = Convergence(tolerance)
-    yield Step(point.values, "lbfgs", point.objective)
+    yield point.step()
 
     while True:
         slope = point.gradient
@@ -71,11 +76,11 @@ def minimize(objective: Objective, values: Floats, tolerance: float) -> Iterator
                 history.clear()
                 continue
             # Not even the way straight down helps: this is the minimum, to single precision.
-            yield Step(point.values, "lbfgs", point.objective, "converged")
+            yield point.step("converged")
             return
-        point, trial = trial, _remember(history, point, trial, objective)
+        point, trial = trial, _remember(history, memories, point, trial, objective)
         done = convergence.reached(point.objective, decrease)
-        yield Step(point.values, "lbfgs", point.objective, "converged" if done else None)
+        yield point.step("converged" if done else None)
         if done:
             return
 
@@ -161,7 +166,9 @@ def _search(
     return None
 
 
-def _remember(history: deque[_Pair], old: _Point, new: _Point, objective: Objective) -> _Point:
+def _remember(
+    history: deque[_Pair], memories: int, old: _Point, new: _Point, objective: Objective
+) -> _Point:
     """Turn the old point's memory into the newest pair, and return memory for the next trial."""
     step, change = old.values, old.gradient
     kernels.vectors.combine(step, new.values, -1.0, step)
@@ -172,6 +179,6 @@ def _remember(history: deque[_Pair], old: _Point, new: _Point, objective: Object
         # Weights held at zero are not variables just now, and their gradients would mislead.
         change *= step != 0
     history.append(_Pair(step, change, product))
-    if len(history) > HISTORY:
+    if len(history) > memories:
         return _Point(*history.popleft()[:2])
     return _Point(objective.shape.zeros(), objective.shape.zeros())

@@ -40,7 +40,11 @@ def objective_of(
 
 
 def optimize(
-    problem: Problem, objective: Objective, settings: Settings, sentences: Offsets | None = None
+    problem: Problem,
+    objective: Objective,
+    settings: Settings,
+    sentences: Offsets | None = None,
+    history: int = lbfgs.HISTORY,
 ) -> Steps:
     """Yield the steps of the chosen optimiser, beginning with one that has not moved."""
     batch, shape, passes = problem.batch, objective.shape, most_passes(settings)
@@ -61,7 +65,7 @@ def optimize(
             yield replace(step, stop_reason=None) if warming else step
         del rates
     if warming:
-        yield from lbfgs.minimize(objective, values, settings.tolerance)
+        yield from lbfgs.minimize(objective, values, settings.tolerance, history)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,12 +14,14 @@ class Step:
 
     objective: None in the middle of a pass. It is exact only for L-BFGS.
     stop_reason: set on the last step of an optimiser that has finished by its own rule.
+    gradient: that of the objective without its L1 term, where the optimiser knows it.
     """
 
     values: Floats
     method: str
     objective: float | None = None
     stop_reason: str | None = None
+    gradient: Floats | None = None
 
 
 Steps = Generator[Step, None, None]

@@ -204,7 +204,7 @@ static void deliver_pairs(Inference *work, const Window *window, int64_t s, cons
             factors_into(work, token);
             for (int64_t i = 0; i < labels; i++)
                 EACH_VECTOR(j, stride)
-                AT(work->scratch + i * stride + j) *= alpha[i] * AT(ahead + j);
+            AT(work->scratch + i * stride + j) *= alpha[i] * AT(ahead + j);
             deliver(sink, work->edges, token, work->scratch, 1);
             continue;
         }

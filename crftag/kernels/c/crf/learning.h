@@ -157,6 +157,7 @@ static bool add_gradient(Lesson *lesson, const float *weights, float *gradient, 
     float *spread = NULL;
     bool fine = start_learning(&work, lesson, weights, gradient + head) &&
                 prepare_inference(&work.inference);
+    work.features.companion = gradient;
     for (int64_t at = 0; fine && at < lesson->count; at += work.window.count) {
         work.sink.squares = curvature ? curvature + head : NULL;
         fine = score_window(&work, at, lesson->count, WINDOW_TOKENS, weights) &&
@@ -228,6 +229,7 @@ static bool descend(Lesson *lesson, int64_t together, const float *steps, float 
     unsigned mode = flush_subnormals();
     Learner work;
     bool fine = start_learning(&work, lesson, weights, NULL);
+    work.features.companion = rates;
     for (int64_t at = 0; fine && at < lesson->count; at += together) {
         int64_t to = at + together < lesson->count ? at + together : lesson->count;
         fine = prepare_inference(&work.inference) &&

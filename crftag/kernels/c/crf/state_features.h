@@ -27,6 +27,7 @@ typedef struct {
  * Dense feature d is the full row d - D, since its weights lie just before the full rows. */
 typedef struct {
     const Shape *shape;
+    const float *companion; /* laid out like the weights and used right after them; may be NULL */
     int64_t tokens;
     int64_t *full_offsets;
     Entries full, sparse; /* by row */
@@ -41,7 +42,9 @@ static bool reserve_entries(Arena *arena, Entries *entries, int64_t count) {
            RESERVE(arena, entries->values, count);
 }
 
-static void sort_by_kind(Features *features, const Batch *batch, const Window *window) {
+/* Write each feature to both lists, and let only one of them keep it. */
+INLINE void sort_by_kind(Features *features, const Batch *batch, const Window *window,
+                         const float *values) {
     const Rows state = batch->state;
     const Entries full = features->full, sparse = features->sparse;
     const int32_t full_rows = features->shape->full_rows, dense = features->shape->vector_rows;
@@ -52,12 +55,17 @@ static void sort_by_kind(Features *features, const Batch *batch, const Window *w
             features->full_offsets[t] = fulls;
             for (int64_t at = state.offsets[token]; at < end; at++) {
                 int32_t row = state.rows[at];
-                float value = state.values ? state.values[at] : 1.0f;
+                int64_t is_full = row < full_rows;
                 full.numbers[fulls] = sparse.numbers[sparses] = row;
-                full.values[fulls] = sparse.values[sparses] = value;
                 sparse.tokens[sparses] = t;
-                fulls += row < full_rows;
-                sparses += row >= full_rows;
+                if (values)
+                    full.values[fulls] = sparse.values[sparses] = values[at];
+                fulls += is_full;
+                sparses += 1 - is_full;
+            }
+            if (!values) {
+                int64_t first = features->full_offsets[t];
+                EACH_VECTOR(k, fulls - first) AT(full.values + first + k) = splat(1);
             }
             for (int32_t d = 0; d < dense; d++, fulls++) {
                 full.numbers[fulls] = d - dense;
@@ -65,6 +73,8 @@ static void sort_by_kind(Features *features, const Batch *batch, const Window *w
             }
         }
     }
+    if (!values)
+        EACH_VECTOR(k, sparses) AT(sparse.values + k) = splat(1);
     features->full_offsets[features->tokens] = features->full.count = fulls;
     features->sparse.count = sparses;
 }
@@ -74,10 +84,15 @@ static bool list_cells(Features *features, Arena *arena, const float *weights) {
     const Shape *shape = features->shape;
     const Entries sparse = features->sparse;
     const float *sparse_weights = weights + sparse_at(shape);
+    const float *companion =
+        (features->companion ? features->companion : weights) + sparse_at(shape);
     int64_t count = 0;
+    for (int64_t at = 0; at < sparse.count; at++)
+        __builtin_prefetch(shape->sparse_offsets + (sparse.numbers[at] - shape->full_rows));
     for (int64_t at = 0; at < sparse.count; at++) {
         const int32_t *range = shape->sparse_offsets + (sparse.numbers[at] - shape->full_rows);
         count += range[1] - range[0];
+        __builtin_prefetch(companion + range[0]);
         __builtin_prefetch(sparse_weights + range[0]);
         __builtin_prefetch(shape->sparse_labels + range[0]);
     }
@@ -105,7 +120,10 @@ static bool list_features(Features *features, Arena *arena, const Batch *batch,
     int64_t count = 0;
     for (int64_t s = 0; s < window->count; s++) {
         const int64_t *offsets = batch->state.offsets + window->shifts[s] + window->offsets[s];
-        count += offsets[window->offsets[s + 1] - window->offsets[s]] - offsets[0];
+        int64_t end = offsets[window->offsets[s + 1] - window->offsets[s]];
+        count += end - offsets[0];
+        for (int64_t at = offsets[0]; at < end && at < offsets[0] + 512; at += 16)
+            __builtin_prefetch(batch->state.rows + at);
     }
     features->tokens = tokens_in(window);
     int64_t dense = features->tokens * features->shape->vector_rows;
@@ -113,7 +131,10 @@ static bool list_features(Features *features, Arena *arena, const Batch *batch,
         !reserve_entries(arena, &features->full, count + dense) ||
         !reserve_entries(arena, &features->sparse, count))
         return false;
-    sort_by_kind(features, batch, window);
+    if (batch->state.values)
+        sort_by_kind(features, batch, window, batch->state.values);
+    else
+        sort_by_kind(features, batch, window, NULL);
     return list_cells(features, arena, weights);
 }
 
