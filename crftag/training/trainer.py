@@ -78,7 +78,9 @@ def train(corpus: Corpus, job: Job, dev: Corpus | None = None) -> Parameters:
 def read(corpus: Corpus, job: Job) -> Problem:
     layouts: list[Layout] = []
     stream = sentences_of(corpus, layouts)
-    collected = collect(stream, job.template, job.settings, job.resources, job.watchers.progress)
+    collected = collect(
+        stream, job.template, job.settings, job.resources, job.watchers.progress, job.init
+    )
     layout = layouts[0] if layouts else None
     return prepare(
         collected, job.template, job.settings, layout=layout, switches=job.switches, init=job.init
