@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import add
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from crftag.evaluation.labelled import Labelled
 from crftag.evaluation.scores import Interval, Scores, ratio
 from crftag.evaluation.scoring import Scorer, Scoring
 
-SIGNIFICANCE = 0.05
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -28,6 +26,8 @@ class Comparison:
     p_value: two-sided, from a paired permutation test.
     a_better, b_better: the sentences on which each has the higher score.
     """
+
+    LEVEL: ClassVar[float] = 0.05
 
     a: Scores
     b: Scores
@@ -42,7 +42,7 @@ class Comparison:
 
     @property
     def significant(self) -> bool:
-        return self.p_value < SIGNIFICANCE
+        return self.p_value < self.LEVEL
 
     def to_json(self) -> dict[str, Any]:
         """Return what `crftag compare --json` prints."""

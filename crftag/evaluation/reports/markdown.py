@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from crftag.display import printable
-from crftag.evaluation.comparison import Comparison
 from crftag.evaluation.reports import quoting, tables
 from crftag.evaluation.scores import Scores
+
+if TYPE_CHECKING:
+    from crftag.evaluation.comparison import Comparison
 
 # Besides markup: `$` opens mathematics, and `:`, `@` and `www.` are made into links.
 _ACTIVE = re.compile(r"[\\`*_\[\]|~$:@#]|(?<=www)\.", re.IGNORECASE)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from crftag.display import counted
-from crftag.evaluation.comparison import SIGNIFICANCE, Comparison
 from crftag.evaluation.scores import Confusion, Counts, Interval, Scores, averages, ratio, total
+
+if TYPE_CHECKING:
+    from crftag.evaluation.comparison import Comparison
 
 CONFUSIONS = 10
 TITLES = {"f1": "F1", "accuracy": "Accuracy", "precision": "Precision", "recall": "Recall"}
@@ -137,7 +139,7 @@ def verdict(comparison: Comparison) -> str:
     a, p = comparison.a, comparison.p_value
     # No resample was as extreme, so more of them could give a smaller p.
     relation = "<=" if round(p * (a.resamples + 1)) == 1 else "="
-    outcome = f"No significant difference at {SIGNIFICANCE:.0%}"
+    outcome = f"No significant difference at {comparison.LEVEL:.0%}"
     if comparison.significant:
         outcome = "B is better than A" if comparison.difference > 0 else "A is better than B"
     return (

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from crftag import display
-from crftag.evaluation.comparison import Comparison
 from crftag.evaluation.reports import quoting, tables
 from crftag.evaluation.scores import Example, Scores
+
+if TYPE_CHECKING:
+    from crftag.evaluation.comparison import Comparison
 
 _SCREEN_LINES = 80
 

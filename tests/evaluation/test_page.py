@@ -1,0 +1,153 @@
+"""The web page, as a browser shows it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from crftag.evaluation.calibration import Calibration
+from crftag.evaluation.reports import page
+from crftag.evaluation.reports.page_data import EXAMPLES, ModelFacts
+from crftag.evaluation.scoring import Scoring, score
+from crftag.kernels.arrays import Strings
+from tests.evaluation.browser import find_chromium, started
+from tests.evaluation.samples import labelled
+
+MARKUP = [
+    "</script><script>document.title='run'</script>",
+    "<img/src=x.png/onerror=document.title='run'>",
+    "<!--<script>",
+    "\"'&amp;$title${data}",
+    "__proto__",
+]
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program = find_chromium()
+    if program is None:
+        pytest.skip("Chromium is not installed; put it on PATH or name it in CHROMIUM")
+    with started(program, tmp_path_factory.mktemp("profile")) as running:
+        yield running
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(batch, model=None, title="test", **view):
+        path = tmp_path / "report.html"
+        scores = score([batch], Scoring(resamples=100, examples=EXAMPLES))
+        path.write_text(page.of_scores(scores, title, model), encoding="utf-8")
+        browser.open(path, **view)
+        return scores
+
+    yield show
+    assert browser.complaints() == []
+
+
+def facts(labels, feature="word[0]=a", curve=True):
+    weights = np.random.default_rng(0).normal(size=(len(labels) + 2, len(labels)))
+    calibration = Calibration("span")
+    calibration.add(np.array([0.35, 0.95, 0.99]), np.array([False, True, True]))
+    points = [{"iteration": i, "objective": 900 / i, "dev_score": 1 - 1 / i} for i in range(1, 9)]
+    features = {label: ([(feature, 1.5)], [(f"not {label}", -0.5)]) for label in labels}
+    return ModelFacts(labels, weights[2:], *weights[:2], features, points * curve, calibration)
+
+
+def names():
+    return labelled(
+        "B-PER I-PER O B-LOC | B-LOC O B-ORG | B-LOC O O",
+        "B-PER O O B-LOC | B-ORG O O | B-LOC O B-PER",
+    )
+
+
+def test_the_headline_and_sortable_scores(browser, show):
+    scores = show(names())
+    low, high = scores.intervals["f1"]
+    assert browser.texts(".score") == ["F1 40.00"]
+    assert browser.texts(".interval") == [f"95% interval {100 * low:.2f} to {100 * high:.2f}"]
+    browser.click("#scores thead th:nth-child(1) button")
+    browser.click("#scores thead th:nth-child(1) button")
+    assert browser.texts("#scores tbody th") == ["PER", "ORG", "LOC"]
+    browser.click("#scores thead th:nth-child(4) button")
+    assert browser.texts("#scores tbody .bar") == ["80.00", "0.00", "0.00"]
+    browser.click("#scores .tabs button:last-child")
+    assert sorted(browser.texts("#scores tbody th")) == list(scores.labels)
+
+
+def test_the_heat_map_leads_to_its_examples(browser, show):
+    show(names())
+    assert browser.texts("#confusions thead th") == ["LOC", "ORG", "PER", "boundary", "missed"]
+    assert browser.texts("#confusions tbody tr:first-child td") == ["2", "1", "", "", ""]
+    browser.click("#confusions tbody tr:first-child button")
+    assert browser.texts(".errors mark") == ["w4LOC", "w4ORG"]
+
+
+def test_errors_are_filtered_by_kind_type_and_word(browser, show):
+    show(names())
+    assert browser.texts(".errors p b") == ["wrong boundary", "wrong type", "missed", "spurious"]
+    browser.click("#errors [value=missed]")
+    assert browser.texts(".errors p small") == ["line 7"]
+    browser.click("#errors .tabs button")
+    browser.enter("#errors [aria-label=Predicted]", "PER")
+    assert browser.texts(".errors p b") == ["wrong boundary", "spurious"]
+    browser.enter("#errors input", "W9")
+    assert browser.texts(".errors mark") == ["w9PER"]
+
+
+def test_a_model_adds_its_charts(browser, show):
+    model = facts(["O", "B-LOC", "B-PER"])
+    show(names(), model)
+    assert browser.texts("#curve .tabs button") == ["Objective", "Dev score"]
+    assert browser.texts("#curve circle")[:2] == ["1: 900", "2: 450"]
+    assert browser.texts("#calibration circle")[1].startswith("2 spans of mean probability 97.0%")
+    titles = browser.run("[...document.querySelectorAll('#transitions td')].map(e => e.title)")
+    assert f"O then B-PER: {round(model.bigrams[0, 2], 2)}" in titles
+    assert f"start then B-LOC: {round(model.start[1], 2)}" in titles
+    assert browser.texts("#features code") == ["word[0]=a", "not B-LOC"]
+
+
+def test_a_model_without_a_curve_and_a_file_without_errors(browser, show):
+    show(labelled("N V", "N V"), facts(["N", "V"], curve=False))
+    assert browser.texts(".score") == ["Accuracy 100.00"]
+    assert "no record" in browser.texts("#curve p")[0]
+    assert "every prediction is right" in browser.texts("#errors p")[0]
+
+
+def test_tokens_labels_and_features_stay_text(browser, show):
+    gold = [f"B-{text}" for text in MARKUP]
+    words = Strings.from_texts([*MARKUP[:-1], "a\u202eb\x1b"])
+    batch = replace(labelled([gold], [[*gold[1:], MARKUP[1]]]), words=words)
+    show(batch, facts(gold, MARKUP[0] + "\udcff"), MARKUP[0])
+    assert browser.texts("h1") == [MARKUP[0]] and browser.run("document.title").endswith(MARKUP[0])
+    assert browser.run("document.querySelectorAll('script, img').length") == 2
+    assert sorted(browser.texts("#scores tbody th")) == sorted(MARKUP)
+    assert set(browser.texts(".errors mark b")) == set(MARKUP)
+    assert browser.texts(".errors mark")[-1] == "a\\u202eb\\x1b__proto__"
+    assert browser.texts("#features code")[0] == MARKUP[0] + "\\udcff"
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_hundreds_of_labels_fit_the_screen(browser, show, width):
+    labels = [f"noun.masculine.plural.genitive.{number}." for number in range(523)]
+    chosen = np.random.default_rng(0).choice(labels, (2, 400, 10)).tolist()
+    chosen[0].append(labels), chosen[1].append(labels)
+    show(labelled(*chosen), facts(labels), width=width)
+    assert browser.run("document.documentElement.scrollWidth") == width
+    assert browser.run("document.documentElement.scrollHeight") < 8000
+    assert browser.run("document.querySelectorAll('*').length") < 10_000
+    assert f"first {EXAMPLES:,} of" in browser.texts("#errors .note")[0]
+    for section in ("#scores", "#confusions"):
+        browser.enter(f"{section} input", ".522.")
+        assert labels[522] in browser.texts(f"{section} tbody th")
+    assert browser.texts("#scores tbody th") == [labels[522]]
+
+
+def test_light_and_dark(browser, show):
+    def brightness(dark):
+        show(names(), dark=dark)
+        style = "getComputedStyle(document.body)"
+        colours = browser.run(f"[{style}.backgroundColor, {style}.color]")
+        return [sum(map(int, colour[4:-1].split(","))) / 765 for colour in colours]
+
+    (paper, ink), (dark_paper, dark_ink) = brightness(False), brightness(True)
+    assert max(ink, dark_paper) < 0.2 and min(paper, dark_ink) > 0.8
