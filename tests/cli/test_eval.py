@@ -90,7 +90,7 @@ def test_conlleval_layout_takes_other_labels_for_phrases_of_one_token(evaluate, 
 
 
 def test_markdown_escapes_what_it_would_act_on(evaluate, tmp_path):
-    path = write_columns(tmp_path / "a.txt", "<b> ![x](y)", "A|B *C*", "A|B _D_")
+    path = write_columns(tmp_path / "a.txt", "<b> ![x](y)", [["A|B", "*C*"]], [["A|B", "_D_"]])
     out = evaluate(path, "--markdown", "--errors", 1).out
     assert "\n| A\\|B | 100.00 | 100.00 | 100.00 | 1 | 1 |\n" in out
     assert r"| &lt;b&gt; \[!\[x\](y)\]\*C\* |" in out

@@ -36,7 +36,7 @@ def write_scored(path, gold, predicted):
 
 
 def label_pairs(letters):
-    """Return a strategy for (gold, predicted): any labels at all, and the same ones half the time."""
+    """Return a strategy for (gold, predicted): any labels, the same half the time."""
     label = st.sampled_from(["O", *(f"{letter}-{kind}" for kind in "XY" for letter in letters)])
     token = st.one_of(st.tuples(label, label), label.map(lambda same: (same, same)))
     return st.lists(st.lists(token, min_size=1, max_size=8), min_size=1, max_size=8).map(

@@ -94,6 +94,12 @@ def test_errors_are_filtered_by_kind_type_and_word(browser, show):
     assert browser.texts(".errors mark") == ["w9PER"]
 
 
+def test_a_wrong_label_is_shown_with_the_right_one(browser, show):
+    show(labelled("N V N", "N N V"))
+    browser.click("#confusions tbody tr:last-child button")
+    assert browser.texts(".errors mark") == ["w1V → N"]
+
+
 def test_a_model_adds_its_charts(browser, show):
     model = facts(["O", "B-LOC", "B-PER"])
     show(names(), model)

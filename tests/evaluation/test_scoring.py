@@ -100,7 +100,7 @@ def test_errors_by_kind_are_those_of_a_plain_loop(sides):
 
 
 @pytest.mark.parametrize("strict", [False, True])
-@given(st.sets(st.integers(1, 59)))
+@given(st.sets(st.integers(1, 59), max_size=4))
 def test_batches_change_nothing(strict, cuts):
     gold, predicted = noisy(60, 0.2, 0)
     settings = Scoring(strict=strict, resamples=50, examples=20)

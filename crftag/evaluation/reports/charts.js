@@ -7,7 +7,9 @@ function linearAxis(low, high, leastStep = 0) {
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.floor(low / step);
   const steps = Math.max(1, Math.ceil(high / step) - first);
-  const ticks = Array.from({ length: steps + 1 }, (_, i) => Number(((first + i) * step).toPrecision(10)));
+  const ticks = Array.from({ length: steps + 1 }, (_, i) =>
+    Number(((first + i) * step).toPrecision(10)),
+  );
   return { ticks, place: (value) => (value - ticks[0]) / (steps * step) };
 }
 
@@ -25,7 +27,11 @@ function chart(title, xTitle, xAxis, yAxis, marks) {
         { width, height: bottom + 40, role: "img", "aria-label": `${title} against ${xTitle}` },
         yAxis.ticks.flatMap((tick) => [
           make("line", { x1: left, x2: right, y1: y(tick), y2: y(tick) }),
-          text({ x: left - 8, y: y(tick), dy: 4 }, tick < 1e6 ? number(tick) : `${tick / 1e6}M`, "end"),
+          text(
+            { x: left - 8, y: y(tick), dy: 4 },
+            tick < 1e6 ? number(tick) : `${tick / 1e6}M`,
+            "end",
+          ),
         ]),
         xAxis.ticks.map((tick) => text({ x: x(tick), y: bottom + 18 }, number(tick), "middle")),
         text({ x: 0, y: 12 }, title, "start"),
@@ -39,7 +45,8 @@ function chart(title, xTitle, xAxis, yAxis, marks) {
   return holder;
 }
 
-const through = (points, x, y) => points.map(([a, b], i) => `${i ? "L" : "M"}${x(a)} ${y(b)}`).join("");
+const through = (points, x, y) =>
+  points.map(([a, b], i) => `${i ? "L" : "M"}${x(a)} ${y(b)}`).join("");
 
 function dot([a, b], x, y, r, about) {
   return make("circle", { cx: x(a), cy: y(b), r }, make("title", {}, about));
@@ -56,12 +63,16 @@ function learningCurves(curve) {
     const [iteration, last] = points.at(-1);
     const marks = (x, y) => [
       make("path", { d: through(points, x, y) }),
-      ...points.map((point) => dot(point, x, y, points.length > 60 ? 1.5 : 2.5, `${point[0]}: ${number(point[1])}`)),
+      ...points.map((point) =>
+        dot(point, x, y, points.length > 60 ? 1.5 : 2.5, `${point[0]}: ${number(point[1])}`),
+      ),
     ];
     return make(
       "div",
       { class: "panel", "data-title": title },
-      note(`${title} after each iteration of training: ${number(Number(last.toPrecision(5)))} at iteration ${iteration}.`),
+      note(
+        `${title} after each iteration of training: ${number(Number(last.toPrecision(5)))} at iteration ${iteration}.`,
+      ),
       chart(title, "Iteration", linearAxis(0, iteration, 1), yAxis, marks),
     );
   }
@@ -76,9 +87,21 @@ function calibrationChart({ calibration, unit }) {
   const about = (i) =>
     `${counted(calibration[i][2], unit)} of mean probability ${points[i][0].toFixed(1)}%: ${points[i][1].toFixed(1)}% right`;
   const marks = (x, y) => [
-    make("path", { class: "ideal", d: through([[0, 0], [100, 100]], x, y) }),
+    make("path", {
+      class: "ideal",
+      d: through(
+        [
+          [0, 0],
+          [100, 100],
+        ],
+        x,
+        y,
+      ),
+    }),
     make("path", { d: through(points, x, y) }),
-    ...points.map((point, i) => dot(point, x, y, 3 + 8 * Math.sqrt(calibration[i][2] / most), about(i))),
+    ...points.map((point, i) =>
+      dot(point, x, y, 3 + 8 * Math.sqrt(calibration[i][2] / most), about(i)),
+    ),
   ];
   return chart("Right, %", "Probability, %", linearAxis(0, 100), linearAxis(0, 100), marks);
 }
@@ -97,14 +120,27 @@ function topFeatures({ labels, features }) {
         make("th", { scope: "row" }, make("code", {}, make("bdi", {}, name))),
         make(
           "td",
-          { class: `bar ${weight > 0 ? "for" : "against"}`, style: `--share:${(100 * Math.abs(weight)) / largest}%` },
+          {
+            class: `bar ${weight > 0 ? "for" : "against"}`,
+            style: `--share:${(100 * Math.abs(weight)) / largest}%`,
+          },
           `${weight > 0 ? "+" : "−"}${Math.abs(weight).toFixed(2)}`,
         ),
       );
     const rows = [...sides[0], ...[...sides[1]].reverse()].map(row);
-    view.replaceChildren(rows.length ? make("table", { class: "weights" }, rows) : note("No feature has a weight for this label."));
+    view.replaceChildren(
+      rows.length
+        ? make("table", { class: "weights" }, rows)
+        : note("No feature has a weight for this label."),
+    );
   }
-  choice.value = Math.max(0, labels.findIndex((name) => name !== "O"));
+  choice.value = Math.max(
+    0,
+    labels.findIndex((name) => name !== "O"),
+  );
   update();
-  return [make("div", { class: "controls" }, note("The strongest evidence for and against"), choice), view];
+  return [
+    make("div", { class: "controls" }, note("The strongest evidence for and against"), choice),
+    view,
+  ];
 }

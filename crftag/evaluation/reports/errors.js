@@ -1,57 +1,99 @@
 // The list of mistakes in context, and its filters.
 
-const ERRORS_AT_ONCE = 10;
+const ERRORS_AT_ONCE = innerWidth > 600 ? 10 : 5;
 
-function markedWords(words, marks, cut, tone) {
+const badge = (name, tone) => make("b", { class: tone }, make("bdi", {}, name));
+
+// `badges(name)` returns what follows the words of a mark.
+function markedWords(words, marks, cut, tone, badges = (name) => badge(name, tone)) {
   const parts = [];
   let done = 0;
   for (const [start, end, name] of marks) {
-    const label = make("b", {}, make("bdi", {}, name));
-    parts.push(...words.slice(done, start), make("mark", { class: tone }, words.slice(start, end).join(" "), label));
+    parts.push(
+      ...words.slice(done, start),
+      make("mark", { class: tone }, words.slice(start, end).join(" "), badges(name)),
+    );
     done = end;
   }
   parts.push(...words.slice(done));
-  const spaced = [cut[0] ? "…" : [], parts, cut[1] ? "…" : []].flat().flatMap((part) => [part, " "]);
-  return make("dd", { dir: "auto" }, spaced);
+  const spaced = [cut[0] ? "…" : [], parts, cut[1] ? "…" : []]
+    .flat()
+    .flatMap((part) => [part, " "]);
+  return make("div", { dir: "auto" }, spaced);
 }
 
 function errorItem([kind, line, words, gold, predicted, cut]) {
+  const place = line === null ? null : make("small", {}, `line ${line}`);
+  if (kind === "wrong_label") {
+    const both = (name) => [
+      badge(name, "for"),
+      make("small", {}, " → "),
+      badge(predicted[0][2], "against"),
+    ];
+    return make("li", {}, make("p", {}, place), markedWords(words, gold, cut, "plain", both));
+  }
   return make(
     "li",
     {},
-    make("p", {}, make("b", {}, kindName(kind)), line === null ? null : make("small", {}, `line ${line}`)),
+    make("p", {}, make("b", {}, kindName(kind)), place),
     make(
       "dl",
       {},
       make("dt", {}, "gold"),
-      markedWords(words, gold, cut, "for"),
+      make("dd", {}, markedWords(words, gold, cut, "for")),
       make("dt", {}, "predicted"),
-      markedWords(words, predicted, cut, "against"),
+      make("dd", {}, markedWords(words, predicted, cut, "against")),
     ),
   );
 }
 
 // Fills the section, and returns a function that sets its filters.
-function errorList(section, { examples, errors, spans, typeConfusions }) {
-  if (!errors) return void section.append(note("None: every prediction is right."));
+function errorList(section, { examples, errors, spans, typeConfusions, labelConfusions }) {
+  if (!errors) {
+    section.append(note("None: every prediction is right."));
+    return null;
+  }
   let shown = ERRORS_AT_ONCE;
   let kind = "";
   const names = (side) => {
-    const confusions = spans ? typeConfusions : DATA.labelConfusions;
+    const confusions = spans ? typeConfusions : labelConfusions;
     const found = new Set(confusions.map((each) => each[side]).filter((name) => name !== null));
     return [...found].sort(byName).map((name) => [name, name]);
   };
   const search = searchBox("Find a word", reset);
   const gold = menu("Gold", [["", "Any gold"], ...names(1)], reset);
   const predicted = menu("Predicted", [["", "Any prediction"], ...names(2)], reset);
-  const kinds = (spans ? ["", "missed", "spurious", "wrong_type", "wrong_boundary"] : []).map((value) => {
-    const count = typeConfusions.reduce((sum, each) => sum + (!value || each[0] === value ? each[3] : 0), 0);
-    const click = () => ((kind = value), reset());
-    return make("button", { value, click }, kindName(value) || "all", make("small", {}, number(count)));
-  });
+  const kinds = (spans ? ["", "missed", "spurious", "wrong_type", "wrong_boundary"] : []).map(
+    (value) => {
+      const count = typeConfusions.reduce(
+        (sum, each) => sum + (!value || each[0] === value ? each[3] : 0),
+        0,
+      );
+      const click = () => {
+        kind = value;
+        reset();
+      };
+      return make(
+        "button",
+        { value, click },
+        kindName(value) || "all",
+        make("small", {}, number(count)),
+      );
+    },
+  );
   const status = note();
   const list = make("ol", { class: "errors" });
-  const more = make("button", { class: "more", click: () => ((shown += 50), update()) }, "Show more");
+  const more = make(
+    "button",
+    {
+      class: "more",
+      click: () => {
+        shown += 50;
+        update();
+      },
+    },
+    "Show more",
+  );
 
   function matches(example) {
     const has = (marks, name) => !name || marks.some((mark) => mark[2] === name);
@@ -66,7 +108,7 @@ function errorList(section, { examples, errors, spans, typeConfusions }) {
   function update() {
     const found = examples.filter(matches);
     const among = examples.length < errors ? `the first ${number(examples.length)} of ` : "";
-    status.textContent = `${number(found.length)} of ${among}${counted(errors, "error")}`;
+    status.textContent = `${number(found.length)} of ${among}${counted(errors, "error")}${spans ? "" : ", as gold → predicted"}`;
     list.replaceChildren(...found.slice(0, shown).map(errorItem));
     more.hidden = found.length <= shown;
     kinds.forEach((button) => button.setAttribute("aria-pressed", button.value === kind));

@@ -1,6 +1,6 @@
 // Heat maps of confusions and transitions. Among many labels they show the leading few.
 
-const MAP_SIZES = [12, 24, 48];
+const MAP_SIZES = [14, 25, 50];
 
 // Rows and columns are {name, special}. `cell` returns {text, about, strength, tone, click} or null.
 function heatMap(corner, rows, columns, cell) {
@@ -12,10 +12,21 @@ function heatMap(corner, rows, columns, cell) {
       make("span", {}, item.name),
     );
   const body = rows.map((row) =>
-    make("tr", {}, heading(row, "row"), columns.map((column) => heatCell(cell(row, column), readout))),
+    make(
+      "tr",
+      {},
+      heading(row, "row"),
+      columns.map((column) => heatCell(cell(row, column), readout)),
+    ),
   );
-  const head = make("tr", {}, make("td", {}, corner), columns.map((each) => heading(each, "col")));
-  const upright = columns.length < 9 && columns.every((each) => each.special || each.name.length < 7);
+  const head = make(
+    "tr",
+    {},
+    make("td", {}, corner),
+    columns.map((each) => heading(each, "col")),
+  );
+  const upright =
+    columns.length < 9 && columns.every((each) => each.special || each.name.length < 7);
   const table = make(
     "table",
     { class: upright ? "map upright" : "map" },
@@ -36,7 +47,9 @@ function heatCell(cell, readout) {
       title: cell.about,
       pointerenter: show,
     },
-    cell.click ? make("button", { click: cell.click, "aria-label": cell.about }, cell.text) : cell.text,
+    cell.click
+      ? make("button", { click: cell.click, "aria-label": cell.about }, cell.text)
+      : cell.text,
   );
 }
 
@@ -44,7 +57,11 @@ function heatCell(cell, readout) {
 function mapWithControls(labels, draw) {
   const many = labels > 20;
   const search = searchBox("Find a label", update);
-  const sizes = menu("Labels shown", MAP_SIZES.map((size) => [size, `${size} labels`]), update);
+  const sizes = menu(
+    "Labels shown",
+    MAP_SIZES.map((size) => [size, `${size} labels`]),
+    update,
+  );
   const view = make("div");
   function update() {
     view.replaceChildren(...draw(search.value, many ? Number(sizes.value) : labels));
@@ -54,15 +71,23 @@ function mapWithControls(labels, draw) {
 }
 
 const byName = (a, b) => a.localeCompare(b, "en");
-const brief = (count) => (count < 1e4 ? `${count}` : count < 1e6 ? `${Math.round(count / 1e3)}k` : `${(count / 1e6).toFixed(1)}M`);
+const brief = (count) =>
+  count < 1e4
+    ? `${count}`
+    : count < 1e6
+      ? `${Math.round(count / 1e3)}k`
+      : `${(count / 1e6).toFixed(1)}M`;
 
 // The labels that take part in the commonest confusions of the labels that match the query.
 function mostConfused(classes, confusions, query, size) {
   const chosen = new Set();
-  const pairs = confusions.map(([, gold, predicted]) => [gold, predicted].filter((name) => name !== null));
+  const pairs = confusions.map(([, gold, predicted]) =>
+    [gold, predicted].filter((name) => name !== null),
+  );
   for (const names of [...pairs, ...classes.map(([name]) => [name])]) {
     if (!names.some((name) => contains(name, query))) continue;
-    for (const name of names) if (chosen.size < size) chosen.add(name);
+    const added = names.filter((name) => !chosen.has(name));
+    if (chosen.size + added.length <= size) added.forEach((name) => chosen.add(name));
   }
   return [...chosen].sort(byName);
 }
@@ -89,11 +114,14 @@ function confusionMap(title, classes, confusions, unit, pick) {
     const kind = row.special ?? column.special ?? (unit === "span" ? "wrong_type" : "wrong_label");
     const times = counts.get(key(kind, gold, predicted));
     if (!times) return null;
-    const what = row.special || column.special ? `${gold ?? predicted}, ${kindName(kind)}` : `${gold} taken for ${predicted}`;
+    const what =
+      row.special || column.special
+        ? `${gold ?? predicted}, ${kindName(kind)}`
+        : `${gold} taken for ${predicted}`;
     return {
       text: brief(times),
       about: `${what}: ${counted(times, unit)}`,
-      strength: 0.1 + 0.9 * Math.sqrt(times / largest),
+      strength: 0.1 + 0.9 * Math.sqrt(times / Math.max(largest, 20)),
       tone: "against",
       click: pick && (() => pick(kind, gold, predicted)),
     };
@@ -102,28 +130,44 @@ function confusionMap(title, classes, confusions, unit, pick) {
   function draw(query, size) {
     const names = mostConfused(classes, confusions, query, size).map((name) => ({ name }));
     if (!names.length) return [note("No label matches.")];
-    const extra = (...kinds) => (unit === "span" ? kinds.map(([special, name]) => ({ special, name })) : []);
+    const extra = (...kinds) =>
+      unit === "span" ? kinds.map(([special, name]) => ({ special, name })) : [];
     const rows = [...names, ...extra(["spurious", "spurious"])];
     const columns = [...names, ...extra(["wrong_boundary", "boundary"], ["missed", "missed"])];
-    const part = names.length < classes.length ? `The ${names.length} most confused of ${number(classes.length)}. ` : "";
+    const part =
+      names.length < classes.length
+        ? `The ${names.length} most confused of ${number(classes.length)}. `
+        : "";
     const [map, readout] = heatMap("predicted →\ngold ↓", rows, columns, cell);
-    readout.textContent = part + (pick && confusions.length ? "Choose a cell to see its examples." : "");
+    readout.textContent =
+      part + (pick && confusions.length ? "Choose a cell to see its examples." : "");
     return [map, readout];
   }
-  return make("div", { class: "panel", "data-title": title }, mapWithControls(classes.length, draw));
+  return make(
+    "div",
+    { class: "panel", "data-title": title },
+    mapWithControls(classes.length, draw),
+  );
 }
 
 function transitionMap({ labels, bigrams, start, end }) {
-  const largest = [...bigrams.flat(), ...start, ...end].reduce((a, b) => Math.max(a, Math.abs(b)), 0);
+  const largest = [...bigrams.flat(), ...start, ...end].reduce(
+    (a, b) => Math.max(a, Math.abs(b)),
+    0,
+  );
   if (!largest) return [note("This model has no weights for label bigrams.")];
   const mapped = start.map((_, index) => ({ name: labels[index], index }));
 
   function cell(row, column) {
     if (row.special && column.special) return null;
-    const weight = row.special ? start[column.index] : column.special ? end[row.index] : bigrams[row.index][column.index];
+    const weight = row.special
+      ? start[column.index]
+      : column.special
+        ? end[row.index]
+        : bigrams[row.index][column.index];
     if (!weight) return null;
     return {
-      text: Math.abs(weight) < 0.05 ? "0" : weight.toFixed(1).replace("-", "−"),
+      text: Math.abs(weight) < 0.05 ? "" : weight.toFixed(1).replace("-", "−"),
       about: `${row.name} then ${column.name}: ${weight}`,
       strength: Math.abs(weight) / largest,
       tone: weight > 0 ? "for" : "against",
@@ -134,9 +178,17 @@ function transitionMap({ labels, bigrams, start, end }) {
     const leading = (items) => items.slice(0, size).sort((a, b) => byName(a.name, b.name));
     const rows = leading(mapped.filter((label) => contains(label.name, query)));
     const edge = (name) => ({ name, special: name });
-    const [map, readout] = heatMap("to →\nfrom ↓", [edge("start"), ...rows], [...leading(mapped), edge("end")], cell);
+    const [map, readout] = heatMap(
+      "to →\nfrom ↓",
+      [edge("start"), ...rows],
+      [...leading(mapped), edge("end")],
+      cell,
+    );
     if (size < labels.length) {
-      const held = mapped.length < labels.length ? ` The page holds ${mapped.length}; crftag inspect shows all.` : "";
+      const held =
+        mapped.length < labels.length
+          ? ` The page holds ${mapped.length}; crftag inspect shows all.`
+          : "";
       readout.textContent = `The ${size} commonest of ${number(labels.length)} labels.${held}`;
     }
     return [map, readout];

@@ -20,9 +20,12 @@ function sortable(table) {
   });
   headings[4].firstChild.click();
   if (rows.length > 20) {
-    const search = searchBox(`Find among ${number(rows.length)} ${headings[0].textContent}s`, () => {
-      for (const row of rows) row.hidden = !contains(row.cells[0].textContent, search.value);
-    });
+    const search = searchBox(
+      `Find among ${number(rows.length)} ${headings[0].textContent}s`,
+      () => {
+        for (const row of rows) row.hidden = !contains(row.cells[0].textContent, search.value);
+      },
+    );
     table.parentElement.before(make("div", { class: "controls" }, search));
   }
 }
@@ -38,8 +41,16 @@ fill("scores");
 const showErrors = errorList(document.getElementById("errors"), DATA);
 fill(
   "confusions",
-  DATA.types.length ? confusionMap("Spans", DATA.types, DATA.typeConfusions, "span", showErrors) : null,
-  confusionMap("Tokens", DATA.labels, DATA.labelConfusions, "token", DATA.spans ? null : showErrors),
+  DATA.types.length
+    ? confusionMap("Spans", DATA.types, DATA.typeConfusions, "span", showErrors)
+    : null,
+  confusionMap(
+    "Tokens",
+    DATA.labels,
+    DATA.labelConfusions,
+    "token",
+    DATA.spans ? null : showErrors,
+  ),
 );
 if (DATA.model) {
   fill("curve", learningCurves(DATA.model.curve));

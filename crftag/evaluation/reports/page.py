@@ -18,6 +18,7 @@ from crftag.evaluation.reports import page_data, tables
 from crftag.evaluation.scores import Scores
 from crftag.version import VERSION
 
+_STYLES = ("page.css", "figures.css", "screens.css")
 _SCRIPTS = ("elements.js", "maps.js", "errors.js", "charts.js", "page.js")
 
 
@@ -41,7 +42,7 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelFacts | None = N
         tables="".join(map(_table, shown)),
         model=_model_sections(model) if model else "",
         footer=f"crftag {VERSION}. {method if scores.intervals else ''}",
-        style=_asset("page.css"),
+        style="\n".join(map(_asset, _STYLES)),
         # Without a `<`, no text can end the element that holds it.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
         script=script,
@@ -52,7 +53,9 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelFacts | None = N
 def _model_sections(model: page_data.ModelFacts) -> str:
     calibration = model.calibration
     return Template(_asset("model.html")).substitute(
-        unit=calibration.unit, error=tables.percent(calibration.error())
+        unit=calibration.unit,
+        error=tables.percent(calibration.error()),
+        learnt=f"The model learnt its labels in {model.learnt_as}." if model.learnt_as else "",
     )
 
 

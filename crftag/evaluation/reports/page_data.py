@@ -28,6 +28,7 @@ class ModelFacts:
     bigrams: (L, L) weights, previous label first. start, end: (L).
     features: for each label, the strongest features for it and against it.
     curve: for each iteration of training, its `iteration`, `objective` and perhaps `dev_score`.
+    learnt_as: the scheme of these labels, where it is not that of the corpus.
     """
 
     labels: Sequence[str]
@@ -37,6 +38,7 @@ class ModelFacts:
     features: Mapping[str, tuple[Weighted, Weighted]]
     curve: Sequence[Mapping[str, Any]]
     calibration: Calibration
+    learnt_as: str | None = None
 
 
 def of_scores(scores: Scores) -> dict[str, Any]:
