@@ -122,13 +122,14 @@ class Scorer:
         return gold, [name for name, counts in labels if counts.predicted]
 
     def scheme(self) -> str:
-        """Return the scheme given, else gold's, or where gold is all O, the predictions'."""
+        """Return the scheme given, else gold's. The predictions help where gold tells nothing."""
         if self._settings.scheme:
             return self._settings.scheme
         gold, predicted = self._names()
-        if set(gold) <= {"O", "o"}:
-            return schemes.choose(sorted({*gold, *predicted}), self._steps[1], tolerant=True)
-        return schemes.choose(gold, self._steps[0], tolerant=True)
+        scheme = schemes.choose(gold, self._steps[0], tolerant=True)
+        if scheme == "none" and set(gold) <= {"O", "o", "B", "S"}:
+            return schemes.choose(sorted({*gold, *predicted}), self._steps.sum(0), tolerant=True)
+        return scheme
 
     def scores(self, scheme: str) -> Scores:
         tokens, settings = self._tokens, self._settings

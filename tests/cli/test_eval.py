@@ -26,6 +26,7 @@ CASES = [
     ("B-X B-Z", "B-X O", [], {"f1": 2 / 3}),
     ("B-X I-X | I-X", "B-X I-X | B-X", [], {"f1": 1, "accuracy": 2 / 3}),
     ("I-X I-X B-X O", "B-X I-X B-X O", [], {"f1": 1, "scheme": "iob1"}),
+    ("S S S", "B E S", [], {"f1": 0.4, "scheme": "bmes"}),
     ("B-X I-X", "B-X O", ["--scheme", "none"], {"f1": None, "accuracy": 0.5}),
 ]
 WORDS = "Ana Ruiz saw Lima | Rain fell"
