@@ -93,7 +93,10 @@ class FeatureIndex:
     def from_stored(header: Mapping[str, Any], sections: Mapping[str, Array]) -> FeatureIndex:
         """Rebuild an index, having checked that every probe ends and gives a row that exists."""
         try:
-            bits, slots = header["hash_bits"], sections["slots"].reshape(-1, 3)
+            bits, slots = (
+                header["hash_bits"],
+                np.ascontiguousarray(sections["slots"]).reshape(-1, 3),
+            )
             data, lengths = sections["names"], sections["name_lengths"]
         except (KeyError, TypeError, ValueError):
             raise _damaged() from None
@@ -103,12 +106,10 @@ class FeatureIndex:
             and data.dtype == np.uint8
             and data.ndim == lengths.ndim == 1
             and len(lengths) < len(slots) <= 2 * MAX_KEYS
+            and kernels.hashing.is_sound(slots, len(lengths))
         ):
             raise _damaged()
-        rows = slots[:, 2].copy()
-        if rows.min() != -1 or not rows.max() + 1 == np.count_nonzero(rows >= 0) == len(lengths):
-            raise _damaged()
-        return FeatureIndex(np.ascontiguousarray(slots), data, lengths, bits)
+        return FeatureIndex(slots, data, lengths, bits)
 
 
 def _freeze(keys: Hashes, names: Strings, hash_bits: int | None) -> FeatureIndex:
@@ -152,7 +153,7 @@ class IndexBuilder:
             self._name_data.append(kernels.hashing.pack(names))
             self._name_lengths.extend(names.ends - names.starts)
             self._counts.extend(np.zeros(len(new), np.int64))
-        np.add.at(self._counts.view, rows, 1)
+        kernels.hashing.tally(self._counts.view, rows)
         return Rows(keys.offsets, rows, keys.values)
 
     def names(self) -> Strings:

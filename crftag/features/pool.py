@@ -50,5 +50,5 @@ class Pool:
     def add_cells(self, firsts: Array, counts: Array) -> int:
         """Append cells and return the number of the first."""
         first = len(self._cells)
-        self._cells.extend(np.array([firsts, counts]).T)
+        self._cells.extend(np.array([firsts * (counts > 0), counts]).T)
         return first

@@ -22,7 +22,7 @@ class Pieces(NamedTuple):
     hashes: (V, 2) H(s) and B^len(s).
     spans: (V, 2) where each starts and ends in `data`, which is of bytes.
     numbers: (V) the factor that each gives to a feature's value; None means all ones.
-    cells: (C, 2) the first piece and how many there are.
+    cells: (C, 2) the first piece and how many there are. Even an empty cell names a piece.
     """
 
     hashes: Hashes

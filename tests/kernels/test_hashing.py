@@ -100,9 +100,25 @@ def test_latest_is_the_last_earlier_match(pairs):
     ]
 
 
+@given(st.lists(st.integers(-2, 3), min_size=1, max_size=5), st.integers(0, 4))
+def test_a_sound_table_has_its_rows_and_an_empty_slot(rows, count):
+    table = empty_table(len(rows))
+    table[:, 2] = rows
+    expected = set(rows) <= set(range(-1, count)) and 0 < rows.count(-1) == len(rows) - count
+    assert kernels.hashing.is_sound(table, count) == expected
+
+
+def test_tally_counts_repeats():
+    counts = np.array([5, 0, 0])
+    kernels.hashing.tally(counts, np.array([2, 0, 2], np.int32))
+    assert counts.tolist() == [6, 0, 2]
+    with pytest.raises(IndexError):
+        kernels.hashing.tally(counts, np.array([3], np.int32))
+
+
 def random_job(seed):
     random = np.random.default_rng(seed)
-    texts = [random.bytes(random.integers(4)) for _ in range(12)]
+    texts = [random.bytes(random.choice([0, 1, 2, 70])) for _ in range(12)]
     strings = Strings.from_bytes(texts)
     counts = random.choice([0, 1, 1, 1, 1, 2, 3], 40)
     pieces = Pieces(
@@ -110,7 +126,7 @@ def random_job(seed):
         np.stack([strings.starts, strings.ends], axis=1).astype(np.int32),
         np.frombuffer(strings.data, np.uint8),
         np.array([1, 1, *random.integers(-3, 4, 10)], np.float32) if seed % 3 == 0 else None,
-        np.stack([random.integers(0, 13 - counts), counts], axis=1).astype(np.int32),
+        np.stack([random.integers(0, 13 - np.maximum(counts, 1)), counts], axis=1).astype(np.int32),
     )
     sizes = random.integers(0, 4, random.integers(0, 5))
     lows, highs = [0, 0, -4, -4, 0, 0], [2, 3, 3, 5, 40 - 2 * REACH, 2]

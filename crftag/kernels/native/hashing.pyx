@@ -23,6 +23,9 @@ cdef extern from "hashing.h" nogil:
     ctypedef struct Slot
     ctypedef struct Draft:
         pass
+    ctypedef struct Names:
+        uint8_t *data
+        int64_t room
     ctypedef struct Table:
         Entry *entries
         int64_t size
@@ -47,11 +50,12 @@ cdef extern from "hashing.h" nogil:
     void find_all(Table, const uint64_t *, int64_t, int32_t *)
     int64_t insert_all(Table, int32_t, const uint64_t *, int64_t, int32_t *, int64_t *)
     int64_t drop_unknown(const int64_t *, int64_t, int32_t *, const float *, int64_t *, float *)
+    bint holds_rows(Table, int64_t)
+    bint tally_all(int64_t *, int64_t, const int32_t *, int64_t)
     void find_latest(const int32_t *, const int32_t *, int64_t, int64_t *, int64_t *)
     int64_t combine_all(const Extraction *, Draft *, int64_t, int64_t *, uint64_t *, float *)
     void trace_all(const Extraction *, int32_t *)
-    void spell_all(const Extraction *, const int64_t *, const int64_t *, int64_t, int64_t *,
-                   uint8_t *)
+    void spell_all(const Extraction *, const int64_t *, const int64_t *, int64_t, int64_t *, Names)
 
 
 cdef class _Checked:
@@ -178,6 +182,15 @@ def insert(table, int32_t count, keys):
     return rows, new[:added]
 
 
+def is_sound(table, int64_t count):
+    return bool(holds_rows(_table(table), count))
+
+
+def tally(counts, rows):
+    if not tally_all(i64(counts, True), len(counts), i32(rows), len(rows)):
+        raise IndexError("a row has no count")
+
+
 def latest(rows, wanted, count):
     if len(rows) != len(wanted) or max(rows.max(initial=-1), wanted.max(initial=-1)) >= count:
         raise ValueError("rows must be below their count, with one wanted for each")
@@ -225,10 +238,13 @@ def spell(recipes, pieces, tokens, offsets, positions):
     cdef const int64_t *key_offsets = i64(offsets)
     cdef const int64_t *wanted = i64(positions)
     cdef int64_t *out_bounds = i64(bounds, True)
-    with nogil:
-        spell_all(&job, key_offsets, wanted, count, out_bounds, NULL)
-    names = PyBytes_FromStringAndSize(NULL, out_bounds[count])
-    cdef uint8_t *out = <uint8_t *>PyBytes_AS_STRING(names)
-    with nogil:
-        spell_all(&job, key_offsets, wanted, count, out_bounds, out)
-    return arrays.Strings(names, bounds[:-1], bounds[1:])
+    cdef Names out
+    # A guess at the room, and if that was short, the exact size.
+    out_bounds[count] = 64 * count
+    while True:
+        names = np.empty(out_bounds[count], np.uint8)
+        out = Names(u8(names, True), len(names))
+        with nogil:
+            spell_all(&job, key_offsets, wanted, count, out_bounds, out)
+        if out_bounds[count] <= out.room:
+            return arrays.Strings(names[: out_bounds[count]].tobytes(), bounds[:-1], bounds[1:])

@@ -103,6 +103,17 @@ def insert(table: Ids, count: int, keys: Hashes) -> tuple[Ids, Offsets]:
     return rows, new
 
 
+def is_sound(table: Ids, count: int) -> bool:
+    """Return whether the table holds `count` rows, each below `count`, and an empty slot."""
+    rows = table[:, 2]
+    return bool(rows.min() == -1 and rows.max() < count and np.count_nonzero(rows >= 0) == count)
+
+
+def tally(counts: Offsets, rows: Ids) -> None:
+    """Add one to the count of each row, as often as it occurs."""
+    np.add.at(counts, rows, 1)
+
+
 def latest(rows: Ids, wanted: Ids, count: int) -> Offsets:
     """Return for each t the last s < t with rows[s] = wanted[t], or -1.
 

@@ -43,6 +43,9 @@ int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t 
 // Closes the gaps that rows of -1 leave, and returns how many rows remain.
 int64_t drop_unknown(const int64_t *offsets, int64_t tokens, int32_t *rows, const float *values,
                      int64_t *kept_offsets, float *kept_values);
+int holds_rows(Table table, int64_t count);
+// Returns whether every row was one of the `size` that have a count.
+int tally_all(int64_t *counts, int64_t size, const int32_t *rows, int64_t count);
 // `last` is scratch: -1 for each row.
 void find_latest(const int32_t *rows, const int32_t *wanted, int64_t count, int64_t *last,
                  int64_t *found);
@@ -90,8 +93,14 @@ typedef struct {
 int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t *offsets,
                     uint64_t *keys, float *values);
 void trace_all(const Extraction *job, int32_t *recipes);
-// Sets the count + 1 `bounds` of the names, and writes them unless `names` is NULL.
+
+typedef struct {
+    uint8_t *data;
+    int64_t room;
+} Names;
+
+// Sets the count + 1 `bounds` of the names, which are all written only if there is room.
 void spell_all(const Extraction *job, const int64_t *offsets, const int64_t *positions,
-               int64_t count, int64_t *bounds, uint8_t *names);
+               int64_t count, int64_t *bounds, Names names);
 
 #endif

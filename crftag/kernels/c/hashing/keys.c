@@ -6,6 +6,7 @@
 
 #include "slots.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 static inline uint64_t append(uint64_t key, Hash piece) {
@@ -66,24 +67,39 @@ static inline void read_slot(const Extraction *job, const Slot *slot, const Stri
     }
 }
 
+// Appends a slot's values, then its tail. The flags are constants wherever this is inlined.
+static inline void draft_slot(const Extraction *job, const int32_t *numbers, int64_t length,
+                              bool opens, uint64_t head, bool has_tail, Hash tail,
+                              Draft *restrict out) {
+    for (int64_t t = 0; t < length; t++) {
+        Cell cell = job->cells[numbers[t]];
+        uint64_t key = append(opens ? head : out->keys[t], job->hashes[cell.first]);
+        out->keys[t] = has_tail ? append(key, tail) : key;
+        out->irregular[t] = (opens ? 0 : out->irregular[t]) | (cell.count - 1);
+    }
+}
+
 // `irregular` is 0 where every slot had one value. Its sign bit is set where one had none.
 static void draft(const Extraction *job, int64_t recipe, const Strip *strip, Draft *restrict out) {
     int64_t length = strip->end - strip->start;
-    int32_t numbers[STRIP];
-    for (int64_t t = 0; t < STRIP; t++) {
-        out->keys[t] = job->hashes[job->heads[recipe]].hash;
+    int32_t first = job->bounds[recipe], end = job->bounds[recipe + 1], numbers[STRIP];
+    uint64_t head = job->hashes[job->heads[recipe]].hash;
+    for (int64_t t = 0; first == end && t < length; t++) {
+        out->keys[t] = head;
         out->irregular[t] = 0;
     }
-    for (int32_t s = job->bounds[recipe]; s < job->bounds[recipe + 1]; s++) {
+    for (int32_t s = first; s < end; s++) {
         Hash tail = job->hashes[job->slots[s].tail];
+        bool has_tail = tail.power != 1 || tail.hash != 0;
         read_slot(job, job->slots + s, strip, numbers);
-        for (int64_t t = 0; t < length; t++) {
-            Cell cell = job->cells[numbers[t]];
-            // An empty cell may start past the last piece.
-            out->keys[t] =
-                append(append(out->keys[t], job->hashes[cell.first * !!cell.count]), tail);
-            out->irregular[t] |= cell.count - 1;
-        }
+        if (s == first && has_tail)
+            draft_slot(job, numbers, length, true, head, true, tail, out);
+        else if (s == first)
+            draft_slot(job, numbers, length, true, head, false, tail, out);
+        else if (has_tail)
+            draft_slot(job, numbers, length, false, head, true, tail, out);
+        else
+            draft_slot(job, numbers, length, false, head, false, tail, out);
     }
 }
 
@@ -109,11 +125,11 @@ static inline int64_t redo(const Extraction *job, int64_t recipe, const Place pl
 static inline int64_t copy_out(const Extraction *job, const Draft *drafts, const Strip *strip,
                                int64_t t, int64_t at, int64_t room, uint64_t *restrict keys,
                                float *values) {
-    for (int64_t recipe = 0; recipe < job->recipes; recipe++) {
-        int32_t irregular = drafts[recipe].irregular[t];
-        if (!irregular && !values && at < room)
-            keys[at++] = drafts[recipe].keys[t];
-        else if (irregular >= 0)
+    for (int64_t recipe = 0, recipes = job->recipes; recipe < recipes; recipe++) {
+        if (!values && recipes - recipe <= room - at)
+            for (; recipe < recipes && !drafts[recipe].irregular[t]; recipe++)
+                keys[at++] = drafts[recipe].keys[t];
+        if (recipe < recipes && drafts[recipe].irregular[t] >= 0)
             at += redo(job, recipe, strip->places[t], at, room, keys, values);
     }
     return at;

@@ -25,16 +25,16 @@ static int64_t run_of(const int64_t *offsets, int64_t runs, int64_t item, int64_
     return low;
 }
 
-static inline int64_t copy_piece(const Extraction *job, int32_t piece, uint8_t *names, int64_t at) {
+static inline int64_t copy_piece(const Extraction *job, int32_t piece, Names names, int64_t at) {
     Span span = job->spans[piece];
-    if (names && span.end > span.start)
-        memcpy(names + at, job->data + span.start, (size_t)(span.end - span.start));
+    if (span.end > span.start && at + span.end - span.start <= names.room)
+        memcpy(names.data + at, job->data + span.start, (size_t)(span.end - span.start));
     return at + span.end - span.start;
 }
 
 // Spells one of a recipe's `count` keys from `at` on, and returns where it ends.
 static int64_t spell_one(const Extraction *job, int64_t recipe, const Place place, int32_t choice,
-                         int32_t count, uint8_t *names, int64_t at) {
+                         int32_t count, Names names, int64_t at) {
     at = copy_piece(job, job->heads[recipe], names, at);
     for (int32_t s = job->bounds[recipe]; s < job->bounds[recipe + 1]; s++) {
         Cell cell = cell_of(job, job->slots + s, place);
@@ -49,7 +49,7 @@ static int64_t spell_one(const Extraction *job, int64_t recipe, const Place plac
 }
 
 void spell_all(const Extraction *job, const int64_t *offsets, const int64_t *positions,
-               int64_t count, int64_t *bounds, uint8_t *names) {
+               int64_t count, int64_t *bounds, Names names) {
     // Positions mostly rise, so the search for each goes on from where the last one ended.
     Place place = {0, 0, 0};
     int64_t sentence = 0, recipe = 0, start = INT64_MAX;

@@ -109,6 +109,25 @@ int64_t drop_unknown(const int64_t *offsets, int64_t tokens, int32_t *rows, cons
     return kept;
 }
 
+int holds_rows(Table table, int64_t count) {
+    int64_t used = 0, stray = 0;
+    for (int64_t i = 0; i < table.size; i++) {
+        int64_t row = table.entries[i].row;
+        used += row >= 0;
+        stray |= (row + 1) | (count - 1 - row);
+    }
+    return stray >= 0 && used == count && used < table.size;
+}
+
+int tally_all(int64_t *counts, int64_t size, const int32_t *rows, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (rows[i] < 0 || rows[i] >= size)
+            return 0;
+        counts[rows[i]]++;
+    }
+    return 1;
+}
+
 void find_latest(const int32_t *rows, const int32_t *wanted, int64_t count, int64_t *last,
                  int64_t *found) {
     for (int64_t t = 0; t < count; t++) {
