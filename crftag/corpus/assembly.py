@@ -37,7 +37,7 @@ def assemble(
     for role, index in (("word", layout.word), ("label", layout.label)):
         if index is not None and (empty := columns[index].starts == columns[index].ends).any():
             raise source.error(
-                f"the {role} in {layout.place(index)} is empty",
+                f"the {role} is empty",
                 "Fill it in, or remove the token.",
                 int(numbers[empty.argmax()]),
             )

@@ -86,6 +86,8 @@ def _boundaries(lines: Lines, dialect: Dialect, request: Request) -> list[int]:
 def _comments(lines: Lines, dialect: Dialect, counts: Offsets, breaks: Flags) -> Flags:
     layout = dialect.layout
     comments = rows.starting_with(lines, "#")
+    if dialect.empty:
+        return ~breaks
     tabs = layout.separator == "\t" and layout.width > 1
     if tabs and layout.number != 0 and layout.label != 0:
         comments &= counts != layout.width

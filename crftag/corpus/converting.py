@@ -45,28 +45,27 @@ class Converter:
         return schemes.choose(list(self._names), self._steps, tolerant=True)
 
     def convert(self, blocks: Iterable[Block]) -> Iterator[bytes]:
-        verbatim = None
+        first = None
+        text = b""
         for block in blocks:
             name = block.layout.format
-            self._target = self._target or ("columns" if name in ("text", "segmented") else name)
             if name == "crfsuite":
                 problem = "attribute lines hold features, not words, and cannot be converted"
-                raise CorpusError(problem, "", block.sentences.source)
-            module, labels = import_module(f"crftag.corpus.{self._target}"), self._labels(block)
-            same = name == self._target and self._keep is None and hasattr(module, "relabel")
-            if verbatim is None:
-                verbatim = block.layout if same else False
-            if not verbatim:
-                records = list(self._records(block, labels, module.KEEPS))
-                yield "".join(module.dump(records, self._first) if records else ()).encode(
-                    errors="backslashreplace"
-                )
-            elif same and (block.layout == verbatim or not len(block.sentences)):
-                yield block.opening + (
-                    module.relabel(block, labels) if labels else block.lines.raw()
-                )
+                raise CorpusError(problem, "Convert the corpus itself.", block.sentences.source)
+            first = first or block.layout
+            self._target = self._target or ("columns" if name in ("text", "segmented") else name)
+            writer, labels = import_module(f"crftag.corpus.{self._target}"), self._labels(block)
+            if first.format == self._target and self._keep is None and hasattr(writer, "relabel"):
+                if block.layout != first and len(block.sentences):
+                    raise _unlike(block)
+                unended = text[-1:] not in b"\r\n" and name != "conllu"
+                relabelled = labels and self._scheme and writer.relabel(block, labels)
+                text = block.newline * unended + block.opening + (relabelled or block.lines.raw())
+            elif records := list(self._records(block, labels, writer.KEEPS)):
+                text = "".join(writer.dump(records, self._first)).encode(errors="backslashreplace")
             else:
-                raise _unlike(block)
+                continue
+            yield text
 
     def _labels(self, block: Block) -> Strings | None:
         labels, offsets = block.sentences.labels, block.sentences.offsets

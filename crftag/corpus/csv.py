@@ -65,7 +65,7 @@ def read(source: Source, request: Request) -> Iterator[Block]:
 
 
 def _nothing(source: Source, request: Request) -> Iterator[Block]:
-    layout = replace(roles.of_nothing(request), format="csv", encoding=source.encoding)
+    layout = roles.of_nothing("csv", source, request)
     for lines in source.chunks():
         yield _block(lines, [], layout, source)
 

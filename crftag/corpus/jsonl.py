@@ -57,7 +57,7 @@ def _settle(source: Source, request: Request) -> Layout:
             if isinstance(key, str)
         ):
             return _layout(record, Sample(source.name, line), source, request)
-    return replace(roles.of_nothing(request), format="jsonl", encoding=source.encoding)
+    return roles.of_nothing("jsonl", source, request)
 
 
 def _layout(record: dict[str, Any], sample: Sample, source: Source, request: Request) -> Layout:

@@ -27,7 +27,16 @@ class LabelWatch:
         labels = block.sentences.labels
         if labels is None or self._request.tagging:
             return
-        self._seen.update(dict.fromkeys(kernels.text.intern(labels)[1].to_bytes()))
+        ids, distinct = kernels.text.intern(labels)
+        for index, label in enumerate(distinct.to_bytes()):
+            if label not in self._seen and any(gap in label for gap in b"\t\r\n"):
+                raise CorpusError(
+                    f"the label {quoted(label.decode())} holds a tab or a line end",
+                    "Remove it.",
+                    block.sentences.source,
+                    block.sentences.line(int((ids == index).argmax())),
+                )
+            self._seen[label] = None
         self._tokens += len(labels)
         count = len(self._seen)
         if count > limits.LABELS or (count > _MANY and count * _TOKENS_PER_LABEL > self._tokens):

@@ -79,6 +79,7 @@ class Source:
         self.name = name
         self.chunk_bytes = 1 << 17
         self.newline = b"\n"
+        self.preview_cut = False
         self._pipe = _pipe_of(file) if eager else None
         self._ahead: deque[Lines] = deque()
         try:
@@ -107,6 +108,7 @@ class Source:
                 yield text
                 count, size = count + 1, size + len(text)
                 if count >= _PREVIEW_LINES or size >= _PREVIEW_BYTES:
+                    self.preview_cut = True
                     return
             chunk += 1
 

@@ -45,6 +45,10 @@ def test_within_a_format_only_the_labels_change(convert):
     assert convert('""""\tI-X\n', "--scheme", "iob2") == '""""\tB-X\n'
 
 
+def test_the_sentences_of_two_files_stay_apart(convert, tmp_path):
+    assert convert("a O", tmp_path / "in") == "a O\n\na O"
+
+
 def test_conllu_comes_back_from_json_lines(convert, data):
     text = (data / "test.conllu").read_text("utf-8")
     assert convert(convert(text, "--to", "jsonl"), "--to", "conllu") == text

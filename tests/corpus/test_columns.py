@@ -27,10 +27,9 @@ READ = "Ana/B-PER va/O | ya/O"
         "#word\ttag\nAna\tB-PER\nva\tO\n\nya\tO\n",
         "Tag\tWord\nB-PER\tAna\nO\tva\n\nO\tya\n",
         "# sentence\nAna B-PER\nva O\n\n# 2\nya O\n\n# the end\n",
-        "#begin document (a); part 0\nAna B-PER\nva O\n\nya O\n\n#end\t \n".replace(
-            "#end", "#end of it"
-        ),
+        "#begin document (a); part 0\nAna B-PER\nva O\n\nya O\n\n#end of it\n",
         '"# text = ""Ana"""\t\nAna\tB-PER\n# a note\nva\tO\n\nya\tO\n',
+        "Ana;B-PER\nva;O\n\nya;O\n",
         "1 Ana B-PER\n2 va O\n\n1 ya O\n",
         "0\tAna\tB-PER\n1\tva\tO\n0\tya\tO\n",
         "1\tAna\tB-PER\n2\tva\tO\n\n3\tya\tO\n",
@@ -75,14 +74,17 @@ def test_tokens_that_look_like_something_else(corpus, text, read):
         ("a O\n\n#rain\nc O\n", ":3: expected 2 columns, found 1"),
         ("a N O\n\n# O\nc N O\n", ":3: expected 3 columns, found 2"),
         ("a O\nNew York B-LOC\nc O\n", ":2: .*separate the columns with tabs"),
-        ("a\tO\n\tO\n", ":2: the word in column 1 is empty"),
+        ("a\tO\n\tO\n", ":2: the word is empty"),
         ("a O\n" * 2000 + "b\n", ":2001: expected 2 columns"),
+        ("word\tpos\ttag\na\tN\t\nb\tV\t\n", ":2: expected 3 columns, found 2"),
+        ("\n" * 30_000 + "a N O\n", "hold no token"),
         ("a\nb\n", ":1: expected a word and a label"),
         ("Ana lives in Lima.\n", ":1: this looks like running text.*--format text"),
         ("the dog barks at us\nit rains\nwe all go home\n", "running text"),
         ("".join(f"{n // 3} word O\n" for n in range(9)), "does not count the tokens"),
         ("".join(f"N w{n}\n" for n in range(1200)), "look like words.*--label-column"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_a_faulty_file_is_refused(corpus, text, message):
     with pytest.raises(CorpusError, match=message):

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 from typing import NamedTuple
 
 from crftag.corpus import limits
-from crftag.corpus.detection import comments, headers, misreadings, roles
+from crftag.corpus.detection import clues, comments, headers, misreadings, roles
 from crftag.corpus.detection.preview import Row, rows_of, unquoted
 from crftag.corpus.detection.sample import SAMPLE_ROWS, Sample
 from crftag.corpus.detection.separators import separator_of
@@ -21,12 +20,14 @@ class Dialect(NamedTuple):
     """header: that row's text, which joined files repeat. quoted: whether all fields are.
 
     look: what the labels have in common, which helps to tell comments from tokens.
+    empty: whether the file has no token at all.
     """
 
     layout: Layout
     header: str = ""
     look: str = ""
     quoted: bool = False
+    empty: bool = False
 
 
 def settle(source: Source, request: Request) -> Dialect:
@@ -47,9 +48,10 @@ def settle(source: Source, request: Request) -> Dialect:
                 first_error = first_error or error
                 if len(rows) > headers.MOST_TITLES:
                     raise first_error from None
-    if rows := plain or comments.tokens_among(hashed):
+    unspaced = [row for row in hashed if row.text[1:2].isalnum()]
+    if rows := plain or comments.tokens_among(hashed) or unspaced:
         return _settled(rows, hashed, source, request)
-    return Dialect(replace(roles.of_nothing(request), encoding=source.encoding))
+    return Dialect(roles.of_nothing("columns", source, request), empty=True)
 
 
 def _settled(rows: list[Row], hashed: list[Row], source: Source, request: Request) -> Dialect:
@@ -68,10 +70,12 @@ def _settled(rows: list[Row], hashed: list[Row], source: Source, request: Reques
         misreadings.refuse_running_text(rows, source, request)
     table = [row.fields(separator) for row in rows]
     width = _width(table, rows, source)
-    quoted = width > 1 and all(row.last != row.parts[-1] for row in rows)
+    quoted = width > 1 and clues.mostly(rows, lambda row: row.last != row.parts[-1])
     if quoted:
         table = [list(map(unquoted, fields)) for fields in table]
     names = headers.names_in(header) if header else ()
+    if header and len(names) > width and not request.tagging:
+        raise misreadings.wrong_width(rows[0].text, width, len(names), source, rows[0].number)
     layout = Layout(
         "columns",
         width,

@@ -63,10 +63,11 @@ def _by_content(source: Source, by_name: str | None, request: Request) -> str | 
 def _of_first_line(text: str, by_name: str | None, trained: str | None) -> str | None:
     items, fields = text.split(None, 50)[:50], text.split("\t", 11)
     packed = "".join(items[:10])
-    if packed.startswith(("{", "[") if by_name == "jsonl" else ('{"', '[{"')) and (
-        by_name or '":' in packed
-    ):
+    if by_name == "jsonl" or (packed.startswith(('{"', '[{"')) and '":' in packed):
         return "jsonl"
+    cells = packed.replace(";", ",").split(",")
+    if len(items) == 1 < len(cells) and (cells[-1] == "O" or cells[-1].startswith(("B-", "I-"))):
+        return "csv"
     first = fields[0] == "1" or fields[0].startswith(("1-", "0."))
     if len(fields) == 10 and first and (clues.is_whole(fields[6]) or fields[6] == "_"):
         return "conllu"

@@ -31,7 +31,9 @@ def with_inputs(layout: Layout, rest: Sequence[int], sample: Sample, request: Re
     )
     if layout.word is not None and (overridden or unplaced):
         places[word] = layout.word
-    left = iter([at for at in rest if at not in places])
+    # Under a header, what precedes the words is an index or the like, unless it is named.
+    first = layout.word if layout.names and layout.word is not None else 0
+    left = iter([at for at in rest if at not in places and at >= first])
     inputs = []
     for column, place in zip(columns, places, strict=True):
         if place is None and _goes_by_order(column, layout):

@@ -11,6 +11,7 @@ from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
 from crftag.corpus.detection.sample import Sample
 from crftag.corpus.layout import Layout
 from crftag.corpus.request import Request
+from crftag.corpus.source import Source
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
 
@@ -22,7 +23,10 @@ def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
     """Complete the layout of a table whose format does not say what each column is for."""
     layout = with_options(layout, sample, request)
     taken = (layout.number, layout.weight, layout.given)
-    free = [at for at in range(layout.width) if at not in taken and any(sample.column(at))]
+    free = [at for at in range(layout.width) if at not in taken]
+    # An empty column is passed over, unless its name says that it should have been filled.
+    needed = None if request.tagging else _by_name(clues.LABEL_NAMES, layout, free)
+    free = [at for at in free if at == needed or any(sample.column(at))]
     if free and request.labels in ("scored", "predicted"):
         from crftag.corpus.detection.predictions import with_predictions
 
@@ -34,13 +38,15 @@ def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
     return with_clues(layout, sample)
 
 
-def of_nothing(request: Request) -> Layout:
+def of_nothing(name: str, source: Source, request: Request) -> Layout:
     """Return a layout for a file with no token, which has whatever columns are asked for."""
+    if source.preview_cut:
+        raise source.error("the first lines hold no token", "Remove what precedes the corpus.", 1)
     inputs = tuple(range(len(request.columns)))
     width = max(len(inputs), 1)
     label = None if request.tagging else width
     predicted = width + 1 if request.labels == "scored" else None
-    return Layout("columns", width + 2, 0, label, inputs, predicted=predicted)
+    return Layout(name, width + 2, 0, label, inputs, encoding=source.encoding, predicted=predicted)
 
 
 def with_options(layout: Layout, sample: Sample, request: Request) -> Layout:
