@@ -74,9 +74,9 @@ def _streams(
     from crftag.evaluation import sources
 
     if not any(map(_is_model, taggers)):
-        first, blocks = scoring.announced(sources.read_gold(gold, reading))
+        layout, blocks = scoring.announced(sources.read_gold(gold, reading))
         copies = zip(_twice(blocks), taggers, strict=True)
-        return [scoring.from_files(first, copy, path, reading) for copy, path in copies]
+        return [scoring.from_files(layout, copy, path, reading) for copy, path in copies]
     if gold == "-" or (os.path.exists(gold) and not os.path.isfile(gold)):
         raise SettingsError(
             "each model reads the gold file in its own way, so it cannot be a pipe",

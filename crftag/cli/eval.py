@@ -129,10 +129,10 @@ def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring
 
     if len(paths) == 1:
         return score(scoring.from_file(paths[0], reading), settings)
-    first, gold = scoring.announced(sources.read_gold(paths[0], reading))
-    scores = score(scoring.from_files(first, gold, paths[1], reading), settings)
+    layout, gold = scoring.announced(sources.read_gold(paths[0], reading))
+    scores = score(scoring.from_files(layout, gold, paths[1], reading), settings)
     # A tagger fills one column of CoNLL-U and repeats the gold in the others.
-    if scores.accuracy == 1 and first.layout.format == "conllu" and not reading.label_column:
+    if scores.accuracy == 1 and layout.format == "conllu" and not reading.label_column:
         hint = "The two files agree throughout. If another column was tagged, give --label-column."
         return replace(scores, warnings=(*scores.warnings, hint))
     return scores

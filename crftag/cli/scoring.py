@@ -13,6 +13,7 @@ from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
     from crftag.corpus.block import Block
+    from crftag.corpus.layout import Layout
     from crftag.evaluation.calibration import Calibration
     from crftag.evaluation.labelled import Labelled
     from crftag.tagging.tagger import Tagger
@@ -53,13 +54,14 @@ def one_layout(**flags: bool) -> None:
         raise SettingsError(f"{' and '.join(given)} cannot be combined", "Choose one of them.")
 
 
-def announced(blocks: Iterator[Block]) -> tuple[Block, Iterator[Block]]:
-    """Say how a file is read. Return its first block, and all its blocks."""
+def announced(blocks: Iterator[Block]) -> tuple[Layout, Iterator[Block]]:
+    """Say how a file is read. Return its layout and its blocks."""
     from itertools import chain
 
     first = next(blocks)
     say(f"{first.sentences.source}: {first.layout.describe()}")
-    return first, chain([first], blocks)
+    # A list's iterator lets go of the block once it is passed, and the list would not.
+    return first.layout, chain(iter([first]), blocks)
 
 
 def from_file(path: str, reading: ReadOptions) -> Iterator[Labelled]:
@@ -69,11 +71,11 @@ def from_file(path: str, reading: ReadOptions) -> Iterator[Labelled]:
 
 
 def from_files(
-    first: Block, gold: Iterator[Block], predicted: str, reading: ReadOptions
+    layout: Layout, gold: Iterator[Block], predicted: str, reading: ReadOptions
 ) -> Iterator[Labelled]:
     from crftag.evaluation import sources
 
-    return sources.paired(gold, announced(sources.read_predicted(predicted, reading, first))[1])
+    return sources.paired(gold, announced(sources.read_predicted(predicted, reading, layout))[1])
 
 
 def load_tagger(path: str) -> Tagger:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -122,11 +123,12 @@ def _example(
         words = ["_"] * (stop - start)
     else:
         words = labelled.words.take(slice(start, stop)).to_texts()
+    shortened = (word if len(word) <= LONGEST_WORD else f"{word[:LONGEST_WORD]}…" for word in words)
     return Example(
         kind,
         labelled.source,
         labelled.line(token),
-        tuple(word if len(word) <= LONGEST_WORD else f"{word[:LONGEST_WORD]}…" for word in words),
+        tuple(map(sys.intern, shortened)),
         placed(gold),
         placed(predicted),
         (start > opening, stop < closing),

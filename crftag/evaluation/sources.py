@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from crftag.corpus.block import Block
+from crftag.corpus.layout import Layout
 from crftag.corpus.options import ReadOptions
 from crftag.corpus.reading import read
 from crftag.errors import CorpusError
@@ -54,9 +55,9 @@ def labelled(block: Block) -> Labelled:
     )
 
 
-def read_predicted(path: FilePath, options: ReadOptions, gold: Block) -> Iterator[Block]:
-    """Read a tagger's output for the gold file that this block is from."""
-    return not_empty(read(path, options, (), labels="predicted", trained=gold.layout), path)
+def read_predicted(path: FilePath, options: ReadOptions, gold: Layout) -> Iterator[Block]:
+    """Read a tagger's output for a gold file with this layout."""
+    return not_empty(read(path, options, (), labels="predicted", trained=gold), path)
 
 
 def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labelled]:

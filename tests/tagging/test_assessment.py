@@ -9,7 +9,7 @@ from seqeval.metrics.sequence_labeling import get_entities
 from crftag.cli.main import run
 from crftag.corpus.memory import from_tokens
 from crftag.storage import model_file
-from crftag.tagging.assessment import assess
+from crftag.tagging import assessment
 from crftag.tagging.tagger import Tagger
 
 TASKS = {
@@ -59,13 +59,20 @@ def test_a_model_scores_as_its_output_does(command, models, data, tmp_path, task
     assert (same["difference"], same["p_value"], same["a"]["score"]) == (0, 1, direct["score"])
 
 
+def test_the_size_of_pieces_changes_nothing(command, models, data, monkeypatch):
+    arguments = "eval", "-m", models["names"], data / "test.conll", "--json", "--errors=99"
+    whole = command(*arguments, "--threads=1")
+    monkeypatch.setattr(assessment, "PIECE_TOKENS", 7)
+    assert command(*arguments, "--threads=3") == whole
+
+
 def test_known_and_unknown_words(models, data):
     model = model_file.load(models["names"])
     seen = {row[0] for sentence in rows(data / "train.conll") for row in sentence}
     test = rows(data / "test.conll")
     pairs = [([row[0] for row in each], [row[2] for row in each]) for each in test]
     tagger = Tagger(model)
-    scores = assess(model, from_tokens(pairs, tagger.columns, True))
+    scores = assessment.assess(model, from_tokens(pairs, tagger.columns, True))
     tagged = tagger.tag(from_tokens(pairs, tagger.columns, True))
     labels = [tagger.labels[label] for each in tagged for label in each.labels]
     tokens = list(zip((row for each in test for row in each), labels, strict=True))
