@@ -1,20 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNELS := $(wildcard crftag/kernels/native/*.p[xy][dx] crftag/kernels/c/*/*.[ch])
-C_SOURCES := $(filter %.c %.h,$(KERNELS))
+BINDINGS := $(wildcard crftag/kernels/native/*.pyx crftag/kernels/native/*.pxd)
+C_SOURCES := $(wildcard crftag/kernels/c/*/*.[ch])
 
-.PHONY: develop test lint format
+.PHONY: demo develop test lint format sanitize installs bench accuracy scaling clean
+
+demo: .venv/installed
+	mkdir -p build
+	$(BIN)/crftag train data/train.conll -m build/demo.crf -t ner
+	echo "Maria Silva flew from Lisbon to Tokyo." \
+		| $(BIN)/crftag predict -m build/demo.crf --format text --output-format slash
+	$(BIN)/crftag eval -m build/demo.crf data/test.conll
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+.venv/installed: pyproject.toml setup.py $(BINDINGS) $(C_SOURCES) | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# The tests hold the C kernels against their twins, so here a compiler is required.
 .venv/developing: pyproject.toml setup.py | $(BIN)/python
 	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@ .venv/compiled
+	touch $@ .venv/compiled .venv/installed
 
-.venv/compiled: $(KERNELS) | .venv/developing
+.venv/compiled: $(BINDINGS) $(C_SOURCES) | .venv/developing
 	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/python setup.py --quiet build_ext --inplace
-	touch $@
+	touch $@ .venv/installed
 
 develop: .venv/developing .venv/compiled
 
@@ -32,3 +44,18 @@ format: develop
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
 	$(BIN)/clang-format -i $(C_SOURCES)
+
+sanitize installs: develop
+	bash .ci/$@
+
+bench: develop
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scoring.py
+	$(BIN)/python benchmarks/confidence.py
+	$(BIN)/python benchmarks/sklearn_fit.py
+
+accuracy scaling: develop
+	$(BIN)/python benchmarks/$@.py
+
+clean:
+	rm -rf .venv build dist crftag.egg-info crftag/kernels/native/*.so

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -29,9 +28,8 @@ settings.load_profile("quick")
 def kernel_set(request, monkeypatch):
     """Run the test once on the C kernels and once on their NumPy twin."""
     for module in kernels.MODULES:
-        name = f"crftag.kernels.{request.param}.{module}"
-        if find_spec(name):
-            monkeypatch.setitem(vars(kernels), module, import_module(name))
+        twin = import_module(f"crftag.kernels.{request.param}.{module}")
+        monkeypatch.setitem(vars(kernels), module, twin)
     return request.param
 
 

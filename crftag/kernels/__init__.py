@@ -15,7 +15,9 @@ from typing import TYPE_CHECKING
 
 MODULES = ("attributes", "crf", "hashing", "paths", "render", "tallies", "text", "vectors")
 REQUESTED = os.environ.get("CRFTAG_KERNELS", "")
-COMPILED = REQUESTED != "numpy"
+COMPILED = REQUESTED != "numpy" and all(
+    find_spec(f"{__name__}.native.{module}") for module in MODULES
+)
 
 if TYPE_CHECKING:
     from crftag.kernels.reference import attributes as attributes
@@ -31,7 +33,7 @@ else:
     def __getattr__(module: str) -> ModuleType:
         if module not in MODULES:
             raise AttributeError(module)
-        twin = "native" if COMPILED and find_spec(f"{__name__}.native.{module}") else "reference"
+        twin = "native" if COMPILED else "reference"
         globals()[module] = loaded = import_module(f"{__name__}.{twin}.{module}")
         return loaded
 

@@ -91,7 +91,7 @@ class Sums:
 def best_paths(stack: Stack) -> tuple[Array, Doubles]:
     """Return the (T, N) labels of the best paths and their (N) scores. Ties go to the lower id."""
     best = stack.scores()
-    previous = np.zeros(best.shape, np.intp)
+    previous: Array = np.zeros(best.shape, np.intp)
     for t in range(1, len(best)):
         candidates = best[t - 1][:, :, None] + stack.edges(t)
         previous[t] = candidates.argmax(axis=1)
