@@ -90,7 +90,11 @@ def _comments(lines: Lines, dialect: Dialect, counts: Offsets, breaks: Flags) ->
         return ~breaks
     tabs = layout.separator == "\t" and layout.width > 1
     if tabs and layout.number != 0 and layout.label != 0:
-        comments &= counts != layout.width
+        # Hashtags are common, and plainly tokens where they fill the columns.
+        data = np.frombuffer(lines.data, np.uint8)
+        hashed = np.flatnonzero(comments)
+        spaced = data.take(lines.content.starts[hashed] + 1, mode="clip") <= ord(" ")
+        comments[hashed] = spaced | (counts[hashed] != layout.width)
     for index in np.flatnonzero(comments).tolist() if layout.number != 0 else ():
         opens = index == 0 or bool(breaks[index - 1] or comments[index - 1])
         comments[index] = is_comment(lines.text(index), opens, layout, dialect.look)

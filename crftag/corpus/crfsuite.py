@@ -27,12 +27,8 @@ _ESCAPE = re.compile(rb"\\([:\\])")
 
 def read(source: Source, request: Request) -> Iterator[Block]:
     """A token has no word here, so its first attribute stands in for one."""
-    if (
-        request.columns
-        and request.trained is not None
-        and request.trained.format != "crfsuite"
-        and request.labels in ("required", "optional")
-    ):
+    trained = request.trained
+    if request.columns and trained is not None and trained.format != "crfsuite":
         raise source.error(
             "attribute lines have no columns for the model's template to read",
             "Give it the kind of file that it was trained on.",

@@ -49,50 +49,50 @@ def _parsed(text: str, source: Source, line: int) -> dict[str, Any]:
 
 
 def _settle(source: Source, request: Request) -> Layout:
+    keys = (*_WORDS, str(request.options.word_column))
     for line, text in enumerate(source.preview(), 1):
-        record = _parsed(text, source, line) if text else {}
-        if text and not any(
-            record.get(key) == []
-            for key in (*_WORDS, request.options.word_column or "")
-            if isinstance(key, str)
-        ):
-            return _layout(record, Sample(source.name, line), source, request)
+        if text:
+            record = _parsed(text, source, line)
+            if [] not in map(record.get, keys):
+                return _layout(record, Sample(source.name, line), source, request)
     return roles.of_nothing("jsonl", source, request)
 
 
-def _layout(record: dict[str, Any], sample: Sample, source: Source, request: Request) -> Layout:
+def _columns(
+    record: dict[str, Any], sample: Sample, request: Request
+) -> tuple[str | None, tuple[str, ...]]:
+    """Return the key of the words, and those of the lists with a plain value for each of them."""
     options, trained = request.options, request.trained
-    lists = {
-        key: value
+    lengths = {
+        key: len(value)
         for key, value in record.items()
         if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value[:1])
     }
-    usual = [options.word_column, trained and trained.word_name, *_WORDS]
-    word = next((key for key in usual if key in lists), None)
+    usual = [str(options.word_column), trained.word_name if trained else None, *_WORDS]
+    word = next((key for key in usual if key in lengths), None)
     if word is None and options.word_column is None:
         raise sample.error(
             'the object has no list of "tokens"', f"Name its list with --word-column. {_EXAMPLE}"
         )
+    # A list that is asked for stays whatever its length, so that a wrong one gets its own message.
     asked = {*_LABELS, *_PREDICTIONS, options.label_column, options.given_column}
     asked |= {column.name for column in request.columns}
-    names = tuple(
-        key
-        for key, value in lists.items()
-        if key in asked
-        or (
-            key not in ("comments", "spans")
-            and (not isinstance(word, str) or len(value) == len(lists[word]))
-        )
-    )
+    fitting = {key for key in lengths if word is None or lengths[key] == lengths[word]}
+    wanted = asked | (fitting - {"comments", "spans"})
+    return word, tuple(key for key in lengths if key in wanted)
+
+
+def _layout(record: dict[str, Any], sample: Sample, source: Source, request: Request) -> Layout:
+    word, names = _columns(record, sample, request)
     layout = Layout("jsonl", len(names), encoding=source.encoding, names=names)
-    plain = request._replace(options=replace(options, weight_column=None))
+    plain = request._replace(options=replace(request.options, weight_column=None))
     layout = roles.with_options(layout, sample, plain)
     if layout.word is None:
         layout = replace(layout, word=names.index(str(word)))
     layout = _with_labels(layout, sample, request)
     rest = [at for at in range(len(names)) if at not in (layout.label, layout.given)]
     layout = with_inputs(layout, rest, sample, request)
-    columns = [[str(item) for item in lists[key]] for key in names]
+    columns = [[str(item) for item in record[key]] for key in names]
     return replace(
         roles.with_clues(layout, sample._replace(rows=list(zip(*columns, strict=False)))),
         word_name=names[layout.word or 0],

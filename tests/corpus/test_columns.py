@@ -29,6 +29,7 @@ READ = "Ana/B-PER va/O | ya/O"
         "# sentence\nAna B-PER\nva O\n\n# 2\nya O\n\n# the end\n",
         "#begin document (a); part 0\nAna B-PER\nva O\n\nya O\n\n#end of it\n",
         '"# text = ""Ana"""\t\nAna\tB-PER\n# a note\nva\tO\n\nya\tO\n',
+        "# id 1\tdomain=es\nAna\tB-PER\nva\tO\n\n#\tsource\nya\tO\n",
         "Ana;B-PER\nva;O\n\nya;O\n",
         "1 Ana B-PER\n2 va O\n\n1 ya O\n",
         "0\tAna\tB-PER\n1\tva\tO\n0\tya\tO\n",

@@ -98,8 +98,10 @@ def _of_header(text: str) -> str | None:
 def _is_segmented(source: Source) -> bool:
     """Whether lines of all lengths hold short words in a script that is written without spaces."""
     lines = [text[:1000] for text in islice(source.preview(), _SEGMENTED_LINES) if text]
+    if any("\t" in text for text in lines):
+        return False
     letters = [char for text in lines for char in text if char.isalpha()]
-    if any("\t" in text for text in lines) or not clues.mostly(letters, clues.is_unspaced):
+    if not clues.mostly(letters, clues.is_unspaced):
         return False
     rows = [text.split() for text in lines if not text.startswith("#")]
     words = [word for row in rows for word in row]
