@@ -11,6 +11,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import mention_slow_kernels
 from crftag.cli.reading import given_column, reading_options
+from crftag.cli.scheduler import scheduler_option
 from crftag.corpus.options import ReadOptions
 from crftag.errors import SettingsError
 
@@ -25,6 +26,11 @@ unconstrained = click.option(
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @options.model
 @click.option("-o", "--output", metavar="FILE", help="Write here.  [default: standard output]")
+@click.option(
+    "--output-dir",
+    metavar="DIR",
+    help="Write each FILE's output to its name in this folder, skipping those already there.",
+)
 @click.option(
     "--output-format",
     type=click.Choice(("same", "labels", "jsonl", "slash")),
@@ -53,11 +59,13 @@ unconstrained = click.option(
 )
 @reading_options
 @options.threads
+@scheduler_option
 @options.quiet
 def command(
     files: tuple[str, ...],
     model_path: str,
     output: str | None,
+    output_dir: str | None,
     output_format: str | None,
     confidence: bool,
     marginals: bool,
@@ -67,7 +75,8 @@ def command(
     least_confident: int | None,
     reading: ReadOptions,
     threads: int | None,
-) -> None:
+    scheduler: str | None,
+) -> int:
     """Tag the sentences in the FILEs, or on standard input."""
     from crftag.files import check_output, replacing
     from crftag.storage import model_file
@@ -81,12 +90,23 @@ def command(
         raise SettingsError(
             "word/TAG lines have no place for probabilities", "Give --output-format jsonl."
         )
+    if scheduler is not None and output_dir is None:
+        raise SettingsError("with --scheduler the workers write the output", "Give --output-dir.")
+    if output_dir is not None and (output is not None or least_confident):
+        other = "--least-confident" if least_confident else "-o"
+        raise SettingsError(f"{other} gives one output, and --output-dir many", "Leave one out.")
     if output is not None:
         check_output(output, [model_path, *paths])
     tagger = Tagger(model_file.load(model_path), constrained=not unconstrained)
     mention_slow_kernels()
 
     request = Request(decode == "posterior", False, confidence, marginals, nbest or 0)
+    if output_dir is not None:
+        from crftag.cli.output_folder import tag_into
+        from crftag.tagging.folder import Manner
+
+        manner = Manner(reading, output_format or "same", request, not unconstrained)
+        return tag_into(output_dir, paths, model_path, tagger, manner, scheduler, threads)
     writer = Writer(tagger, output_format or "same", request)
     if output is None and sys.stdout.isatty():
         from crftag.cli.highlighting import TerminalWriter
@@ -101,6 +121,7 @@ def command(
     else:
         with replacing(output) as file:
             _send(texts, file)
+    return 0
 
 
 def _send(texts: Iterable[bytes], file: BinaryIO) -> None:

@@ -12,6 +12,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
 from crftag.cli.reading import reading_options
+from crftag.cli.scheduler import scheduler_option
 from crftag.cli.training_options import described, template_for, training_options
 from crftag.corpus.options import ReadOptions
 from crftag.display import counted
@@ -48,6 +49,7 @@ _REASONS = {
 @click.option("--log", "log_path", metavar="FILE", help="Write each iteration as a line of JSON.")
 @reading_options
 @options.threads
+@scheduler_option
 @options.as_json
 @options.quiet
 def command(
@@ -61,6 +63,7 @@ def command(
     temp_dir: str | None,
     reading: ReadOptions,
     threads: int | None,
+    scheduler: str | None,
     as_json: bool,
     **given: Any,
 ) -> int:
@@ -86,11 +89,15 @@ def command(
             Resources(threads, max_memory, temp_dir),
             Watchers(monitor, monitor.interrupted),
         )
-        model = trainer.train(
-            described(read(corpora, reading, template.columns), monitor.layouts),
-            trainer.Job(template, settings, resources, watchers, init),
-            None if dev is None else read(dev, reading, template.columns),
-        )
+        job = trainer.Job(template, settings, resources, watchers, init)
+        held_out = None if dev is None else read(dev, reading, template.columns)
+        if scheduler is None:
+            corpus = described(read(corpora, reading, template.columns), monitor.layouts)
+            model = trainer.train(corpus, job, held_out)
+        else:
+            from crftag.cluster import training
+
+            model = training.train(scheduler, corpora, reading, job, held_out, monitor.layouts)
         monitor.close_bar()
         result = model.training["result"]
         interrupted = result["stop_reason"] == "interrupted"

@@ -1,0 +1,70 @@
+"""`crftag predict --output-dir`: each file into a file of its own, here or on a cluster."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+
+from crftag.cli.messages import complain, is_quiet, say
+from crftag.display import counted
+from crftag.errors import CrftagError
+from crftag.tagging import folder
+from crftag.tagging.tagger import Tagger
+
+
+def tag_into(
+    output_dir: str,
+    paths: Sequence[str],
+    model_path: str,
+    tagger: Tagger,
+    manner: folder.Manner,
+    scheduler: str | None,
+    threads: int | None,
+) -> int:
+    """Tag the files that have no output yet, and return the exit status."""
+    listed = folder.errands(paths, output_dir, model_path)
+    done = {errand for errand in listed if os.path.exists(errand.target)}
+    left = [errand for errand in listed if errand not in done]
+    if scheduler is None or not left:
+        outcomes = folder.tag_files(tagger, manner, left, threads)
+    else:
+        from crftag.cluster.tagging import tag_files
+
+        outcomes = tag_files(scheduler, tagger.parameters, manner, left, threads)
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        stack.callback(folder.sweep, output_dir, left)
+        failed = _follow(stack.enter_context(closing(outcomes)), len(left))
+
+    summary = f"Tagged {counted(len(left) - failed, 'file')} into {output_dir}"
+    summary += f"; skipped {len(done):,} already there" * bool(done)
+    say(summary + f"; {failed:,} failed" * bool(failed) + ".")
+    if stale := sum(_is_older(target, model_path, source) for source, target in done):
+        say(f"Of those, {stale:,} predate the model or their input. Delete them to redo them.")
+    return 1 if failed else 0
+
+
+def _follow(outcomes: Iterable[CrftagError | None], total: int) -> int:
+    """Show progress and each error, and return how many there were."""
+    from tqdm import tqdm
+
+    failed, hidden = 0, is_quiet() or not sys.stderr.isatty()
+    with tqdm(outcomes, "Tagging", total, leave=False, unit=" files", disable=hidden) as bar:
+        for error in bar:
+            if error is not None:
+                bar.clear()
+                complain(str(error))
+                failed += 1
+    return failed
+
+
+def _is_older(target: str, *sources: str) -> bool:
+    with suppress(OSError):
+        return os.path.getmtime(target) < max(map(os.path.getmtime, sources))
+    return False

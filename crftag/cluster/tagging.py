@@ -1,0 +1,77 @@
+"""Tagging files on the workers, a task for each. Dask runs again the task of a worker that dies."""
+
+from __future__ import annotations
+
+import os
+import time
+import uuid
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from crftag.cluster.connection import connected
+from crftag.cluster.errors import ClusterError
+from crftag.cluster.paths import SharedPath
+from crftag.errors import CrftagError
+from crftag.parameters import Parameters
+from crftag.storage import model_file
+from crftag.tagging.folder import Errand, Manner, attempt, tag_file
+
+
+def tag_files(
+    scheduler: str, model: Parameters, manner: Manner, listed: Sequence[Errand], threads: int | None
+) -> Generator[CrftagError | None, None, None]:
+    """Do as `folder.tag_files` does."""
+    shared = [(SharedPath.of(source), os.path.abspath(target)) for source, target in listed]
+    with connected(scheduler, threads) as cluster:
+        from crftag.cluster.model_plugin import ModelPlugin
+
+        name = f"crftag-{uuid.uuid4().hex}"
+        futures: list[Any] = []
+        try:
+            plugin = ModelPlugin(model_file.to_bytes(model), manner.constrained)
+            cluster.client.register_plugin(plugin, name)
+            futures += [cluster.submit(partial(_tag, name, manner, *each)) for each in shared]
+            for future, (_, target) in zip(futures, shared, strict=True):
+                (error,) = cluster.gather([future])
+                if error is None and not _appears(target):
+                    raise _not_shared(target)
+                yield error
+        finally:
+            with suppress(Exception):  # The cluster may be what failed.
+                cluster.client.cancel(futures)
+                cluster.client.unregister_worker_plugin(name)
+
+
+def _tag(plugin: str, manner: Manner, source: SharedPath, target: str) -> CrftagError | None:
+    from distributed import get_worker
+
+    if not os.path.isdir(os.path.dirname(target)):
+        raise _not_shared(target)
+    model: Any = get_worker().plugins[plugin]
+
+    def work() -> None:
+        with source.named_in_errors():
+            tag_file(model.tagger, manner, Errand(source.absolute, target), threads=1)
+
+    return attempt(work)
+
+
+def _appears(target: str) -> bool:
+    """A network file system may take a while to show what another machine has written."""
+    for _ in range(20):
+        if os.path.exists(target) or os.path.basename(target) in os.listdir(
+            os.path.dirname(target)
+        ):
+            return True
+        time.sleep(0.25)
+    return False
+
+
+def _not_shared(target: str) -> ClusterError:
+    return ClusterError(
+        "a worker does not share this folder",
+        "Give an --output-dir that has the same path on every machine.",
+        os.path.dirname(target),
+    )
