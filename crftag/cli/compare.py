@@ -73,7 +73,7 @@ def _streams(
 ) -> list[Iterator[Labelled]]:
     from crftag.evaluation import sources
 
-    if not any(map(_is_model, taggers)):
+    if not any(map(scoring.is_model, taggers)):
         layout, blocks = scoring.announced(sources.read_gold(gold, reading))
         copies = zip(_twice(blocks), taggers, strict=True)
         return [scoring.from_files(layout, copy, path, reading) for copy, path in copies]
@@ -85,7 +85,7 @@ def _streams(
     mention_slow_kernels()
     return [
         scoring.from_model(scoring.load_tagger(path), gold, reading, threads)
-        if _is_model(path)
+        if scoring.is_model(path)
         else scoring.from_files(*scoring.announced(sources.read_gold(gold, reading)), path, reading)
         for path in taggers
     ]
@@ -105,12 +105,3 @@ def _twice(blocks: Iterator[Block]) -> list[Iterator[Block]]:
             yield own.popleft()
 
     return list(map(copy, queues))
-
-
-def _is_model(path: str) -> bool:
-    from crftag.storage.container import MAGIC
-
-    if path == "-" or not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(MAGIC)) == MAGIC

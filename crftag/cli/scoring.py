@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +77,15 @@ def from_files(
     from crftag.evaluation import sources
 
     return sources.paired(gold, announced(sources.read_predicted(predicted, reading, layout))[1])
+
+
+def is_model(path: str) -> bool:
+    from crftag.storage.container import MAGIC
+
+    if path == "-" or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def load_tagger(path: str) -> Tagger:

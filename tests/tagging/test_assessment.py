@@ -66,6 +66,11 @@ def test_the_size_of_pieces_changes_nothing(command, models, data, monkeypatch):
     assert command(*arguments, "--threads=3") == whole
 
 
+def test_a_model_given_as_a_file_is_pointed_to_its_flag(capsys, models, data):
+    assert run(["eval", str(models["names"]), str(data / "test.conll")]) == 1
+    assert "crftag eval -m MODEL GOLD" in capsys.readouterr().err
+
+
 def test_known_and_unknown_words(models, data):
     model = model_file.load(models["names"])
     seen = {row[0] for sentence in rows(data / "train.conll") for row in sentence}
