@@ -1,6 +1,6 @@
 """Time the whole `crftag eval` command against a whole seqeval script, on a million tokens.
 
-    python benchmarks/scoring.py [--runs N] [--json]
+    python benchmarks/scoring.py [--runs N]
 
 The input is the CoNLL-2000 test set, repeated, with predictions made by changing one gold label in
 25 at random. The corpus is found through CRFTAG_SHARED (default ../shared).
@@ -9,16 +9,14 @@ The input is the CoNLL-2000 test set, repeated, with predictions made by changin
 import argparse
 import gzip
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
-ROOT = Path(__file__).resolve().parent.parent
+from measuring import CRFTAG, PYTHON, SHARED, machine, run, summary
+
 TOKENS = 1_000_000
 ERROR_RATE = 0.04
 LEAST_SPEEDUP = 10
@@ -60,73 +58,39 @@ def write_predictions(corpus, path, tokens):
                         return
 
 
-def measure(*arguments):
-    """Run Python, and return its seconds, its peak memory in MB and the JSON that it prints."""
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        sys.exit(f"a measured command ended with status {child.returncode}")
-    return {
-        "seconds": time.perf_counter() - start,
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "megabytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6,
-        "f1": json.loads(output)["f1"],
-    }
-
-
-def benchmark(shared, runs):
-    """Return the medians of each command. The runs alternate, so that load hits all alike."""
-    corpus = shared / "corpora" / "conll2000" / "test.txt.gz"
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=int, default=3, help="runs of each command (default 3)")
+    runs = parser.parse_args().runs
+    corpus = SHARED / "corpora" / "conll2000" / "test.txt.gz"
     if not corpus.is_file():
         sys.exit(f"{corpus} is missing. Set CRFTAG_SHARED to the folder that holds corpora/.")
     with tempfile.TemporaryDirectory() as folder:
         large, small = Path(folder, "large.txt"), Path(folder, "small.txt")
         write_predictions(corpus, large, TOKENS)
         write_predictions(corpus, small, TOKENS // 50)
-        evaluate = ["-m", "crftag", "eval", "--json", "--quiet"]
-        commands = {
-            "crftag": [*evaluate, large],
-            "seqeval": ["-c", SEQEVAL, large],
-            "crftag_on_a_fiftieth": [*evaluate, small],
-        }
-        rounds = [{name: measure(*each) for name, each in commands.items()} for _ in range(runs)]
-    result = {
-        name: {key: median(each[name][key] for each in rounds) for key in rounds[0][name]}
-        for name in commands
-    }
-    ours, theirs = result["crftag"], result["seqeval"]
-    if abs(ours["f1"] - theirs["f1"]) > 1e-9:
-        sys.exit(f"the scores differ: F1 {ours['f1']} against seqeval's {theirs['f1']}")
-    return {
-        **result,
-        "speedup": theirs["seconds"] / ours["seconds"],
-        "cpu_speedup": theirs["cpu_seconds"] / ours["cpu_seconds"],
-        "memory_growth": ours["megabytes"] / result["crftag_on_a_fiftieth"]["megabytes"],
-    }
+        evaluate = [*CRFTAG, "eval", "--json"]
+        commands = [*evaluate, large], [PYTHON, "-c", SEQEVAL, large], [*evaluate, small]
+        # The runs alternate, so that other load on the machine hits all commands alike.
+        ours, theirs, short = zip(*(map(run, commands) for _ in range(runs)), strict=True)
 
+    scores = [json.loads(done[0].output)["f1"] for done in (ours, theirs)]
+    if abs(scores[0] - scores[1]) > 1e-9:
+        sys.exit(f"the scores differ: F1 {scores[0]} against seqeval's {scores[1]}")
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=3, help="runs of each command (default 3)")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    options = parser.parse_args()
-    result = benchmark(Path(os.environ.get("CRFTAG_SHARED", ROOT.parent / "shared")), options.runs)
-    if options.json:
-        print(json.dumps(result))
-        return
-    print(f"Scoring {TOKENS:,} tokens, median of {options.runs}")
-    for name in ("crftag", "seqeval"):
-        row = (
-            "  {name:8}{seconds:7.2f} s{cpu_seconds:7.2f} s of CPU{megabytes:6.0f} MB  F1 {f1:.4f}"
-        )
-        print(row.format(name=name, **result[name]))
+    def middle(runs, measure):
+        return median(getattr(done, measure) for done in runs)
+
+    def ratio(one, other, measure):
+        return middle(one, measure) / middle(other, measure)
+
+    print(f"Scoring {TOKENS:,} tokens, F1 {scores[0]:.4f} by both ({machine()})")
+    for name, done in (("crftag", ours), ("seqeval", theirs)):
+        print(f"  {name:8} {summary(done)}, {middle(done, 'cpu'):.2f} s of CPU")
     print(
-        f"  {result['speedup']:.1f}x as fast, {result['cpu_speedup']:.1f}x by CPU time"
-        f" (target: at least {LEAST_SPEEDUP}x)\n"
-        f"  {result['memory_growth']:.2f}x the memory of a fiftieth of the input"
+        f"  {ratio(theirs, ours, 'seconds'):.1f}x as fast, {ratio(theirs, ours, 'cpu'):.1f}x by CPU"
+        f" time (target: at least {LEAST_SPEEDUP}x)\n"
+        f"  {ratio(ours, short, 'megabytes'):.2f}x the memory of a fiftieth of the input"
         f" (target: at most {MOST_MEMORY_GROWTH}x)"
     )
 
