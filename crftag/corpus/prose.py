@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from crftag import kernels
+from crftag.corpus import limits
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells
 from crftag.corpus.detection.inputs import with_inputs
@@ -16,6 +17,7 @@ from crftag.corpus.layout import Layout
 from crftag.corpus.request import Request
 from crftag.corpus.source import Lines, Source
 from crftag.corpus.splicing import ended, header_lines
+from crftag.corpus.tokenizing import tokenize
 from crftag.kernels.arrays import Flags, Offsets, Strings
 
 
@@ -36,6 +38,16 @@ def layout_of(name: str, labelled: bool, source: Source, request: Request) -> La
     )
     words = with_inputs(Layout(width=1, word=0), [0], Sample(source.name, None), unplaced)
     return replace(layout, inputs=words.inputs)
+
+
+def tokens_of(lines: Lines, way: str, source: Source) -> tuple[Strings, Offsets, Flags]:
+    """Tokenize, but first refuse a line that plainly has too many tokens to be worth the memory."""
+    most = limits.SENTENCE_TOKENS
+    for index in np.flatnonzero(lines.content.ends - lines.content.starts > most).tolist():
+        parts = lines.text(index).split(None, most)
+        if (sum(map(len, parts)) // 2 if way == "characters" else len(parts)) > most:
+            raise limits.long_sentence(source.name, lines.first + index)
+    return tokenize(lines, way)
 
 
 def block_of(

@@ -31,8 +31,9 @@ def read(
     labels: Labels = "required",
     trained: Layout | None = None,
     known: Collection[str] = (),
+    block_tokens: int = BLOCK_TOKENS,
 ) -> Iterator[Block]:
-    """Yield the files' sentences in blocks of about 16,000 tokens. `-` is standard input.
+    """Yield the files' sentences in blocks of about `block_tokens`. `-` is standard input.
 
     columns: the input columns that are wanted.
     labels: `required` for a corpus. `optional` for input to be tagged, whose layout is settled by
@@ -47,13 +48,14 @@ def read(
     gap = b""
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         with opened(path, request.options.encoding, eager=request.tagging) as source:
+            source.chunk_bytes = 8 * block_tokens
             opening, opens_document = gap or source.mark, True
             reader: Reader = import_module(f"crftag.corpus.{detect(source, request)}").read
             for block in reader(source, request):
                 if opens_document and len(block.sentences):
                     block, opens_document = _opening_a_document(block), False
                 watch.see(block)
-                _resize(source, block)
+                _resize(source, block, block_tokens)
                 yield replace(block, opening=opening) if opening else block
                 opening, gap = b"", _gap_after(block)
 
@@ -67,10 +69,10 @@ def _opening_a_document(block: Block) -> Block:
     return replace(block, sentences=replace(sentences, documents=documents))
 
 
-def _resize(source: Source, block: Block) -> None:
-    if block.sentences.tokens > 100:
+def _resize(source: Source, block: Block, tokens: int) -> None:
+    if block.sentences.tokens > min(100, tokens // 4):
         size = int(block.lines.offsets[-1] - block.lines.offsets[0])
-        source.chunk_bytes = min(size * BLOCK_TOKENS // block.sentences.tokens, 4 << 20)
+        source.chunk_bytes = min(size * tokens // block.sentences.tokens, 4 << 20)
 
 
 def _gap_after(block: Block) -> bytes:

@@ -14,7 +14,6 @@ from crftag.corpus.records import Record
 from crftag.corpus.request import Request
 from crftag.corpus.source import Source
 from crftag.corpus.tagged import Tagged
-from crftag.corpus.tokenizing import tokenize
 from crftag.kernels.arrays import Flags, Strings
 
 KEEPS = ()
@@ -26,7 +25,7 @@ def read(source: Source, request: Request) -> Iterator[Block]:
     layout = prose.layout_of("segmented", True, source, request)
     layout = replace(layout, characters=True, segmenting=True, remark="a token for each character")
     for lines in source.chunks():
-        characters, rows, opens = tokenize(lines, "characters")
+        characters, rows, opens = prose.tokens_of(lines, "characters", source)
         labels = _LABELS.take(2 * opens + np.append(opens[1:], True)[: len(opens)])
         yield prose.block_of(source, layout, lines, rows, [characters, labels])
 

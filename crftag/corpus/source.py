@@ -156,8 +156,8 @@ class Source:
                 if end or (held.endswith(b"\r") and piece.strip(b"\r")):
                     whole = len(held) + end
                 held += piece
-                while whole and ((dry := self._is_dry()) or whole >= self.chunk_bytes):
-                    cut = whole if dry else _after_blank_line(held, whole)
+                while whole and (whole > self.chunk_bytes or self._is_dry()):
+                    cut = _cut(held, self.chunk_bytes, whole) if whole > self.chunk_bytes else whole
                     lines = self._lines(bytes(memoryview(held)[:cut]), first)
                     del held[:cut]
                     first, whole = first + len(lines), whole - cut
@@ -215,12 +215,12 @@ def _pipe_of(file: IO[bytes]) -> int | None:
         return None
 
 
-def _after_blank_line(data: bytearray, end: int) -> int:
-    """Prefer a cut where a sentence ends, which spares splitting its lines a second time."""
-    for gap in (b"\n\n", b"\n\r\n", b"\n\t\n"):
-        if (at := data.rfind(gap, max(end - (1 << 14), 0), end)) >= 0:
+def _cut(data: bytearray, size: int, whole: int) -> int:
+    """Return a line end near `size`. One after a blank line spares splitting lines again."""
+    for gap in (b"\n\n", b"\n\r\n", b"\n\t\n", b"\n"):
+        if (at := data.rfind(gap, max(size - (1 << 14), size // 2), size)) >= 0:
             return at + len(gap)
-    return end
+    return data.find(b"\n", size, whole) + 1 or whole
 
 
 def _ends(data: bytearray) -> int:

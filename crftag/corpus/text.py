@@ -10,7 +10,6 @@ from crftag.corpus.block import Block
 from crftag.corpus.request import Request
 from crftag.corpus.source import Source
 from crftag.corpus.tagged import Tagged
-from crftag.corpus.tokenizing import tokenize
 
 
 def read(source: Source, request: Request) -> Iterator[Block]:
@@ -29,7 +28,7 @@ def read(source: Source, request: Request) -> Iterator[Block]:
         remark=f"split {'at' if way == 'spaces' else 'into'} {way}",
     )
     for lines in source.chunks():
-        tokens, rows, _ = tokenize(lines, way)
+        tokens, rows, _ = prose.tokens_of(lines, way, source)
         yield prose.block_of(source, layout, lines, rows, [tokens])
 
 

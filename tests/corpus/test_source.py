@@ -124,14 +124,23 @@ def test_plentiful_input_comes_in_large_blocks(corpus):
     assert all(8000 < size < 40_000 for size in sizes[:-1])
 
 
+@pytest.mark.parametrize("text", ["word O\n\n", "a/O b/O c/O\r\n"])
+def test_blocks_can_be_smaller(tmp_path, text):
+    (tmp_path / "a").write_bytes(text.encode() * 9000)
+    sizes = [len(block.sentences) for block in read(tmp_path / "a", block_tokens=500)]
+    assert sum(sizes) == 9000
+    assert max(sizes) < 1000
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("columns", "a O\n" * 101),
         ("slash", "a/O " * 101),
+        ("segmented", "ab " * 101),
         ("csv", "sent,word,tag\n" + "1,a,O\n" * 101),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_long_sentence_is_refused(corpus, monkeypatch, name, text):
     monkeypatch.setattr(limits, "SENTENCE_TOKENS", 100)
