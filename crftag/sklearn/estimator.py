@@ -1,0 +1,263 @@
+"""The estimator, which follows scikit-learn's conventions without importing it."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from crftag.api import arguments, feature_dicts
+from crftag.api.model import Labelling, Model
+from crftag.corpus.sentences import Sentences
+from crftag.display import counted
+from crftag.errors import CorpusError, ModelError, SettingsError
+from crftag.files import FilePath, check_output, replacing
+from crftag.kernels.arrays import Array
+from crftag.parameters import Parameters
+from crftag.sklearn import fitting
+from crftag.sklearn.options import options_of
+from crftag.sklearn.tagger import Info, Pairs, Tagger
+from crftag.sklearn.training_log import TrainingLog
+from crftag.storage import crfsuite, exchange, model_file
+from crftag.tagging.decoding import Request
+
+Sentence = Iterable[Any]
+
+
+class NotFittedError(ModelError, AttributeError):
+    """Like scikit-learn's, it is both a ValueError and an AttributeError."""
+
+
+class CRF:
+    """A linear-chain CRF over feature dicts, with the arguments of `sklearn_crfsuite.CRF`.
+
+    None stands for an argument's default. `fit` refuses any that it cannot honour.
+
+    algorithm: `lbfgs`, `l2sgd` or `ap`.
+    c1, c2: the penalties on Σ|θ| and Σθ², by default 0 and 1.
+    min_freq: a pair of a feature or label and a label has a weight if its values sum to this much.
+    all_possible_states, all_possible_transitions: also the pairs that never occur have weights.
+    max_iterations, num_memories, epsilon, period, delta: as in CRFsuite.
+    model_filename: `fit` writes a CRFsuite model there, and until then the model there is used.
+    threads: how many to use, by default the cores available. Results do not depend on it.
+    """
+
+    def __init__(
+        self,
+        algorithm: str | None = None,
+        min_freq: float | None = None,
+        all_possible_states: bool | None = None,
+        all_possible_transitions: bool | None = None,
+        c1: float | None = None,
+        c2: float | None = None,
+        max_iterations: int | None = None,
+        num_memories: int | None = None,
+        epsilon: float | None = None,
+        period: int | None = None,
+        delta: float | None = None,
+        linesearch: str | None = None,
+        max_linesearch: int | None = None,
+        calibration_eta: float | None = None,
+        calibration_rate: float | None = None,
+        calibration_samples: int | None = None,
+        calibration_candidates: int | None = None,
+        calibration_max_trials: int | None = None,
+        pa_type: int | None = None,
+        c: float | None = None,
+        error_sensitive: bool | None = None,
+        averaging: bool | None = None,
+        variance: float | None = None,
+        gamma: float | None = None,
+        verbose: bool = False,
+        model_filename: FilePath | None = None,
+        keep_tempfiles: bool = False,
+        trainer_cls: type | None = None,
+        *,
+        threads: int | None = None,
+    ) -> None:
+        # scikit-learn's `clone` needs each argument kept under its own name, unchecked.
+        given = locals()
+        vars(self).update({name: given[name] for name in _defaults(CRF)})
+        self.verbose, self.model_filename, self.threads = verbose, model_filename, threads
+        self.training_log_: TrainingLog | None = None
+        self._tagger: Tagger | None = None
+
+    def fit(
+        self,
+        X: Iterable[Sentence],
+        y: Iterable[Iterable[str]],
+        X_dev: Iterable[Sentence] | None = None,
+        y_dev: Iterable[Iterable[str]] | None = None,
+    ) -> CRF:
+        """Train on sentences of feature dicts. The dev set is only scored, in `training_log_`."""
+        options = options_of({name: getattr(self, name) for name in _defaults(CRF)})
+        if (X_dev is None) != (y_dev is None):
+            raise SettingsError("X_dev and y_dev go together", "Pass both, or neither.")
+        if self.model_filename is not None:
+            check_output(arguments.path("model_filename", self.model_filename))
+        dev = None if X_dev is None else _labelled(X_dev, y_dev)
+        model, self.training_log_ = fitting.fit(_labelled(X, y), dev, options, bool(self.verbose))
+        self._tagger = Tagger(Model(model))
+        if self.model_filename is not None:
+            with replacing(self.model_filename) as file:
+                file.write(crfsuite.write(model))
+        return self
+
+    def predict(self, X: Iterable[Sentence]) -> Array:
+        """Return an object array of each sentence's labels, which is 2-D if lengths are equal."""
+        return np.array(list(self._model.tag_many(X, threads=self.threads)), object)
+
+    def predict_single(self, xseq: Sentence) -> list[str]:
+        return self._model.tag(xseq)
+
+    def predict_marginals(self, X: Iterable[Sentence]) -> Array:
+        """Return, laid out as `predict` does, for each token the probability of every label."""
+        model = self._model
+        found = model._each(X, Request(marginals=True), self.threads, model._marginals_of)
+        return np.array(list(found), object)
+
+    def predict_marginals_single(self, xseq: Sentence) -> list[dict[str, float]]:
+        return self._model.marginals(xseq)
+
+    def predict_nbest(self, X: Iterable[Sentence], n: int) -> list[list[Labelling]]:
+        """Return for each sentence its `n` most probable (labels, probability), best first."""
+        model, request = self._model, Request(nbest=arguments.count("n", n))
+        found = model._each(X, request, self.threads, model._nbest_of, lambda: model.nbest([], n))
+        return list(found)
+
+    def predict_nbest_single(self, xseq: Sentence, n: int) -> list[Labelling]:
+        return self._model.nbest(xseq, n)
+
+    def score(self, X: Iterable[Sentence], y: Iterable[Iterable[str]]) -> float:
+        """Return the share of tokens whose label is right."""
+        from crftag.api.evaluation import evaluate
+
+        pairs = _pairs(X, y)
+        return evaluate(
+            self._model, pairs, scheme="none", resamples=0, threads=self.threads
+        ).accuracy
+
+    def save(self, path: FilePath) -> None:
+        """Write a crftag model, which `CRF.load` and the command line read."""
+        self._model.save(path)
+
+    @classmethod
+    def load(cls, path: FilePath) -> CRF:
+        """Return an estimator that predicts with a model without a template, ours or CRFsuite's."""
+        estimator = cls()
+        estimator._tagger = Tagger(Model(_read(path)))
+        return estimator
+
+    @property
+    def tagger_(self) -> Tagger | None:
+        if self._tagger is None and self.model_filename is not None:
+            self._tagger = Tagger(Model(_read(self.model_filename)))
+        return self._tagger
+
+    @property
+    def classes_(self) -> list[str] | None:
+        return None if self.tagger_ is None else self.tagger_.labels()
+
+    @property
+    def size_(self) -> int | None:
+        """The bytes of the file that `save` writes."""
+        return None if self._info is None else int(self._info.header["size"])
+
+    @property
+    def num_attributes_(self) -> int | None:
+        return None if self._info is None else len(self._info.attributes)
+
+    @property
+    def attributes_(self) -> list[str] | None:
+        """The features that have a weight."""
+        return None if self._info is None else list(self._info.attributes)
+
+    @property
+    def state_features_(self) -> Pairs | None:
+        """The weights that are not zero, by (feature, label)."""
+        return None if self._info is None else self._info.state_features
+
+    @property
+    def transition_features_(self) -> Pairs | None:
+        """The weights that are not zero, by (previous label, label)."""
+        return None if self._info is None else self._info.transitions
+
+    @property
+    def _info(self) -> Info | None:
+        return None if self.tagger_ is None else self.tagger_.info()
+
+    @property
+    def _model(self) -> Model:
+        if self.tagger_ is None:
+            raise NotFittedError("this CRF is not fitted", "Call fit, or use CRF.load.")
+        return self.tagger_.model
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _defaults(type(self))}
+
+    def set_params(self, **params: Any) -> CRF:
+        known = _defaults(type(self))
+        for name in params.keys() - known.keys():
+            raise SettingsError(f"CRF has no parameter {name!r}", "See its get_params().")
+        for name, value in params.items():
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = _defaults(type(self))
+        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if v is not defaults[k])
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._tagger is not None or (
+            self.model_filename is not None and os.path.isfile(self.model_filename)
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(None, TargetTags(required=True), input_tags=InputTags(two_d_array=False))
+
+
+def _defaults(estimator: type) -> dict[str, Any]:
+    """Return the default of each named argument of a class, as scikit-learn finds them."""
+    return {
+        name: parameter.default
+        for name, parameter in inspect.signature(estimator).parameters.items()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+
+
+def _labelled(X: Any, y: Any) -> Iterator[Sentences]:
+    return feature_dicts.read(_pairs(X, y), labelled=True)
+
+
+def _pairs(X: Any, y: Any) -> Iterator[tuple[Any, Any]]:
+    for items in (X, y):
+        if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+            problem = f"expected sentences, found {items!r:.60}"
+            raise CorpusError(problem, "Give X and y as lists with a list for each sentence.")
+    missing = object()
+    for number, (tokens, labels) in enumerate(zip_longest(X, y, fillvalue=missing)):
+        if tokens is missing or labels is missing:
+            raise CorpusError(
+                f"{'X' if tokens is missing else 'y'} has only {counted(number, 'sentence')}",
+                "Give a list of labels for each sentence.",
+            )
+        yield tokens, labels
+
+
+def _read(path: FilePath) -> Parameters:
+    name = arguments.path("the model", path)
+    model = exchange.import_model(name) if exchange.is_foreign(name) else model_file.load(name)
+    if model.template is not None:
+        raise ModelError(
+            "the model has a template, so it reads words and not feature dicts",
+            "Use crftag.load, after `crftag import` if it is another tool's.",
+            name,
+        )
+    return model

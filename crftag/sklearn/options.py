@@ -1,0 +1,133 @@
+"""sklearn-crfsuite's constructor arguments, as settings that mean the same."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from crftag.api import arguments
+from crftag.errors import SettingsError
+from crftag.parameters import Switches
+from crftag.training.settings import Settings
+
+_SHARED = {
+    "algorithm": "lbfgs",
+    "min_freq": 0.0,
+    "all_possible_states": False,
+    "all_possible_transitions": False,
+    "verbose": False,
+    "model_filename": None,
+    "keep_tempfiles": False,
+    "threads": None,
+}
+# For each algorithm, its optimiser and the arguments that it takes, with CRFsuite's defaults.
+# Without max_iterations, L-BFGS and SGD keep to crftag's own limits.
+_ALGORITHMS: dict[str, tuple[str, dict[str, Any]]] = {
+    "lbfgs": (
+        "lbfgs",
+        {
+            "c1": 0.0,
+            "c2": 1.0,
+            "max_iterations": None,
+            "num_memories": 6,
+            "epsilon": 1e-5,
+            "period": 10,
+            "delta": 1e-5,
+        },
+    ),
+    "l2sgd": ("sgd", {"c2": 1.0, "max_iterations": None, "period": 10, "delta": 1e-6}),
+    "ap": ("perceptron", {"max_iterations": 100, "epsilon": 0.0}),
+}
+_ALIASES = {"averaged-perceptron": "ap"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """min_freq: the least sum of a pair's values in the corpus for which it gets a weight.
+
+    epsilon, period, delta: CRFsuite's rules for stopping. history: L-BFGS's corrections.
+    """
+
+    settings: Settings
+    switches: Switches
+    min_freq: float
+    epsilon: float
+    period: int
+    delta: float
+    history: int
+    threads: int | None
+
+
+def options_of(params: Mapping[str, Any]) -> Options:
+    """Return what an estimator's parameters ask for, and refuse any that would have no effect."""
+    given = {name: value for name, value in params.items() if value is not None}
+    algorithm = str(given.get("algorithm", "lbfgs")).lower()
+    algorithm = _ALIASES.get(algorithm, algorithm)
+    if algorithm not in _ALGORITHMS:
+        raise SettingsError(
+            f"algorithm={given['algorithm']!r} is not supported",
+            f"Choose from {', '.join(_ALGORITHMS)}.",
+        )
+    optimizer, defaults = _ALGORITHMS[algorithm]
+    if refused := [name for name in given if name not in defaults and name not in _SHARED]:
+        named = " and ".join(f"{name}={given[name]!r}" for name in refused)
+        raise SettingsError(
+            f"{named} {'is' if len(refused) == 1 else 'are'} not supported with {algorithm}",
+            f"It takes {', '.join(defaults)}.",
+        )
+    chosen = {**_SHARED, **defaults, **given}
+    if _flag(chosen, "keep_tempfiles"):
+        raise SettingsError(
+            "keep_tempfiles=True is not supported, since there are no temporary files",
+            "Give model_filename, or call save().",
+        )
+    if (passes := chosen["max_iterations"]) is not None:
+        passes = _whole(chosen, "max_iterations", 0)
+        if optimizer == "lbfgs":
+            passes = passes or None  # To CRFsuite, 0 means no limit.
+    period, delta = _whole(chosen, "period", 0), _number(chosen, "delta", 0, 1e12)
+    settings = Settings(
+        optimizer,
+        l1=_number(chosen, "c1", 0, 1e12),
+        l2=_number(chosen, "c2", 0, 1e12),
+        max_iter=passes,
+        # Once less than delta is left to gain, no period could gain more.
+        tolerance=delta if period else 0.0,
+        pairs="all" if _flag(chosen, "all_possible_states") else "seen",
+        learn_scheme="corpus",
+    )
+    bigrams = "all" if _flag(chosen, "all_possible_transitions") else "seen"
+    return Options(
+        settings,
+        Switches(boundaries=False, normalize=False, well_formed=False, bigrams=bigrams),
+        _number(chosen, "min_freq", -math.inf),
+        _number(chosen, "epsilon", 0),
+        period,
+        delta,
+        _whole(chosen, "num_memories", 1),
+        arguments.threads(chosen["threads"]),
+    )
+
+
+def _number(chosen: Mapping[str, Any], name: str, least: float, most: float = math.inf) -> float:
+    value = chosen.get(name, least)
+    if not isinstance(value, Real) or not least <= float(value) <= most:
+        limits = "" if least == -math.inf else f" from {least:g} to {most:g}"
+        raise SettingsError(f"{name} must be a number{limits}, not {value!r}")
+    return float(value)
+
+
+def _whole(chosen: Mapping[str, Any], name: str, least: int) -> int:
+    value = chosen.get(name, least)
+    # Searches over parameters often give whole numbers as floats.
+    whole = isinstance(value, float) and value.is_integer()
+    return arguments.count(name, int(value) if whole else value, least)
+
+
+def _flag(chosen: Mapping[str, Any], name: str) -> bool:
+    if chosen[name] not in (False, True):
+        raise SettingsError(f"{name} must be True or False, not {chosen[name]!r}")
+    return bool(chosen[name])

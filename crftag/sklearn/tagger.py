@@ -1,0 +1,131 @@
+"""`CRF.tagger_`: a model behind the methods of `pycrfsuite.Tagger`."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from crftag import kernels
+from crftag.api import feature_dicts
+from crftag.api.model import Model
+from crftag.display import counted, quoted
+from crftag.errors import CorpusError
+from crftag.features.extraction import Extractor
+from crftag.kernels.arrays import Floats, Ids
+from crftag.kernels.lattice import Lattice
+from crftag.storage import model_file
+from crftag.tagging import evidence
+
+Pairs = dict[tuple[str, str], float]
+
+
+@dataclass(frozen=True)
+class Info:
+    """What `pycrfsuite.Tagger.info` returns, which gives counts and ids as text."""
+
+    header: dict[str, str]
+    labels: dict[str, str]
+    attributes: dict[str, str]
+    transitions: Pairs
+    state_features: Pairs
+
+
+class _Sentence:
+    """The lattice of a sentence that has tokens."""
+
+    def __init__(self, lattice: Lattice, best: Ids) -> None:
+        self.lattice, self.best = lattice, best
+        posterior = kernels.crf.forward_backward(lattice, None)
+        self.log_partition = float(posterior.log_partitions[0])
+        self.marginals: Floats = posterior.marginals
+
+
+class Tagger:
+    """Each thread has its own current sentence, which `set` or `tag` chooses."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._ids = {label: number for number, label in enumerate(model.labels)}
+        self._current = threading.local()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tagger, (self.model,)
+
+    def labels(self) -> list[str]:
+        return list(self.model.labels)
+
+    def set(self, xseq: Iterable[Any]) -> None:
+        tagger, sentence = self.model._tagger, None
+        if tokens := next(feature_dicts.read([xseq]), None):
+            batch = tagger.batch(Extractor(tagger.template).extract(tokens))
+            sentence = _Sentence(*tagger.decoder.search(batch))
+        self._current.sentence = sentence
+
+    def tag(self, xseq: Iterable[Any] | None = None) -> list[str]:
+        if xseq is not None:
+            self.set(xseq)
+        sentence = self._sentence
+        return [] if sentence is None else [self.model.labels[label] for label in sentence.best]
+
+    def probability(self, yseq: Sequence[str]) -> float:
+        """Return the probability of these labels for the current sentence."""
+        sentence, path = self._sentence, np.array([self._id(label) for label in yseq], np.int32)
+        if len(path) != self._length:
+            problem = f"{counted(self._length, 'token')} but {counted(len(path), 'label')}"
+            raise CorpusError(problem, "Give one label for each token of the sentence that is set.")
+        if sentence is None:
+            return 1.0
+        score = kernels.paths.scores(sentence.lattice, path)[0]
+        return float(np.exp(min(score - sentence.log_partition, 0.0)))
+
+    def marginal(self, y: str, pos: int) -> float:
+        """Return the probability that the current sentence has label `y` at a position."""
+        if self._sentence is None or not 0 <= pos < self._length:
+            problem = f"there is no position {pos} among {counted(self._length, 'token')}"
+            raise CorpusError(problem, "Set the sentence first, and count from 0.")
+        return min(float(self._sentence.marginals[pos, self._id(y)]), 1.0)
+
+    def info(self) -> Info:
+        return self._info
+
+    @property
+    def _sentence(self) -> _Sentence | None:
+        return getattr(self._current, "sentence", None)
+
+    @property
+    def _length(self) -> int:
+        return 0 if self._sentence is None else len(self._sentence.best)
+
+    def _id(self, label: str) -> int:
+        if label not in self._ids:
+            raise CorpusError(f"the model has no label {quoted(str(label))}", "See its labels().")
+        return self._ids[label]
+
+    @cached_property
+    def _info(self) -> Info:
+        model, labels = self.model._tagger.parameters, self.model.labels
+        listings = {listing.kind: listing for listing in evidence.listings(model)}
+        state, bigrams = listings["state"], listings["bigram"]
+        header = {
+            "size": len(model_file.to_bytes(model)),
+            "num_features": len(state.values) + len(bigrams.values),
+            "num_labels": len(labels),
+            "num_attrs": len(state.names),
+        }
+
+        def pairs(names: Sequence[str], sources: Ids, listing: evidence.Listing) -> Pairs:
+            columns = sources.tolist(), listing.labels.tolist(), listing.values.tolist()
+            return {(names[a], labels[b]): weight for a, b, weight in zip(*columns, strict=True)}
+
+        return Info(
+            {key: str(value) for key, value in header.items()},
+            {label: str(number) for number, label in enumerate(labels)},
+            {name: str(number) for number, name in enumerate(state.names)},
+            pairs(labels, bigrams.previous, bigrams),
+            pairs(state.names, state.rows, state),
+        )

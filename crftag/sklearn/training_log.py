@@ -1,0 +1,134 @@
+"""`CRF.training_log_`, with the members that python-crfsuite's log parser has."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crftag.corpus.sentences import Sentences
+from crftag.errors import CorpusError
+from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.scores import Counts, averages
+from crftag.evaluation.scoring import Scoring, score
+from crftag.features.extraction import Extractor
+from crftag.kernels.arrays import Floats
+from crftag.kernels.weights import Weights
+from crftag.tagging.decoding import Decoder, Request
+from crftag.training.design import Design
+from crftag.training.dev import tagger_of
+from crftag.training.steps import Step
+
+
+class LabelScore(NamedTuple):
+    """How many tokens rightly have a label, are given it by the model, and have it in gold."""
+
+    match: int
+    model: int
+    ref: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class TrainingLog:
+    """iterations: for each pass `num`, `loss`, `time`, `feature_norm` and `active_features`; under
+    L-BFGS `error_norm`; and with a dev set its accuracies, averages and `scores` by label.
+    """
+
+    iterations: list[dict[str, Any]]
+    featgen_num_features: int
+    featgen_seconds: float
+    training_seconds: float
+
+    @property
+    def last_iteration(self) -> dict[str, Any] | None:
+        return self.iterations[-1] if self.iterations else None
+
+
+class Recorder:
+    """Makes the log of a run that is about to read its corpus. If `verbose`, it prints it too."""
+
+    def __init__(self, verbose: bool) -> None:
+        self._verbose = verbose
+        self._iterations: list[dict[str, Any]] = []
+        self._holdout: _Holdout | None = None
+        self._weights = 0
+        self._began = self._ready = self._last = time.perf_counter()
+
+    def begin(self, design: Design, dev: Iterable[Sentences] | None) -> None:
+        self._holdout = None if dev is None else _Holdout(design, dev)
+        self._weights = int(np.count_nonzero(design.trainable))
+        self._ready = self._last = time.perf_counter()
+        self._say(f"Number of features: {self._weights}")
+
+    def record(self, step: Step, norm: float, slope: float | None) -> None:
+        entry: dict[str, Any] = {
+            "num": len(self._iterations) + 1,
+            "loss": step.objective,
+            "time": time.perf_counter() - self._last,
+            "feature_norm": norm,
+            "active_features": int(np.count_nonzero(step.values != 0)),
+            "scores": {},
+        }
+        if slope is not None:
+            entry["error_norm"] = slope
+        line = "Iter {num:<3} time={time:<5.2f} loss={loss:<8.2f} active={active_features:<5}"
+        if self._holdout is not None:
+            entry |= self._holdout.scores(step.values)
+            line += " F1={avg_f1:.3f} Acc(item/seq)={item_accuracy_float:.3f}"
+            line += " {instance_accuracy_float:.3f}"
+        self._say(f"{line} feature_norm={{feature_norm:.2f}}".format_map(entry))
+        self._iterations.append(entry)
+        self._last = time.perf_counter()
+
+    def finish(self) -> TrainingLog:
+        reading, training = self._ready - self._began, time.perf_counter() - self._ready
+        self._say(f"Total seconds required for training: {training:.3f}")
+        return TrainingLog(self._iterations, self._weights, reading, training)
+
+    def _say(self, line: str) -> None:
+        if self._verbose:
+            print(line, flush=True)
+
+
+class _Holdout:
+    def __init__(self, design: Design, dev: Iterable[Sentences]) -> None:
+        self._tagger, extractor = tagger_of(design), Extractor(design.template)
+        self._blocks = [
+            (self._tagger.batch(extractor.extract(sentences)), Labels.of(sentences.labels))
+            for sentences in dev
+            if sentences.labels is not None
+        ]
+        if not self._blocks:
+            raise CorpusError("X_dev has no sentences", "Give some, or leave it out.")
+
+    def scores(self, values: Floats) -> dict[str, Any]:
+        names, blank = self._tagger.labels, self._tagger.decoder
+        decoder = Decoder(Weights(blank.weights.shape, values), blank.states)
+        labelled = (
+            Labelled(batch.offsets, gold, Labels(names, decoder.decode(batch, Request()).labels))
+            for batch, gold in self._blocks
+        )
+        found = score(labelled, Scoring("none", resamples=0))
+        # CRFsuite's macro average counts every label, also one that the dev set lacks.
+        labels = {**dict.fromkeys(names, Counts(0, 0, 0)), **found.labels}
+        macro = averages(labels.values())["macro"]
+        return {
+            "scores": {
+                label: LabelScore(counts.correct, counts.predicted, counts.support, *counts.rates)
+                for label, counts in labels.items()
+            },
+            **{f"avg_{name}": rate for name, rate in macro._asdict().items()},
+            "item_accuracy": Fraction(found.accuracy).limit_denominator(found.tokens),
+            "item_accuracy_float": found.accuracy,
+            "instance_accuracy": Fraction(found.sentence_accuracy).limit_denominator(
+                found.sentences
+            ),
+            "instance_accuracy_float": found.sentence_accuracy,
+        }
