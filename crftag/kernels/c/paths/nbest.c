@@ -28,6 +28,7 @@ typedef struct {
     const Lattice *lattice;
     int64_t first, length;
     double *reach; /* (T, L) the best score of a path up to label j at t, with that label's score */
+    float *largest; /* (L) each label's largest bigram */
     Branches branches;
 } Search;
 
@@ -89,17 +90,41 @@ static void relax(const Search *search, int64_t t, int64_t i, double from, doubl
         }
 }
 
+/* Start from the best label at t - 1, and pass over those that even their largest bigram would not
+ * lift above the worst of what it reaches. With hundreds of labels, that is nearly all. */
+static void step(const Search *search, int64_t t, const double *before, double *row) {
+    int64_t labels = search->lattice->labels, best = 0;
+    for (int64_t j = 0; j < labels; j++) {
+        row[j] = -INFINITY;
+        best = before[j] > before[best] ? j : best;
+    }
+    relax(search, t, best, before[best], row);
+    double worst = search->lattice->transition_offsets ? -INFINITY : INFINITY;
+    for (int64_t j = 0; j < labels; j++)
+        worst = row[j] < worst ? row[j] : worst;
+    for (int64_t i = 0; i < labels; i++)
+        if (i != best && before[i] + search->largest[i] > worst)
+            relax(search, t, i, before[i], row);
+}
+
 static void forward(Search *search) {
     int64_t labels = search->lattice->labels;
-    for (int64_t t = 0; t < search->length; t++) {
+    for (int64_t j = 0; j < labels; j++)
+        search->reach[j] = search->lattice->start[j] + state(search, 0, j);
+    for (int64_t t = 1; t < search->length; t++) {
         double *row = search->reach + t * labels;
-        for (int64_t j = 0; j < labels; j++)
-            row[j] = t ? -INFINITY : search->lattice->start[j];
-        for (int64_t i = 0; t && i < labels; i++)
-            if (row[i - labels] > -INFINITY)
-                relax(search, t, i, row[i - labels], row);
+        step(search, t, row - labels, row);
         for (int64_t j = 0; j < labels; j++)
             row[j] += state(search, t, j);
+    }
+}
+
+static void find_largest(const Lattice *lattice, float *largest) {
+    for (int64_t i = 0; i < lattice->labels; i++) {
+        const float *row = lattice->bigrams + i * lattice->stride;
+        largest[i] = -INFINITY;
+        for (int64_t j = 0; j < lattice->labels; j++)
+            largest[i] = row[j] > largest[i] ? row[j] : largest[i];
     }
 }
 
@@ -176,8 +201,11 @@ int best_paths(const Lattice *lattice, const int32_t *best, const int64_t *count
     }
     Search search = {.lattice = lattice,
                      .reach = malloc(longest * lattice->labels * sizeof(double)),
+                     .largest = malloc(lattice->labels * sizeof(float)),
                      .branches.heap = malloc(2 * most * sizeof(Branch))};
-    int status = search.reach && search.branches.heap ? 0 : -1;
+    int status = search.reach && search.largest && search.branches.heap ? 0 : -1;
+    if (!status)
+        find_largest(lattice, search.largest);
     for (int64_t s = 0; !status && s < lattice->sentences; s++) {
         search.first = lattice->offsets[s];
         search.length = lattice->offsets[s + 1] - search.first;
@@ -189,6 +217,7 @@ int best_paths(const Lattice *lattice, const int32_t *best, const int64_t *count
         scores += counts[s];
     }
     free(search.reach);
+    free(search.largest);
     free(search.branches.heap);
     return status;
 }
