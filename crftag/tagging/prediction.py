@@ -11,9 +11,9 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.block import Block
 from crftag.corpus.options import ReadOptions
-from crftag.corpus.reading import read
+from crftag.corpus.reading import BLOCK_TOKENS, read
 from crftag.features.extraction import Extracted, Extractor
-from crftag.tagging.decoding import Decoded
+from crftag.tagging.decoding import Decoded, Request
 from crftag.tagging.output import Writer
 from crftag.tagging.pipeline import in_order
 from crftag.tagging.tagger import Tagger
@@ -22,17 +22,26 @@ if TYPE_CHECKING:
     from crftag.files import FilePath
 
 Result = TypeVar("Result")
+_BYTES_AT_ONCE = 12 << 20
+_FEWEST_TOKENS = 256
+_MOST_IN_THREADS = 4096  # each of which holds a block
 
 
 def read_features(
-    tagger: Tagger, paths: Sequence[FilePath], options: ReadOptions
+    tagger: Tagger, paths: Sequence[FilePath], options: ReadOptions, tokens: int = BLOCK_TOKENS
 ) -> Iterator[tuple[Block, Extracted]]:
-    """Yield blocks of input with their features. `-` is standard input."""
-    extractor, trained = Extractor(tagger.template), tagger.parameters.layout
-    known = (*tagger.parameters.corpus_labels, *tagger.labels)
-    for block in read(
-        paths, options, tagger.columns, labels="optional", trained=trained, known=known
-    ):
+    """Yield blocks of about so many tokens, with their features. `-` is standard input."""
+    model, extractor = tagger.parameters, Extractor(tagger.template)
+    blocks = read(
+        paths,
+        options,
+        tagger.columns,
+        labels="optional",
+        trained=model.layout,
+        known=(*model.corpus_labels, *tagger.labels),
+        block_tokens=tokens,
+    )
+    for block in blocks:
         yield block, extractor.extract(block.sentences)
 
 
@@ -48,7 +57,7 @@ def predict(
     def tag(block: Block, features: Extracted) -> bytes:
         return writer.write(block, tagger.decode(block.sentences, features, writer.request))
 
-    return _each_block(tag, tagger, paths, options, threads)
+    return _each_block(tag, tagger, paths, options, writer.request, threads)
 
 
 def least_confident(
@@ -72,7 +81,7 @@ def least_confident(
 
     kept: list[tuple[float, int, bytes]] = []  # a heap, with the most probable and latest on top
     seen, heading = 0, b""
-    for block, decoded in _each_block(tag, tagger, paths, options, threads):
+    for block, decoded in _each_block(tag, tagger, paths, options, request, threads):
         assert decoded.log_probabilities is not None
         doubts = -decoded.log_probabilities
         chosen = np.argsort(-doubts, kind="stable")[:count]
@@ -97,8 +106,22 @@ def _each_block(
     tagger: Tagger,
     paths: Sequence[FilePath],
     options: ReadOptions,
+    request: Request,
     threads: int | None,
 ) -> Iterator[Result]:
+    # Once glibc has freed a large array it keeps smaller ones for reuse. Otherwise it would hand
+    # each block's arrays back to the system and fault them in again, which can take a sixth longer.
+    np.empty(30 << 20, np.uint8)
     live = any(path == "-" or not os.path.isfile(path) for path in paths)
-    blocks = read_features(tagger, paths, options)
-    return in_order(lambda item: work(*item), blocks, kernels.thread_count(threads), live)
+    threads = kernels.thread_count(threads)
+    blocks = read_features(tagger, paths, options, _block_tokens(tagger, request, threads))
+    return in_order(lambda item: work(*item), blocks, threads, live)
+
+
+def _block_tokens(tagger: Tagger, request: Request, threads: int) -> int:
+    """Smaller blocks take less memory, and larger ones less time in Python."""
+    labels = len(tagger.decoder.states)
+    # Roughly, a token's bytes of features, scores and text.
+    size = 500 + labels * (100 if request.marginals else 10) + 50 * request.nbest
+    most = BLOCK_TOKENS if threads == 1 else _MOST_IN_THREADS
+    return max(min(_BYTES_AT_ONCE // size, most), _FEWEST_TOKENS)
