@@ -130,9 +130,11 @@ class _Analysis:
         known = rows >= 0
         alone = Rows(np.append(0, np.cumsum(known)), rows[known])
         if names:
-            scores = kernels.crf.state_scores(
-                Batch(np.array([0, len(names)]), alone), self.model.weights
+            no_vectors = np.zeros((len(names), len(self.vector_names)), np.float32)
+            batch = Batch(
+                np.array([0, len(names)]), alone, None, no_vectors if no_vectors.size else None
             )
+            scores = kernels.crf.state_scores(batch, self.model.weights)
             for name, amounts in zip(names, scores[:, pair] * values[:, None], strict=True):
                 yield _part("state", name, amounts)
         if self.features.vectors is not None:

@@ -59,3 +59,25 @@ def test_matrices_are_printed_and_tokens_stay_text(explain):
     assert "\x1b" not in text
     assert "Z(X) = start * M_1 * M_2 * end = " in text
     assert ["O", "20.0855", "1", "1.13315", "0"] in [line.split() for line in text.splitlines()]
+
+
+def test_numbers_and_vectors_add_up_in_a_trained_model(tmp_path, capsys):
+    files = {
+        "v.txt": "up 1 0.5\ndown -1 2\n",
+        "t.yaml": "columns: [word, size]\n"
+        "fields:\n  v: {from: word, op: vectors, file: v.txt}\n  n: {from: size, op: number}\n"
+        "state:\n  - v[-1..0]\n  - n[0]\ntransition:\n  - bias\n  - n[0]\n",
+        "in.txt": "up 2.5 A\ndown -1 B\n\ndown 0.5 B\nup 3 A\nup 1 B\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    model, corpus = ["-m", str(tmp_path / "m.crf")], str(tmp_path / "in.txt")
+    assert run(["train", corpus, *model, "-t", str(tmp_path / "t.yaml")]) == 0
+    assert run(["explain", corpus, *model, "--json"]) == run(["inspect", *model, "--json"]) == 0
+    explained, inspected = map(json.loads, capsys.readouterr().out.splitlines())
+    for sentence in explained["sentences"]:
+        parts = [part for token in sentence["tokens"] for part in token["parts"]]
+        assert sum(part["chosen"] for part in parts) == pytest.approx(sentence["score"], abs=1e-5)
+        assert {"v[0]", "v[-1]"} < {part["name"] for part in parts if part["chosen"]}
+    assert len(inspected["weights"]) == inspected["size"]["weights"]
+    assert "v[0]#1" in {weight["feature"] for weight in inspected["weights"]}
