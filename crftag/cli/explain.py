@@ -10,7 +10,7 @@ import click
 
 from crftag.cli import options
 from crftag.cli.messages import mention_slow_kernels
-from crftag.cli.predict import unconstrained
+from crftag.cli.predict import mention_typing, unconstrained
 from crftag.cli.reading import given_column, reading_options
 from crftag.corpus.options import ReadOptions
 
@@ -54,6 +54,7 @@ def command(
 
     tagger = Tagger(model_file.load(model_path), constrained=not unconstrained)
     mention_slow_kernels()
+    mention_typing(files)
     opening, printed = '{"sentences": [', False
     for words, explanation in _explained(tagger, files or ("-",), reading, matrices):
         if as_json:

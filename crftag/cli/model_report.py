@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from crftag import schemes
 from crftag.display import counted, printable, table, width
 from crftag.parameters import Parameters
 from crftag.tagging import evidence
@@ -77,7 +78,19 @@ def _evidence(
     model: Parameters, labels: Sequence[int], top: int
 ) -> list[tuple[str, evidence.Evidence]]:
     found = list(evidence.strongest(model, top).items())
-    return [found[label] for label in labels] if labels else found
+    return [
+        found[label] for label in labels or _in_reading_order(model.labels, model.learnt_scheme)
+    ]
+
+
+def _in_reading_order(names: Sequence[str], scheme: str) -> list[int]:
+    """Return the labels' numbers by name, and those of spans by type and then B, I, E, S."""
+
+    def key(label: int) -> tuple[bool, str, int]:
+        role, kind = schemes.parse(names[label], scheme) or ("", names[label])
+        return bool(role), kind, "BIES".index(role)
+
+    return sorted(range(len(names)), key=key)
 
 
 def _description(model: Parameters, path: str) -> Iterator[str]:
@@ -90,9 +103,10 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         *([counted(os.path.getsize(path), "byte")] if os.path.isfile(path) else []),
     ]
     learnt = f", learnt as {model.learnt_scheme}" if model.learnt_scheme != model.scheme else ""
+    names = [model.corpus_labels[at] for at in _in_reading_order(model.corpus_labels, model.scheme)]
     rows = [
         ["size", ", ".join(sizes)],
-        ["labels", f"{len(model.corpus_labels):,}: {' '.join(model.corpus_labels)}"],
+        ["labels", f"{len(model.corpus_labels):,}: {' '.join(names)}"],
         ["scheme", model.scheme + learnt],
         ["switches", _spelt(facts["switches"])],
     ]
@@ -130,13 +144,17 @@ def _transitions(model: Parameters, labels: Sequence[int], top: int) -> str:
     def cells(weights: Sequence[float]) -> list[str]:
         return [f"{weight:+.2f}" if weight else "0" for weight in weights]
 
-    rows = [["", *names, "(end)"], ["(start)", *cells(parts.start[:count].tolist()), ""]]
-    for label, name in enumerate(names):
-        rows.append([name, *cells([*parts.bigrams[label, :count], parts.end[label]])])
+    order = _in_reading_order(names, model.learnt_scheme)
+    rows = [
+        ["", *(names[label] for label in order), "(end)"],
+        ["(start)", *cells(parts.start[order].tolist()), ""],
+        *([names[at], *cells([*parts.bigrams[at, order], parts.end[at]])] for at in order),
+    ]
     if labels:
+        places = [order.index(label) for label in labels]
         into = [["into", *(row[0] for row in rows[1:])]]
-        into += [[row[label + 1] for row in rows] for label in labels]
-        out = [["out of", *rows[0][1:]], *(rows[label + 2] for label in labels)]
+        into += [[row[place + 1] for row in rows] for place in places]
+        out = [["out of", *rows[0][1:]], *(rows[place + 2] for place in places)]
         return _section("Transitions", f"{panels(into)}\n\n{panels(out)}")
     return _section("Transitions, from the row's label to the column's", panels(rows))
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import mention_slow_kernels
+from crftag.cli.messages import mention_slow_kernels, say
 from crftag.cli.reading import given_column, reading_options
 from crftag.cli.scheduler import scheduler_option
 from crftag.corpus.options import ReadOptions
@@ -99,6 +99,7 @@ def command(
         check_output(output, [model_path, *paths])
     tagger = Tagger(model_file.load(model_path), constrained=not unconstrained)
     mention_slow_kernels()
+    mention_typing(files)
 
     request = Request(decode == "posterior", False, confidence, marginals, nbest or 0)
     if output_dir is not None:
@@ -122,6 +123,12 @@ def command(
         with replacing(output) as file:
             _send(texts, file)
     return 0
+
+
+def mention_typing(files: Sequence[str]) -> None:
+    """Someone who forgot to name a file would otherwise think that the command hangs."""
+    if not files and sys.stdin is not None and sys.stdin.isatty():
+        say("Reading what you type, since no FILE was named. End with Ctrl-D.")
 
 
 def _send(texts: Iterable[bytes], file: BinaryIO) -> None:

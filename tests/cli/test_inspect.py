@@ -42,8 +42,9 @@ def test_the_report(inspect):
     report = inspect().out
     assert "6 state features, 1 transition feature, 14 weights" in report
     assert "    - lower[-1]\n" in report
-    assert ["(start)", "0", "+0.25", "0", "0"] in rows(report)
-    assert ["O", "0", "0", "+0.12", "0", "+0.50"] in rows(report)
+    assert ["O", "B-LOC", "I-LOC", "B-PER", "(end)"] in rows(report)
+    assert ["(start)", "0", "0", "0", "+0.25"] in rows(report)
+    assert ["O", "0", "+0.12", "0", "0", "+0.50"] in rows(report)
     assert ["+3.000", "bias", "-0.500", "lower[0]=ana"] in rows(report)
 
 
@@ -54,6 +55,7 @@ def test_one_label(inspect):
         ["for", "against"],
         ["+8.000", "lower[0]=lima"],
     ]
+    assert ["I-LOC", "0", "0", "+1.00", "0", "0"] in rows(report)
     assert "The nearest are I-LOC" in inspect("--label", "I-LOK", status=2).err
 
 
