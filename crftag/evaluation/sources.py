@@ -10,19 +10,30 @@ from crftag.corpus.block import Block
 from crftag.corpus.layout import Layout
 from crftag.corpus.options import ReadOptions
 from crftag.corpus.reading import read
+from crftag.corpus.request import Labels as Wanted
 from crftag.errors import CorpusError
 from crftag.evaluation.alignment import side_by_side
 from crftag.evaluation.labelled import Labelled, Labels
 from crftag.files import FilePath
 
+# Small, since up to three files are read at once. Larger blocks would be only a little faster.
+BLOCK_TOKENS = 6144
+
 
 def read_scored(path: FilePath, options: ReadOptions) -> Iterator[Block]:
     """Read a file that holds both gold and predicted labels."""
-    return not_empty(read(path, options, (), labels="scored"), path)
+    return _read(path, options, "scored")
 
 
 def read_gold(path: FilePath, options: ReadOptions) -> Iterator[Block]:
-    return not_empty(read(path, options, ()), path)
+    return _read(path, options, "required")
+
+
+def _read(
+    path: FilePath, options: ReadOptions, labels: Wanted, gold: Layout | None = None
+) -> Iterator[Block]:
+    blocks = read(path, options, (), labels=labels, trained=gold, block_tokens=BLOCK_TOKENS)
+    return not_empty(blocks, path)
 
 
 def not_empty(blocks: Iterable[Block], path: FilePath) -> Iterator[Block]:
@@ -57,7 +68,7 @@ def labelled(block: Block) -> Labelled:
 
 def read_predicted(path: FilePath, options: ReadOptions, gold: Layout) -> Iterator[Block]:
     """Read a tagger's output for a gold file with this layout."""
-    return not_empty(read(path, options, (), labels="predicted", trained=gold), path)
+    return _read(path, options, "predicted", gold)
 
 
 def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labelled]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,8 +30,8 @@ from crftag.tagging.tagger import Tagger
 if TYPE_CHECKING:
     from crftag.evaluation.reports.page_data import ModelFacts
 
-# Features take far more memory than text, and several batches are being tagged at once.
-PIECE_TOKENS = 3072
+# Features take far more memory than text, and several blocks are being tagged at once.
+BLOCK_TOKENS = 3072
 
 
 def assess(
@@ -50,7 +49,10 @@ def read_gold(tagger: Tagger, path: FilePath, options: ReadOptions) -> Iterator[
     """Read a labelled file as the model's training corpus was read."""
     model = tagger.parameters
     known = (*model.corpus_labels, *tagger.labels)
-    return not_empty(read(path, options, tagger.columns, trained=model.layout, known=known), path)
+    blocks = read(
+        path, options, tagger.columns, trained=model.layout, known=known, block_tokens=BLOCK_TOKENS
+    )
+    return not_empty(blocks, path)
 
 
 def new_calibration(tagger: Tagger) -> Calibration:
@@ -68,11 +70,10 @@ def tagged(
 
     def sentences() -> Iterator[Sentences]:
         for item in gold:
-            whole = item.sentences if isinstance(item, Block) else item
-            shown = item.words if isinstance(item, Block) else _first_column(whole)
-            for piece, tokens in _pieces(whole):
-                words.append(shown and shown.take(tokens))
-                yield piece
+            batch = item.sentences if isinstance(item, Block) else item
+            if len(batch):
+                words.append(item.words if isinstance(item, Block) else _first_column(batch))
+                yield batch
 
     request = Request(confidence=calibration is not None)
     for batch, decoded in tagger.tag(sentences(), threads, request):
@@ -90,26 +91,6 @@ def tagged(
         if calibration is not None:
             _calibrate(calibration, labelled, decoded, tagger.scheme)
         yield labelled
-
-
-def _pieces(whole: Sentences) -> Iterator[tuple[Sentences, slice]]:
-    """Yield runs of whole sentences, each with the slice of the tokens that it holds."""
-    if whole.attributes is not None or whole.given is not None:
-        yield from [(whole, slice(None))] * (len(whole) > 0)
-        return
-    firsts = np.searchsorted(whole.offsets, np.arange(0, whole.tokens, PIECE_TOKENS))
-    for start, stop in pairwise(sorted({*firsts.tolist(), len(whole)})):
-        offsets = whole.offsets[start : stop + 1]
-        tokens = slice(offsets[0], offsets[-1])
-        piece = Sentences(
-            offsets - offsets[0],
-            tuple(column.take(tokens) for column in whole.columns),
-            whole.labels and whole.labels.take(tokens),
-            documents=None if whole.documents is None else whole.documents[start:stop],
-            source=whole.source,
-            lines=None if whole.lines is None else whole.lines[tokens],
-        )
-        yield piece, tokens
 
 
 def _first_column(batch: Sentences) -> Strings | None:

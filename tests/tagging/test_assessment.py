@@ -59,10 +59,10 @@ def test_a_model_scores_as_its_output_does(command, models, data, tmp_path, task
     assert (same["difference"], same["p_value"], same["a"]["score"]) == (0, 1, direct["score"])
 
 
-def test_the_size_of_pieces_changes_nothing(command, models, data, monkeypatch):
+def test_the_size_of_blocks_changes_nothing(command, models, data, monkeypatch):
     arguments = "eval", "-m", models["names"], data / "test.conll", "--json", "--errors=99"
     whole = command(*arguments, "--threads=1")
-    monkeypatch.setattr(assessment, "PIECE_TOKENS", 7)
+    monkeypatch.setattr(assessment, "BLOCK_TOKENS", 7)
     assert command(*arguments, "--threads=3") == whole
 
 
