@@ -38,7 +38,7 @@ def damaged(detail: str, source: str | None) -> ModelError:
 def pack(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Iterator[bytes | memoryview]:
     """Yield the pieces of a file. The arrays are not copied."""
     table, body, at = {}, [], 0
-    for name, array in sections.items():
+    for name, array in sorted(sections.items()):
         stored = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
         table[name] = {"type": stored.dtype.str, "shape": array.shape, "offset": at}
         padding = bytes(-stored.nbytes % ALIGNMENT)
