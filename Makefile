@@ -29,6 +29,7 @@ $(BIN)/python:
 	touch $@ .venv/installed
 
 develop: .venv/developing .venv/compiled
+	@$(BIN)/python -m compileall -q crftag
 
 test: develop
 	$(BIN)/pytest -q -n 2

@@ -85,14 +85,12 @@ def command(
 
     partial_path = f"{model_path}.partial"
     with Monitor(partial_path, log_path) as monitor:
-        resources, watchers = (
-            Resources(threads, max_memory, temp_dir),
-            Watchers(monitor, monitor.interrupted),
-        )
+        resources = Resources(threads, max_memory, temp_dir)
+        watchers = Watchers(monitor, monitor.interrupted)
         job = trainer.Job(template, settings, resources, watchers, init)
         held_out = None if dev is None else read(dev, reading, template.columns)
         if scheduler is None:
-            corpus = described(read(corpora, reading, template.columns), monitor.layouts)
+            corpus = described(corpora, reading, template, monitor.layouts)
             model = trainer.train(corpus, job, held_out)
         else:
             from crftag.cluster import training
@@ -112,9 +110,8 @@ def command(
             f"{model_path} alone. To go on, add --init {partial_path}."
         )
     else:
-        say(
-            f"{_summary(result, seconds)} Saved {counted(result['weights'], 'weight')} in {model_path}."
-        )
+        weights = counted(result["weights"], "weight")
+        say(f"{_summary(result, seconds)} Saved {weights} in {model_path}.")
     if as_json:
         print_json({**result, "seconds": seconds})
     return 130 if interrupted else 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -49,7 +49,7 @@ _OPTIONS = (
         "--tolerance",
         type=float,
         metavar="X",
-        help="Stop L-BFGS within about this share of the minimum.  [default: 0.0004]",
+        help="Stop L-BFGS within about this share of the minimum.  [default: 0.0005]",
     ),
     click.option(
         "--pairs",
@@ -101,9 +101,16 @@ def template_for(
     return template
 
 
-def described(blocks: Iterator[Block], lines: list[str]) -> Iterator[Block]:
-    """Pass blocks on, noting in `lines` each different way in which the files were read."""
-    for block in blocks:
+def described(
+    paths: Sequence[str], reading: ReadOptions, template: Template, lines: list[str]
+) -> Iterator[Block]:
+    """Read a training corpus, noting in `lines` each different way in which its files were read."""
+    from crftag.corpus.reading import read
+    from crftag.training.collecting import no_sentences
+
+    for block in read(paths, reading, template.columns):
         if len(block.sentences) and (line := block.layout.describe()) not in lines:
             lines.append(line)
         yield block
+    if not lines:
+        raise no_sentences(", ".join("<stdin>" if path == "-" else path for path in paths))

@@ -111,7 +111,7 @@ def command(
     mention_slow_kernels()
 
     layouts: list[str] = []
-    blocks = list(described(read(corpora, reading, template.columns), layouts))
+    blocks = list(described(corpora, reading, template, layouts))
     corpus = [block.sentences for block in blocks]
     held_out = None if dev is None else [b.sentences for b in read(dev, reading, template.columns)]
     tuner = tuning.Tuner(corpus, job, held_out, folds or 1, lambda e: say(report.progress_line(e)))

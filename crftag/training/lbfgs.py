@@ -25,7 +25,7 @@ LEAST_CURVATURE = 0.05
 REFRESH = 10  # iterations between estimates of the curvature
 SUFFICIENT_DECREASE = 1e-4
 MOST_TRIALS = 20
-ROUNDING = 1e-6  # single precision blurs about this share of the objective
+ROUNDING = 2e-7  # single precision blurs the objective by up to this much for each token
 _BLOCK = 1 << 16
 
 
@@ -55,6 +55,8 @@ def minimize(
     point, trial = _Point(values, zeros()), _Point(zeros(), zeros())
     scale, direction = zeros(), zeros()
     point.objective = objective(point.values, point.gradient, scale)
+    # The curvatures of the bigrams and starts are probabilities that sum to 1 at each token.
+    tokens = sum(float(part.sum()) for part in objective.shape.split(scale)[:2])
     _invert_curvature(scale, objective)
     pseudo_gradient = zeros() if objective.l1 else None
     history: deque[_Pair] = deque()
@@ -68,7 +70,8 @@ def minimize(
             kernels.vectors.pseudo_gradient(slope, point.gradient, point.values, objective.l1)
         _ascent(direction, slope, history, scale)
         refreshing = (convergence.iterations + 1) % REFRESH == 0
-        decrease = _search(objective, point, trial, slope, direction, scale if refreshing else None)
+        search = _Search(objective, slope, direction, ROUNDING * (tokens + 5 * point.objective))
+        decrease = search.run(point, trial, scale if refreshing else None)
         if refreshing:
             _invert_curvature(scale, objective)
         if decrease is None:
@@ -93,8 +96,8 @@ def _invert_curvature(curvature: Floats, objective: Objective) -> None:
     """
     parts = objective.shape.split(curvature)
     if len(parts.full):
-        # The kernel's Σ p overstates pairs that are nearly certain, such as O after O. A pair varies
-        # no more than its two labels do, and the most frequent features show how much that is.
+        # The kernel's Σ p overstates pairs that are nearly certain, such as O after O. A pair
+        # varies no more than its two labels do, and the most frequent features show how much.
         variance = parts.full[:64].max(axis=0)
         for edges in (parts.bigrams, parts.transitions):
             np.minimum(edges, variance[: objective.shape.labels, None] + variance, out=edges)
@@ -133,37 +136,43 @@ def _ascent(out: Floats, slope: Floats, history: deque[_Pair], scale: Floats) ->
         product = vectors.combine(out, out, factor, pair.step, following)
 
 
-def _search(
-    objective: Objective,
-    point: _Point,
-    trial: _Point,
-    slope: Floats,
-    ascent: Floats,
-    curvature: Floats | None,
-) -> float | None:
-    """Backtrack until `trial` is sufficiently lower, and return by how much; None if it never is."""
-    vectors, length = kernels.vectors, 1.0
-    for _ in range(MOST_TRIALS):
-        if objective.l1:
-            promised = -vectors.step_in_orthant(trial.values, point.values, -length, ascent, slope)
-        else:
-            vectors.combine(trial.values, point.values, -length, ascent)
-            promised = length * vectors.dot(slope, ascent)
-        trial.objective = objective(trial.values, trial.gradient, curvature)
-        if not promised > 0:
-            return None
-        decrease = point.objective - trial.objective
-        if abs(decrease) < ROUNDING * point.objective:
-            # The gradients are still exact enough to tell: integrate them by the trapezoid rule.
-            step = trial.values - point.values
-            bend = vectors.dot(step, trial.gradient) - vectors.dot(step, point.gradient)
-            decrease = promised - bend / 2
-        if decrease >= SUFFICIENT_DECREASE * promised:
-            return decrease
-        # Go to the lowest point of the parabola through what is known.
-        best = promised / (2 * (promised - decrease))
-        length *= min(best, 0.5) if best > 0.1 else 0.1
-    return None
+class _Search(NamedTuple):
+    """A line search against `ascent`. Changes in the objective below `noise` mean nothing."""
+
+    objective: Objective
+    slope: Floats
+    ascent: Floats
+    noise: float
+
+    def run(self, point: _Point, trial: _Point, curvature: Floats | None) -> float | None:
+        """Backtrack until `trial` is low enough, and return the decrease; None if it never is."""
+        length = 1.0
+        for _ in range(MOST_TRIALS):
+            promised = self._move(point, trial, length)
+            trial.objective = self.objective(trial.values, trial.gradient, curvature)
+            if not promised > 0:
+                return None
+            decrease = point.objective - trial.objective
+            if abs(decrease) < self.noise:
+                # The gradients are still exact enough to tell: integrate by the trapezoid rule.
+                bend = kernels.vectors.dot(
+                    trial.values - point.values, trial.gradient - point.gradient
+                )
+                decrease = promised - bend / 2
+            if decrease >= SUFFICIENT_DECREASE * promised:
+                return decrease
+            # Go to the lowest point of the parabola through what is known.
+            best = promised / (2 * (promised - decrease))
+            length *= min(best, 0.5) if best > 0.1 else 0.1
+        return None
+
+    def _move(self, point: _Point, trial: _Point, length: float) -> float:
+        """Set the trial's weights, and return the decrease that the slope promises for them."""
+        vectors, slope, ascent = kernels.vectors, self.slope, self.ascent
+        if self.objective.l1:
+            return -vectors.step_in_orthant(trial.values, point.values, -length, ascent, slope)
+        vectors.combine(trial.values, point.values, -length, ascent)
+        return length * vectors.dot(slope, ascent)
 
 
 def _remember(

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
 
 MAX_SHARDS = 64
+
+_Share: TypeAlias = "tuple[float, list[Floats]]"  # a loss, its gradient and perhaps its curvature
 
 
 class Loss(Protocol):
@@ -45,12 +48,6 @@ class Objective:
         return self.l1 * magnitudes + self.l2 * kernels.vectors.dot(values, values)
 
 
-class _Share(NamedTuple):
-    loss: float
-    gradient: Floats
-    curvature: Floats | None
-
-
 class LocalLoss:
     """The loss over sentences in this process, in threads.
 
@@ -65,39 +62,36 @@ class LocalLoss:
         self._spare: list[Floats] = []
 
     def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
+        totals = [gradient] if curvature is None else [gradient, curvature]
+
         def share(number: int) -> _Share:
-            vectors = [
-                total if total is None or number == 0 else self._borrow()
-                for total in (gradient, curvature)
-            ]
-            own, spread = vectors
-            assert own is not None
+            vectors = [self._borrow() for _ in totals] if number else totals
             for vector in vectors:
-                if vector is not None:
-                    vector.fill(0)
+                vector.fill(0)
             shard = self._shards[number]
-            return _Share(
-                kernels.crf.add_gradient(self._batch, shard, weights, own, spread), own, spread
-            )
+            return kernels.crf.add_gradient(self._batch, shard, weights, *vectors), vectors
 
-        def add(part: _Share) -> float:
-            for total, vector in ((gradient, part.gradient), (curvature, part.curvature)):
-                if total is not None and vector is not None and vector is not total:
+        loss = 0.0
+        for part, vectors in self._in_order(share):
+            loss += part
+            if vectors is not totals:
+                for total, vector in zip(totals, vectors, strict=True):
                     kernels.vectors.combine(total, total, 1.0, vector)
-                    self._spare.append(vector)
-            return part.loss
+                self._spare += vectors
+        return loss
 
+    def _in_order(self, share: Callable[[int], _Share]) -> Iterator[_Share]:
+        """Yield each shard's share, with few enough under way that their vectors stay few."""
         if self._threads == 1:
-            return sum(add(share(number)) for number in range(len(self._shards)))
-        loss, running = 0.0, deque[Future[_Share]]()
+            yield from map(share, range(len(self._shards)))
+            return
+        running = deque[Future[_Share]]()
         with ThreadPoolExecutor(self._threads) as pool:
             for number in range(len(self._shards)):
                 if len(running) > self._threads:
-                    loss += add(running.popleft().result())
+                    yield running.popleft().result()
                 running.append(pool.submit(share, number))
-            for future in running:
-                loss += add(future.result())
-        return loss
+            yield from (future.result() for future in running)
 
     def _borrow(self) -> Floats:
         try:

@@ -30,7 +30,7 @@ class Settings:
     l1: float = 0.0
     l2: float = 0.1
     max_iter: int | None = None
-    tolerance: float = 4e-4
+    tolerance: float = 5e-4
     patience: int = 10
     pairs: str = "auto"
     min_count: int = 1

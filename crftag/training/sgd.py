@@ -16,12 +16,12 @@ from crftag.training.objective import Objective
 from crftag.training.steps import Step
 from crftag.training.tallies import Moments
 
+# These suit corpora from thousands to millions of tokens, since `rates_for` sets the scale.
 POWER = 0.25
+BIGRAM_RATE = 0.25
 FIRST_STEP = 5.0
-EDGE = 0.25
-DECAY = 1.0
-SLICES = 6
-TOGETHER = 4
+SLICES = 6  # how often in an epoch the penalties are applied
+TOGETHER = 4  # sentences in a step: as many as the kernel multiplies at once
 
 
 class Spread(NamedTuple):
@@ -41,10 +41,8 @@ def rates_for(shape: Shape, trainable: Floats, spread: Spread, tokens: int) -> F
 
     def by_row(moments: Moments) -> Floats:
         typical = np.maximum(moments.fourths / np.maximum(moments.squares, 1e-300), 1.0)
-        rates: Floats = (np.maximum(moments.squares / typical, 1.0) ** -POWER / typical).astype(
-            np.float32
-        )
-        return rates
+        firings = np.maximum(moments.squares / typical, 1.0)
+        return np.asarray(firings**-POWER / typical, np.float32)
 
     state, transition, vectors = by_kind = [by_row(moments) for moments in spread]
     reach = sum(
@@ -52,13 +50,13 @@ def rates_for(shape: Shape, trainable: Floats, spread: Spread, tokens: int) -> F
     )
     rates = shape.zeros()
     parts = shape.split(rates)
-    parts.bigrams[:] = parts.start[:] = parts.end[:] = EDGE
+    parts.bigrams[:] = parts.start[:] = parts.end[:] = BIGRAM_RATE
     parts.transitions[:] = transition[:, None, None]
     parts.vectors[:] = vectors[:, None]
     parts.full[:] = state[: shape.full_rows, None]
     parts.sparse[:] = np.repeat(state[shape.full_rows :], np.diff(shape.sparse_offsets))
     rates *= trainable
-    rates /= np.float32(reach / tokens + EDGE)
+    rates /= np.float32(reach / tokens + BIGRAM_RATE)
     return rates
 
 
@@ -77,18 +75,16 @@ def minimize(
     The penalties are applied to all weights between slices, for the steps that were taken.
     """
     weights, random = Weights(objective.shape, values), np.random.default_rng(seed)
-    together = TOGETHER
-    groups = math.ceil(len(sentences) / together)
+    groups = math.ceil(len(sentences) / TOGETHER)
     slices = min(groups, SLICES)
-    first_step = FIRST_STEP
     paid, owed = objective.shape.zeros() if objective.l1 else None, 0.0
     for epoch in range(epochs):
         order, loss = random.permutation(sentences), 0.0
         for part in np.array_split(np.arange(groups), slices):
-            steps = first_step * (1 - (epoch + (part + 0.5) / groups) / epochs) ** DECAY
-            chosen = order[part[0] * together : (part[-1] + 1) * together]
+            steps = FIRST_STEP * (1 - (epoch + (part + 0.5) / groups) / epochs)
+            chosen = order[part[0] * TOGETHER : (part[-1] + 1) * TOGETHER]
             loss += kernels.crf.descend(
-                batch, chosen, together, steps.astype(np.float32), weights, rates
+                batch, chosen, TOGETHER, steps.astype(np.float32), weights, rates
             )
             share = float(steps.sum()) / groups
             if objective.l2:

@@ -1,8 +1,8 @@
-"""When to stop: close enough to the minimum, or no longer better on the dev set."""
+"""When L-BFGS is close enough to the minimum."""
 
 from __future__ import annotations
 
-WINDOW = 4
+WINDOW = 5
 SLOWEST = 0.95
 
 
@@ -25,7 +25,7 @@ class Convergence:
         decreases = self._decreases
         decreases.append(decrease)
         # A long run is a slow one, and its trend shows only over a longer window.
-        window = max(WINDOW, len(decreases) // 4)
+        window = max(WINDOW, len(decreases) // 3)
         if len(decreases) < 2 * window:
             return False
         last, earlier = sum(decreases[-window:]), sum(decreases[-2 * window : -window])

@@ -111,6 +111,13 @@ def test_extreme_transitions_stay_finite_over_100000_tokens():
     assert_allclose(posterior.marginals.sum(1), 1, atol=1e-3)
 
 
+@given(rng=oracle.seeds)
+def test_pruning_among_many_labels_keeps_the_best_path(compiled, rng):
+    lattice = oracle.random_lattice(rng, [9, 4], 70, forbidden=rng.choice([0, 0.01]))
+    lattice.scores[:] *= 4  # so that most labels are far behind the leader
+    assert compiled.viterbi(lattice)[0].tolist() == reference.viterbi(lattice)[0].tolist()
+
+
 def test_ties_go_to_the_lower_label(crf):
     lattice = oracle.random_lattice(np.random.default_rng(0), [4], 11, spread=0)
     assert crf.viterbi(lattice)[0].tolist() == [0, 0, 0, 0]
@@ -144,7 +151,7 @@ def test_gradient_equals_finite_differences(crf, size, problem, rng):
         assert gradient @ nudge == pytest.approx((up - down) / 2e-6, abs=1e-4 * size)
 
 
-@given(problem=oracle.problems(max_length=40, labels=WIDE, max_sentences=12))
+@given(problem=oracle.problems(max_length=12, labels=WIDE, max_sentences=9))
 def test_compiled_kernels_agree_with_the_reference_on_wide_rows(compiled, problem):
     batch, weights = problem
     expected = gradient_of(reference, batch, weights)

@@ -23,7 +23,7 @@ static bool state_scores(const Batch *batch, int64_t sentences, const Shape *sha
 static bool viterbi(const Lattice *lattice, int32_t *labels, double *scores) {
     Arena arena = {0};
     Viterbi work = {.edges = &lattice->edges, .arena = &arena};
-    bool fine = true;
+    bool fine = prepare_viterbi(&work);
     for (int64_t s = 0; fine && s < lattice->sentences; s++) {
         int64_t first = lattice->offsets[s], length = lattice->offsets[s + 1] - first;
         fine = best_path(&work, lattice->scores + first * lattice->edges.stride, first, length,

@@ -250,7 +250,8 @@ static bool descend(Lesson *lesson, int64_t together, const float *steps, float 
 static bool guess_and_gold(Learner *work, Viterbi *decoder, int32_t *guess, int32_t *gold) {
     const int64_t first = work->window.shifts[0], length = length_of(work, 0);
     double score;
-    if (!best_path(decoder, work->scores, first, length, guess, &score))
+    if (!prepare_viterbi(decoder) ||
+        !best_path(decoder, work->scores, first, length, guess, &score))
         return false;
     memcpy(gold, gold_of(work, 0), length * sizeof(int32_t));
     if (!is_partly_labelled(work))
