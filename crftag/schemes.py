@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,6 +33,7 @@ _LETTERS = {
 _ROLE_OF = {letter: role for letters in _LETTERS.values() for role, letter in letters.items()}
 _ROLES = "OBIES"
 _O, _B, _I, _E, _S = range(5)
+_PIECE_TOKENS = 1 << 19
 
 # A step is the number 10 · role before + 2 · role after + (types are the same).
 STEPS = 50
@@ -227,8 +229,17 @@ def convert(
 def count_steps(names: Sequence[str], ids: Ids, offsets: Offsets) -> Offsets:
     """Return how often each step occurs. The counts of several batches add up, for `choose`."""
     roles, types, _ = _tables(names, "iobes")
-    into, out = _steps(roles.take(ids), types.take(ids), offsets)
-    return np.bincount(into, minlength=STEPS) + np.bincount(out[offsets[1:] - 1], minlength=STEPS)
+    counts = np.zeros(STEPS, np.int64)
+    # A piece at a time, since a whole training corpus may be given.
+    firsts = np.searchsorted(offsets, np.arange(0, len(ids), _PIECE_TOKENS))
+    for start, stop in pairwise(sorted({*firsts.tolist(), len(offsets) - 1})):
+        piece, bounds = (
+            ids[offsets[start] : offsets[stop]],
+            offsets[start : stop + 1] - offsets[start],
+        )
+        into, out = _steps(roles.take(piece), types.take(piece), bounds)
+        counts += np.bincount(np.concatenate([into, out[bounds[1:] - 1]]), minlength=STEPS)
+    return counts
 
 
 def count_faults(steps: Offsets, scheme: str) -> int:

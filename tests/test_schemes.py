@@ -188,3 +188,11 @@ def test_no_tokens():
     assert len(schemes.spans(["B-X"], ids, offsets, "iob2", strict=True)) == 0
     assert schemes.convert(["B-X"], ids, offsets, "iob2", "iobes")[0] == ()
     assert schemes.detect([], ids, offsets) == "none"
+
+
+def test_steps_counted_in_pieces_add_up(monkeypatch):
+    labelled = arrays("B-X I-X O B-X O | B-X | O B-Y | I-Y I-X E-X")
+    whole = schemes.count_steps(*labelled)
+    monkeypatch.setattr(schemes, "_PIECE_TOKENS", 2)
+    assert schemes.count_steps(*labelled).tolist() == whole.tolist()
+    assert whole.sum() == 11 + 4
