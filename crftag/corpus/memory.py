@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -9,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from crftag.corpus import limits
-from crftag.corpus.sentences import Column, Sentences
+from crftag.corpus.sentences import Attributes, Column, Sentences
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
-from crftag.kernels.arrays import Strings, offsets_of
+from crftag.kernels.arrays import Strings
 
 _BLOCK_TOKENS = 16_384
 
@@ -25,79 +26,99 @@ def from_tokens(
     A token is a string, or a tuple of the template's columns in order, or a mapping from their
     names. Empty sentences are left out.
     """
+    for group in groups(sentences, labelled, "tokens"):
+        yield group.sentences(tuple(map(Strings.from_texts, _columns(group, columns))))
+
+
+def groups(sentences: Iterable[Any], labelled: bool, what: str) -> Iterator[Group]:
+    """Yield the sentences a block at a time. `what` is what messages call their tokens."""
     if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
         raise CorpusError(f"expected sentences, found {_kind(sentences)}", "Give a list of them.")
-    held = _Held(columns, labelled)
+    group = Group(labelled)
     for number, sentence in enumerate(sentences, 1):
-        held.add(sentence, f"sentence {number}")
-        if held.tokens >= _BLOCK_TOKENS:
-            yield held.sentences()
-            held = _Held(columns, labelled)
-    if held.tokens:
-        yield held.sentences()
+        group.add(sentence, what, f"sentence {number}")
+        if len(group.tokens) >= _BLOCK_TOKENS:
+            yield group
+            group = Group(labelled)
+    if group.tokens:
+        yield group
 
 
-class _Held:
-    def __init__(self, columns: Sequence[Column], labelled: bool) -> None:
-        self.tokens = 0
-        self._columns = columns
-        self._values: list[list[str]] = [[] for _ in columns]
+class Group:
+    """Sentences whose labels and weights have been checked, and whose tokens are as they came."""
+
+    def __init__(self, labelled: bool) -> None:
+        self.tokens: list[Any] = []
         self._labels: list[str] | None = [] if labelled else None
-        self._lengths: list[int] = []
+        self._offsets = [0]
         self._weights: list[float] = []
+        self._places: list[str] = []
 
-    def add(self, sentence: Any, where: str) -> None:
+    def add(self, sentence: Any, what: str, where: str) -> None:
         labels, weight = None, 1.0
         if self._labels is not None:
             sentence, labels, weight = _unpacked(sentence, where)
-        tokens = _listed(sentence, "tokens", where)
+        tokens = _listed(sentence, what, where)
         if len(tokens) > limits.SENTENCE_TOKENS:
             raise limits.long_sentence(where, None)
         if self._labels is not None:
             self._labels += _checked_labels(_listed(labels, "labels", where), len(tokens), where)
-        if len(self._columns) == 1 and set(map(type, tokens)) == {str}:
-            self._values[0] += tokens
-        else:
-            for token in tokens:
-                for values, value in zip(self._values, self._fields(token, where), strict=True):
-                    values.append(value)
         if tokens:
-            self.tokens += len(tokens)
-            self._lengths.append(len(tokens))
+            self.tokens += tokens
+            self._offsets.append(len(self.tokens))
             self._weights.append(weight)
+            self._places.append(where)
 
-    def _fields(self, token: Any, where: str) -> list[str]:
-        names = [column.name or str(index) for index, column in enumerate(self._columns)]
-        if isinstance(token, Mapping):
-            fields = [token[name] for name in names if name in token]
-        elif isinstance(token, str) or not isinstance(token, Sequence | np.ndarray):
-            fields = [token]
-        else:
-            fields = [token] if isinstance(token, bytes) else list(token[: len(names)])
-        if len(fields) < len(names):
-            raise CorpusError(
-                f"expected {counted(len(names), 'column')}, found {len(fields)}:"
-                f" {quoted(repr(token))}",
-                f"Give each token as a tuple of {', '.join(names)}.",
-                where,
-            )
-        for index, field in enumerate(fields):
-            if not isinstance(field, str) and not (
-                isinstance(field, Real) and names[index] != "word"
-            ):
-                raise CorpusError(
-                    f"expected a token, found {_kind(field)}", "Give tokens as strings.", where
-                )
-        return [str(field) for field in fields]
+    def error(self, problem: str, remedy: str, token: int) -> CorpusError:
+        sentence = bisect_right(self._offsets, token) - 1
+        where = f"{self._places[sentence]}, token {token - self._offsets[sentence] + 1}"
+        return CorpusError(problem, remedy, where)
 
-    def sentences(self) -> Sentences:
+    def sentences(
+        self, columns: tuple[Strings, ...] = (), attributes: Attributes | None = None
+    ) -> Sentences:
         weighted = any(weight != 1 for weight in self._weights)
         return Sentences(
-            offsets_of(self._lengths),
-            tuple(map(Strings.from_texts, self._values)),
+            np.array(self._offsets, np.int64),
+            columns,
             None if self._labels is None else Strings.from_texts(self._labels),
             np.array(self._weights, np.float32) if weighted else None,
+            attributes=attributes,
         )
+
+
+def _columns(group: Group, columns: Sequence[Column]) -> Sequence[Sequence[str]]:
+    """Return the values of each column. Strings, and tuples of them, need no look at each token."""
+    tokens, kinds = group.tokens, set(map(type, group.tokens))
+    if len(columns) == 1 and kinds == {str}:
+        return [tokens]
+    if kinds <= {tuple, list} and min(map(len, tokens)) >= len(columns):
+        values = [[token[index] for token in tokens] for index in range(len(columns))]
+        if all(set(map(type, column)) == {str} for column in values):
+            return values
+    names = [column.name or str(index) for index, column in enumerate(columns)]
+    return list(zip(*(_fields(group, index, names) for index in range(len(tokens))), strict=True))
+
+
+def _fields(group: Group, index: int, names: list[str]) -> list[str]:
+    token = group.tokens[index]
+    if isinstance(token, Mapping):
+        fields = [token[name] for name in names if name in token]
+    elif isinstance(token, str | bytes) or not isinstance(token, Sequence | np.ndarray):
+        fields = [token]
+    else:
+        fields = list(token[: len(names)])
+    if len(fields) < len(names):
+        raise group.error(
+            f"expected {counted(len(names), 'column')}, found {len(fields)}: {quoted(repr(token))}",
+            f"Give each token as a tuple of {', '.join(names)}.",
+            index,
+        )
+    for name, field in zip(names, fields, strict=True):
+        if not isinstance(field, str) and not (isinstance(field, Real) and name != "word"):
+            problem = f"expected a token, found {_kind(field)}"
+            raise group.error(problem, "Give tokens as strings.", index)
+    return [str(field) for field in fields]
 
 
 def _kind(value: Any) -> str:
@@ -118,6 +139,8 @@ def _unpacked(pair: Any, where: str) -> tuple[Any, Any, float]:
 
 
 def _listed(items: Any, what: str, where: str) -> list[Any]:
+    if type(items).__name__ == "ItemSequence":  # python-crfsuite's, which is not iterable
+        items = items.items()
     if isinstance(items, str | bytes | Mapping | set) or not isinstance(items, Iterable):
         remedy = f"Give a list of {what}" + (", as text.split() does." if what == "tokens" else ".")
         raise CorpusError(f"expected a list of {what}, found {_kind(items)}", remedy, where)

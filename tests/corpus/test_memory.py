@@ -25,7 +25,7 @@ def test_an_endless_stream_comes_in_blocks():
     [
         ("a b", False, "expected sentences"),
         (["a b"], False, "sentence 1: expected a list of tokens, found the string"),
-        ([[("a", "1")], ["b"]], False, "sentence 2: expected 2 columns, found 1"),
+        ([[("a", "1")], ["b"]], False, "sentence 2, token 1: expected 2 columns, found 1"),
         ([[(None, "1")]], False, "found NoneType"),
         ([([("a", "1")], [])], True, "1 token but 0 labels"),
         ([([("a", "1")], [3])], True, "expected a label"),

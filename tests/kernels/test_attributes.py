@@ -36,6 +36,7 @@ def test_features_are_those_of_python_crfsuite(kernel_set, tokens):
 
 ODD = [None, (1, 2), np.nan, -np.inf, 1e19, 10**400, "\ud800", b"\xff", np.float32(2), np.True_]
 ODD += [np.str_("s"), [1.5, "a"], ["a", 1], [[1]], np.eye(2), np.arange(3), 1j, OrderedDict(a=2)]
+ODD += [{"inner": {"v": [0.5], "x": np.float64(3)}, "next": {"a"}}]
 ANYTHING = VALUES | st.sampled_from(ODD)
 KEYS = NAMES | st.sampled_from([b"k", 3, None, np.str_("k")])
 

@@ -1,13 +1,13 @@
 """Feature dicts as names and values. See the twin in `reference`.
 
-This walks Python objects, so it has no C beside it and keeps the GIL. It knows only strings, numbers
-and flat lists of names, and hands everything else to the twin.
+This walks Python objects, so it has no C beside it and keeps the GIL. It knows only Python's own
+strings, numbers, dicts and lists of names, and hands everything else to the twin.
 """
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from libc.math cimport fabs
+from libc.math cimport NAN, fabs
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -16,7 +16,9 @@ from crftag.kernels.native.buffers cimport i64
 import numpy as np
 
 from crftag.kernels.arrays import Strings
-from crftag.kernels.reference.attributes import LARGEST, UnreadableError, of_entry, of_token
+from crftag.kernels.reference.attributes import (
+    DEEPEST, LARGEST, UnreadableError, of_entry, of_token,
+)
 
 
 cdef extern from "Python.h":
@@ -25,6 +27,7 @@ cdef extern from "Python.h":
 
 
 cdef double largest = LARGEST
+cdef int deepest = DEEPEST
 
 
 @cython.final
@@ -63,11 +66,12 @@ cdef class Buffer:
 @cython.final
 cdef class Features:
     cdef Buffer names, bounds, values
+    cdef Buffer prefix  # the keys of the dicts around the entry that is being read
     cdef int64_t count
     cdef bint valued
 
     def __cinit__(self):
-        self.names, self.bounds, self.values = Buffer(), Buffer(), Buffer()
+        self.names, self.bounds, self.values, self.prefix = Buffer(), Buffer(), Buffer(), Buffer()
         self.bounds.add(&self.count, sizeof(int64_t))
 
     cdef inline int finish(self, float value) except -1:
@@ -86,40 +90,64 @@ cdef class Features:
             self.finish(value)
         return 0
 
-    cdef inline int add_entry(self, object key, object value) except -1:
-        cdef double number
-        if type(key) is not str:
-            return self.extend(of_entry(key, value))
-        if type(value) is str:
-            self.names.add_text(key)
-            self.names.add(b":", 1)
-            self.names.add_text(value)
-            return self.finish(1)
-        if value is True or value is False:
-            number = value is True
-        elif type(value) is float or (type(value) is int and abs(value) <= LARGEST):
-            number = value
-        else:
-            return self.extend(of_entry(key, value))
+    cdef inline int begin(self, str name) except -1:
+        if self.prefix.size:
+            self.names.add(self.prefix.data, self.prefix.size)
+        return self.names.add_text(name)
+
+    cdef inline int add_pair(self, str key, str value) except -1:
+        self.begin(key)
+        self.names.add(b":", 1)
+        self.names.add_text(value)
+        return self.finish(1)
+
+    cdef int add_entry(self, object key, object value, int depth) except -1:
+        cdef double number = NAN
+        if type(key) is str:
+            if type(value) is str:
+                return self.add_pair(key, value)
+            if value is True or value is False:
+                number = value is True
+            elif isinstance(value, float) or (type(value) is int and abs(value) <= LARGEST):
+                number = value
+            elif type(value) is dict and depth < deepest:
+                return self.add_nested(key, value, depth + 1)
+            elif type(value) is list and are_names(value):
+                for name in <list>value:
+                    self.add_pair(key, name)
+                return 0
         if not fabs(number) <= largest:
-            return self.extend(of_entry(key, value))
-        self.names.add_text(key)
+            return self.extend(of_entry(key, value, self.prefix.contents(), depth))
+        self.begin(key)
         return self.finish(<float>number)
+
+    cdef int add_nested(self, str key, dict entries, int depth) except -1:
+        cdef Py_ssize_t outer = self.prefix.size
+        self.prefix.add_text(key)
+        self.prefix.add(b":", 1)
+        for inner_key, value in entries.items():
+            self.add_entry(inner_key, value, depth)
+        self.prefix.size = outer
+        return 0
 
     cdef int add_token(self, object token) except -1:
         if type(token) is dict:
             for key, value in (<dict>token).items():
-                self.add_entry(key, value)
-        elif type(token) is list:
+                self.add_entry(key, value, 0)
+        elif type(token) is list and are_names(token):
             for name in <list>token:
-                if type(name) is str:
-                    self.names.add_text(name)
-                    self.finish(1)
-                else:
-                    self.extend(of_token([name]))
+                self.begin(name)
+                self.finish(1)
         else:
             self.extend(of_token(token))
         return 0
+
+
+cdef inline bint are_names(list items) except -1:
+    for item in items:
+        if type(item) is not str:
+            return False
+    return True
 
 
 def flatten(list tokens):
