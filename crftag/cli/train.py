@@ -141,5 +141,6 @@ def _summary(result: Mapping[str, Any], seconds: float) -> str:
     text += f" ({seconds:.1f} s): objective {result['objective']:,.2f}"
     if "dev_score" in result:
         metric = "F1" if result["dev_metric"] == "f1" else "accuracy"
-        text += f", dev {metric} {100 * result['dev_score']:.2f} at iteration {result['best_iteration']}"
+        score, best = 100 * result["dev_score"], result["best_iteration"]
+        text += f", dev {metric} {score:.2f} at iteration {best}"
     return f"{text}."

@@ -1,4 +1,4 @@
-"""The averaged perceptron (Collins, 2002): fast, with no penalty and no calibrated probabilities."""
+"""The averaged perceptron (Collins, 2002): fast, with no penalty and rough probabilities."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Stochastic gradient descent, with a rate for each feature and steps that fall linearly to zero."""
+"""Stochastic gradient descent, with a rate for each feature and steps that fall to zero."""
 
 from __future__ import annotations
 
