@@ -120,6 +120,9 @@ def compact(weights: Weights) -> tuple[Weights, Ids, Ids]:
     sizes = np.concatenate([np.count_nonzero(parts.full, axis=1), sparse_sizes])
     # A full row takes 4 bytes a place and a sparse one 6 bytes a weight, but is much slower.
     is_full = 3 * sizes >= old.stride
+    # Training puts the most frequent features first. A few of them are worth more room.
+    hot = min(old.full_rows, int(sizes.sum()) // (2 * old.stride))
+    is_full[:hot] = 8 * sizes[:hot] >= old.stride
     full_rows, sparse_rows = np.flatnonzero(is_full), np.flatnonzero(~is_full & (sizes > 0))
     transition_rows = np.flatnonzero(parts.transitions.any(axis=(1, 2)))
 

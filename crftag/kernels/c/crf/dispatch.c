@@ -1,6 +1,12 @@
 #include "interface.h"
 
+uint8_t set_bits[256][8];
+
 const Kernels *choose_kernels(const char *name) {
+    for (int byte = 0; byte < 256; byte++)
+        for (int bit = 0, count = 0; bit < 8; bit++)
+            if (byte >> bit & 1)
+                set_bits[byte][count++] = bit;
 #if defined(__x86_64__)
     __builtin_cpu_init();
     if (strcmp(name, "baseline") != 0 && __builtin_cpu_supports("avx2") &&

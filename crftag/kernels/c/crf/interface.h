@@ -79,6 +79,9 @@ typedef struct {
     bool (*correct)(Lesson *, const float *ages, float *weights, const float *rates, float *lag);
 } Kernels;
 
+/* For each byte, the places of its set bits in order. `choose_kernels` fills it. */
+extern uint8_t set_bits[256][8];
+
 extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels;
 
 /* The kernels of that name if this processor can run them, and otherwise the best that it can. */

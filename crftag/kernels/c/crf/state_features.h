@@ -32,9 +32,13 @@ typedef struct {
     int64_t *full_offsets;
     Entries full, sparse; /* by row */
     Entries cells;        /* by single weight of the sparse rows */
+    int64_t *targets;     /* beside the cells: token * W + label */
 } Features;
 
 enum { PREFETCH_AHEAD = 24 };
+
+static const int32_t COUNTING[] = {0, 1, 2, 3, 4, 5, 6, 7};
+#define STEPS INTS_AT(COUNTING)
 
 static bool reserve_entries(Arena *arena, Entries *entries, int64_t count) {
     count += PREFETCH_AHEAD + LANES;
@@ -42,41 +46,64 @@ static bool reserve_entries(Arena *arena, Entries *entries, int64_t count) {
            RESERVE(arena, entries->values, count);
 }
 
-/* Write each feature to both lists, and let only one of them keep it. */
-INLINE void sort_by_kind(Features *features, const Batch *batch, const Window *window,
-                         const float *values) {
+/* Append the features [at, end) of token t to the lists, writing each to both and letting one keep
+ * it. Where a store goes then depends on the data, and in a virtual machine that disables store
+ * bypass every later load waits to know. So AVX2 takes eight features in one step. */
+INLINE void sort_run(Entries *full, Entries *sparse, const Rows state, int64_t at, int64_t end,
+                     int32_t full_rows, int32_t t) {
+#if defined(__x86_64__) && LANES == 8
+    for (; at < end; at += LANES) {
+        __m256i present = (__m256i)(STEPS < (int32_t)(end - at));
+        __m256i rows = _mm256_maskload_epi32(state.rows + at, present);
+        Vec values = splat(1);
+        if (state.values)
+            values = _mm256_maskload_ps(state.values + at, present);
+        int all = _mm256_movemask_ps((__m256)present);
+        int fulls = _mm256_movemask_ps((__m256)((IntVec)rows < full_rows)) & all;
+        __m256i to_full = _mm256_cvtepu8_epi32(_mm_loadl_epi64((void *)set_bits[fulls]));
+        __m256i to_sparse = _mm256_cvtepu8_epi32(_mm_loadl_epi64((void *)set_bits[all ^ fulls]));
+        INTS_AT(full->numbers + full->count) = (IntVec)_mm256_permutevar8x32_epi32(rows, to_full);
+        AT(full->values + full->count) = _mm256_permutevar8x32_ps(values, to_full);
+        INTS_AT(sparse->numbers + sparse->count) =
+            (IntVec)_mm256_permutevar8x32_epi32(rows, to_sparse);
+        AT(sparse->values + sparse->count) = _mm256_permutevar8x32_ps(values, to_sparse);
+        INTS_AT(sparse->tokens + sparse->count) = (IntVec){0} + t;
+        full->count += __builtin_popcount(fulls);
+        sparse->count += __builtin_popcount(all ^ fulls);
+    }
+#else
+    for (; at < end; at++) {
+        int32_t row = state.rows[at];
+        float value = state.values ? state.values[at] : 1.0f;
+        full->numbers[full->count] = sparse->numbers[sparse->count] = row;
+        full->values[full->count] = sparse->values[sparse->count] = value;
+        sparse->tokens[sparse->count] = t;
+        full->count += row < full_rows;
+        sparse->count += row >= full_rows;
+    }
+#endif
+}
+
+static void sort_by_kind(Features *features, const Batch *batch, const Window *window) {
     const Rows state = batch->state;
-    const Entries full = features->full, sparse = features->sparse;
     const int32_t full_rows = features->shape->full_rows, dense = features->shape->vector_rows;
-    int64_t fulls = 0, sparses = 0;
+    Entries full = features->full, sparse = features->sparse;
+    int64_t *offsets = features->full_offsets;
+    full.count = sparse.count = 0;
     for (int64_t s = 0; s < window->count; s++) {
-        for (int64_t t = window->offsets[s]; t < window->offsets[s + 1]; t++) {
-            int64_t token = t + window->shifts[s], end = state.offsets[token + 1];
-            features->full_offsets[t] = fulls;
-            for (int64_t at = state.offsets[token]; at < end; at++) {
-                int32_t row = state.rows[at];
-                int64_t is_full = row < full_rows;
-                full.numbers[fulls] = sparse.numbers[sparses] = row;
-                sparse.tokens[sparses] = t;
-                if (values)
-                    full.values[fulls] = sparse.values[sparses] = values[at];
-                fulls += is_full;
-                sparses += 1 - is_full;
-            }
-            if (!values) {
-                int64_t first = features->full_offsets[t];
-                EACH_VECTOR(k, fulls - first) AT(full.values + first + k) = splat(1);
-            }
-            for (int32_t d = 0; d < dense; d++, fulls++) {
-                full.numbers[fulls] = d - dense;
-                full.values[fulls] = batch->vectors[token * dense + d];
+        const int64_t shift = window->shifts[s], end = window->offsets[s + 1];
+        for (int64_t t = window->offsets[s]; t < end; t++) {
+            offsets[t] = full.count;
+            sort_run(&full, &sparse, state, state.offsets[t + shift], state.offsets[t + shift + 1],
+                     full_rows, t);
+            for (int32_t d = 0; d < dense; d++, full.count++) {
+                full.numbers[full.count] = d - dense;
+                full.values[full.count] = batch->vectors[(t + shift) * dense + d];
             }
         }
     }
-    if (!values)
-        EACH_VECTOR(k, sparses) AT(sparse.values + k) = splat(1);
-    features->full_offsets[features->tokens] = features->full.count = fulls;
-    features->sparse.count = sparses;
+    offsets[features->tokens] = features->full.count = full.count;
+    features->sparse.count = sparse.count;
 }
 
 /* Write a whole vector of cells for each row and keep as many as it has: most have one or two. */
@@ -96,22 +123,25 @@ static bool list_cells(Features *features, Arena *arena, const float *weights) {
         __builtin_prefetch(sparse_weights + range[0]);
         __builtin_prefetch(shape->sparse_labels + range[0]);
     }
-    if (!reserve_entries(arena, &features->cells, count))
+    if (!reserve_entries(arena, &features->cells, count) ||
+        !RESERVE(arena, features->targets, count))
         return false;
     const Entries cells = features->cells;
-    const IntVec steps = INTS_AT(((int32_t[]){0, 1, 2, 3, 4, 5, 6, 7}));
     features->cells.count = count;
     count = 0;
     for (int64_t at = 0; at < sparse.count; at++) {
         const int32_t *range = shape->sparse_offsets + (sparse.numbers[at] - shape->full_rows);
         int32_t first = range[0], size = range[1] - first;
         EACH_VECTOR(k, size) {
-            INTS_AT(cells.numbers + count + k) = steps + (int32_t)(first + k);
+            INTS_AT(cells.numbers + count + k) = STEPS + (int32_t)(first + k);
             INTS_AT(cells.tokens + count + k) = (IntVec){0} + sparse.tokens[at];
             AT(cells.values + count + k) = splat(sparse.values[at]);
         }
         count += size;
     }
+    int64_t *targets = features->targets, stride = shape->stride;
+    for (int64_t at = 0; at < count; at++)
+        targets[at] = cells.tokens[at] * stride + shape->sparse_labels[cells.numbers[at]];
     return true;
 }
 
@@ -131,10 +161,7 @@ static bool list_features(Features *features, Arena *arena, const Batch *batch,
         !reserve_entries(arena, &features->full, count + dense) ||
         !reserve_entries(arena, &features->sparse, count))
         return false;
-    if (batch->state.values)
-        sort_by_kind(features, batch, window, batch->state.values);
-    else
-        sort_by_kind(features, batch, window, NULL);
+    sort_by_kind(features, batch, window);
     return list_cells(features, arena, weights);
 }
 
@@ -168,11 +195,8 @@ static void gather(const Features *features, const float *weights, float *scores
         EACH_TILE(0, stride, gather_tile, full, offsets[t], offsets[t + 1], rows, stride,
                   scores + t * stride)
     }
-    for (int64_t at = 0; at < cells.count; at++) {
-        int32_t place = cells.numbers[at];
-        int64_t cell = cells.tokens[at] * stride + shape->sparse_labels[place];
-        scores[cell] += cells.values[at] * sparse[place];
-    }
+    for (int64_t at = 0; at < cells.count; at++)
+        scores[features->targets[at]] += cells.values[at] * sparse[cells.numbers[at]];
 }
 
 INLINE void scatter_tile(int vectors, int64_t column, const Entries full, int64_t from, int64_t to,
@@ -209,7 +233,7 @@ INLINE void scatter(const Features *features, const float *amounts, float *targe
     }
     for (int64_t at = 0; at < cells.count; at++) {
         int32_t place = cells.numbers[at];
-        float amount = amounts[cells.tokens[at] * stride + shape->sparse_labels[place]];
+        float amount = amounts[features->targets[at]];
         target[sparse + place] += cells.values[at] * amount * (rates ? rates[sparse + place] : 1);
     }
 }
