@@ -20,11 +20,11 @@ from crftag.evaluation.mistakes import found_in
 from crftag.evaluation.scores import Scores
 from crftag.evaluation.scoring import Scoring, score
 from crftag.evaluation.sources import not_empty
-from crftag.features.keys import keys_of
 from crftag.files import FilePath
-from crftag.kernels.arrays import Flags, Hashes, Strings
+from crftag.kernels.arrays import Strings
 from crftag.parameters import Parameters
 from crftag.tagging.decoding import Decoded, Request
+from crftag.tagging.known_words import are_known
 from crftag.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def tagged(
             words.popleft(),
             batch.source,
             batch.lines,
-            _known(_first_column(batch), tagger.parameters.known_words),
+            are_known(_first_column(batch), tagger.parameters),
         )
         if calibration is not None:
             _calibrate(calibration, labelled, decoded, tagger.scheme)
@@ -95,14 +95,6 @@ def tagged(
 
 def _first_column(batch: Sentences) -> Strings | None:
     return batch.columns[0] if batch.columns else None
-
-
-def _known(words: Strings | None, known: Hashes) -> Flags | None:
-    if words is None or not len(known):
-        return None
-    keys = keys_of(words)
-    found: Flags = known.take(np.searchsorted(known, keys), mode="clip") == keys
-    return found
 
 
 def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, scheme: str) -> None:
