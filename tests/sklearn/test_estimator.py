@@ -87,7 +87,7 @@ def test_the_arguments_are_sklearn_crfsuites():
     [
         {},
         {"c1": 0.1, "c2": 0.1, "num_memories": 3},
-        {"all_possible_transitions": True, "c2": 0.1},
+        {"all_possible_transitions": True, "c2": 0.01},
         {"all_possible_states": True},
         {"min_freq": 2},
         {"min_freq": 2.5, "all_possible_states": True, "all_possible_transitions": True},
