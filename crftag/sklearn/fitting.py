@@ -16,7 +16,6 @@ from crftag.kernels.pieces import pieces
 from crftag.parameters import Parameters
 from crftag.sklearn.options import Options
 from crftag.sklearn.training_log import Recorder, TrainingLog
-from crftag.storage.foreign import ATTRIBUTE_LINES
 from crftag.training import run, trainer
 from crftag.training.problem import Problem
 from crftag.training.settings import Resources
@@ -40,8 +39,7 @@ def fit(
     steps = run.optimize(problem, objective, settings, history=options.history)
     stopping = _stopping(steps, options, problem.batch.sentences, recorder)
     outcome = run.follow(stopping, objective, design, settings)
-    model = replace(design.model(outcome.values, outcome.training), layout=ATTRIBUTE_LINES)
-    return model, recorder.finish()
+    return design.model(outcome.values, outcome.training), recorder.finish()
 
 
 def _summed_values(problem: Problem) -> Doubles:
@@ -94,10 +92,13 @@ def _stopping(steps: Steps, options: Options, sentences: int, recorder: Recorder
 
 def _slope(step: Step, l1: float) -> float | None:
     """Return the length of the objective's least subgradient, if the optimiser knows it."""
-    if (gradient := step.gradient) is not None and l1:
-        gradient = np.empty_like(step.values)
-        kernels.vectors.pseudo_gradient(gradient, step.gradient, step.values, l1)
-    return None if gradient is None else _norm(gradient)
+    if step.gradient is None:
+        return None
+    if not l1:
+        return _norm(step.gradient)
+    least = np.empty_like(step.values)
+    kernels.vectors.pseudo_gradient(least, step.gradient, step.values, l1)
+    return _norm(least)
 
 
 def _norm(vector: Floats) -> float:

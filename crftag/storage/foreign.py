@@ -10,7 +10,6 @@ import numpy as np
 
 from crftag import schemes
 from crftag.corpus import limits
-from crftag.corpus.layout import Layout
 from crftag.errors import LimitError, ModelError, TemplateError
 from crftag.features.index import FeatureIndex
 from crftag.features.template import Template
@@ -20,7 +19,6 @@ from crftag.parameters import Parameters, StateWeights, Switches, assemble
 from crftag.storage.model_file import LARGEST_WEIGHT
 
 MOST_TRANSITION_WEIGHTS = 1 << 28  # with their zeros, which a file need not list
-ATTRIBUTE_LINES = Layout("crfsuite", 3, 1, 0)
 BIGRAMS = b""  # the transition feature of a model without a template
 
 
@@ -95,7 +93,6 @@ def parameters_of(model: Foreign, encoding: str | None = None) -> Parameters:
         Switches(False, False, False, _kind_of_bigrams(template)),
         scheme,
         scheme,
-        ATTRIBUTE_LINES if template is None else None,
         training={"imported_from": model.tool},
     )
 

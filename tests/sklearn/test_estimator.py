@@ -279,7 +279,8 @@ def test_it_is_pickled_saved_and_shared(both, test, tmp_path):
 def test_the_command_line_reads_a_saved_estimator(tmp_path, capsys):
     CRF().fit(*SMALL).save(model := str(tmp_path / "m"))
     (tmp_path / "lines").write_text("_\tw\\:a\n_\tw\\:b\n")
-    assert run(["predict", "-m", model, str(tmp_path / "lines"), "--output-format", "labels"]) == 0
+    flags = ["--format", "crfsuite", "--output-format", "labels"]
+    assert run(["predict", "-m", model, str(tmp_path / "lines"), *flags]) == 0
     assert capsys.readouterr().out.split() == ["X", "Y"]
 
 

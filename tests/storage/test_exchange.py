@@ -143,10 +143,13 @@ def test_crfsuite_model_tags_as_at_home(crfsuite_file):
 def test_crfsuite_model_reads_attribute_lines(crfsuite_file, tmp_path, capsys):
     (lines := tmp_path / "lines").write_text("_\tw\\:b\n_\tw\\:c\tx:1.5\n_\tnew\n")
     assert run(["import", str(crfsuite_file), "-m", str(tmp_path / "m")]) == 0
-    for flags in ([], ["--format", "crfsuite"]):
-        arguments = ["-m", str(tmp_path / "m"), str(lines), "--output-format", "labels", *flags]
-        assert run(["predict", *arguments]) == 0
-        assert capsys.readouterr().out.split() == ["V", "Ñ", "N"]
+    command = ["predict", "-m", str(tmp_path / "m"), str(lines), "--output-format", "labels"]
+    assert run([*command, "--format", "crfsuite"]) == 0
+    assert capsys.readouterr().out.split() == ["V", "Ñ", "N"]
+    # Words would pass for lines without a known attribute, and be tagged blindly.
+    lines.write_text("Ana\tPROPN\nsleeps\tVERB\n")
+    assert run(command) == 1
+    assert "--format crfsuite" in capsys.readouterr().err
 
 
 def test_lookup3_matches_its_test_vectors():
