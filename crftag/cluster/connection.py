@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import pkgutil
 import threading
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent import futures as threaded
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from crftag import kernels
@@ -52,21 +54,13 @@ class Cluster:
 
     def gather(self, futures: Sequence[Any], needed: Collection[str] = ()) -> list[Any]:
         """Return the results. Raises WorkerLost if one of the `needed` workers goes first."""
-        outcome: threaded.Future[list[Any]] = threaded.Future()
-
-        def fetch() -> None:
-            try:
-                outcome.set_result(self.client.gather(list(futures)))
-            except BaseException as error:
-                outcome.set_exception(error)
-
         # Dask waits for ever for a worker that is gone, so this thread stays free to look.
-        threading.Thread(target=fetch, daemon=True).start()
+        outcome = _in_background(partial(self.client.gather, list(futures)))
         while not threaded.wait([outcome], _POLL_SECONDS).done:
             if not self.workers().keys() >= set(needed):
                 self.client.cancel(list(futures))
                 raise WorkerLost
-        return outcome.result()
+        return list(outcome.result())
 
     def check(self) -> None:
         """Refuse a cluster without workers, or with another crftag. The scheduler loads it too."""
@@ -94,10 +88,26 @@ class Cluster:
             )
 
     def _ask(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        async def answer() -> Any:
-            return await method(*arguments, **options)
+        outcome = _in_background(partial(method, *arguments, **options))
+        deadline = time.monotonic() + _ANSWER_SECONDS
+        while not threaded.wait([outcome], _POLL_SECONDS).done:
+            if self.client.status != "running" or time.monotonic() > deadline:
+                raise TimeoutError
+        return outcome.result()
 
-        return self.client.sync(answer, callback_timeout=_ANSWER_SECONDS)
+
+def _in_background(work: Callable[[], Any]) -> threaded.Future[Any]:
+    """Start a call that may never return. Unlike a pool's thread, it does not hold up the exit."""
+    outcome: threaded.Future[Any] = threaded.Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return outcome
 
 
 # A function of the standard library, which can be unpickled where crftag is missing.
@@ -180,11 +190,22 @@ def _client(address: str) -> Any:
             f"--scheduler cannot be {address!r}", "Give `local`, or one such as tcp://HOST:8786."
         ) from None
     try:
+        asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # What answers at that port may be anything.
-        reason = "" if isinstance(error, OSError) else f" ({error})"
+        reason = "" if isinstance(error, OSError | asyncio.TimeoutError) else f" ({error})"
         raise ClusterError(
             f"no Dask scheduler answers there{reason}",
             "Start one with `dask scheduler`, or give --scheduler local.",
             address,
         ) from None
+
+
+async def _greet(address: str) -> None:
+    """A client would wait for ever on a port that accepts the connection and then says nothing."""
+    import distributed
+
+    security = distributed.Security().get_connection_args("client")
+    async with distributed.rpc(address, connection_args=security) as peer:
+        if (kind := (await peer.identity())["type"]) != "Scheduler":
+            raise ValueError(f"it is a {kind}")

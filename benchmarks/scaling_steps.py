@@ -1,0 +1,85 @@
+"""What one L-BFGS step costs, in one process and on two local workers."""
+
+import time
+from statistics import median
+
+import psutil
+
+from crftag.cluster import training
+from crftag.cluster.connection import connected
+from crftag.cluster.paths import SharedPath
+from crftag.corpus.options import ReadOptions
+from crftag.corpus.reading import read
+from crftag.features.loading import load_template
+from crftag.training import lbfgs, run, trainer
+from crftag.training.objective import Objective
+from crftag.training.settings import Settings
+
+STEPS = 20
+
+
+class Timed:
+    """A loss that notes how long each call takes, by the clock and in this process's CPU."""
+
+    def __init__(self, loss):
+        self._loss, self.seconds, self.cpu = loss, [], []
+
+    def __call__(self, *arguments):
+        began, cpu = time.perf_counter(), time.process_time()
+        result = self._loss(*arguments)
+        self.seconds.append(time.perf_counter() - began)
+        self.cpu.append(time.process_time() - cpu)
+        return result
+
+
+def family_cpu():
+    own = psutil.Process()
+    return sum(sum(each.cpu_times()[:2]) for each in (own, *own.children(recursive=True)))
+
+
+def loopback_bytes():
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+
+
+def follow(objective):
+    """Return the timed loss of some steps, and for each call the CPU and the bytes in all."""
+    loss = Timed(objective.loss)
+    timed = Objective(loss, objective.shape, objective.trainable, objective.l1, objective.l2)
+    steps = lbfgs.minimize(timed, objective.shape.zeros(), 0)
+    for _ in range(lbfgs.HISTORY + 1):
+        next(steps)
+    loss.seconds, loss.cpu = [], []
+    cpu, sent = family_cpu(), loopback_bytes()
+    for _ in range(STEPS):
+        next(steps)
+    calls = len(loss.cpu)
+    return loss, (family_cpu() - cpu) / calls, (loopback_bytes() - sent) / calls
+
+
+def passes(steps):
+    objectives = [step.objective for step in steps if step.objective is not None]
+    return f"{len(objectives)} iterations to {objectives[-1]:.1f}"
+
+
+def measure(corpus, template_path):
+    template, reading = load_template(template_path), ReadOptions()
+    with connected("local", 2) as cluster:
+        for pairs in ("seen", "auto"):
+            job = trainer.Job(template, Settings(pairs=pairs, l2=0.5))
+            problem = trainer.read(read(corpus, reading, template.columns), job)
+            objective = run.objective_of(problem, job.settings, 1)
+            size = objective.shape.size
+            print(f"--pairs {pairs}: {problem.batch.tokens:,} tokens, {4 * size / 1e6:.2f} MB a vector")
+            loss, cpu, _ = follow(objective)
+            print(
+                f"  one process: {1e3 * median(loss.cpu):.0f} ms of CPU for the gradient, "
+                f"{1e3 * (cpu - sum(loss.cpu) / len(loss.cpu)):.0f} ms for the optimiser; "
+                + passes(run.optimize(problem, objective, job.settings))
+            )
+            objective = training.read(cluster, [SharedPath.of(str(corpus))], reading, job).objective
+            loss, cpu, sent = follow(objective)
+            print(
+                f"  two workers: {1e3 * cpu:.0f} ms of CPU in all, {1e3 * median(loss.seconds):.0f} "
+                f"ms by the clock for the gradient, {sent / 1e6:.1f} MB over loopback; "
+                + passes(lbfgs.minimize(objective, objective.shape.zeros(), job.settings.tolerance))
+            )

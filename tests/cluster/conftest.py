@@ -1,0 +1,55 @@
+"""One cluster of real worker processes on loopback, shared by the tests."""
+
+import os
+import signal
+import time
+
+import pytest
+
+from crftag.cli.main import run
+from crftag.cluster import local
+
+WORKERS = 3
+
+
+class Running:
+    def __init__(self, address, client):
+        self.address, self.client = address, client
+
+    def pids(self):
+        """Return the workers' processes, once those that were killed have been replaced."""
+        self.client.wait_for_workers(WORKERS, timeout=120)
+        return dict(sorted(self.client.run(os.getpid).items()))
+
+    def kill(self, worker, pid):
+        os.kill(pid, signal.SIGKILL)
+        while worker in self.client.nthreads():
+            time.sleep(0.02)
+
+
+@pytest.fixture(scope="session")
+def _cluster():
+    distributed = pytest.importorskip("distributed")
+    with (
+        local.started(WORKERS) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield Running(cluster.scheduler_address, client)
+
+
+@pytest.fixture
+def cluster(_cluster):
+    _cluster.pids()
+    return _cluster
+
+
+@pytest.fixture
+def command(capsys):
+    """Run a command in this process, check its status, and return what it printed."""
+
+    def command(*arguments, status=0):
+        found, printed = run(list(map(str, arguments))), capsys.readouterr()
+        assert found == status, printed.err
+        return printed
+
+    return command

@@ -1,0 +1,109 @@
+"""Clusters that cannot be used get a clear error, and never a wait without end."""
+
+import socket
+import sys
+import urllib.error
+import urllib.request
+
+import pytest
+
+from crftag.cluster import connection, local
+from crftag.cluster.errors import ClusterError
+from crftag.version import VERSION
+
+
+@pytest.fixture
+def train(command, data, tmp_path):
+    def train(scheduler, *more, status=1):
+        options = ["-m", tmp_path / "m.crf", "--scheduler", scheduler]
+        message = command("train", data / "dev.conll", *more, *options, status=status).err
+        assert len(message.splitlines()) == 1
+        return message
+
+    return train
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 1.0)
+
+
+@pytest.mark.parametrize("listening", [False, True], ids=["closed", "silent"])
+def test_no_scheduler(listening, train, impatient):
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        if listening:
+            own.listen()
+        address = f"tcp://127.0.0.1:{own.getsockname()[1]}"
+        assert train(address).startswith(f"{address}: no Dask scheduler answers there")
+
+
+@pytest.mark.parametrize("address", ["", "tcp://127.0.0.1:port", "smoke://127.0.0.1:1", "locl"])
+def test_an_address_that_is_none(address, train, impatient):
+    assert "Give `local`, or" in train(address, status=2)
+
+
+def test_a_missing_extra(train, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "pip install 'crftag[dask]'" in train("local")
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        (("--optimizer", "sgd"), "--optimizer sgd"),
+        (("--optimizer", "perceptron"), "--optimizer perceptron"),
+        (("-",), "cannot be a pipe"),
+    ],
+)
+def test_what_a_cluster_cannot_do_is_refused_by_name(more, words, train):
+    assert words in train("local", *more, status=2)
+
+
+def test_the_address_of_a_worker(cluster, train):
+    assert "no Dask scheduler answers there" in train(next(iter(cluster.pids())))
+
+
+def test_no_workers(train, impatient):
+    with local.started(0) as cluster:
+        assert "the cluster has no workers" in train(cluster.scheduler_address)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("crftag.version.VERSION = '0.0.0'", "has crftag 0.0.0"),
+        ("sys.modules['crftag'] = sys.modules['crftag.version'] = None", "has no crftag"),
+    ],
+)
+def test_a_worker_with_another_crftag(change, words, cluster, train):
+    worker = next(iter(cluster.pids()))
+    prepare = "import sys, crftag.version; sys.saved = dict(sys.modules)"
+    undo = "import sys; sys.modules.update(sys.saved); import crftag.version"
+    undo += f"; crftag.version.VERSION = {VERSION!r}"
+    cluster.client.run(exec, f"{prepare}; {change}", {}, workers=[worker])
+    try:
+        assert f"the worker at {worker} {words}" in train(cluster.address)
+    finally:
+        cluster.client.run(exec, undo, {}, workers=[worker])
+
+
+def test_a_scheduler_that_goes_away(impatient, monkeypatch):
+    monkeypatch.setattr(connection.Cluster, "check", lambda _: None)
+    with (
+        local.started(0) as cluster,
+        pytest.raises(ClusterError, match="connection to the scheduler was lost"),
+        connection.connected(cluster.scheduler_address) as connected,
+    ):
+        waiting = connected.submit(int)
+        cluster.sync(cluster.scheduler.close)
+        connected.gather([waiting])
+
+
+def test_a_local_cluster_serves_no_pages(cluster):
+    port = cluster.client.scheduler_info()["services"]["dashboard"]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for page in ("status", "health"):
+        with pytest.raises(urllib.error.HTTPError, match="404"):
+            direct.open(f"http://127.0.0.1:{port}/{page}")

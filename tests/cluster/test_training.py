@@ -1,0 +1,176 @@
+"""Training on worker processes, against training in one."""
+
+import gzip
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from crftag.cluster import training
+from crftag.cluster.connection import connected
+from crftag.cluster.errors import ClusterError
+from crftag.cluster.paths import SharedPath
+from crftag.corpus.options import ReadOptions
+from crftag.corpus.reading import read
+from crftag.features.loading import load_template
+from crftag.parameters import Switches
+from crftag.storage import model_file
+from crftag.training import run, trainer
+from crftag.training.events import Iteration
+from crftag.training.settings import Resources, Settings
+
+EVERYTHING = """
+fields:
+  lower:  {from: word,  op: lower}
+  shape:  {from: word,  op: short_shape}
+  again:  {from: lower, op: seen, window: 200}
+  place:  {from: lower, op: lexicon, file: places.txt}
+  vector: {from: lower, op: vectors, file: vectors.txt}
+state: [bias, 'lower[-1..1]', 'again[0]', 'place[0]', 'vector[0]']
+transition: [bias, 'shape[0]']
+"""
+
+
+@pytest.fixture
+def rich(data, tmp_path):
+    """A template with every kind of feature, and a corpus with weights and unknown labels."""
+    (tmp_path / "places.txt").write_text("Lima\nNew York\n")
+    (tmp_path / "vectors.txt").write_text("in 0.5 -1\nthe 2 0.25\n")
+    (tmp_path / "t.yaml").write_text(EVERYTHING)
+    lines, weight = [], 1
+    for number, line in enumerate((data / "train.conll").read_text("utf-8").splitlines()):
+        word, *_, label = line.split("\t") if line else ("", "")
+        lines.append(line and f"{word}\t{weight}\t{label if number % 31 else '?'}")
+        weight = weight if line else 1 + number % 3
+    (tmp_path / "rich.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
+    return load_template(tmp_path / "t.yaml"), str(tmp_path / "rich.gz")
+
+
+@pytest.mark.parametrize(
+    ("settings", "more"),
+    [
+        ({"learn_scheme": "iobes"}, {}),
+        ({"pairs": "seen", "hash_bits": 9}, {"switches": Switches(bigrams="seen")}),
+        ({"min_count": 3}, {"resources": Resources(max_memory=0), "init": True}),
+    ],
+)
+def test_design_and_objective_are_those_of_one_machine(settings, more, cluster, rich, data):
+    (template, path), reading = rich, ReadOptions(weight_column=2)
+    if "init" in more:
+        first = trainer.Job(template, Settings(max_iter=2))
+        more = {**more, "init": trainer.train(read(data / "dev.conll"), first)}
+    job = trainer.Job(template, Settings(unknown_label="?", **settings), **more)
+    local = trainer.read(read(path, reading), job)
+    design = local.design
+    values = design.trainable * np.random.default_rng(0).normal(0, 0.3, design.shape.size).astype(
+        "f"
+    )
+
+    def measure(objective):
+        gradient, curvature = design.shape.zeros(), design.shape.zeros()
+        return objective(values, gradient, curvature), gradient, curvature
+
+    with connected(cluster.address) as connection:
+        sharded = training.read(connection, [SharedPath.of(path)], reading, job)
+        found = measure(sharded.objective)
+    models = [model_file.to_bytes(each.design.model(values, {})) for each in (local, sharded)]
+    assert models[0] == models[1]
+    assert np.array_equal(design.trainable, sharded.design.trainable)
+    assert np.array_equal(local.start, sharded.start)
+    for ours, theirs in zip(found, measure(run.objective_of(local, job.settings, 1)), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=2e-3)
+
+
+@pytest.mark.parametrize("penalty", [("--l2", 5), ("--l1", 1, "--l2", 5)])
+def test_it_ends_at_the_same_objective(penalty, cluster, command, data, tmp_path):
+    arguments = ["train", data / "dev.conll", data / "test.conll", *penalty, "--json"]
+    arguments += ["-m", tmp_path / "m.crf"]
+    here, there = command(*arguments), command(*arguments, "--scheduler", cluster.address)
+    assert there.err.splitlines()[:2] == here.err.splitlines()[:2]
+    assert json.loads(there.out)["stop_reason"] == "converged"
+    objectives = [json.loads(each.out)["objective"] for each in (here, there)]
+    assert objectives[1] == pytest.approx(objectives[0], rel=1e-3)
+
+
+def test_the_dev_score_is_that_of_the_saved_model(cluster, command, data, tmp_path):
+    options = ["-m", tmp_path / "m.crf", "--json"]
+    more = ["--dev", data / "dev.conll", "--max-iter", 12, "--scheduler", cluster.address]
+    result = json.loads(command("train", data / "train.conll", *options, *more).out)
+    scores = json.loads(command("eval", data / "dev.conll", *options).out)
+    assert result["dev_score"] == pytest.approx(scores["f1"])
+    assert scores["f1"] > 0
+
+
+def test_a_killed_worker_changes_nothing_unless_the_corpus_has_changed(cluster, data, tmp_path):
+    path, text = tmp_path / "corpus", (data / "train.conll").read_bytes()
+    path.write_bytes(text)
+
+    def train(accident):
+        def progress(event):
+            if isinstance(event, Iteration) and event.iteration == 3:
+                accident()
+
+        watchers = run.Watchers(progress)
+        job = trainer.Job(load_template("ner"), Settings(max_iter=6), watchers=watchers)
+        return model_file.to_bytes(training.train(cluster.address, [str(path)], ReadOptions(), job))
+
+    def kill():
+        os.kill(next(iter(cluster.pids().values())), signal.SIGKILL)
+
+    def edit_and_kill():
+        path.write_bytes(text.replace(b"e", b"x"))
+        kill()
+
+    before = cluster.pids()
+    assert train(lambda: None) == train(kill)
+    assert len(cluster.pids().items() - before.items()) == 1
+    with pytest.raises(ClusterError, match="has changed"):
+        train(edit_and_kill)
+
+
+def test_bad_files_get_the_errors_of_one_machine(cluster, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ragged").write_text("a X O\nb X O\n\n" * 50 + "c O\n")
+    (tmp_path / "empty").write_text("")
+    remote = ("--scheduler", cluster.address)
+    here = command("train", "ragged", "-m", "m.crf", status=1).err
+    assert command("train", "ragged", "-m", "m.crf", *remote, status=1).err == here
+    message = command("train", "empty", "-m", "m.crf", *remote, status=1).err
+    assert message.startswith("empty: there are no sentences")
+    message = command("train", "missing", "-m", "m.crf", *remote, status=1).err
+    assert message.startswith("missing: cannot read")
+    assert f"Every worker must find it as {tmp_path}/missing" in message
+
+
+def test_ctrl_c_on_a_local_cluster_saves_the_model_and_leaves_nothing_behind(data, tmp_path):
+    psutil = pytest.importorskip("psutil")
+    (tmp_path / "scratch").mkdir()
+    arguments = ["train", data / "train.conll", "-m", "m.crf", "--scheduler", "local", "-q"]
+    arguments += ["--threads", "2", "--tolerance", "0", "--log", "-"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "crftag", *arguments],
+        stderr=subprocess.PIPE,
+        cwd=tmp_path,
+        env={**os.environ, "TMPDIR": str(tmp_path / "scratch")},
+        start_new_session=True,
+    ) as process:
+        assert json.loads(process.stderr.readline())["iteration"] == 1
+        children = psutil.Process(process.pid).children(recursive=True)
+        hosts = {
+            socket.laddr.ip
+            for each in (psutil.Process(process.pid), *children)
+            for socket in each.net_connections()
+        }
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        lines = process.stderr.read().decode().splitlines()
+    assert hosts == {"127.0.0.1"}
+    assert process.returncode == 130
+    assert [line[:11] for line in lines if not line.startswith("{")] == ["Interrupted"]
+    assert model_file.load(tmp_path / "m.crf.partial").training["result"]["iterations"] >= 1
+    assert os.listdir(tmp_path / "scratch") == []
+    alive = psutil.wait_procs(children, timeout=0.5)[1]
+    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
