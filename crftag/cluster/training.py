@@ -107,7 +107,7 @@ def read(
     )
     shards.tell(methodcaller("begin", design.shape))
     loss = ShardedLoss(shards)
-    objective = Objective(loss, design.shape, design.trainable, settings.l1, settings.l2)
+    objective = design.objective(loss, settings)
     return ShardedProblem(design, objective, offsets, layouts, start)
 
 

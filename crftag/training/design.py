@@ -14,7 +14,10 @@ from crftag.features.template import Template
 from crftag.kernels.arrays import Floats, Hashes, Ids
 from crftag.kernels.weights import Shape, Weights
 from crftag.parameters import Parameters, Switches, compact
+from crftag.training.gauge import Gauge
 from crftag.training.labels import Labels
+from crftag.training.objective import Loss, Objective
+from crftag.training.settings import Settings
 
 
 def switches_for(template: Template) -> Switches:
@@ -41,6 +44,17 @@ class Design:
     trainable: Floats
     words: Hashes
     layout: Layout | None = None
+
+    def objective(self, loss: Loss, settings: Settings) -> Objective:
+        return Objective(loss, self.shape, self.trainable, settings.l1, settings.l2, self._gauge())
+
+    def _gauge(self) -> Gauge | None:
+        has_bias = any(line.state and line.constant for line in self.template.lines)
+        if self.template.dialect != "yaml" or not has_bias or self.state.hash_bits:
+            return None
+        commonest = self.state.names().take(self.state_order[: min(self.shape.full_rows, 64)])
+        names = commonest.to_bytes()
+        return Gauge(self.shape, names.index(b"bias")) if b"bias" in names else None
 
     def model(self, values: Floats, training: Mapping[str, Any]) -> Parameters:
         """Return the model with these weights, without the features that have none."""

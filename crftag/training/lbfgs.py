@@ -51,7 +51,11 @@ def minimize(
     objective: Objective, values: Floats, tolerance: float, memories: int = HISTORY
 ) -> Iterator[Step]:
     """Yield a step for each iteration, the first at `values` itself."""
-    zeros = objective.shape.zeros
+    zeros, gauge = objective.shape.zeros, objective.gauge
+    if gauge and (objective.l1 or not gauge.is_free(objective.trainable)):
+        gauge = None
+    if gauge:
+        gauge.fix(values)
     point, trial = _Point(values, zeros()), _Point(zeros(), zeros())
     scale, direction = zeros(), zeros()
     point.objective = objective(point.values, point.gradient, scale)
@@ -69,6 +73,8 @@ def minimize(
             slope = pseudo_gradient
             kernels.vectors.pseudo_gradient(slope, point.gradient, point.values, objective.l1)
         _ascent(direction, slope, history, scale)
+        if gauge:
+            gauge.fix(direction)
         refreshing = (convergence.iterations + 1) % REFRESH == 0
         search = _Search(objective, slope, direction, ROUNDING * (tokens + 5 * point.objective))
         decrease = search.run(point, trial, scale if refreshing else None)

@@ -14,6 +14,7 @@ from crftag import kernels
 from crftag.kernels.arrays import Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
+from crftag.training.gauge import Gauge
 
 MAX_SHARDS = 64
 
@@ -29,13 +30,17 @@ class Loss(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """trainable: 1 for each place of the shape that holds a weight, and 0 elsewhere."""
+    """trainable: 1 for each place of the shape that holds a weight, and 0 elsewhere.
+
+    gauge: directions in which the loss is flat, if any are known.
+    """
 
     loss: Loss
     shape: Shape
     trainable: Floats
     l1: float
     l2: float
+    gauge: Gauge | None = None
 
     def __call__(self, values: Floats, gradient: Floats, curvature: Floats | None = None) -> float:
         """Return the objective. `gradient` gets that of its smooth part, all but the L1 term."""

@@ -36,7 +36,7 @@ def objective_of(
     design = problem.design
     sentences = np.arange(problem.batch.sentences) if sentences is None else sentences
     loss = LocalLoss(problem.batch, sentences, design.shape, kernels.thread_count(threads))
-    return Objective(loss, design.shape, design.trainable, settings.l1, settings.l2)
+    return design.objective(loss, settings)
 
 
 def optimize(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crftag import kernels
-from crftag.kernels.arrays import Floats, Offsets
+from crftag.kernels.arrays import Doubles, Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
 from crftag.training.objective import Objective
@@ -19,7 +19,7 @@ from crftag.training.tallies import Moments
 # These suit corpora from thousands to millions of tokens, since `rates_for` sets the scale.
 POWER = 0.25
 BIGRAM_RATE = 0.25
-FIRST_STEP = 5.0
+STEP = 5.0
 SLICES = 6  # how often in an epoch the penalties are applied
 TOGETHER = 4  # sentences in a step: as many as the kernel multiplies at once
 
@@ -60,6 +60,17 @@ def rates_for(shape: Shape, trainable: Floats, spread: Spread, tokens: int) -> F
     return rates
 
 
+def _steps(progress: Doubles, penalty: float) -> Doubles:
+    """Return the step at each point of a run, from 0 to 1: it rises, and then falls to zero.
+
+    Large steps while errors are still large overshoot the weights of rare features, and only the
+    penalty brings those back. So the weaker it is, the longer the rise.
+    """
+    rise = 0.04 / max(penalty, 0.08)
+    steps: Doubles = STEP * (1 + rise) * (1 - progress) * np.minimum(0.1 + progress / rise, 1)
+    return steps
+
+
 def minimize(
     objective: Objective,
     values: Floats,
@@ -81,7 +92,7 @@ def minimize(
     for epoch in range(epochs):
         order, loss = random.permutation(sentences), 0.0
         for part in np.array_split(np.arange(groups), slices):
-            steps = FIRST_STEP * (1 - (epoch + (part + 0.5) / groups) / epochs)
+            steps = _steps((epoch + (part + 0.5) / groups) / epochs, objective.l2 + objective.l1)
             chosen = order[part[0] * TOGETHER : (part[-1] + 1) * TOGETHER]
             loss += kernels.crf.descend(
                 batch, chosen, TOGETHER, steps.astype(np.float32), weights, rates

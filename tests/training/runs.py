@@ -34,5 +34,6 @@ def weights(model):
     for kind, names, *arrays in listings(parameters(model)):
         for row, previous, label, value in zip(*arrays, strict=True):
             name = names[row] if kind in ("state", "transition") else kind
-            found[name, *(labels[each] for each in (previous, label) if each >= 0)] = float(value)
+            pair = (labels[each] for each in (previous, label) if each >= 0)
+            found[(name, *pair)] = float(value)
     return found

@@ -1,11 +1,15 @@
 """Every optimiser minimises one objective, which is python-crfsuite's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pycrfsuite
 import pytest
 from scipy.optimize import minimize
 
+from crftag.kernels.batch import Rows
 from crftag.training import lbfgs
+from crftag.training.gauge import Gauge
 from crftag.training.objective import LocalLoss, Objective
 from crftag.training.stopping import Convergence
 from tests.kernels import oracle
@@ -81,6 +85,28 @@ def test_lbfgs_agrees_with_scipy_on_enumerated_paths(kernel_set, seed):
     *_, last = lbfgs.minimize(objective, shape.zeros(), 1e-9)
     assert last.objective == pytest.approx(expected.fun, rel=1e-5)
     assert last.values[real > 0] == pytest.approx(expected.x, abs=5e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_fixing_the_gauge_is_a_projection_that_changes_no_probability(seed):
+    rng = np.random.default_rng(seed)
+    batch, start = oracle.random_problem(rng, [4, 1, 2], 3)
+    rows = np.stack([np.zeros(7, int), rng.integers(1, 7, 7)], axis=1).ravel()  # row 0 is the bias
+    batch = replace(batch, state=Rows(np.arange(0, 15, 2), rows))
+    fixed = start.values.copy()
+    Gauge(start.shape, 0).fix(fixed)
+    losses = [oracle.loss(batch, start.shape, values) for values in (fixed, start.values)]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-5)
+    assert fixed @ fixed < start.values @ start.values
+    assert fixed @ (start.values - fixed) == pytest.approx(0, abs=1e-4)
+
+
+def test_the_gauge_shortens_a_run_to_the_same_optimum(monkeypatch):
+    fixed = result(train(CORPUS, tolerance=1e-6))
+    monkeypatch.setattr(Gauge, "is_free", lambda *_: False)
+    free = result(train(CORPUS, tolerance=1e-6))
+    assert fixed["objective"] == pytest.approx(free["objective"], rel=1e-5)
+    assert fixed["iterations"] < free["iterations"]
 
 
 @pytest.mark.parametrize("rate", [0.5, 0.9, 0.99])

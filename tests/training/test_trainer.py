@@ -178,7 +178,7 @@ def test_dev_keeps_the_best_model_and_stops(optimizer):
 def test_init_starts_from_the_very_same_model(settings):
     template = WORDS + "transition: [bias, 'word[1]']\n"
     first = train(sample(count=40), template, **settings)
-    again = crftag.train(sample(count=60)[30:], init=first, max_iter=0)
+    again = crftag.train([*sample(count=9), (["new", "words"], ["O", "O"])], init=first, max_iter=0)
     assert sorted(weights(again).values()) == sorted(weights(first).values())
     for words, _ in sample("test", count=5):
         (ours,), (theirs,) = again.nbest(words, 1), first.nbest(words, 1)
