@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crftag.corpus.composing import composed, nfc
 from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Attributes, Sentences
 from crftag.corpus.source import Lines
@@ -59,7 +60,13 @@ class Block:
 
     @property
     def predicted(self) -> Strings | None:
-        return None if self.layout.predicted is None else self.cells.column(self.layout.predicted)
+        at = self.layout.predicted
+        return None if at is None else composed(self.cells.column(at))
+
+    @property
+    def written_labels(self) -> Strings | None:
+        """The labels as the file spells them, where those of `sentences` are in NFC."""
+        return None if self.layout.label is None else self.cells.column(self.layout.label)
 
     @property
     def rows(self) -> Offsets:
@@ -151,6 +158,6 @@ def locate(
 def named(name: str, names: Sequence[str]) -> int | None:
     if name in names:
         return names.index(name)
-    folded = [each.casefold() for each in names]
-    name = "form" if name.casefold() == "word" and "word" not in folded else name.casefold()
+    folded = [nfc(each).casefold() for each in names]
+    name = "form" if name.casefold() == "word" and "word" not in folded else nfc(name).casefold()
     return folded.index(name) if name in folded else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ import numpy as np
 from crftag import kernels, schemes
 from crftag.corpus import slips
 from crftag.corpus.block import Block
+from crftag.corpus.composing import nfc
 from crftag.corpus.layout import Layout
 from crftag.display import counted, quoted
 from crftag.kernels.arrays import Array, Ids, Strings
@@ -88,7 +88,7 @@ class Census:
         self.tokens += sentences.tokens
         ids, words = self.words.add(block, block.words)
         if self._digesting:
-            plain = np.array([_normal(word) for word in words], object)[ids].tolist()
+            plain = np.array([nfc(word) for word in words], object)[ids].tolist()
             for start, stop in pairwise(offsets.tolist()):
                 digest = blake2b("\0".join(plain[start:stop]).encode(), digest_size=12).digest()
                 self.digests.append((digest, _place(block, start)))
@@ -117,8 +117,8 @@ class Census:
         return sorted(found, key=lambda problem: (order.index(problem.file), problem.line or 0))
 
     def overlap(self, training: Census) -> Overlap:
-        known = set(map(_normal, training.words.counts))
-        unknown = sum(n for word, n in self.words.counts.items() if _normal(word) not in known)
+        known = set(map(nfc, training.words.counts))
+        unknown = sum(n for word, n in self.words.counts.items() if nfc(word) not in known)
         seen = dict(training.digests)
         return Overlap(
             unknown,
@@ -167,7 +167,3 @@ class Census:
 
 def _place(block: Block, token: int) -> Place:
     return block.sentences.source, block.sentences.line(token) or 0
-
-
-def _normal(text: str) -> str:
-    return unicodedata.normalize("NFC", text)

@@ -131,7 +131,7 @@ def write(block: Block, tagged: Tagged) -> bytes:
 
 
 def relabel(block: Block, labels: Strings) -> bytes:
-    old = block.sentences.labels
+    old = block.written_labels
     assert old is not None and block.layout.label is not None
     if old.data is not block.lines.data:
         # The fields were unquoted into a copy, so find the labels in the lines again.

@@ -68,7 +68,7 @@ class Converter:
             yield text
 
     def _labels(self, block: Block) -> Strings | None:
-        labels, offsets = block.sentences.labels, block.sentences.offsets
+        labels, offsets = block.written_labels, block.sentences.offsets
         if self._scheme is None or not len(block.sentences):
             return labels
         if labels is None:

@@ -13,7 +13,8 @@ import numpy as np
 from crftag.corpus import limits, splicing
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells
-from crftag.corpus.detection import roles
+from crftag.corpus.composing import nfc
+from crftag.corpus.detection import clues, roles
 from crftag.corpus.detection.misreadings import refuse_unlikely_roles
 from crftag.corpus.detection.preview import DOCUMENT_MARKER
 from crftag.corpus.detection.sample import SAMPLE_ROWS, Sample
@@ -77,6 +78,10 @@ class _Rows:
         self._layout, self._source = layout, source
         self._sentence: str | None = None
         self._document = False
+        # Sentences may be numbered within each document, so that two in a row share a number.
+        named = (at for at, name in enumerate(layout.names) if clues.is_document_name(name))
+        self._document_column = next(named, None)
+        self._title: str | None = None
         self.ended = True
 
     def parse(self, texts: Iterable[str], first: int) -> Iterator[Row]:
@@ -91,6 +96,10 @@ class _Rows:
             if layout.number is not None and cells[layout.number].strip():
                 self.ended |= cells[layout.number] != self._sentence
                 self._sentence = cells[layout.number]
+            title = "" if self._document_column is None else cells[self._document_column].strip()
+            if title and title != self._title:
+                self.ended = self._document = True
+                self._title = title
             row = Row(line, cells, self.ended, self._document)
             self.ended = self._document = False
             yield row
@@ -101,7 +110,9 @@ class _Rows:
             cells = split_row(text, self._layout.separator)
         except csv.Error:
             raise self._source.error(
-                f"a quote is not closed: {quoted(text)}", _QUOTING, line
+                f"a quote is not closed: {quoted(text)}",
+                f"{_QUOTING} A cell cannot hold a line break; JSON Lines can.",
+                line,
             ) from None
         if self._layout.separator == "\t" or not any(map(str.strip, cells)):
             cells += [""] * (width - len(cells))
@@ -138,7 +149,7 @@ def _settle(layout: Layout, source: Source, request: Request) -> Layout:
     layout = roles.assign(layout, sample, request)
     refuse_unlikely_roles(layout, sample, request)
     names = [
-        layout.names[at] if layout.names and at is not None else None
+        nfc(layout.names[at]) if layout.names and at is not None else None
         for at in (layout.word, layout.label)
     ]
     remark = "an empty row ends a sentence"

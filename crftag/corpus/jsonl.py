@@ -13,7 +13,7 @@ import numpy as np
 from crftag.corpus import splicing
 from crftag.corpus.assembly import assemble, weight_of
 from crftag.corpus.block import Block, Cells
-from crftag.corpus.detection import roles
+from crftag.corpus.detection import clues, roles
 from crftag.corpus.detection.inputs import with_inputs
 from crftag.corpus.detection.sample import Sample
 from crftag.corpus.layout import Layout
@@ -42,10 +42,18 @@ def _parsed(text: str, source: Source, line: int) -> dict[str, Any]:
         record = json.loads(text)
     except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", "too large a number, or nested too deeply")
+        _refuse_array(text, source, line)
         raise source.error(f"not valid JSON ({reason}): {quoted(text)}", _EXAMPLE, line) from None
     if not isinstance(record, dict):
+        _refuse_array(text, source, line)
         raise source.error(f"expected a JSON object, found {quoted(text)}", _EXAMPLE, line)
     return record
+
+
+def _refuse_array(text: str, source: Source, line: int) -> None:
+    if line == 1 and "".join(text[:100].split())[:2] in ("[", "[{"):
+        remedy = "Put one object on each line, as jq -c '.[]' does."
+        raise source.error("this is one JSON array, not JSON Lines", remedy, line)
 
 
 def _settle(source: Source, request: Request) -> Layout:
@@ -113,7 +121,10 @@ def _with_labels(layout: Layout, sample: Sample, request: Request) -> Layout:
         layout = replace(layout, predicted=predicted)
     if layout.label is not None:
         return layout
-    found = [key for key in _LABELS if key in names and names.index(key) != layout.given]
+    free = [key for at, key in enumerate(names) if at not in (layout.word, layout.given)]
+    found = [key for key in _LABELS if key in free]
+    if not found and not request.tagging:
+        found = [key for key in free if key.lower() in clues.LABEL_NAMES]
     if trained is not None and trained.format == "jsonl" and trained.label_name in names:
         found = [trained.label_name]
     if len(found) == 1 or request.tagging:

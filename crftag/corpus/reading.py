@@ -10,6 +10,7 @@ from importlib import import_module
 import numpy as np
 
 from crftag.corpus.block import Block
+from crftag.corpus.composing import composed
 from crftag.corpus.detection.formats import detect
 from crftag.corpus.labels import LabelWatch
 from crftag.corpus.layout import Layout
@@ -54,6 +55,7 @@ def read(
             for block in reader(source, request):
                 if opens_document and len(block.sentences):
                     block, opens_document = _opening_a_document(block), False
+                block = _with_composed_labels(block, request)
                 watch.see(block)
                 _resize(source, block, block_tokens)
                 yield replace(block, opening=opening) if opening else block
@@ -67,6 +69,15 @@ def _opening_a_document(block: Block) -> Block:
     )
     documents[0] = True
     return replace(block, sentences=replace(sentences, documents=documents))
+
+
+def _with_composed_labels(block: Block, request: Request) -> Block:
+    sentences = block.sentences
+    if sentences.labels is not None and not request.tagging:
+        sentences = replace(sentences, labels=composed(sentences.labels, request.known))
+    if sentences.given is not None:
+        sentences = replace(sentences, given=composed(sentences.given, request.known))
+    return block if sentences is block.sentences else replace(block, sentences=sentences)
 
 
 def _resize(source: Source, block: Block, tokens: int) -> None:

@@ -39,7 +39,7 @@ def rewritten(block: Block, texts: Iterable[tuple[int, str]]) -> bytes:
 
 def relabelled(block: Block, labels: Strings) -> bytes:
     """Repeat the lines with other labels in place of their own."""
-    old = block.sentences.labels
+    old = block.written_labels
     assert old is not None
     return spliced(block, [(old.starts, old.ends, [labels])], None)
 

@@ -149,7 +149,7 @@ def test_crfsuite_attributes(corpus):
         ("csv", "sentence,word,pos,tag\n1,a,N,\n", ":2: the label is empty"),
         ("jsonl", '{"tokens": ["a"], "labels": ["O\\n"]}', "a tab or a line end"),
         ("csv", "word,tag\n" + "a,O\n" * 300, "where a sentence ends"),
-        ("jsonl", '[\n{"tokens": []}]', ":1: not valid JSON"),
+        ("jsonl", '[\n{"tokens": []}]', ":1: this is one JSON array"),
         ("jsonl", "[" * 100_000, "nested too deeply"),
         ("jsonl", '{"tokens": "a b", "labels": ["O"]}', 'no list of "tokens"'),
         ("jsonl", '{"tokens": ["a"], "labels": [null]}', "something other than text"),

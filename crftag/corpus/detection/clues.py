@@ -16,11 +16,11 @@ OTHER_NAMES = (
     *("pos", "pos_tag", "postag", "upos", "xpos", "lemma", "chunk", "id", "index", "weight"),
     *("pred", "predicted", "prediction", "guess"),
 )
+_ENDINGS = ("", "id", "idx", "index", "no", "nr", "num", "number")
 _SENTENCE_NAMES = {"sid", "seqid", "sequenceid"} | {
-    f"{noun}{ending}"
-    for noun in ("sentence", "sent", "utterance")
-    for ending in ("", "id", "idx", "index", "no", "nr", "num", "number")
+    noun + ending for noun in ("sentence", "sent", "utterance") for ending in _ENDINGS
 }
+_DOCUMENT_NAMES = {noun + ending for noun in ("doc", "document") for ending in _ENDINGS}
 
 
 def mostly(items: Sequence[Item], test: Callable[[Item], bool]) -> bool:
@@ -29,6 +29,10 @@ def mostly(items: Sequence[Item], test: Callable[[Item], bool]) -> bool:
 
 def is_sentence_name(name: str) -> bool:
     return "".join(filter(str.isalpha, name)).lower() in _SENTENCE_NAMES
+
+
+def is_document_name(name: str) -> bool:
+    return "".join(filter(str.isalpha, name)).lower() in _DOCUMENT_NAMES
 
 
 def is_header(fields: Sequence[str]) -> bool:

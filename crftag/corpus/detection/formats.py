@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from crftag.corpus.detection import clues
@@ -21,7 +22,8 @@ _EXTENSIONS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
 }
-_SEGMENTED_LINES = 30
+_PROSE = ("segmented", "slash")
+_LINES_OF_TEXT = 30
 
 
 def detect(source: Source, request: Request) -> str:
@@ -35,8 +37,12 @@ def detect(source: Source, request: Request) -> str:
         extension = os.path.splitext(stem)[1]
     by_name = _EXTENSIONS.get(extension)
     found = _by_content(source, by_name, request)
-    if found is None and by_name is None and not request.tagging and _is_segmented(source):
-        return "segmented"
+    if found is None and by_name is None and not request.tagging:
+        lines = list(islice(filter(None, source.preview()), _LINES_OF_TEXT))
+        if _is_slashed(lines):
+            return "slash"
+        if _is_segmented([text[:1000] for text in lines], source.name):
+            return "segmented"
     return found or ("csv" if by_name == "csv" else "columns")
 
 
@@ -48,7 +54,7 @@ def _by_content(source: Source, by_name: str | None, request: Request) -> str | 
         if row is None:
             if request.tagging and (seen or tokens_among(hashed)):
                 break
-        elif not seen and row.text.startswith("# " if trained == "segmented" else "#"):
+        elif not seen and row.text.startswith("# " if trained in _PROSE else "#"):
             if "global.columns" in row.text[:20]:
                 return "conllu"
             hashed.append(row)
@@ -78,10 +84,17 @@ def _of_first_line(text: str, by_name: str | None, trained: str | None) -> str |
     if trained == "segmented" and by_name is None:
         row = len(items) < 4 and len(packed) == len(items) and packed[-1:] in ("B", "S")
         return "columns" if row else "segmented"
-    tagged = all(0 < item.rfind("/") < len(item) - 1 for item in items)
-    if items and tagged and (len(items) > 2 or trained == "slash") and "\t" not in text.strip():
-        return "slash"
-    return None
+    return "slash" if (len(items) > 2 or trained == "slash") and _has_slashes(text) else None
+
+
+def _has_slashes(text: str) -> bool:
+    items = text.split(None, 50)[:50]
+    return bool(items) and "\t" not in text.strip() and all("/" in item[1:-1] for item in items)
+
+
+def _is_slashed(lines: Sequence[str]) -> bool:
+    """Whether these are `word/TAG` lines, though the first is too short to tell, as a title is."""
+    return clues.mostly(lines, _has_slashes) and any(" " in text.strip() for text in lines)
 
 
 def _of_header(text: str) -> str | None:
@@ -95,9 +108,8 @@ def _of_header(text: str) -> str | None:
     return "csv" if any(clues.is_header(text.split(mark)) for mark in ",;|") else None
 
 
-def _is_segmented(source: Source) -> bool:
+def _is_segmented(lines: Sequence[str], name: str) -> bool:
     """Whether lines of all lengths hold short words in a script that is written without spaces."""
-    lines = [text[:1000] for text in islice(source.preview(), _SEGMENTED_LINES) if text]
     if any("\t" in text for text in lines):
         return False
     letters = [char for text in lines for char in text if char.isalpha()]
@@ -109,6 +121,6 @@ def _is_segmented(source: Source) -> bool:
         return False
     commonest = max(Counter(map(len, rows)).values())
     labelled = all(row and row[-1] in ("B", "I", "M", "E", "S") for row in rows)
-    named = ".seg" in os.path.basename(source.name) and not labelled
+    named = ".seg" in os.path.basename(name) and not labelled
     ragged = commonest * 3 < len(rows) * 2 and len(words) > 3 * len(rows)
     return named or (ragged and len(letters) < 6 * len(words))

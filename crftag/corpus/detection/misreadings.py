@@ -22,6 +22,8 @@ def wrong_width(text: str, found: int, width: int, source: Source, line: int) ->
     remedy = "Every token line needs the same columns."
     if "\t" in text and "=" in text:
         remedy += " For attribute lines, give --format crfsuite."
+    elif found == width - 1 and text.startswith("  ") and "\t" not in text:
+        remedy += " If the token is a space, separate the columns with tabs."
     elif found == 1 and len(text.split()) == width:
         remedy += " This one has spaces where the others have tabs."
     elif found > width and "\t" not in text:
@@ -42,6 +44,19 @@ def refuse_running_text(rows: Sequence[Row], source: Source, request: Request) -
     )
     problem = f"this looks like running text, not columns: {quoted(rows[0].text)}"
     raise source.error(problem, remedy, rows[0].number)
+
+
+def refuse_joined_labels(rows: Sequence[Row], source: Source, request: Request) -> None:
+    """Refuse lines of `word_TAG` or `word|TAG`, whose last item would pass for a label."""
+    if request.options.format == "columns" or not any(len(row.parts) > 2 for row in rows):
+        return
+    for mark in "_|":
+        if all(mark in part[1:-1] for row in rows for part in row.parts):
+            raise source.error(
+                f"this looks like a sentence of word{mark}TAG, not columns: {quoted(rows[0].text)}",
+                "Write each as word/TAG. If these are columns, give --format columns.",
+                rows[0].number,
+            )
 
 
 def _is_running_text(rows: Sequence[Row], request: Request) -> bool:
@@ -92,16 +107,9 @@ def _are_unexpected(rows: Sequence[Row], wordy: bool, request: Request) -> bool:
 def refuse_unlikely_roles(layout: Layout, sample: Sample, request: Request) -> None:
     """Refuse what detection has settled on, if the values speak against it."""
     options = request.options
-    placed = options.word_column is not None or any(column.place for column in request.columns)
-    if layout.word == 0 and layout.width > 2 and len(sample.rows) >= 5 and not placed:
-        numbers = all(
-            clues.is_whole(word) or clues.is_between_tokens(word) for word in sample.column(0)
-        )
-        if numbers and clues.mostly(sample.column(1), str.islower):
-            raise sample.error(
-                "column 1 holds only numbers, yet does not count the tokens",
-                "Give the --word-column, or --format csv if it numbers the sentences.",
-            )
+    if options.word_column is None and not any(column.place for column in request.columns):
+        _refuse_ids_as_words(layout, sample, request)
+    _refuse_sentences_as_tokens(layout, sample)
     if layout.label is None or request.tagging or options.label_column is not None:
         return
     gold, place = sample.column(layout.label), layout.place(layout.label)
@@ -117,4 +125,49 @@ def refuse_unlikely_roles(layout: Layout, sample: Sample, request: Request) -> N
     elif enough and request.known and request.known.isdisjoint(gold):
         raise sample.error(
             f"{place} has none of the model's labels", "Give the right --label-column."
+        )
+
+
+def _refuse_ids_as_words(layout: Layout, sample: Sample, request: Request) -> None:
+    if layout.word != 0 or layout.width < 3 or len(sample.rows) < 5:
+        return
+    words = sample.column(0)
+    remedy = "Give the --word-column, or --format csv if it numbers the sentences."
+    numbers = all(clues.is_whole(word) or clues.is_between_tokens(word) for word in words)
+    if numbers and clues.mostly(sample.column(1), str.islower):
+        raise sample.error("column 1 holds only numbers, yet does not count the tokens", remedy)
+    inner = [at for at, opens in enumerate(sample.opens) if not opens]
+    constant = len(inner) > 2 and all(words[at] == words[at - 1] for at in inner)
+    # Input to be tagged may well open with a sentence such as `ha ha ha ha ha`.
+    if constant and not request.tagging and _has_words_elsewhere(layout, sample):
+        raise sample.error("column 1 is the same for all the tokens of a sentence", remedy)
+
+
+def _has_words_elsewhere(layout: Layout, sample: Sample) -> bool:
+    others = (sample.column(at) for at in range(1, layout.width) if at != layout.label)
+    return any(len(set(values)) > 2 and any(map(clues.is_word_like, values)) for values in others)
+
+
+def _refuse_sentences_as_tokens(layout: Layout, sample: Sample) -> None:
+    """Refuse a table with a sentence in one cell and all its labels in another."""
+    word, label = layout.word, layout.label
+    if word is None or label is None:
+        return
+
+    def is_sentence(row: Sequence[str]) -> bool:
+        labels = row[label].split()
+        if len(labels) < 2:
+            return False
+        listed = row[label][0] + row[label][-1] == "[]"
+        return (
+            listed
+            or clues.mostly(labels, clues.is_span_label)
+            or (len(labels) == len(row[word].split()) > 2)
+        )
+
+    if clues.mostly(sample.rows, is_sentence):
+        example = next(filter(is_sentence, sample.rows))[label]
+        raise sample.error(
+            f"each row seems to hold a whole sentence, with the labels {quoted(example)}",
+            'Put one token on each row, or save it as JSON Lines with lists "tokens" and "labels".',
         )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crftag.corpus.block import locate, named
+from crftag.corpus.composing import nfc
 from crftag.corpus.detection import clues
 from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
 from crftag.corpus.detection.sample import Sample
@@ -82,7 +83,7 @@ def with_options(layout: Layout, sample: Sample, request: Request) -> Layout:
 def with_clues(layout: Layout, sample: Sample) -> Layout:
     """Note what a model must remember of its corpus to read other input rightly."""
     rows = sample.rows[:_REMEMBERED_ROWS]
-    words = [] if layout.word is None else [row[layout.word] for row in rows]
+    words = [] if layout.word is None else [nfc(row[layout.word]) for row in rows]
     labels = set() if layout.label is None else {row[layout.label] for row in rows}
     others = [at for at in layout.inputs if at != layout.word]
     single = len(words) >= 5 and sum(len(word) == 1 for word in words) >= 0.98 * len(words)

@@ -1,0 +1,67 @@
+"""Files of real shapes that split into columns, but are not what they seem."""
+
+import unicodedata
+
+import pytest
+
+from crftag.errors import CorpusError
+
+ONTONOTES = "".join(
+    f"bc/a 0 {number} {word} *\n" for number, word in enumerate(["Ana", "sings", "in", "a", "bar"])
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "text,labels\nAna sings,B-PER O\nHe left,O O\n", "a whole sentence"),
+        ("a.csv", "id,tokens,ner_tags\n0,\"['a', 'b']\",\"[3, 0]\"\n", "a whole sentence"),
+        ("a.txt", "the dog barks\tDT NN VBZ\nit is old\tPRP VBZ JJ\n", "a whole sentence"),
+        ("a.txt", "The_DT dog_NN ._.\nA_DT cat_NN ._.\n", "word_TAG"),
+        ("a.txt", "The|O dog|O barks|O\nRex|B-X sleeps|O\n", r"word\|TAG"),
+        ("a.txt", ONTONOTES, "the same for all the tokens.*\n?.*--word-column"),
+        ("a.txt", "a O\n  O\nb O\n", "If the token is a space"),
+        ("a.json", '[\n {"tokens": ["a"], "tags": ["O"]}\n]\n', "one JSON array"),
+        ("a.json", '[{"tokens": ["a"], "tags": ["O"]}]\n', "one JSON array"),
+        ("a.csv", 'sentence,word,label\n1,"\n",O\n', "cannot hold a line break"),
+    ],
+)
+def test_what_would_be_misread_is_refused(corpus, name, text, message):
+    with pytest.raises(CorpusError, match=message):
+        corpus(text, name)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\tNews/nn \n\n\tThe/at jury/nn said/vbd\n", "News/nn | The/at jury/nn said/vbd"),
+        ("Hi/UH ./.\nThe/DT dog/NN\n", "Hi/UH ./. | The/DT dog/NN"),
+        ("#/# 5/CD won/VBD\nThe/DT dog/NN\n", "#/# 5/CD won/VBD | The/DT dog/NN"),
+        ("1/2 NUM\nand/or CONJ\n", "1/2/NUM and/or/CONJ"),
+        ("New York\tproper noun\n", "New York/proper noun"),
+        ("ha UH O\n" * 5, " ".join(["ha/O"] * 5)),
+        ('{"tokens": ["a"], "label": ["O"]}\n', "a/O"),
+    ],
+)
+def test_what_only_resembles_it_is_read(corpus, text, expected):
+    assert corpus(text).text == expected
+
+
+def test_sentences_may_be_numbered_within_each_document(corpus):
+    read = corpus("doc_id,sentence_id,word,label\n1,1,a,O\n,,b,O\n2,1,c,O\n2,2,d,O\n", "a.csv")
+    assert read.text == "a/O b/O | c/O | d/O"
+    assert read.each("documents", False) == [True, True, False]
+
+
+def test_an_unread_layer_of_labels_is_pointed_out(corpus):
+    nested = "1\tUni\tB-ORG\tO\n2\tKiel\tI-ORG\tB-LOC\n"
+    assert "--label-column 3" in corpus(nested).layout.describe()
+    assert "--label-column" not in corpus(nested, label_column=3).layout.describe()
+
+
+@pytest.mark.parametrize(
+    "text", ["한 B-도시\n국 I-도시\n어 O\n가 O\n나 O\n", "sentence,word,Catégorie\n1,a,B-Été\n"]
+)
+def test_a_decomposed_copy_has_the_same_layout_and_labels(corpus, text):
+    clean, copy = corpus(text), corpus(unicodedata.normalize("NFD", text))
+    assert (copy.layout.to_json(), copy.labels) == (clean.layout.to_json(), clean.labels)
