@@ -108,6 +108,8 @@ def _pairs(items: list[Node]) -> dict[str, Node]:
 def _advice(line: str) -> str:
     if "\t" in line:
         return "Indent with spaces, not tabs."
+    if "pattern:" in line and "'" not in line and '"' not in line:
+        return "Put the pattern in single quotes."
     if "\\" in line and '"' in line:
         return "Put a pattern in single quotes, where a backslash is itself."
     if line.count("[") > 1 and not line.lstrip().startswith("-"):
@@ -117,6 +119,10 @@ def _advice(line: str) -> str:
 
 def parse_document(text: str) -> Node:
     """Return the one document of a YAML text."""
+    for line, content in enumerate(text.split("\n"), 1):
+        if content.lstrip(" ").startswith(("\xa0", "\u3000")):
+            problem = "the line is indented with no-break or wide spaces, as copied text may be"
+            raise TemplateError(problem, "Type plain spaces instead.", line=line)
     try:
         events = yaml.parse(text, yaml.BaseLoader)
         documents = []

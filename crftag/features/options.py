@@ -49,6 +49,8 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> TemplateError:
     names = list(valid)
     near = get_close_matches(name[:100].lower(), names, 1)
     remedy = f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(names[:40])}."
+    if name.partition(":")[0] in names:
+        remedy = "Put a space after the colon."
     return TemplateError(f"unknown {kind} {quoted(name)}", remedy)
 
 
@@ -117,6 +119,11 @@ def _composed(text: str) -> str:
 
 def _pattern(text: str) -> str:
     text = _composed(_filled(text))
+    if len(text) > 2 and text[0] in "\u2018\u201c" and text[-1] in "\u2019\u201d":
+        raise TemplateError(
+            f"the pattern {quoted(text)} is between curly quotes, as a word processor types them",
+            "Use straight single quotes. If the curly ones are to be matched, put ( ) around it.",
+        )
     try:
         with warnings.catch_warnings():
             # Python warns of [[:alpha:]] and the like, and then reads them as something else.

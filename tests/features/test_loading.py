@@ -233,3 +233,17 @@ def test_the_manual_shows_every_operation(tmp_path):
     texts = re.findall(r"(?s)```yaml\n(.*?)```", manual)
     examples = [parse_template(text, folder=tmp_path) for text in texts]
     assert {field.op for each in examples for field in each.fields.values()} == set(OPERATIONS)
+
+
+@pytest.mark.parametrize(
+    ("field", "remedy"),
+    [
+        ("  a: {from: word, op: match, pattern: \u2018ing$\u2019}", "straight single quotes"),
+        ("  a: {from: word, op: match, pattern: ^[A-Z]}", "the pattern in single quotes"),
+        ("  a: {from: word, op:lower}", "a space after the colon"),
+        ("\xa0\xa0- a", "plain spaces"),
+    ],
+)
+def test_a_slip_of_typing_gets_its_own_remedy(field, remedy):
+    with pytest.raises(TemplateError, match=remedy):
+        parse_template(f"fields:\n{field}\nstate: [a]\n")
