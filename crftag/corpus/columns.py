@@ -144,6 +144,7 @@ def relabel(block: Block, labels: Strings) -> bytes:
 def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
     for record in records:
         record.refuse("\t", "a column file", trimmed=True)
+        record.refuse_markers("a column file")
         yield from (f"{comment}\n" for comment in record.comment_lines())
         for row in zip(*record.columns(), strict=True):
             yield "\t".join(_protected(cell) if '""' in cell else cell for cell in row) + "\n"

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus import rows, splicing
+from crftag.corpus import nodes, rows, splicing
 from crftag.corpus.assembly import assemble
 from crftag.corpus.block import Block, Cells, named
 from crftag.corpus.detection import clues, roles
@@ -171,8 +171,11 @@ def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
         record.refuse("\t", "CoNLL-U", trimmed=True)
         if record is first and names != NAMES:
             yield f"# {_DECLARATION} = {' '.join(names)}\n"
-        yield from (f"{comment}\n" for comment in record.comment_lines())
+        comments, table = nodes.restored(record.comments, len(record.words))
+        yield from (f"{line}\n" for line in record._replace(comments=comments).comment_lines())
         for number, row in enumerate(zip(*record.columns(), strict=True), 1):
-            cells = dict(zip(given, row, strict=True))
-            yield "\t".join([str(number), *(cells.get(name) or "_" for name in names[1:])]) + "\n"
+            table.append((number, str(number), dict(zip(given, row, strict=True))))
+        # The sort is stable, so a range or an empty node stays ahead of the token that follows it.
+        for _, key, cells in sorted(table, key=lambda entry: entry[0]):
+            yield "\t".join([key, *(cells.get(name) or "_" for name in names[1:])]) + "\n"
         yield "\n"

@@ -9,12 +9,16 @@ from itertools import pairwise
 import numpy as np
 
 from crftag import kernels, schemes
-from crftag.corpus import rows
+from crftag.corpus import nodes
 from crftag.corpus.block import Block, locate
 from crftag.corpus.records import Record
+from crftag.corpus.remarks import Remarks
 from crftag.display import printable
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
+
+# What the writers call the columns of their own.
+_TAKEN = ("word", "form", "label", "sentence")
 
 
 class Converter:
@@ -32,6 +36,7 @@ class Converter:
         self._target, self._scheme, self._keep = target, scheme, keep
         self._first: Record | None = None
         self._count = 0
+        self._remarks = Remarks()
         self._names: dict[str, None] = {}
         self._steps = np.zeros(schemes.STEPS, np.int64)
         self.dropped: dict[str, None] = {}
@@ -66,6 +71,8 @@ class Converter:
             else:
                 continue
             yield text
+        if self._remarks.pending:
+            self.dropped["comments after the last sentence"] = None
 
     def _labels(self, block: Block) -> Strings | None:
         labels, offsets = block.written_labels, block.sentences.offsets
@@ -87,14 +94,13 @@ class Converter:
     def _records(
         self, block: Block, labels: Strings | None, keeps: Sequence[str]
     ) -> Iterator[Record]:
-        sentences = block.sentences
+        sentences, remarks = block.sentences, self._remarks.of(block)
         if not len(sentences):
             return
         assert block.words is not None and sentences.lines is not None
         words, lines = block.words.to_texts(), sentences.lines.tolist()
         label_texts = None if labels is None else labels.to_texts()
         others = self._others(block, keeps)
-        remarks = _remarks(block)
         for index, (start, stop) in enumerate(pairwise(sentences.offsets.tolist())):
             self._count += 1
             weight = None if sentences.weights is None else float(str(sentences.weights[index]))
@@ -106,7 +112,7 @@ class Converter:
                 block.layout.label_name or "",
                 None if weight == 1 else weight,
                 opens and self._count > 1,
-                next(remarks),
+                remarks[index],
                 self._count,
                 sentences.source,
                 lines[start:stop],
@@ -114,15 +120,15 @@ class Converter:
             self._first = self._first or record
             if list(others) != list(self._first.others):
                 raise _unlike(block)
-            held = {
-                "weights": record.weight is not None,
-                "documents": record.document,
-                "comments": record.comments,
-            }
-            self.dropped.update({what: None for what in held if held[what] and what not in keeps})
+            self._note_losses(record, keeps)
             yield record
-        if block.layout.format == "conllu" and _has_other_rows(block):
-            self.dropped["multiword ranges or empty nodes"] = None
+
+    def _note_losses(self, record: Record, keeps: Sequence[str]) -> None:
+        held = {"weights": record.weight is not None, "documents": record.document}
+        if "comments" not in keeps:
+            comments, rows = nodes.restored(record.comments, len(record.words))
+            held |= {"comments": bool(comments), "multiword ranges or empty nodes": bool(rows)}
+        self.dropped.update({what: None for what in held if held[what] and what not in keeps})
 
     def _others(self, block: Block, keeps: Sequence[str]) -> dict[str, list[str]]:
         layout = block.layout
@@ -134,9 +140,9 @@ class Converter:
         others: dict[str, list[str]] = {}
         for at in (at for at in places if at not in roles):
             name = layout.place(at).replace("column ", "column").lower()
-            others[name if name not in others else f"{name}{at + 1}"] = block.cells.column(
-                at
-            ).to_texts()
+            while name in others or name in _TAKEN:
+                name += "_"
+            others[name] = block.cells.column(at).to_texts()
         if others and "columns" not in keeps:
             raise CorpusError(
                 f"the {self._target} format has no place for {printable(', '.join(others))}",
@@ -144,28 +150,6 @@ class Converter:
                 block.sentences.source,
             )
         return others
-
-
-def _remarks(block: Block) -> Iterator[list[str]]:
-    """Yield each sentence's comments, less those that a record holds in other members."""
-    if block.layout.format == "jsonl":
-        yield from import_module("crftag.corpus.jsonl").remarks(block)
-        return
-    comments: list[list[str]] = [[] for _ in range(len(block.sentences))]
-    if block.layout.format in ("columns", "conllu"):
-        hashed = rows.starting_with(block.lines, "#")
-        hashed[block.rows] = False
-        lasts = block.rows[block.sentences.offsets[1:-1] - 1]
-        for index in np.flatnonzero(hashed).tolist():
-            text = block.lines.text(index)[1:].strip()
-            if text.partition("=")[0].strip() not in ("weight", "global.columns"):
-                comments[lasts.searchsorted(index)].append(text)
-    yield from comments
-
-
-def _has_other_rows(block: Block) -> bool:
-    comments = int(rows.starting_with(block.lines, "#").sum())
-    return block.sentences.tokens + comments + len(block.lines.blanks()) < len(block.lines)
 
 
 def _unlike(block: Block) -> CorpusError:

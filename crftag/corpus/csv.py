@@ -27,7 +27,7 @@ from crftag.corpus.tagged import Tagged
 from crftag.display import counted, quoted
 from crftag.kernels.arrays import Strings
 
-KEEPS = ("columns",)
+KEEPS = ("columns", "documents")
 _QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 
 
@@ -215,8 +215,11 @@ def relabel(block: Block, labels: Strings) -> bytes:
 def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
     for record in records:
         record.refuse("", "a row of CSV", trimmed=True)
+        record.refuse_markers("a row of CSV")
         if record is first:
             names = ["sentence", "word", *record.others, *(["label"] if record.labels else [])]
             yield _joined(names, ",") + "\n"
+        if record.document:
+            yield _joined(["", DOCUMENT_MARKER, *[""] * (len(record.columns()) - 1)], ",") + "\n"
         for row in zip(*record.columns(), strict=True):
             yield _joined([record.number, *row], ",") + "\n"

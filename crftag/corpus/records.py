@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crftag.corpus.detection.preview import DOCUMENT_MARKER
 from crftag.display import quoted
 from crftag.errors import CorpusError
 
@@ -46,6 +47,13 @@ class Record(NamedTuple):
                 padded = trimmed and value.strip(" ") not in (value, "")
                 if padded or any(char in value for char in separators + "\r\n"):
                     raise self.cannot_hold(value, target, line)
+
+    def refuse_markers(self, target: str) -> None:
+        """Raise an error for a token that would be read back as the start of a document."""
+        for column in self.columns():
+            if DOCUMENT_MARKER in column:
+                line = self.lines[column.index(DOCUMENT_MARKER)]
+                raise self.cannot_hold(DOCUMENT_MARKER, target, line)
 
     def cannot_hold(self, value: str, target: str, line: int) -> CorpusError:
         problem = f"{target} cannot hold {quoted(value)}"

@@ -86,3 +86,39 @@ def test_what_changes_is_told(convert):
 def test_the_output_may_not_be_the_input(convert, tmp_path):
     convert(TRICKY, "-o", tmp_path / "in", status=1)
     assert (tmp_path / "in").read_text() == TRICKY
+
+
+@pytest.mark.parametrize("target", ["jsonl", "columns"])
+def test_ranges_and_empty_nodes_come_back(convert, target):
+    rows = ["0.1 x _", "1-2 del _", "1 de ADP", "2 el DET", "2.1 y VERB", "", "1-2 al _", "1 a ADP"]
+    rows += ["1.1 z X", "2 el DET", ""]
+    cells = (row.split() for row in rows)
+    text = "".join("\t".join(row and [*row[:2], "_", row[2], *"______"]) + "\n" for row in cells)
+    there = convert(text, "--to", target, "--keep", "none")
+    assert "Left out" not in convert.err
+    assert convert(there, "--to", "conllu") == text
+    convert(text, "--to", "csv")
+    assert "no place for: multiword ranges or empty nodes." in convert.err
+
+
+def test_document_starts_come_back_from_csv(convert):
+    text = "a\tO\n\n# newdoc\nb\tO\n\n"
+    assert convert(convert(text, "--to", "csv"), "--to", "columns") == text
+
+
+def test_no_comment_is_lost_unsaid(convert):
+    many = f"# a note\n\n{'a' * 1000}\tO\n\n" * 300  # blocks end between a note and its token
+    assert convert(many + "# the end\n", "--to", "jsonl").count("a note") == 300
+    assert "comments after the last sentence" in convert.err
+
+
+@pytest.mark.parametrize("target", ["columns", "csv"])
+def test_a_token_that_would_become_a_marker_is_refused(convert, target):
+    convert('{"tokens": ["-DOCSTART-"], "tags": ["O"]}', "--to", target, status=1)
+    assert 'cannot hold "-DOCSTART-"' in convert.err
+
+
+@pytest.mark.parametrize("target", ["conllu", "csv"])
+def test_a_column_named_like_the_labels_stays_apart(convert, target):
+    there = convert('{"tokens": ["a"], "label": ["x"], "tags": ["O"]}', "--to", target)
+    assert convert(there, "--to", "columns") == "a\tx\tO\n\n"
