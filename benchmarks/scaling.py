@@ -1,8 +1,8 @@
 """Measure how training and tagging scale: the figures of docs/scaling.md. For Linux.
 
-    python benchmarks/scaling.py [repeated] [streaming] [steps] [growing] [hashed]
+    python benchmarks/scaling.py [repeated] [streaming] [steps] [growing]
 
-With no argument it runs them all, which takes about 15 minutes and 6 GB of temporary files.
+With no argument it runs them all, which takes about 10 minutes and 6 GB of temporary files.
 """
 
 import gzip
@@ -66,8 +66,6 @@ def streaming(folder):
 def generate(folder):
     """Write the corpus's tags and labels over and over, with words drawn from Zipf's law."""
     path = folder / "growing.txt"
-    if path.exists():
-        return path
     rows = [line.split() for line in text_of("train").splitlines()]
     lines = [b"%s%%d %s %s" % (row[1], row[1], row[2]) if row else b"" for row in rows]
     pattern, random = b"\n".join(lines) + b"\n", np.random.default_rng(0)
@@ -113,17 +111,13 @@ def growing(folder):
     bounded(folder, "--pairs", "seen", "--min-count", "10")
 
 
-def hashed(folder):
-    bounded(folder, "--hash-bits", "18")
-
-
 def steps(folder):
     from scaling_steps import measure
 
     measure(CORPUS / "train.txt.gz", TEMPLATE)
 
 
-PARTS = {part.__name__: part for part in (repeated, streaming, steps, growing, hashed)}
+PARTS = {part.__name__: part for part in (repeated, streaming, steps, growing)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -23,6 +23,8 @@ CONNECT_SECONDS = 4.0
 REPLACEMENT_SECONDS = 60.0  # how long a run that has lost all its workers waits for another
 _ANSWER_SECONDS = 120.0
 _POLL_SECONDS = 0.25
+# The weights travel inside a task, so that the scheduler can send them again after a death.
+_LARGE_TASKS = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 _START_WORKERS = "Start some with `dask worker`."
 
 
@@ -136,6 +138,7 @@ def connected(
 ) -> Iterator[Cluster]:
     """Yield the cluster of a scheduler, or for `local` a new one with so many processes."""
     try:
+        import dask
         import distributed
     except ImportError:
         raise ClusterError(
@@ -143,9 +146,9 @@ def connected(
         ) from None
     with ExitStack() as stack:
         # What Dask would log, with tracebacks, reaches the user as one of our errors.
-        for logger in map(logging.getLogger, ("distributed", "tornado", "asyncio")):
-            stack.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.CRITICAL)
+        stack.enter_context(dask.config.set(_LARGE_TASKS))
         target = address
         if address == "local":
             own = local.started(kernels.thread_count(processes), temp_dir)

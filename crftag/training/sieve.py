@@ -60,7 +60,7 @@ class Tally:
         keys, counts = Spool(store, np.uint64), Spool(store, np.uint32)
         self._bounds: list[Offsets] = []
         for run in _runs(stream, extractor):
-            buckets = (kernels.hashing.mix(run.keys) >> np.uint64(64 - _BUCKET_BITS)).astype("u2")
+            buckets = _buckets_of(run.keys)
             order = np.argsort(buckets, kind="stable")
             self._bounds.append(len(keys) + offsets_of(np.bincount(buckets, minlength=_BUCKETS)))
             keys.extend(run.keys[order])
@@ -77,6 +77,12 @@ class Tally:
 
     def admitted(self, min_count: int, init: Parameters | None) -> Hashes:
         return admitted(lambda *buckets: [self.between(*buckets)], len(self), min_count, init)
+
+
+def _buckets_of(keys: Hashes) -> Array:
+    """Mix twice: a table places keys by one mixing, and a bucket's would all crowd one spot."""
+    mixed = kernels.hashing.mix(kernels.hashing.mix(keys))
+    return (mixed >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
 
 
 def _runs(stream: Iterable[Sentences], extractor: Extractor) -> Iterable[Counts]:

@@ -1,6 +1,7 @@
 """Clusters that cannot be used get a clear error, and never a wait without end."""
 
 import socket
+import subprocess
 import sys
 import urllib.error
 import urllib.request
@@ -27,6 +28,18 @@ def train(command, data, tmp_path):
 def impatient(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(connection, "CONNECT_SECONDS", 1.0)
+
+
+@pytest.fixture
+def scheduler_alone(impatient, tmp_path):
+    """A scheduler that is started as on a real host."""
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--host", "127.0.0.1"]
+    command += ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as process:
+        try:
+            yield next(line for line in process.stderr if "Scheduler at" in line).split()[-1], process
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize("listening", [False, True], ids=["closed", "silent"])
@@ -89,15 +102,15 @@ def test_a_worker_with_another_crftag(change, words, cluster, train):
         cluster.client.run(exec, undo, {}, workers=[worker])
 
 
-def test_a_scheduler_that_goes_away(impatient, monkeypatch):
+def test_a_scheduler_that_goes_away(scheduler_alone, monkeypatch):
+    address, process = scheduler_alone
     monkeypatch.setattr(connection.Cluster, "check", lambda _: None)
     with (
-        local.started(0) as cluster,
         pytest.raises(ClusterError, match="connection to the scheduler was lost"),
-        connection.connected(cluster.scheduler_address) as connected,
+        connection.connected(address) as connected,
     ):
         waiting = connected.submit(int)
-        cluster.sync(cluster.scheduler.close)
+        process.kill()
         connected.gather([waiting])
 
 

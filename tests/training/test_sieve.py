@@ -5,13 +5,16 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from crftag import kernels
 from crftag.cli.main import run
 from crftag.corpus import memory
 from crftag.corpus.reading import read
+from crftag.features.extraction import Extractor
 from crftag.features.loading import parse_template
 from crftag.storage import model_file
 from crftag.training import sieve, tallies, trainer
 from crftag.training.settings import Resources, Settings
+from crftag.training.spool import Store
 
 WORDS = "state: ['word[0]']\ntransition: [bias, 'word[-1]']\n"
 SIEVING = Resources(1, 0)
@@ -43,6 +46,14 @@ def test_only_features_that_reach_the_count_ever_get_a_row(least):
     state = design_of(sentences, Settings(min_count=least), SIEVING).state
     found = list(zip(state.names().to_texts(), state.counts.tolist(), strict=True))
     assert found == [(name, count) for name, count in counts.items() if count >= least]
+
+
+def test_the_keys_of_a_few_buckets_spread_over_a_whole_table():
+    """Were they to crowd together, probing for them would take quadratic time."""
+    template = parse_template(WORDS, "words.yaml")
+    stream = memory.from_tokens(zipf_sentences(2000), template.columns, True)
+    keys = sieve.Tally(stream, Extractor(template), Store(0)).between(0, 256).keys
+    assert len(set((kernels.hashing.mix(keys) >> np.uint64(60)).tolist())) == 16
 
 
 def test_hash_bits_bound_the_rows_and_lose_no_occurrence():
