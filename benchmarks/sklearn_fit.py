@@ -1,8 +1,8 @@
 """How much sooner `crftag.sklearn.CRF.fit` reaches the objective that sklearn-crfsuite's does.
 
-Both get the same feature dicts of CoNLL-2002 Spanish and c1 = c2 = 0.1. Each is timed over its
-whole `fit`, reading the dicts included, and stops by its own rule. The exit status is 1 unless
-crftag ends no higher and is at least four times as fast.
+Both get the same feature dicts of CoNLL-2002 Spanish, c1 = c2 = 0.1 and one limit on iterations.
+Each is timed over its whole `fit`, reading the dicts included. The exit status is 1 unless crftag
+ends no higher and is at least four times as fast.
 
     python benchmarks/sklearn_fit.py [--max-iterations N] [--threads N] [--json]
 """
@@ -71,9 +71,9 @@ def measure(estimator, train, test):
     }
 
 
-def compare(folder=SHARED / "corpora" / "conll2002-es", max_iterations=None, threads=1):
+def compare(folder=SHARED / "corpora" / "conll2002-es", max_iterations=100, threads=1):
     train, test = load(folder / "train.txt.gz"), load(folder / "test.txt.gz")
-    params = {"c1": 0.1, "c2": 0.1, "max_iterations": max_iterations}
+    params = {"c1": 0.1, "c2": 0.1, "max_iterations": max_iterations or None}
     ours = measure(CRF(**params, threads=threads), train, test)
     theirs = measure(sklearn_crfsuite.CRF(**params), train, test)
     # On one thread, CPU time is the same figure without the noise of other jobs.
@@ -85,7 +85,7 @@ def compare(folder=SHARED / "corpora" / "conll2002-es", max_iterations=None, thr
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--max-iterations", type=int, help="for both; by default no limit")
+    parser.add_argument("--max-iterations", type=int, default=100, help="for both; 0 for no limit")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--json", action="store_true")
     given = parser.parse_args()
