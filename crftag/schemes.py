@@ -227,8 +227,11 @@ def convert(
 
 
 def count_steps(names: Sequence[str], ids: Ids, offsets: Offsets) -> Offsets:
-    """Return how often each step occurs. The counts of several batches add up, for `choose`."""
-    roles, types, _ = _tables(names, "iobes")
+    """Return how often each step occurs. The counts of several batches add up, for `choose`.
+
+    An id of −1 is a label that is not known, and the steps into and out of it are left out.
+    """
+    roles, types, _ = _tables([*names, "O"], "iobes")
     counts = np.zeros(STEPS, np.int64)
     # A piece at a time, since a whole training corpus may be given.
     firsts = np.searchsorted(offsets, np.arange(0, len(ids), _PIECE_TOKENS))
@@ -238,7 +241,13 @@ def count_steps(names: Sequence[str], ids: Ids, offsets: Offsets) -> Offsets:
             offsets[start : stop + 1] - offsets[start],
         )
         into, out = _steps(roles.take(piece), types.take(piece), bounds)
-        counts += np.bincount(np.concatenate([into, out[bounds[1:] - 1]]), minlength=STEPS)
+        last = bounds[1:] - 1
+        steps = np.concatenate([into, out[last]])
+        if not (known := piece >= 0).all():
+            after_known = np.roll(known, 1)
+            after_known[bounds[:-1]] = True
+            steps = steps[np.concatenate([known & after_known, known[last]])]
+        counts += np.bincount(steps, minlength=STEPS)
     return counts
 
 

@@ -13,7 +13,9 @@ from crftag.kernels.arrays import Floats, Ids
 from crftag.parameters import Parameters, state_weights
 from crftag.training.collecting import Collected
 from crftag.training.design import Design
+from crftag.training.labels import learnt_scheme_for
 from crftag.training.pairs import inverse
+from crftag.training.settings import Settings
 
 _INHERITED = ("l1", "l2", "pairs", "min_count")
 
@@ -23,7 +25,21 @@ def inherited_settings(model: Parameters) -> dict[str, Any]:
     stored = model.training.get("settings", {})
     names = _INHERITED[2:] if stored.get("optimizer") == "perceptron" else _INHERITED
     settings = {name: stored[name] for name in names if name in stored}
-    return {**settings, "hash_bits": model.state_index.hash_bits}
+    learnt = "corpus" if model.learnt_scheme == model.scheme else model.learnt_scheme
+    return {**settings, "hash_bits": model.state_index.hash_bits, "learn_scheme": learnt}
+
+
+def check_settings(model: Parameters, settings: Settings) -> None:
+    """Refuse those that would give the model's weights another meaning."""
+    learnt = learnt_scheme_for(model.scheme, settings.learn_scheme)
+    for flag, differs in (
+        ("--hash-bits", settings.hash_bits != model.state_index.hash_bits),
+        ("--learn-scheme", learnt != learnt_scheme_for(model.scheme, model.learnt_scheme)),
+    ):
+        if differs:
+            raise SettingsError(
+                f"{flag} differs from that of the model to continue", "Leave it out."
+            )
 
 
 class Heritage:
@@ -33,10 +49,6 @@ class Heritage:
     """
 
     def __init__(self, model: Parameters, collected: Collected, labels: int) -> None:
-        if model.state_index.hash_bits != collected.state.hash_bits:
-            raise SettingsError(
-                "--hash-bits differs from that of the model to continue", "Leave it out."
-            )
         self._model, self._state = model, state_weights(model.weights)
         self._rows = _adopt(model.state_index, collected.state)[self._state.rows]
         self.pairs = self._rows * np.int64(labels) + self._state.labels

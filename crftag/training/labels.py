@@ -39,16 +39,7 @@ def learnt_scheme_for(scheme: str, wanted: str) -> str:
 
 def detect_scheme(names: Sequence[str], ids: Ids, offsets: Offsets) -> str:
     """Return the scheme of labels, from the runs of them that are known."""
-    known = ids != UNKNOWN
-    if known.all():
-        return schemes.detect(names, ids, offsets)
-    whole = np.logical_and.reduceat(known, offsets[:-1])
-    if not whole.any():
-        return schemes.detect(names)
-    lengths = np.diff(offsets)
-    return schemes.detect(
-        names, ids[np.repeat(whole, lengths)], np.append(0, np.cumsum(lengths[whole]))
-    )
+    return schemes.detect(names, ids, offsets)
 
 
 def encode(
@@ -81,22 +72,36 @@ def encode_after(
     model: Parameters, names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str
 ) -> Labels:
     """Do as `encode` does, keeping the labels and the learnt scheme of a model."""
-    if model.scheme == "none" or set(names) <= {*model.corpus_labels, *schemes.OUTSIDE_NAMES}:
-        # A small corpus may not show its scheme. Trust the model's, unless the labels break it.
-        steps = schemes.count_steps(names, ids, offsets)
-        faults = [schemes.count_faults(steps, each) for each in (model.scheme, scheme)]
-        scheme = model.scheme if faults[0] <= faults[1] or scheme == "none" else scheme
-    if scheme == "none" != model.scheme:
+    if set(model.labels) <= set(schemes.OUTSIDE_NAMES):  # It has yet to meet a span.
+        return encode(names, ids, offsets, scheme, scheme, model.labels)
+    if model.scheme == "none" or _may_be(model.scheme, names, ids, offsets, scheme):
+        scheme = model.scheme
+    elif scheme == "none":
+        strangers = schemes.strangers(names, model.scheme)
         raise CorpusError(
-            f"the model to continue has {model.scheme} spans, and these labels are not spans",
-            "Check --label-column, or train without --init.",
+            f"the model to continue has {model.scheme} spans, and these labels are not spans"
+            + (f", such as {quoted(strangers[0])}" if strangers else ""),
+            "Check --label-column and --unknown-label, or train without --init.",
         )
+    if scheme != "none":
+        names = [_spelt_like(model.labels, name, scheme) for name in names]
     labels = encode(names, ids, offsets, scheme, model.learnt_scheme, model.labels)
-    if scheme != model.scheme:
-        return labels
-    return replace(
-        labels, corpus_names=tuple(dict.fromkeys(model.corpus_labels + labels.corpus_names))
-    )
+    kept = model.corpus_labels if scheme == model.scheme else ()
+    return replace(labels, corpus_names=tuple(dict.fromkeys(kept + labels.corpus_names)))
+
+
+def _may_be(scheme: str, names: Sequence[str], ids: Ids, offsets: Offsets, detected: str) -> bool:
+    """A small corpus may not show its scheme. Return whether this one fits it no worse."""
+    if schemes.strangers(names, scheme):
+        return False
+    steps = schemes.count_steps(names, ids, offsets)
+    faults = schemes.count_faults(steps, scheme)
+    return detected == "none" or faults <= schemes.count_faults(steps, detected)
+
+
+def _spelt_like(others: Sequence[str], name: str, scheme: str) -> str:
+    """Return `B-PER` for `B_PER`, so that one label does not become two."""
+    return schemes.spell(*(schemes.parse(name, scheme) or ("O", "")), scheme, others)
 
 
 class _Table:

@@ -19,7 +19,7 @@ from crftag.files import FilePath
 from crftag.parameters import Parameters, Switches
 from crftag.training import run
 from crftag.training.collecting import collect
-from crftag.training.continuing import inherited_settings
+from crftag.training.continuing import check_settings, inherited_settings
 from crftag.training.design import Design
 from crftag.training.dev import DevSet
 from crftag.training.events import Ready
@@ -56,8 +56,11 @@ def choose_template(
 
 def settings_for(template: Template, init: Parameters | None, given: Mapping[str, Any]) -> Settings:
     """Return the given settings, over those of a model to continue, over the template's."""
-    inherited = {} if init is None else inherited_settings(init)
-    return Settings.resolve({**template.training, **inherited}, given)
+    if init is None:
+        return Settings.resolve(template.training, given)
+    settings = Settings.resolve({**template.training, **inherited_settings(init)}, given)
+    check_settings(init, settings)
+    return settings
 
 
 def train(corpus: Corpus, job: Job, dev: Corpus | None = None) -> Parameters:
