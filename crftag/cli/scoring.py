@@ -56,11 +56,15 @@ def one_layout(**flags: bool) -> None:
 
 
 def announced(blocks: Iterator[Block]) -> tuple[Layout, Iterator[Block]]:
-    """Say how a file is read. Return its layout and its blocks."""
+    """Say how a file is read, unless that has been said. Return its layout and its blocks."""
     from itertools import chain
 
     first = next(blocks)
-    say(f"{first.sentences.source}: {first.layout.describe()}")
+    line = f"{first.sentences.source}: {first.layout.describe()}"
+    said = click.get_current_context().meta.setdefault("crftag.announced", set())
+    if line not in said:
+        said.add(line)
+        say(line)
     # A list's iterator lets go of the block once it is passed, and the list would not.
     return first.layout, chain(iter([first]), blocks)
 
