@@ -15,7 +15,7 @@ from crftag.cli.reading import reading_options
 from crftag.cli.scheduler import scheduler_option
 from crftag.cli.training_options import described, template_for, training_options
 from crftag.corpus.options import ReadOptions
-from crftag.display import counted
+from crftag.display import counted, quoted
 from crftag.errors import OutputError, SettingsError
 
 _REASONS = {
@@ -104,6 +104,8 @@ def command(
             monitor.discard_checkpoint()
 
     seconds = time.perf_counter() - began
+    if model.scheme == "none":
+        _mention_strays(model.labels)
     if interrupted:
         complain(
             f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
@@ -132,6 +134,18 @@ def _check_paths(inputs: Sequence[str], init: str | None, model: str, log: str |
         check_output(log, [*kept, model])
         if os.path.realpath(log) in map(os.path.realpath, (model, f"{model}.partial")):
             raise OutputError("the log is also the model", "Choose another name for it.", log)
+
+
+def _mention_strays(labels: Sequence[str]) -> None:
+    """One stray label costs a corpus its spans, which would otherwise go unnoticed."""
+    from crftag import schemes
+
+    scheme = schemes.detect(labels, tolerant=True)
+    if scheme != "none" and (strays := schemes.strangers(labels, scheme)):
+        say(
+            f"The labels look like spans, but {quoted(strays[0])} does not fit, so the model "
+            "knows nothing of spans. Correct that label, or name it with --unknown-label."
+        )
 
 
 def _summary(result: Mapping[str, Any], seconds: float) -> str:

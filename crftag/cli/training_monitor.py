@@ -66,7 +66,7 @@ class Monitor(ExitStack):
     def _begin(self, event: Ready) -> None:
         self.close_bar()
         if self._log_path is not None:
-            self._log = sys.stderr if self._log_path == "-" else self._open_log(self._log_path)
+            self._log = self._open_log(self._log_path)
         self._may_defer, self._saved_at = self._partial_path is not None, time.monotonic()
         scheme = "" if event.scheme == "none" else f" in {event.scheme}"
         if event.learnt_scheme != event.scheme:
@@ -86,12 +86,7 @@ class Monitor(ExitStack):
             self._open_bar("Training", " passes", event.passes)
 
     def _advance(self, event: Iteration) -> None:
-        if self._log is not None:
-            print(
-                json.dumps({**event.to_json(), "seconds": event.seconds}),
-                file=self._log,
-                flush=True,
-            )
+        self._write_log(event)
         status = f"objective {event.objective:,.1f}"
         if event.dev_score is not None:
             status += f", dev {100 * event.dev_score:.2f}"
@@ -114,8 +109,28 @@ class Monitor(ExitStack):
             with suppress(OSError):
                 os.unlink(self._partial_path)
 
+    def _write_log(self, event: Iteration) -> None:
+        """A log that cannot be written is no reason to lose the run."""
+        if self._log is None:
+            return
+        line = json.dumps({**event.to_json(), "seconds": event.seconds})
+        try:
+            print(line, file=self._log, flush=True)
+        except OSError as error:
+            complain(f"{self._log_path}: cannot write: {error.strerror}. Training goes on.")
+            self._log = None
+
     def _open_log(self, path: str) -> TextIO:
-        return self.enter_context(open(path, "w", encoding="utf-8"))
+        if path == "-":
+            return sys.stderr
+        log = open(path, "w", encoding="utf-8")  # noqa: SIM115
+
+        @self.callback
+        def close() -> None:
+            with suppress(OSError):  # Closing tries again to write what could not be.
+                log.close()
+
+        return log
 
     def _open_bar(self, title: str, unit: str, total: int | None) -> tqdm[Any] | None:
         if not is_quiet() and sys.stderr.isatty():

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from crftag import kernels
+from crftag import kernels, schemes
 from crftag.corpus.sentences import Sentences
+from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.evaluation.scoring import score_ids
 from crftag.features.extraction import Extractor
@@ -49,6 +50,17 @@ class DevSet:
             batches.append(tagger.batch(extractor.extract(sentences)))
         if not batches:
             raise CorpusError("the dev set has no sentences", "Give a labelled corpus.", source)
+        if tagger.scheme == "none":
+            foreign = names.keys().isdisjoint(tagger.labels)
+        else:
+            foreign = not any(schemes.parse(name, tagger.scheme) for name in names)
+        if foreign and not names.keys() <= set(schemes.OUTSIDE_NAMES):
+            raise CorpusError(
+                f"the dev set has labels such as {quoted(next(iter(names)))}, "
+                f"and the corpus such as {quoted(tagger.labels[0])}",
+                "Give a dev set with the same kind of labels in the same column.",
+                source,
+            )
         return DevSet(tagger, batches, tuple(names), np.concatenate(gold))
 
     def score(self, values: Floats) -> float:

@@ -58,7 +58,10 @@ def optimize(
         return
     # SGD gets near the minimum in few passes, and L-BFGS closes in on it from there.
     warming = settings.optimizer == "lbfgs"
-    epochs = min(WARM_EPOCHS, passes // 2) * (problem.start is None) if warming else passes
+    epochs = passes
+    if warming:
+        # The first pass of L-BFGS only measures, so a run of one pass is left to SGD.
+        epochs = min(WARM_EPOCHS, max(passes // 2, 1)) if problem.start is None else 0
     if epochs:
         rates = sgd.rates_for(shape, objective.trainable, problem.spread, batch.tokens)
         for step in sgd.minimize(objective, values, batch, sentences, rates, epochs, settings.seed):

@@ -156,3 +156,25 @@ def test_a_terminal_gets_a_bar_with_the_objective(data, tmp_path):
     os.close(screen)
     os.close(terminal)
     assert any("Training" in line and "objective" in line for line in shown.split("\r"))
+
+
+def test_one_pass_learns_something(train):
+    assert json.loads(train("--max-iter", 1, "--json").out)["weights"] > 0
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_log_that_cannot_be_written_does_not_end_the_run(train):
+    assert train("--log", "/dev/full", "--max-iter", 3).err.count("Training goes on") == 1
+    assert api.load("m.crf").training["result"]["iterations"] == 3
+
+
+@pytest.mark.parametrize("names", [("train.conll", "test.conllu"), ("train.conllu", "dev.conll")])
+def test_a_dev_set_with_labels_of_another_kind_is_refused(train, data, names):
+    err = train("--dev", data / names[1], corpus=data / names[0], status=1).err
+    assert f"{names[1]}: the dev set has labels such as" in err
+
+
+def test_a_stray_label_among_spans_is_mentioned(train, tmp_path):
+    (tmp_path / "c.txt").write_text("Ana B-PER\nLee I-PER\nsings ?\nwell O\n")
+    assert '"?" does not fit' in train(corpus="c.txt").err
+    assert "does not fit" not in train("--unknown-label", "?", corpus="c.txt").err
