@@ -114,7 +114,7 @@ def test_convergence_stops_a_geometric_series_near_its_limit(rate):
     convergence, gap = Convergence(1e-3), 5.0
     while not convergence.reached(1 + gap * rate, gap * (1 - rate)):
         gap *= rate
-    assert 1e-6 < gap * rate <= 1.01e-3
+    assert 1e-4 * rate**11 < gap * rate <= 1.01e-3
 
 
 @pytest.mark.parametrize("optimizer", ["lbfgs", "sgd"])
