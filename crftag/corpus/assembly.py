@@ -63,7 +63,7 @@ def weight_of(value: object, source: Source, line: int) -> float:
         weight = -1.0
     if not 0 <= weight < 1e30:
         raise source.error(
-            f"the weight {quoted(str(value))} is not a number from 0 up",
+            f"the weight {quoted(str(value))} is not a number from 0 to below 1e30",
             "Write a weight such as 2 or 0.5.",
             line,
         )

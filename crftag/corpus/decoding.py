@@ -25,6 +25,7 @@ _FOREIGN = {
     b"PK\x03\x04": ("a zip archive or a workbook", "Unpack it, or save the sheet as CSV."),
     b"\xd0\xcf\x11\xe0": ("an Office document", "Save it as CSV or plain text."),
     b"\x28\xb5\x2f\xfd": ("compressed with zstd", "Unpack it, or pipe it through zstdcat."),
+    b"\x89CRFTAG": ("a crftag model", "Name a model with -m, and give text here."),
     b"PAR1\x15": ("a Parquet table", "Export it as JSON Lines."),
 }
 

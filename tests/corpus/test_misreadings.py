@@ -65,3 +65,38 @@ def test_an_unread_layer_of_labels_is_pointed_out(corpus):
 def test_a_decomposed_copy_has_the_same_layout_and_labels(corpus, text):
     clean, copy = corpus(text), corpus(unicodedata.normalize("NFD", text))
     assert (copy.layout.to_json(), copy.labels) == (clean.layout.to_json(), clean.labels)
+
+
+def test_a_model_is_no_corpus(corpus):
+    with pytest.raises(CorpusError, match="is a crftag model"):
+        corpus(b"\x89CRFTAG\n\0\0\0\0")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "我们 住\n",
+        "我/B 们/E 住/S\n",
+        "我\tB\t0.980\n们\tE\t0.980\n住\tS\t0.980\n",
+        "B\t0.980\nE\t0.980\nS\t0.980\n",
+    ],
+)
+def test_a_segmenters_output_is_read_in_every_form(corpus, output):
+    gold = corpus("我们 住\n", format="segmented")
+    (block,) = corpus(output, columns=(), labels="predicted", model=gold).blocks
+    assert block.sentences.labels.to_texts() == ["B", "E", "S"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Hello world\nGood day\n", "I am here\nYou are too\nHe is not\nWe all are\n"]
+)
+def test_sentences_of_one_length_are_not_tagged_as_columns(corpus, text):
+    model = corpus("Ana B-PER\nva O\n")
+    with pytest.raises(CorpusError, match="--format text"):
+        corpus(text, labels="optional", model=model)
+    assert corpus("New new\nYork york\n", labels="optional", model=model).text == "New York"
+
+
+def test_text_to_be_segmented_may_open_with_a_hash(corpus):
+    model = corpus("我们 住\n", format="segmented")
+    assert corpus("# 我们\n", labels="optional", model=model).text == "# 我 们"

@@ -21,7 +21,7 @@ def look_of(labels: Sequence[str]) -> str:
 
 def is_comment(text: str, opens: bool, layout: Layout, look: str) -> bool:
     """opens: whether the line is above a sentence's first token. look: that of the labels."""
-    if layout.number == 0 or (layout.label == 0 and look == "spans") or _is_note(text):
+    if layout.number == 0 or (layout.label == 0 and look == "spans") or is_note(text):
         return True
     if layout.width == 1:
         return text.startswith("# ")
@@ -37,7 +37,7 @@ def is_comment(text: str, opens: bool, layout: Layout, look: str) -> bool:
     return opens or len(parts) > layout.width or (layout.separator == "\t" and "\t" not in text)
 
 
-def _is_note(text: str) -> bool:
+def is_note(text: str) -> bool:
     """Whether this is `# key = value`, or a comment that CoNLL-U defines."""
     words = text[1:].split(None, 3)
     if text[1:2] != " " or "\t" in text or not words:
@@ -58,7 +58,7 @@ def tokens_among(hashed: Sequence[Row]) -> list[Row]:
         if len(row.parts) == 1:
             return row.text[1:].isalnum() or row.text == "#"
         labelled = row.last.isupper() or clues.is_span_label(row.last)
-        return row.tabbed or (labelled and len(row.parts) < 5 and not _is_note(row.text))
+        return row.tabbed or (labelled and len(row.parts) < 5 and not is_note(row.text))
 
     tokens = list(filter(is_token, hashed))
     return tokens if tokens and tokens[-1] is hashed[-1] else []

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from crftag.corpus.detection import clues
-from crftag.corpus.detection.comments import tokens_among
+from crftag.corpus.detection.comments import is_note, tokens_among
 from crftag.corpus.detection.headers import MOST_TITLES
 from crftag.corpus.detection.preview import Row, rows_of
 from crftag.corpus.request import Request
@@ -54,7 +54,7 @@ def _by_content(source: Source, by_name: str | None, request: Request) -> str | 
         if row is None:
             if request.tagging and (seen or tokens_among(hashed)):
                 break
-        elif not seen and row.text.startswith("# " if trained in _PROSE else "#"):
+        elif not seen and _is_hashed(row.text, trained, request):
             if "global.columns" in row.text[:20]:
                 return "conllu"
             hashed.append(row)
@@ -64,6 +64,13 @@ def _by_content(source: Source, by_name: str | None, request: Request) -> str | 
             if (found := found or _of_header(row.text)) or seen > MOST_TITLES:
                 return found
     return None if seen else by_name
+
+
+def _is_hashed(text: str, trained: str | None, request: Request) -> bool:
+    """Whether a line may be a comment. Where lines of text are expected, `#` may open one."""
+    if trained not in _PROSE:
+        return text.startswith("#")
+    return text.startswith("# ") and (is_note(text) or not request.tagging)
 
 
 def _of_first_line(text: str, by_name: str | None, trained: str | None) -> str | None:
@@ -82,9 +89,18 @@ def _of_first_line(text: str, by_name: str | None, trained: str | None) -> str |
     if trained == "crfsuite":
         return "crfsuite"
     if trained == "segmented" and by_name is None:
-        row = len(items) < 4 and len(packed) == len(items) and packed[-1:] in ("B", "S")
-        return "columns" if row else "segmented"
+        return _of_segmenters_line(items, fields)
     return "slash" if (len(items) > 2 or trained == "slash") and _has_slashes(text) else None
+
+
+def _of_segmenters_line(items: Sequence[str], fields: Sequence[str]) -> str:
+    """Tell text from labelled characters, which probabilities or other paths may follow."""
+    opening = ("B", "S")
+    if items and all(item[-2:] in ("/B", "/M", "/E", "/S") for item in items):
+        return "slash"
+    row = 0 < len(items) < 4 and len("".join(items)) == len(items) and items[-1] in opening
+    tabbed = len(fields) > 1 and any(field in opening for field in fields[:2])
+    return "columns" if row or tabbed else "segmented"
 
 
 def _has_slashes(text: str) -> bool:

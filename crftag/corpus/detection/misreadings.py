@@ -95,13 +95,24 @@ def _are_unexpected(rows: Sequence[Row], wordy: bool, request: Request) -> bool:
     width, trained = len(rows[0].parts), _trained_width(request)
     options, firsts = request.options, [row.parts[0] for row in rows]
     placed = (options.word_column, options.label_column, options.given_column) != (None,) * 3
-    if placed or width <= len(request.columns) or len(rows) > 3:
+    if placed or width <= len(request.columns):
+        return False
+    if wordy and width != trained - 1 and all(_is_short_sentence(row, request) for row in rows):
+        return True
+    if len(rows) > 3:
         return False
     if len(rows) > 1 and (width in (trained, trained - 1) or all(map(clues.is_whole, firsts))):
         return False
     if clues.are_labels(firsts, request.known) and (len(rows) > 1 or len(firsts[0]) > 2):
         return False
     return wordy or (len(rows) == 1 and width > max(trained, 3))
+
+
+def _is_short_sentence(row: Row, request: Request) -> bool:
+    """Whether a line opens with a capital, and goes on with neither a lemma nor a label."""
+    first, second = row.parts[:2]
+    unlabelled = bool(request.known) and request.known.isdisjoint(row.parts)
+    return first.istitle() and unlabelled and first[:2].lower() != second[:2].lower()
 
 
 def refuse_unlikely_roles(layout: Layout, sample: Sample, request: Request) -> None:
