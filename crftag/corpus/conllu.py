@@ -171,7 +171,7 @@ def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
         record.refuse("\t", "CoNLL-U", trimmed=True)
         if record is first and names != NAMES:
             yield f"# {_DECLARATION} = {' '.join(names)}\n"
-        comments, table = nodes.restored(record.comments, len(record.words))
+        comments, table = nodes.restored(record.comments, len(record.words), names)
         yield from (f"{line}\n" for line in record._replace(comments=comments).comment_lines())
         for number, row in enumerate(zip(*record.columns(), strict=True), 1):
             table.append((number, str(number), dict(zip(given, row, strict=True))))

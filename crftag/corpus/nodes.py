@@ -31,12 +31,17 @@ def as_comment(text: str, layout: Layout) -> str | None:
     return _PREFIX + json.dumps(filled, ensure_ascii=False)
 
 
-def restored(comments: Sequence[str], tokens: int) -> tuple[list[str], list[Row]]:
-    """Part a sentence's own comments from the rows that the others stand for."""
+def restored(
+    comments: Sequence[str], tokens: int, names: Sequence[str] | None = None
+) -> tuple[list[str], list[Row]]:
+    """Part a sentence's own comments from the rows that the others stand for.
+
+    A row with a cell that the columns `names` have no place for stays a comment.
+    """
     plain, rows = [], []
     for comment in comments:
         row = _row(comment) if comment.startswith(_PREFIX) else None
-        if row is not None and row[0] <= tokens + 1:
+        if row is not None and row[0] <= tokens + 1 and set(row[2]) <= set(names or row[2]):
             rows.append(row)
         else:
             plain.append(comment)

@@ -122,3 +122,8 @@ def test_a_token_that_would_become_a_marker_is_refused(convert, target):
 def test_a_column_named_like_the_labels_stays_apart(convert, target):
     there = convert('{"tokens": ["a"], "label": ["x"], "tags": ["O"]}', "--to", target)
     assert convert(there, "--to", "columns") == "a\tx\tO\n\n"
+
+
+def test_a_range_whose_cells_have_no_column_stays_a_comment(convert):
+    comment = '# row = {"ID": "1-2", "FORM": "del", "MISC": "SpaceAfter=No"}\n'
+    assert comment in convert(comment + "de\tO\nel\tO\n", "--to", "conllu")
