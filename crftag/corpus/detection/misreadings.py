@@ -149,8 +149,8 @@ def _refuse_ids_as_words(layout: Layout, sample: Sample, request: Request) -> No
         raise sample.error("column 1 holds only numbers, yet does not count the tokens", remedy)
     inner = [at for at, opens in enumerate(sample.opens) if not opens]
     constant = len(inner) > 2 and all(words[at] == words[at - 1] for at in inner)
-    # Input to be tagged may well open with a sentence such as `ha ha ha ha ha`.
-    if constant and not request.tagging and _has_words_elsewhere(layout, sample):
+    # Input to be tagged may well open with `ha ha ha ha ha`, and scoring does without the words.
+    if constant and request.labels == "required" and _has_words_elsewhere(layout, sample):
         raise sample.error("column 1 is the same for all the tokens of a sentence", remedy)
 
 
