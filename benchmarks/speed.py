@@ -150,19 +150,24 @@ def bench_predict(folder, runs):
     train(folder)
     peer_train(folder, "lbfgs", {"max_iterations": 10})  # all its weights are in use by then
     predict = [*CRFTAG, "predict", "-m", folder / "ours.crf"]
+    million, styles = folder / "million.txt", ("plain", "unrolled")
     commands = {
-        "python-crfsuite": [*PEER, "tag", folder / "peer.crfsuite"],
-        "crftag, 1 thread": [*predict, "--threads", 1],
-        "crftag, 2 threads": [*predict, "--threads", 2],
+        "crftag, 1 thread": [*predict, "--threads", 1, million],
+        "crftag, 2 threads": [*predict, "--threads", 2, million],
+        **{
+            f"python-crfsuite, {style}": [*PEER, "tag", folder / "peer.crfsuite", million, style]
+            for style in styles
+        },
     }
     timed = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            timed[name].append(run([*command, folder / "million.txt"], into=folder / "tagged.txt"))
+            timed[name].append(run(command, into=folder / "tagged.txt"))
     for name, each in timed.items():
         print(f"  {name}: {summary(each)}")
-    theirs, ours, _ = (median(done.seconds for done in each) for each in timed.values())
-    ratio("one thread", theirs, ours, 20, 30)
+    ours, _, *theirs = (median(done.seconds for done in each) for each in timed.values())
+    for style, seconds in zip(styles, theirs, strict=True):
+        ratio(f"one thread, against {style} feature code", seconds, ours, 20, 30)
 
     commands = [[*predict, folder / "one.txt"], [PYTHON, "-c", "import numpy, click"]]
     starts = [[run(command).seconds for command in commands] for _ in range(10 * runs + 1)]
