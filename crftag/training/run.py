@@ -21,6 +21,7 @@ from crftag.training.objective import LocalLoss, Objective
 from crftag.training.problem import Problem
 from crftag.training.settings import Settings
 from crftag.training.steps import Step, Steps
+from crftag.training.weighting import visits_to
 
 WARM_EPOCHS = 12
 DEFAULT_PASSES = {"lbfgs": 2000, "sgd": 50, "perceptron": 20}
@@ -64,7 +65,9 @@ def optimize(
         epochs = min(WARM_EPOCHS, max(passes // 2, 1)) if problem.start is None else 0
     if epochs:
         rates = sgd.rates_for(shape, objective.trainable, problem.spread, batch.tokens)
-        for step in sgd.minimize(objective, values, batch, sentences, rates, epochs, settings.seed):
+        batch, visits, unit = visits_to(batch, sentences)
+        rates /= np.float32(unit)
+        for step in sgd.minimize(objective, values, batch, visits, rates, epochs, settings.seed):
             yield replace(step, stop_reason=None) if warming else step
         del rates
     if warming:
