@@ -38,6 +38,11 @@ def test_the_verdict(capsys, paths):
     assert printed(capsys, "compare", gold, worse, worse).startswith("No significant difference")
 
 
+def test_each_way_to_read_a_file_is_told_once(capsys, paths):
+    assert run(["compare", paths[0], paths[1], paths[1]]) == 0
+    assert [line.partition(": ")[0] for line in capsys.readouterr().err.splitlines()] == paths[:2]
+
+
 def test_gold_may_come_from_a_pipe(crftag, paths):
     with open(paths[0], "rb") as gold:
         assert crftag("compare", "-", *paths[1:], stdin=gold.read()).out.startswith("B is better")
