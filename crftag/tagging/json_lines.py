@@ -28,21 +28,26 @@ def extended(
 
     A key that an object already has, such as `spans`, is kept, and ours is `predicted_spans`.
     """
-    import json
-
     members = _members(block, decoded, labels, spaced)
     del members["tokens"], members["labels"]
     values = [kernels.render.concatenated(parts).to_bytes() for parts in members.values()]
     lines = written.splitlines(keepends=True)
     for row, *cells in zip(block.rows[block.sentences.offsets[:-1]].tolist(), *values, strict=True):
-        body, _, ending = lines[row].rpartition(b"}")
-        taken = json.loads(lines[row])
-        keys = (f"predicted_{key}" if key in taken else key for key in members)
-        added = (
-            b', "%b": %b' % (key.encode(), cell) for key, cell in zip(keys, cells, strict=True)
-        )
-        lines[row] = b"".join([body, *added, b"}", ending])
+        lines[row] = _with_members(lines[row], dict(zip(members, cells, strict=True)))
     return lines
+
+
+def _with_members(line: bytes, members: Mapping[str, bytes]) -> bytes:
+    import json
+
+    record = json.loads(line)
+    new = {f"predicted_{key}" if key in record else key: value for key, value in members.items()}
+    body, _, ending = line.rpartition(b"}")
+    if not record.keys().isdisjoint(new):  # An earlier prediction gives way.
+        text = json.dumps({k: v for k, v in record.items() if k not in new}, ensure_ascii=False)
+        body = body.partition(b"{")[0] + text[:-1].encode(errors="backslashreplace")
+    added = (b', "%b": %b' % (key.encode(), value) for key, value in new.items())
+    return b"".join([body, *added, b"}", ending])
 
 
 def _members(

@@ -243,3 +243,12 @@ def test_one_sentence_imports_nothing_heavy(crftag, model):
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.err.splitlines()}
     assert "numpy" in imported
     assert not imported & {"scipy", "yaml", "tqdm", "concurrent", "csv", "gzip", "logging"}
+
+
+def test_json_lines_that_are_tagged_again_and_again_repeat_no_key(predict):
+    text = '{"tokens": ["Ana", "sings"], "note": "é"}\n'
+    for _ in range(3):
+        text = predict(text, "--confidence")
+    pairs = json.loads(text, object_pairs_hook=list)
+    assert len(pairs) == len(dict(pairs)) and '"note": "é"' in text
+    assert dict(pairs)["predicted_confidence"] == dict(pairs)["confidence"]
