@@ -117,7 +117,10 @@ def _respelt(model: Parameters, grammars: list[schemes.Grammar]) -> States:
         for label, left, right in np.argwhere(_settings(grammar, ways)).tolist():
             name = model.labels[label]
             if types[label] >= 0:
-                role, type_name = _role(left, right, model.scheme), grammar.type_names[types[label]]
+                role, type_name = (
+                    role_of(left, right, model.scheme),
+                    grammar.type_names[types[label]],
+                )
                 name = schemes.spell(role, type_name, model.scheme, model.corpus_labels)
             state = group, label, numbers.setdefault(name, len(numbers))
             lefts, rights = found.setdefault(state, ([False] * 3, [False] * 3))
@@ -146,7 +149,7 @@ def _settings(grammar: schemes.Grammar, ways: Array) -> Flags:
     return settings
 
 
-def _role(left: int, right: int, scheme: str) -> str:
+def role_of(left: int, right: int, scheme: str) -> str:
     """Return the role of a token in a span, given how it stands to its two neighbours."""
     opens, closes = left != JOINED, right != JOINED
     roles = {

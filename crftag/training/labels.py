@@ -12,10 +12,10 @@ from crftag.display import quoted
 from crftag.errors import CorpusError, SettingsError
 from crftag.kernels.arrays import Flags, Ids, Offsets
 from crftag.parameters import Parameters
+from crftag.tagging.states import APART, JOINED, TOUCHING, role_of
 
 UNKNOWN = -1
 _EDGE = -2  # beyond the sentence
-_ROLES = {(True, True): "S", (True, False): "B", (False, True): "E", (False, False): "I"}
 _WITH_BOTH_ENDS = ("iobes", "bilou", "bmes")
 _TOKENS_AT_ONCE = 1 << 20
 
@@ -158,16 +158,16 @@ def _choices(
             f"cannot learn {quoted(names[label])} in {target} beside an unknown label",
             "Learn in iobes, or in the corpus's own scheme.",
         )
+    types = grammar.types
+    before, after = (TOUCHING if n >= 0 and types[n] == kind else APART for n in (left, right))
     opening = _breaks(grammar.joins[:, label], grammar.pairs[:, label], grammar.first[label], left)
     closing = _breaks(grammar.joins[label], grammar.pairs[label], grammar.last[label], right)
-    touches = [near >= 0 and grammar.types[near] == kind for near in (left, right)]
-    return [
-        schemes.spell(
-            _role(target, opens, closes, touches), grammar.type_names[kind], target, names
-        )
+    roles = (
+        role_of(before if opens else JOINED, after if closes else JOINED, target)
         for opens in opening
         for closes in closing
-    ]
+    )
+    return [schemes.spell(role, grammar.type_names[kind], target, names) for role in roles]
 
 
 def _breaks(joins: Flags, legal: Flags, at_edge: bool, neighbour: int) -> list[bool]:
@@ -176,11 +176,3 @@ def _breaks(joins: Flags, legal: Flags, at_edge: bool, neighbour: int) -> list[b
         return [neighbour == _EDGE or not joins[neighbour]]
     may_break = at_edge or (legal & ~joins).any() or not joins.any()
     return [True] * bool(may_break) + [False] * bool(joins.any())
-
-
-def _role(scheme: str, opens: bool, closes: bool, touches: Sequence[bool]) -> str:
-    if scheme in _WITH_BOTH_ENDS:
-        return _ROLES[opens, closes]
-    if scheme in ("iob1", "iob2"):
-        return "B" if opens and (scheme == "iob2" or touches[0]) else "I"
-    return "E" if closes and (scheme == "ioe2" or touches[1]) else "I"
