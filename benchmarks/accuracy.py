@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parent.parent
+from measuring import CRFTAG, SHARED, machine, run
+
+CORPORA = SHARED / "corpora"
 
 
 class Task(NamedTuple):
@@ -25,8 +25,8 @@ class Task(NamedTuple):
     measure: str
     reading: tuple[str, ...] = ()
 
-    def file(self, corpora: Path, split: str) -> Path:
-        return corpora / self.folder / f"{split}.{self.ending}.gz"
+    def file(self, split: str) -> Path:
+        return CORPORA / self.folder / f"{split}.{self.ending}.gz"
 
 
 CHUNKS = Task("conll2000", "txt", "chunk F1")
@@ -57,25 +57,13 @@ HEAD = """\
 |---|---|---|--:|--:|--:|--:|--:|"""
 
 
-def crftag(*arguments: object) -> dict[str, Any]:
-    command = [sys.executable, "-m", "crftag", *map(str, arguments), "--threads=1", "--json", "-q"]
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if done.returncode:
-        sys.exit(done.returncode)
-    return json.loads(done.stdout)
-
-
-def processor_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
-
-
-def row(template: str, task: Task, goal: float | None, corpora: Path, split: str) -> str:
+def row(template: str, task: Task, goal: float | None, split: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        model, began = Path(folder, "model.crf"), processor_seconds()
-        crftag("train", task.file(corpora, "train"), "-t", template, "-m", model, *task.reading)
-        seconds, size = processor_seconds() - began, model.stat().st_size
-        scores = crftag("eval", "-m", model, task.file(corpora, split), *task.reading)
+        model = Path(folder, "model.crf")
+        flags = ["-m", model, *task.reading, "--threads", 1]
+        seconds = run([*CRFTAG, "train", task.file("train"), "-t", template, *flags]).cpu
+        scores = json.loads(run([*CRFTAG, "eval", task.file(split), "--json", *flags]).output)
+        size = model.stat().st_size
     metric = "f1" if task.measure.endswith("F1") else "accuracy"
     score, (low, high) = 100 * scores[metric], scores["intervals"][metric]
     verdict = ""
@@ -83,7 +71,8 @@ def row(template: str, task: Task, goal: float | None, corpora: Path, split: str
         verdict = f"{goal:.1f}, {'met' if score >= goal else 'missed'}"
     return (
         f"| `{template}` | {task.folder} | {task.measure} | {score:.2f} "
-        f"| {100 * low:.1f} to {100 * high:.1f} | {verdict} | {seconds:.1f} s | {size / 1e6:.1f} MB |"
+        f"| {100 * low:.1f} to {100 * high:.1f} | {verdict} "
+        f"| {seconds:.1f} s | {size / 1e6:.1f} MB |"
     )
 
 
@@ -94,22 +83,21 @@ def main() -> None:
         "--split", choices=("dev", "test"), default="test", help="use dev while editing a template"
     )
     options = parser.parse_args()
-    corpora = Path(os.environ.get("CRFTAG_SHARED", ROOT.parent / "shared"), "corpora")
-    if not corpora.is_dir():
-        sys.exit(f"There are no corpora in {corpora}. docs/accuracy.md says how to lay them out.")
+    if not CORPORA.is_dir():
+        sys.exit(f"There are no corpora in {CORPORA}. docs/accuracy.md says how to lay them out.")
     names = set(options.names)
     for name in names - {name for template, task, _ in RUNS for name in (template, task.folder)}:
         parser.error(f"{name!r} is neither a template nor a corpus of the table")
 
-    print(HEAD, flush=True)
+    print(machine(), HEAD, sep="\n\n", flush=True)
     for template, task, goal in RUNS:
         if names and not names & {template, task.folder}:
             continue
-        files = [task.file(corpora, split) for split in ("train", options.split)]
+        files = [task.file(split) for split in ("train", options.split)]
         if missing := [file for file in files if not file.is_file()]:
             print(f"Skipped {template}: there is no {missing[0]}.", file=sys.stderr)
         else:
-            print(row(template, task, goal, corpora, options.split), flush=True)
+            print(row(template, task, goal, options.split), flush=True)
 
 
 if __name__ == "__main__":
