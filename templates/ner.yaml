@@ -18,7 +18,7 @@ fields:
   place:   {op: position}
   inner:   {from: place, op: match, pattern: middle}
   token:   {from: case,  op: replace, pattern: '.+', by: any}            # alike for all tokens
-  follows: {from: token, op: seen, where: [capital, inner], window: 1}   # the one before has a capital
+  follows: {from: token, op: seen, where: [capital, inner], window: 1}   # after a capital
 
   # How this word was written earlier in the document.
   was_lower:   {from: small, op: seen, among: word}                      # in lower case
@@ -47,7 +47,8 @@ state:
   - short[-1] & short[0]
   - short[0] & short[1]
 
-  # Earlier text. Delete these lines to make each sentence's labels depend on it alone.
+  # Earlier text. These help in running text, and harm a model that is to tag each sentence on
+  # its own: delete them for that.
   - was_lower[-1..1] & case[0]
   - was_capital[0] & case[0]
   - was_surname[0] & case[-1]
