@@ -19,8 +19,8 @@ from crftag.kernels.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.weights import Weights
 from crftag.tagging.decoding import Decoder, Request
-from crftag.training import memory
-from crftag.training.collecting import BatchSpools, Collected, collect
+from crftag.training.batch_spools import BatchSpools
+from crftag.training.collecting import LocalCorpus, collect
 from crftag.training.design import Design
 from crftag.training.dev import tagger_of
 from crftag.training.labels import UNKNOWN, detect_scheme
@@ -69,8 +69,7 @@ class Extraction:
         self._all = collect(chain(corpus, dev), job.template, job.settings, job.resources)
         self._state, self._transition = _Replay(self._all.state), _Replay(self._all.transition)
         batch, names = self._all.batch, self._all.label_names
-        assert batch.labels is not None
-        self._labels = batch.labels
+        self._labels = self._all.labels
         offsets = batch.offsets[: sum(map(len, corpus)) + 1]
         own = self._labels[: offsets[-1]]
         self.scheme = detect_scheme(names[: own.max() + 1], own, offsets)
@@ -81,9 +80,7 @@ class Extraction:
         Features, their counts, their pairs and the labels are all found anew, so nothing that only
         the held-out sentences have can get a weight or make a feature frequent.
         """
-        settings, resources = self._job.settings, self._job.resources
-        budget = memory.available() // 4 if resources.max_memory is None else resources.max_memory
-        spools = BatchSpools(Store(budget, resources.temp_dir))
+        settings, spools = self._job.settings, BatchSpools(Store.within(self._job.resources))
         state, transition = IndexBuilder(settings.hash_bits), IndexBuilder(settings.hash_bits)
         names = self._all.label_names
         order = _first_appearances(np.concatenate([self._gold(run) for run in fold.learnt]))
@@ -96,9 +93,11 @@ class Extraction:
             spools.extend(
                 Batch(found.offsets, rows, edges, found.vectors, numbers[labels], weights=weights)
             )
-        own_names = tuple(names[label] for label in order)
-        collected = Collected(spools.finish(), state, transition, own_names, self._all.words)
-        return prepare(collected, self._job.template, settings, switches=self._job.switches)
+        batch, names = spools.finish(), tuple(names[label] for label in order)
+        assert batch.labels is not None
+        words = self._all.words
+        corpus = LocalCorpus(state, transition, names, batch.labels, batch.offsets, words, batch)
+        return prepare(corpus, self._job.template, settings, switches=self._job.switches)
 
     def held_out(self, fold: Fold, design: Design) -> HeldOut:
         return HeldOut(design, self._all.label_names, self._parts(fold.held_out))

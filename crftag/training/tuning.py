@@ -22,7 +22,7 @@ from crftag.training.settings import Settings
 from crftag.training.trainer import Job
 
 L1_GRID = (1.0, 0.3, 0.1, 0.03, 0.0)
-L2_FACTORS = (30, 10, 3, 1, 0.3, 0.1)
+L2_FACTORS = (10, 3, 1, 0.3, 0.1)
 RESAMPLES = 1000
 
 

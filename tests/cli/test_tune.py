@@ -36,7 +36,7 @@ def test_the_saved_model_is_that_of_train_and_scores_as_reported(call, job, data
     tuned, trained, dev = tmp_path / "tuned.crf", tmp_path / "trained.crf", data / "dev.conll"
     found = call("tune", *job, "--dev", dev, "--optimizer", "sgd", "-m", tuned, "--json")
     best = found["best"]
-    assert [trial["l2"] for trial in found["trials"]] == [6, 2, 0.6, 0.2, 0.06, 0.02]
+    assert [trial["l2"] for trial in found["trials"]] == [2, 0.6, 0.2, 0.06, 0.02]
     assert best["score"] == max(trial["score"] for trial in found["trials"])
     call("train", *job, "--optimizer", "sgd", "--l2", best["l2"], "-m", trained)
     assert tuned.read_bytes() == trained.read_bytes()
