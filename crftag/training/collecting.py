@@ -12,12 +12,12 @@ from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
 from crftag.features.extraction import Extractor
 from crftag.features.index import IndexBuilder
-from crftag.features.keys import keys_of
 from crftag.features.table import Table
 from crftag.features.template import Template
 from crftag.kernels.arrays import Array, Hashes, Ids, Offsets
 from crftag.kernels.batch import Batch
 from crftag.parameters import Parameters
+from crftag.tagging.known_words import word_keys
 from crftag.training import sieve
 from crftag.training.batch_spools import BatchSpools
 from crftag.training.events import Progress, Reading
@@ -93,7 +93,7 @@ def gather(
             )
         )
         if sentences.columns:
-            words.add(keys_of(sentences.columns[0]))
+            words.add(word_keys(sentences.columns[0], extractor.template.normalize))
     batch = spools.finish()
     assert batch.labels is not None
     known = np.sort(words.keys())

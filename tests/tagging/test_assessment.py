@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 import pytest
 from seqeval.metrics.sequence_labeling import get_entities
@@ -84,6 +85,19 @@ def test_known_and_unknown_words(models, data):
     for share, known in ((scores.known, True), (scores.unknown, False)):
         right = [row[2] == label for row, label in tokens if (row[0] in seen) == known]
         assert share == (len(right), sum(right)) and right
+
+
+@pytest.mark.parametrize(("template", "unknown"), [("state: [word]", 0), ("U0:%x[0,0]", 1)])
+def test_words_are_known_as_features_see_them(command, tmp_path, monkeypatch, template, unknown):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "template").write_text(template)
+    for form in ("NFC", "NFD"):
+        (tmp_path / form).write_bytes(unicodedata.normalize(form, "José B-PER\nsings O\n").encode())
+        command("train", form, "-t", "template", "-m", f"{form}.crf", "--max-iter", 2)
+    for model, gold in (("NFC.crf", "NFD"), ("NFD.crf", "NFC")):
+        scores = json.loads(command("eval", "-m", model, gold, "--json"))
+        assert scores["unknown"]["tokens"] == unknown
+    assert len({path.read_bytes() for path in tmp_path.glob("*.crf")}) == 1 + unknown
 
 
 @pytest.mark.parametrize("task", TASKS)
