@@ -68,8 +68,8 @@ def measure(corpus, template_path):
             job = trainer.Job(template, Settings(pairs=pairs, l2=0.5))
             problem = trainer.read(read(corpus, reading, template.columns), job)
             objective = run.objective_of(problem, job.settings, 1)
-            size = objective.shape.size
-            print(f"--pairs {pairs}: {problem.batch.tokens:,} tokens, {4 * size / 1e6:.2f} MB a vector")
+            size = 4 * objective.shape.size / 1e6
+            print(f"--pairs {pairs}: {problem.batch.tokens:,} tokens, {size:.2f} MB a vector")
             loss, cpu, _ = follow(objective)
             print(
                 f"  one process: {1e3 * median(loss.cpu):.0f} ms of CPU for the gradient, "
@@ -79,7 +79,8 @@ def measure(corpus, template_path):
             objective = training.read(cluster, [SharedPath.of(str(corpus))], reading, job).objective
             loss, cpu, sent = follow(objective)
             print(
-                f"  two workers: {1e3 * cpu:.0f} ms of CPU in all, {1e3 * median(loss.seconds):.0f} "
-                f"ms by the clock for the gradient, {sent / 1e6:.1f} MB over loopback; "
+                f"  two workers: {1e3 * cpu:.0f} ms of CPU in all, "
+                f"{1e3 * median(loss.seconds):.0f} ms by the clock for the gradient, "
+                f"{sent / 1e6:.1f} MB over loopback; "
                 + passes(lbfgs.minimize(objective, objective.shape.zeros(), job.settings.tolerance))
             )

@@ -20,7 +20,7 @@ class SharedPath:
     @staticmethod
     def of(name: str) -> SharedPath:
         is_stream = os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name))
-        if name == "-" or is_stream or name.startswith("/dev/"):
+        if name == "-" or is_stream or name.startswith(("/dev/stdin", "/dev/fd/")):
             raise SettingsError(
                 "with --scheduler the workers read the input, so it cannot be a pipe",
                 "Save it to a file that they can read.",

@@ -37,7 +37,10 @@ def scheduler_alone(impatient, tmp_path):
     command += ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as process:
         try:
-            yield next(line for line in process.stderr if "Scheduler at" in line).split()[-1], process
+            yield (
+                next(line for line in process.stderr if "Scheduler at" in line).split()[-1],
+                process,
+            )
         finally:
             process.kill()
 
