@@ -12,7 +12,7 @@ from crftag.cli import options, scoring
 from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
 from crftag.cli.reading import reading_options
 from crftag.corpus.options import ReadOptions
-from crftag.errors import CorpusError, SettingsError
+from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
     from crftag.evaluation.reports.page_data import ModelFacts
@@ -97,15 +97,7 @@ def command(
         settings = replace(settings, examples=max(errors, EXAMPLES))
 
     if model_path is None:
-        try:
-            scores, facts = _score_files(paths, reading, settings), None
-        except CorpusError as error:
-            if error.source not in paths or not scoring.is_model(error.source):
-                raise
-            remedy = "Give it with -m: crftag eval -m MODEL GOLD."
-            raise CorpusError(
-                "this is a model, not a file of labels", remedy, error.source
-            ) from None
+        scores, facts = _score_files(paths, reading, settings), None
     else:
         scores, facts = _score_model(model_path, paths[0], reading, settings, threads, bool(html))
     for warning in scores.warnings:

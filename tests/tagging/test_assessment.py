@@ -69,7 +69,7 @@ def test_the_size_of_blocks_changes_nothing(command, models, data, monkeypatch):
 
 def test_a_model_given_as_a_file_is_pointed_to_its_flag(capsys, models, data):
     assert run(["eval", str(models["names"]), str(data / "test.conll")]) == 1
-    assert "crftag eval -m MODEL GOLD" in capsys.readouterr().err
+    assert "Name a model with -m" in capsys.readouterr().err
 
 
 def test_known_and_unknown_words(models, data):
