@@ -61,9 +61,9 @@ def weight_of(value: object, source: Source, line: int) -> float:
         weight = float(value) if isinstance(value, str) or type(value) in (int, float) else -1.0  # type: ignore[arg-type]
     except (ValueError, OverflowError):
         weight = -1.0
-    if not 0 <= weight < 1e30:
+    if not 0 <= weight <= limits.WEIGHT:
         raise source.error(
-            f"the weight {quoted(str(value))} is not a number from 0 to below 1e30",
+            f"the weight {quoted(str(value))} is not a number from 0 to {limits.WEIGHT:g}",
             "Write a weight such as 2 or 0.5.",
             line,
         )

@@ -9,6 +9,7 @@ SENTENCE_BYTES = 128 << 20
 SENTENCE_TOKENS = 1_000_000
 COLUMNS = 10_000
 LABELS = 4096
+WEIGHT = 1e12  # of a sentence. Sums of much larger ones overflow single precision.
 
 
 def long_line(source: str, line: int) -> LimitError:

@@ -129,9 +129,9 @@ def _unpacked(pair: Any, where: str) -> tuple[Any, Any, float]:
     if not isinstance(pair, tuple | list) or len(pair) not in (2, 3):
         raise CorpusError("expected a pair", "Give each sentence as (tokens, labels).", where)
     tokens, labels, weight = (*pair, 1.0)[:3]
-    if not isinstance(weight, Real) or not 0 <= float(weight) < 1e30:
+    if not isinstance(weight, Real) or not 0 <= float(weight) <= limits.WEIGHT:
         raise CorpusError(
-            f"expected a weight from 0 up, found {quoted(repr(weight))}",
+            f"expected a weight from 0 to {limits.WEIGHT:g}, found {quoted(repr(weight))}",
             "Give each sentence as (tokens, labels) or (tokens, labels, weight).",
             where,
         )

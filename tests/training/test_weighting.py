@@ -2,6 +2,8 @@
 
 import pytest
 
+import crftag
+from crftag.errors import CorpusError
 from tests.training.runs import result, sample, train
 
 CORPUS = sample(count=60)
@@ -25,3 +27,11 @@ def test_sgd_ends_near_the_minimum(weights, l2):
 def test_a_corpus_that_weighs_nothing_gives_no_weights():
     corpus = [(*sentence, 0) for sentence in CORPUS[:5]]
     assert result(train(corpus, optimizer="sgd", max_iter=2))["weights"] == 0
+
+
+@pytest.mark.parametrize("optimizer", ["lbfgs", "sgd", "perceptron"])
+def test_the_largest_weight_gives_a_model_that_can_be_saved_and_loaded(optimizer, tmp_path):
+    train([(*each, 1e12) for each in CORPUS], optimizer=optimizer, max_iter=4).save(tmp_path / "m")
+    assert len(set(crftag.load(tmp_path / "m").tag(CORPUS[0][0]))) > 1
+    with pytest.raises(CorpusError, match="weight from 0 to"):
+        train([(*CORPUS[0], 1e29)], optimizer=optimizer)
