@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from crftag.api import arguments, feature_dicts
+from crftag.api import arguments
+from crftag.api.evaluation import evaluate
 from crftag.api.model import Labelling, Model
-from crftag.corpus.sentences import Sentences
 from crftag.display import counted
 from crftag.errors import CorpusError, ModelError, SettingsError
 from crftag.files import FilePath, check_output, replacing
@@ -99,8 +99,8 @@ class CRF:
             raise SettingsError("X_dev and y_dev go together", "Pass both, or neither.")
         if self.model_filename is not None:
             check_output(arguments.path("model_filename", self.model_filename))
-        dev = None if X_dev is None else _labelled(X_dev, y_dev)
-        model, self.training_log_ = fitting.fit(_labelled(X, y), dev, options, bool(self.verbose))
+        dev = None if X_dev is None else _pairs(X_dev, y_dev)
+        model, self.training_log_ = fitting.fit(_pairs(X, y), dev, options, bool(self.verbose))
         self._tagger = Tagger(Model(model))
         if self.model_filename is not None:
             with replacing(self.model_filename) as file:
@@ -134,12 +134,8 @@ class CRF:
 
     def score(self, X: Iterable[Sentence], y: Iterable[Iterable[str]]) -> float:
         """Return the share of tokens whose label is right."""
-        from crftag.api.evaluation import evaluate
-
-        pairs = _pairs(X, y)
-        return evaluate(
-            self._model, pairs, scheme="none", resamples=0, threads=self.threads
-        ).accuracy
+        model, pairs = self._model, _pairs(X, y)
+        return evaluate(model, pairs, scheme="none", resamples=0, threads=self.threads).accuracy
 
     def save(self, path: FilePath) -> None:
         """Write a crftag model, which `CRF.load` and the command line read."""
@@ -230,10 +226,6 @@ def _defaults(estimator: type) -> dict[str, Any]:
         for name, parameter in inspect.signature(estimator).parameters.items()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
-
-
-def _labelled(X: Any, y: Any) -> Iterator[Sentences]:
-    return feature_dicts.read(_pairs(X, y), labelled=True)
 
 
 def _pairs(X: Any, y: Any) -> Iterator[tuple[Any, Any]]:

@@ -5,36 +5,43 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus.sentences import Sentences
+from crftag.api import feature_dicts
+from crftag.features.keys import keys_of
 from crftag.features.template import Template
-from crftag.kernels.arrays import Doubles, Floats
+from crftag.kernels.arrays import Doubles, Floats, Ids, Strings
 from crftag.kernels.pieces import pieces
+from crftag.kernels.reference.attributes import Vectors, dimensions
 from crftag.parameters import Parameters
 from crftag.sklearn.options import Options
 from crftag.sklearn.training_log import Recorder, TrainingLog
 from crftag.training import run, trainer
+from crftag.training.design import Design
 from crftag.training.problem import Problem
 from crftag.training.settings import Resources
 from crftag.training.steps import Step, Steps
 
+Pairs = Iterable[tuple[Any, Any]]  # of feature dicts and labels
+
 
 def fit(
-    corpus: Iterable[Sentences], dev: Iterable[Sentences] | None, options: Options, verbose: bool
+    corpus: Pairs, dev: Pairs | None, options: Options, verbose: bool
 ) -> tuple[Parameters, TrainingLog]:
     """The dev set is scored for the log. As in CRFsuite, it has no bearing on the weights."""
     settings, recorder = options.settings, Recorder(verbose)
     job = trainer.Job(
         Template.for_attributes(), settings, Resources(options.threads), switches=options.switches
     )
-    problem = trainer.read(corpus, job)
+    vectors: Vectors = set()
+    problem = trainer.read(feature_dicts.read(corpus, True, vectors), job)
     design, values = problem.design, problem.batch.state.values
     if options.min_freq > 0 or (values is not None and values.min(initial=0) < 0):
-        design.trainable[_summed_values(problem) < options.min_freq] = 0
-    recorder.begin(design, dev)
+        design.trainable[_summed_values(problem, _rows_of(vectors, design)) < options.min_freq] = 0
+    recorder.begin(design, None if dev is None else feature_dicts.read(dev, True))
     objective = run.objective_of(problem, settings, options.threads)
     steps = run.optimize(problem, objective, settings, history=options.history)
     stopping = _stopping(steps, options, problem.batch.sentences, recorder)
@@ -42,8 +49,18 @@ def fit(
     return design.model(outcome.values, outcome.training), recorder.finish()
 
 
-def _summed_values(problem: Problem) -> Doubles:
-    """Return for each weight the sum of its feature's values under the gold labels."""
+def _rows_of(vectors: Vectors, design: Design) -> Ids:
+    if not vectors:
+        return np.zeros(0, np.int32)
+    names = Strings.from_bytes([name for vector in vectors for name in dimensions(*vector)])
+    return design.state.build(design.state_order).find(keys_of(names))
+
+
+def _summed_values(problem: Problem, vector_rows: Ids) -> Doubles:
+    """Return for each weight the sum of its feature's values under the gold labels.
+
+    The sum of a vector's dimension says nothing of how common it is, so it is given as infinite.
+    """
     batch, shape = problem.batch, problem.design.shape
     state, gold = batch.state, batch.labels
     assert gold is not None
@@ -63,6 +80,8 @@ def _summed_values(problem: Problem) -> Doubles:
         np.add.at(parts.full.reshape(-1), (rows * shape.stride + labels)[full], values[full])
         places = codes.searchsorted((rows * shape.labels + labels)[~full])
         np.add.at(parts.sparse, places, values[~full])
+    parts.full[vector_rows[vector_rows < shape.full_rows]] = np.inf
+    parts.sparse[np.isin(owners, vector_rows)] = np.inf
     return sums
 
 

@@ -181,12 +181,21 @@ def test_each_rule_stops_the_run_where_it_first_holds(train):
     assert log(num_memories=1)[20]["loss"] != log(num_memories=9)[20]["loss"]
 
 
-def test_vectors_are_features_named_by_place():
+@pytest.mark.parametrize("params", [{}, {"min_freq": 2, "all_possible_transitions": True}], ids=str)
+def test_vectors_are_features_named_by_place_that_min_freq_spares(params, kernel_set):
     points = np.random.default_rng(0).normal(size=(40, 3, 2))
     y = np.where(points[..., 0] > 0, "P", "N")
-    ours = CRF(**TIGHT).fit([[{"v": point} for point in each] for each in points], y)
+    X = [[{"v": point, "u:0": -1} for point in each] for each in points]
+    ours = CRF(**params, **TIGHT).fit(X, y)
     spelt = [[{"v:0": a, "v:1": b} for a, b in each] for each in points]
-    assert largest_difference(ours, sklearn_crfsuite.CRF(**TIGHT).fit(spelt, y)) < 0.01
+    theirs = sklearn_crfsuite.CRF(min_freq=-1e9, **TIGHT).fit(spelt, y)
+    assert largest_difference(ours, theirs) < 0.01 and ours.state_features_["v:0", "N"] < -1
+
+
+def test_a_vector_that_occurs_with_one_label_is_spared_too():
+    X = [[{"v": [-1.0], "u": -1.0}, *([{}] * 20)]]
+    crf = CRF().fit(X, [[f"L{number}" for number in range(21)]])
+    assert [*crf.state_features_] == [("v:0", "L0")]
 
 
 @pytest.mark.parametrize(

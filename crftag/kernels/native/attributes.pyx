@@ -1,7 +1,7 @@
 """Feature dicts as names and values. See the twin in `reference`.
 
 This walks Python objects, so it has no C beside it and keeps the GIL. It knows only Python's own
-strings, numbers, dicts and lists of names, and hands everything else to the twin.
+strings, numbers, dicts, and lists of names or floats, and hands everything else to the twin.
 """
 
 cimport cython
@@ -9,6 +9,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.math cimport NAN, fabs
 from libc.stdint cimport int64_t
+from libc.stdio cimport snprintf
 from libc.string cimport memcpy
 
 from crftag.kernels.native.buffers cimport i64
@@ -28,6 +29,7 @@ cdef extern from "Python.h":
 
 cdef double largest = LARGEST
 cdef int deepest = DEEPEST
+cdef object ndarray = np.ndarray
 
 
 @cython.final
@@ -67,10 +69,12 @@ cdef class Buffer:
 cdef class Features:
     cdef Buffer names, bounds, values
     cdef Buffer prefix  # the keys of the dicts around the entry that is being read
+    cdef set vectors
     cdef int64_t count
     cdef bint valued
 
-    def __cinit__(self):
+    def __cinit__(self, set vectors):
+        self.vectors = vectors
         self.names, self.bounds, self.values, self.prefix = Buffer(), Buffer(), Buffer(), Buffer()
         self.bounds.add(&self.count, sizeof(int64_t))
 
@@ -116,10 +120,25 @@ cdef class Features:
                 for name in <list>value:
                     self.add_pair(key, name)
                 return 0
+            elif type(value) is list and are_floats(value):
+                return self.add_vector(key, value)
+            elif type(value) is ndarray and value.dtype.kind == "f":
+                return self.add_entry(key, value.tolist(), depth)
         if not fabs(number) <= largest:
-            return self.extend(of_entry(key, value, self.prefix.contents(), depth))
+            return self.extend(of_entry(key, value, self.vectors, self.prefix.contents(), depth))
         self.begin(key)
         return self.finish(<float>number)
+
+    cdef int add_vector(self, str key, list numbers) except -1:
+        cdef char suffix[24]
+        cdef bytes name = self.prefix.contents() + key.encode("utf-8", "surrogatepass")
+        cdef Py_ssize_t index
+        self.vectors.add((name, len(numbers)))
+        for index in range(len(numbers)):
+            self.names.add(<const char *>name, len(name))
+            self.names.add(suffix, snprintf(suffix, sizeof(suffix), ":%lld", <long long>index))
+            self.finish(<float><double>numbers[index])
+        return 0
 
     cdef int add_nested(self, str key, dict entries, int depth) except -1:
         cdef Py_ssize_t outer = self.prefix.size
@@ -139,7 +158,7 @@ cdef class Features:
                 self.begin(name)
                 self.finish(1)
         else:
-            self.extend(of_token(token))
+            self.extend(of_token(token, self.vectors))
         return 0
 
 
@@ -150,8 +169,15 @@ cdef inline bint are_names(list items) except -1:
     return True
 
 
-def flatten(list tokens):
-    cdef Features features = Features()
+cdef inline bint are_floats(list items) except -1:
+    for item in items:
+        if type(item) is not float or not fabs(item) <= largest:
+            return False
+    return True
+
+
+def flatten(list tokens, set vectors):
+    cdef Features features = Features(vectors)
     cdef Py_ssize_t index, count = len(tokens)
     offsets = np.zeros(count + 1, np.int64)
     cdef int64_t *offsets_at = i64(offsets, True)

@@ -16,6 +16,7 @@ from crftag.kernels.arrays import Floats, Offsets, Strings
 
 LARGEST = 1e18  # its square is still finite in single precision
 DEEPEST = 50
+Vectors = set[tuple[bytes, int]]  # the name and the length of each
 _TEXT = (str, bytes)
 _VALUES = "Give a string, a number, or a list, set or dict of them."
 
@@ -24,13 +25,16 @@ class UnreadableError(Exception):
     """Its arguments are the problem, the remedy, and from `flatten` the token's index."""
 
 
-def flatten(tokens: list[Any]) -> tuple[Offsets, Strings, Floats | None]:
-    """Return the (T + 1) boundaries of the tokens' features, their names, and values if not 1."""
+def flatten(tokens: list[Any], vectors: Vectors) -> tuple[Offsets, Strings, Floats | None]:
+    """Return the (T + 1) boundaries of the tokens' features, their names, and values if not 1.
+
+    The lists of numbers that it meets are noted in `vectors`.
+    """
     features: list[tuple[bytes, float]] = []
     offsets = [0]
     for index, token in enumerate(tokens):
         try:
-            features += of_token(token)
+            features += of_token(token, vectors)
         except UnreadableError as error:
             raise UnreadableError(*error.args, index) from None
         offsets.append(len(features))
@@ -39,10 +43,14 @@ def flatten(tokens: list[Any]) -> tuple[Offsets, Strings, Floats | None]:
     return np.array(offsets, np.int64), names, None if (values == 1).all() else values
 
 
-def of_token(token: Any) -> Iterator[tuple[bytes, float]]:
+def dimensions(name: bytes, length: int) -> list[bytes]:
+    return [b"%b:%d" % (name, index) for index in range(length)]
+
+
+def of_token(token: Any, vectors: Vectors) -> Iterator[tuple[bytes, float]]:
     if isinstance(token, Mapping):
         for key, value in token.items():
-            yield from of_entry(key, value)
+            yield from of_entry(key, value, vectors)
     elif isinstance(token, list | tuple | set | frozenset) or getattr(token, "ndim", 0) == 1:
         yield from _named(b"", token)
     else:
@@ -53,7 +61,7 @@ def of_token(token: Any) -> Iterator[tuple[bytes, float]]:
 
 
 def of_entry(
-    key: Any, value: Any, prefix: bytes = b"", depth: int = 0
+    key: Any, value: Any, vectors: Vectors, prefix: bytes = b"", depth: int = 0
 ) -> Iterator[tuple[bytes, float]]:
     name = prefix + _encoded(key)
     if isinstance(value, np.ndarray):
@@ -64,10 +72,11 @@ def of_entry(
         if depth == DEEPEST:
             raise UnreadableError(f"dicts are nested more than {DEEPEST} deep", "Flatten them.")
         for inner_key, inner_value in value.items():
-            yield from of_entry(inner_key, inner_value, name + b":", depth + 1)
+            yield from of_entry(inner_key, inner_value, vectors, name + b":", depth + 1)
     elif isinstance(value, list) and value and not isinstance(value[0], _TEXT):
-        for index, number in enumerate(value):
-            yield b"%b:%d" % (name, index), _number(name, number)
+        vectors.add((name, len(value)))
+        numbers = [_number(name, number) for number in value]
+        yield from zip(dimensions(name, len(value)), numbers, strict=True)
     elif isinstance(value, list | set | frozenset):
         yield from _named(name + b":", value)
     else:
