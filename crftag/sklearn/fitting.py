@@ -99,8 +99,9 @@ def _stopping(steps: Steps, options: Options, sentences: int, recorder: Recorder
             recorder.record(step, size, slope)
             if step.method == options.settings.optimizer:
                 recent.append(objective)
+            # SGD's objective is noisy, so the two ends of a period may agree by chance.
             is_level = 0 < options.period < len(recent) and (
-                abs(recent[0] - objective) < options.delta * objective
+                max(recent) - min(recent) < options.delta * objective
             )
             is_small = slope is not None and slope <= options.epsilon * max(1.0, size)
             is_right = step.method == "perceptron" and objective / sentences < options.epsilon

@@ -24,7 +24,8 @@ _SHARED = {
     "threads": None,
 }
 # For each algorithm, its optimiser and the arguments that it takes, with CRFsuite's defaults.
-# Without max_iterations, L-BFGS and SGD keep to crftag's own limits.
+# Without max_iterations, L-BFGS keeps to crftag's own limit. SGD plans its steps for all its passes,
+# and with 200 it ends about as near the minimum as CRFsuite's does when it levels off.
 _ALGORITHMS: dict[str, tuple[str, dict[str, Any]]] = {
     "lbfgs": (
         "lbfgs",
@@ -38,7 +39,7 @@ _ALGORITHMS: dict[str, tuple[str, dict[str, Any]]] = {
             "delta": 1e-5,
         },
     ),
-    "l2sgd": ("sgd", {"c2": 1.0, "max_iterations": None, "period": 10, "delta": 1e-6}),
+    "l2sgd": ("sgd", {"c2": 1.0, "max_iterations": 200, "period": 10, "delta": 1e-6}),
     "ap": ("perceptron", {"max_iterations": 100, "epsilon": 0.0}),
 }
 _ALIASES = {"averaged-perceptron": "ap"}

@@ -164,6 +164,17 @@ def test_sgd_nears_the_minimum_and_the_perceptron_learns(train, test):
     assert ours.score(*train) > 0.99 and ours.score(*test) > theirs.score(*test) - 0.03
 
 
+def test_sgd_ends_about_as_low_as_crfsuites_under_a_weak_penalty(train):
+    ours, theirs = (kind("l2sgd", c2=0.01).fit(*train) for kind in (CRF, sklearn_crfsuite.CRF))
+    assert loss(ours) < 1.02 * loss(theirs)
+
+
+def test_sgd_does_not_stop_because_two_noisy_losses_agree(train):
+    log = CRF("l2sgd", delta=1e-3).fit(*train).training_log_.iterations
+    losses = [entry["loss"] for entry in log[-11:]]
+    assert len(log) == 200 or max(losses) - min(losses) < 1e-3 * losses[-1]
+
+
 def test_each_rule_stops_the_run_where_it_first_holds(train):
     def log(**params):
         return CRF(**params).fit(*train).training_log_.iterations
