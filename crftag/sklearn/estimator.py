@@ -19,7 +19,7 @@ from crftag.files import FilePath, check_output, replacing
 from crftag.kernels.arrays import Array
 from crftag.parameters import Parameters
 from crftag.sklearn import fitting
-from crftag.sklearn.options import options_of
+from crftag.sklearn.options import options_of, threads_of
 from crftag.sklearn.tagger import Info, Pairs, Tagger
 from crftag.sklearn.training_log import TrainingLog
 from crftag.storage import crfsuite, exchange, model_file
@@ -43,7 +43,7 @@ class CRF:
     all_possible_states, all_possible_transitions: also the pairs that never occur have weights.
     max_iterations, num_memories, epsilon, period, delta: as in CRFsuite.
     model_filename: `fit` writes a CRFsuite model there, and until then the model there is used.
-    threads: how many to use, by default the cores available. Results do not depend on it.
+    threads: how many to use, by default OMP_NUM_THREADS or else the cores available.
     """
 
     def __init__(
@@ -109,15 +109,15 @@ class CRF:
 
     def predict(self, X: Iterable[Sentence]) -> Array:
         """Return an object array of each sentence's labels, which is 2-D if lengths are equal."""
-        return np.array(list(self._model.tag_many(X, threads=self.threads)), object)
+        return np.array(list(self._model.tag_many(X, threads=threads_of(self.threads))), object)
 
     def predict_single(self, xseq: Sentence) -> list[str]:
         return self._model.tag(xseq)
 
     def predict_marginals(self, X: Iterable[Sentence]) -> Array:
         """Return, laid out as `predict` does, for each token the probability of every label."""
-        model = self._model
-        found = model._each(X, Request(marginals=True), self.threads, model._marginals_of)
+        model, request = self._model, Request(marginals=True)
+        found = model._each(X, request, threads_of(self.threads), model._marginals_of)
         return np.array(list(found), object)
 
     def predict_marginals_single(self, xseq: Sentence) -> list[dict[str, float]]:
@@ -126,16 +126,16 @@ class CRF:
     def predict_nbest(self, X: Iterable[Sentence], n: int) -> list[list[Labelling]]:
         """Return for each sentence its `n` most probable (labels, probability), best first."""
         model, request = self._model, Request(nbest=arguments.count("n", n))
-        found = model._each(X, request, self.threads, model._nbest_of, lambda: model.nbest([], n))
-        return list(found)
+        threads = threads_of(self.threads)
+        return list(model._each(X, request, threads, model._nbest_of, lambda: model.nbest([], n)))
 
     def predict_nbest_single(self, xseq: Sentence, n: int) -> list[Labelling]:
         return self._model.nbest(xseq, n)
 
     def score(self, X: Iterable[Sentence], y: Iterable[Iterable[str]]) -> float:
         """Return the share of tokens whose label is right."""
-        model, pairs = self._model, _pairs(X, y)
-        return evaluate(model, pairs, scheme="none", resamples=0, threads=self.threads).accuracy
+        model, pairs, threads = self._model, _pairs(X, y), threads_of(self.threads)
+        return evaluate(model, pairs, scheme="none", resamples=0, threads=threads).accuracy
 
     def save(self, path: FilePath) -> None:
         """Write a crftag model, which `CRF.load` and the command line read."""
@@ -240,7 +240,17 @@ def _pairs(X: Any, y: Any) -> Iterator[tuple[Any, Any]]:
                 f"{'X' if tokens is missing else 'y'} has only {counted(number, 'sentence')}",
                 "Give a list of labels for each sentence.",
             )
+        if isinstance(labels, str | list | tuple) or getattr(labels, "ndim", 0):
+            labels = list(map(_text, labels))
         yield tokens, labels
+
+
+def _text(label: Any) -> Any:
+    """python-crfsuite takes a label in UTF-8 too. Other bytes are left, to be refused."""
+    try:
+        return label.decode() if isinstance(label, bytes) else label
+    except UnicodeError:
+        return label
 
 
 def _read(path: FilePath) -> Parameters:

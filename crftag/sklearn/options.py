@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -109,12 +110,29 @@ def options_of(params: Mapping[str, Any]) -> Options:
         period,
         delta,
         _whole(chosen, "num_memories", 1),
-        arguments.threads(chosen["threads"]),
+        threads_of(chosen["threads"]),
     )
 
 
+def threads_of(given: Any) -> int | None:
+    """joblib gives each worker of a search its share of the cores in OMP_NUM_THREADS."""
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    if given is None and share.isdecimal():
+        return int(share) or None
+    return arguments.threads(given)
+
+
+def _value(chosen: Mapping[str, Any], name: str, default: float) -> Any:
+    """python-crfsuite passes every argument on as text, so a number may be given as text."""
+    value = chosen.get(name, default)
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
 def _number(chosen: Mapping[str, Any], name: str, least: float, most: float = math.inf) -> float:
-    value = chosen.get(name, least)
+    value = _value(chosen, name, least)
     if not isinstance(value, Real) or not least <= float(value) <= most:
         limits = "" if least == -math.inf else f" from {least:g} to {most:g}"
         raise SettingsError(f"{name} must be a number{limits}, not {value!r}")
@@ -122,7 +140,7 @@ def _number(chosen: Mapping[str, Any], name: str, least: float, most: float = ma
 
 
 def _whole(chosen: Mapping[str, Any], name: str, least: int) -> int:
-    value = chosen.get(name, least)
+    value = _value(chosen, name, least)
     # Searches over parameters often give whole numbers as floats.
     whole = isinstance(value, float) and value.is_integer()
     return arguments.count(name, int(value) if whole else value, least)

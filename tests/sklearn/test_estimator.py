@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_crfsuite.metrics import flat_f1_score
 
 import crftag
+from crftag import kernels
 from crftag.cli.main import run
 from crftag.sklearn import CRF
 
@@ -247,6 +248,8 @@ def test_what_is_not_supported_is_refused_by_name(params):
         ([{"w": "a"}], [["X"]], "list of feature dicts"),
         ([[], [{}], [{}, {"w": None}]], [[], ["X"], ["X", "Y"]], "sentence 3, token 2: .*'w'"),
         ([[{}]], [[1]], "labels as strings"),
+        ([[{}]], [[b"\xff"]], "labels as strings"),
+        ([[{}, {}]], ["B-PER"], "2 tokens but 5 labels"),
         ([], [], "no sentences"),
         (None, None, "expected sentences"),
     ],
@@ -254,6 +257,38 @@ def test_what_is_not_supported_is_refused_by_name(params):
 def test_bad_data_is_refused_with_its_place(X, y, message):
     with pytest.raises(crftag.CorpusError, match=message):
         CRF().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("token", "labels", "params"),
+    [
+        (iter, list, {}),
+        (lambda names: dict.fromkeys(names).keys(), list, {}),
+        (np.array, np.array, {}),
+        (list, str, {}),
+        (list, lambda labels: [label.encode() for label in labels], {}),
+        (list, list, {"c2": "0.25", "max_iterations": "90"}),
+    ],
+    ids=["iterators", "keys", "arrays", "string of labels", "bytes labels", "numbers as text"],
+)
+def test_it_takes_what_sklearn_crfsuite_takes(token, labels, params):
+    ours, theirs = (
+        kind(**params).fit([[token(["a", "b"]), token(["b"])]], [labels("Xé")])
+        for kind in (CRF, sklearn_crfsuite.CRF)
+    )
+    assert ours.classes_ == theirs.classes_ and largest_difference(ours, theirs) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("share", "given", "expected"),
+    [("3", None, 3), ("3", 2, 2), ("0", None, None), ("", None, None)],
+)
+def test_a_worker_of_a_search_keeps_to_its_share_of_the_cores(share, given, expected, monkeypatch):
+    asked = []
+    monkeypatch.setenv("OMP_NUM_THREADS", share)
+    monkeypatch.setattr(kernels, "thread_count", lambda threads=None: asked.append(threads) or 1)
+    CRF(threads=given).fit(*SMALL)
+    assert asked == [expected]
 
 
 @pytest.mark.parametrize("algorithm", ["lbfgs", "l2sgd", "ap"])

@@ -7,7 +7,7 @@ of numbers under a key is `k:0`, `k:1` and so on, with those values.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ def of_token(token: Any, vectors: Vectors) -> Iterator[tuple[bytes, float]]:
     if isinstance(token, Mapping):
         for key, value in token.items():
             yield from of_entry(key, value, vectors)
-    elif isinstance(token, list | tuple | set | frozenset) or getattr(token, "ndim", 0) == 1:
+    elif isinstance(token, Iterable) and not isinstance(token, _TEXT) and getattr(token, "ndim", 1):
         yield from _named(b"", token)
     else:
         raise UnreadableError(
