@@ -11,7 +11,7 @@ TYPE_CHECKING = False  # Type checkers take this name as true, and `typing` is s
 if TYPE_CHECKING:
     from crftag.api.evaluation import evaluate
     from crftag.api.model import Labelling, Model, Span, load
-    from crftag.api.training import train
+    from crftag.api.training import Iteration, train
     from crftag.errors import (
         CorpusError,
         CrftagError,
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
         TemplateError,
     )
     from crftag.evaluation.scores import Scores
-    from crftag.training.events import Iteration
 
     __version__: str
 
@@ -48,11 +47,10 @@ __all__ = [
 _HOMES = {
     **{name: "errors" for name in __all__ if name.endswith("Error")},
     **dict.fromkeys(("Labelling", "Model", "Span", "load"), "api.model"),
-    "Iteration": "training.events",
+    **dict.fromkeys(("Iteration", "train"), "api.training"),
     "Scores": "evaluation.scores",
     "__version__": "version",
     "evaluate": "api.evaluation",
-    "train": "api.training",
 }
 
 if not TYPE_CHECKING:

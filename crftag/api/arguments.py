@@ -6,18 +6,39 @@ import os
 from numbers import Integral
 from typing import Any
 
+from crftag.corpus.options import ReadOptions
 from crftag.errors import SettingsError
 
 
 def count(name: str, value: Any, least: int = 1) -> int:
-    is_whole: bool = isinstance(value, Integral) and not isinstance(value, bool)
-    if not is_whole or value < least:
+    if not _is_whole(value) or value < least:
         raise SettingsError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
 
 def threads(value: Any) -> int | None:
     return None if value is None else count("threads", value)
+
+
+def reading(format: Any, encoding: Any, word: Any, label: Any, weight: Any = None) -> ReadOptions:
+    if not isinstance(encoding, str | None):
+        raise SettingsError(f"encoding must be a name, not {encoding!r:.60}")
+    word, label = _column("word_column", word), _column("label_column", label)
+    return ReadOptions(
+        format, encoding, word, label, weight_column=_column("weight_column", weight)
+    )
+
+
+def _column(name: str, value: Any) -> int | str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if not _is_whole(value):
+        raise SettingsError(f"{name} must be a column's number or name, not {value!r:.60}")
+    return int(value)
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def path(name: str, value: Any) -> str:

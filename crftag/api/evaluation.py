@@ -6,8 +6,6 @@ from functools import partial
 
 from crftag.api import arguments, corpora
 from crftag.api.model import Model, load
-from crftag.corpus.options import ReadOptions
-from crftag.errors import CorpusError
 from crftag.evaluation.scores import Scores
 from crftag.evaluation.scoring import Scoring
 from crftag.files import FilePath
@@ -39,10 +37,7 @@ def evaluate(
         arguments.count("resamples", resamples, 0),
         arguments.count("seed", seed, 0),
     )
-    reading = ReadOptions(format, encoding, word_column, label_column)
+    reading = arguments.reading(format, encoding, word_column, label_column)
     reader = partial(assessment.read_gold, tagger, options=reading)
     stream = corpora.labelled(gold, tagger.template, reader)
-    scores = assessment.assess(tagger, stream, scoring, arguments.threads(threads))
-    if not scores.tokens:
-        raise CorpusError("there are no sentences to score", "Give labelled sentences.")
-    return scores
+    return assessment.assess(tagger, stream, scoring, arguments.threads(threads))

@@ -134,6 +134,11 @@ class Model:
 
     def _decode(self, tokens: Any, request: Request) -> tuple[Sentences, Decoded] | None:
         """Decode one sentence on its own. An empty one gives None."""
+        if self._tagger.template.dialect != "attributes" and _are_sentences(tokens):
+            raise CorpusError(
+                "expected one sentence, found lists of different lengths",
+                "Give every token the same columns, or give several sentences to tag_many.",
+            )
         sentence = next(corpora.in_memory([tokens], self._tagger.template, False), None)
         if sentence is None:
             return None
@@ -186,6 +191,13 @@ class Model:
         assert ranking is not None
         paths = _split(self._names.take(ranking.labels).tolist(), ranking.offsets)
         return _split([*map(Labelling, paths, ranking.probabilities.tolist())], ranking.sentences)
+
+
+def _are_sentences(tokens: Any) -> bool:
+    """A token may have spare columns, so a sentence would pass for one, and get one label."""
+    if not isinstance(tokens, list | tuple) or not tokens or isinstance(tokens[0], str):
+        return False
+    return len({len(token) for token in tokens if isinstance(token, list | tuple)}) > 1
 
 
 def _split(items: list[Item], offsets: Offsets) -> list[list[Item]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from crftag.api import arguments, corpora
@@ -15,10 +16,26 @@ from crftag.features.loading import parse_template
 from crftag.features.template import Template
 from crftag.files import FilePath
 from crftag.parameters import Parameters
-from crftag.training import trainer
-from crftag.training.events import Event, Iteration
+from crftag.training import events, trainer
 from crftag.training.run import Watchers
 from crftag.training.settings import Resources
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One pass over the corpus is done.
+
+    method: `lbfgs`, `sgd` or `perceptron`. L-BFGS starts from a few passes of SGD.
+    objective: exact for `lbfgs`; otherwise summed during the pass, while the weights moved.
+    dev_score: span F1 on the dev set, or accuracy where labels are not spans.
+    seconds: since the first pass began.
+    """
+
+    iteration: int
+    method: str
+    objective: float
+    dev_score: float | None
+    seconds: float
 
 
 def train(
@@ -70,7 +87,7 @@ def train(
         "seed": seed,
         "patience": patience,
     }
-    reading = ReadOptions(format, encoding, word_column, label_column, weight_column=weight_column)
+    reading = arguments.reading(format, encoding, word_column, label_column, weight_column)
     resources = Resources(
         arguments.threads(threads),
         None if max_memory is None else arguments.count("max_memory", max_memory, 0),
@@ -105,8 +122,10 @@ def _watchers(progress: Callable[[Iteration], object] | None) -> Watchers:
     if not callable(progress):
         raise SettingsError(f"progress must be a function, not {progress!r:.60}")
 
-    def report(event: Event) -> None:
-        if isinstance(event, Iteration):
-            progress(event)
+    def report(event: events.Event) -> None:
+        # The event itself holds the run's weights, which a caller's list of them would keep alive.
+        if isinstance(event, events.Iteration):
+            scores = event.objective, event.dev_score
+            progress(Iteration(event.iteration, event.method, *scores, event.seconds))
 
     return Watchers(report)

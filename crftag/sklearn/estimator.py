@@ -190,7 +190,7 @@ class CRF:
     def _model(self) -> Model:
         if self.tagger_ is None:
             raise NotFittedError("this CRF is not fitted", "Call fit, or use CRF.load.")
-        return self.tagger_.model
+        return self.tagger_._model
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _defaults(type(self))}

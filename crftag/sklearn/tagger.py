@@ -49,18 +49,19 @@ class Tagger:
     """Each thread has its own current sentence, which `set` or `tag` chooses."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self._model = model
         self._ids = {label: number for number, label in enumerate(model.labels)}
         self._current = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tagger, (self.model,)
+        """Pickles name this class, so it has to stay here."""
+        return Tagger, (self._model,)
 
     def labels(self) -> list[str]:
-        return list(self.model.labels)
+        return list(self._model.labels)
 
     def set(self, xseq: Iterable[Any]) -> None:
-        tagger, sentence = self.model._tagger, None
+        tagger, sentence = self._model._tagger, None
         if tokens := next(feature_dicts.read([xseq]), None):
             batch = tagger.batch(Extractor(tagger.template).extract(tokens))
             sentence = _Sentence(*tagger.decoder.search(batch))
@@ -70,7 +71,7 @@ class Tagger:
         if xseq is not None:
             self.set(xseq)
         sentence = self._sentence
-        return [] if sentence is None else [self.model.labels[label] for label in sentence.best]
+        return [] if sentence is None else [self._model.labels[label] for label in sentence.best]
 
     def probability(self, yseq: Sequence[str]) -> float:
         """Return the probability of these labels for the current sentence."""
@@ -108,7 +109,7 @@ class Tagger:
 
     @cached_property
     def _info(self) -> Info:
-        model, labels = self.model._tagger.parameters, self.model.labels
+        model, labels = self._model._tagger.parameters, self._model.labels
         listings = {listing.kind: listing for listing in evidence.listings(model)}
         state, bigrams = listings["state"], listings["bigram"]
         header = {

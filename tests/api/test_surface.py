@@ -209,3 +209,30 @@ def test_a_string_is_not_a_list_of_tokens(model, call):
 def test_bad_arguments_raise_crftags_errors(model, call, error):
     with pytest.raises(error):
         call(model)
+
+
+def test_progress_gets_plain_figures():
+    crftag.train(TINY, progress=(seen := []).append, max_iter=2)
+    assert [(type(each), each.iteration) for each in seen] == [
+        (crftag.Iteration, n) for n in (1, 2)
+    ]
+    assert [*vars(seen[0])] == ["iteration", "method", "objective", "dev_score", "seconds"]
+
+
+def test_several_sentences_are_not_taken_for_one(model):
+    for method in (model.tag, model.spans, model.marginals):
+        with pytest.raises(crftag.CorpusError, match="tag_many"):
+            method([["Ana", "sleeps"], ["Ben"]])
+    assert model.tag([("Ana", "PROPN"), ("sleeps", "VERB")]) == model.tag(["Ana", "sleeps"])
+
+
+@pytest.mark.parametrize("option", [{"encoding": 8}, {"word_column": 1.5}, {"label_column": True}])
+def test_a_reading_option_of_the_wrong_type_is_refused_by_name(option, model, data):
+    for call in (crftag.train, lambda gold, **options: crftag.evaluate(model, gold, **options)):
+        with pytest.raises(crftag.SettingsError, match=next(iter(option))):
+            call(data / "test.conll", **option)
+
+
+def test_nothing_to_score_is_an_error(model):
+    with pytest.raises(crftag.CorpusError, match="no sentences"):
+        crftag.evaluate(model, [([], [])])

@@ -1,6 +1,7 @@
 """`CRF`, with sklearn-crfsuite as the oracle."""
 
 import inspect
+import io
 import pickle
 import subprocess
 import sys
@@ -329,6 +330,24 @@ def test_it_is_pickled_saved_and_shared(both, test, tmp_path):
         assert copy.state_features_ == ours.state_features_
         with ThreadPoolExecutor(4) as pool:
             assert list(pool.map(copy.predict_marginals_single, test[0])) == expected
+
+
+def test_a_pickle_names_only_what_has_to_stay(both):
+    named = set()
+
+    class Watching(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    Watching(io.BytesIO(pickle.dumps(both[0]))).load()
+    assert {name for name in named if name.startswith("crftag")} == {
+        "crftag.api.model._from_bytes",
+        "crftag.sklearn.estimator.CRF",
+        "crftag.sklearn.tagger.Tagger",
+        "crftag.sklearn.training_log.LabelScore",
+        "crftag.sklearn.training_log.TrainingLog",
+    }
 
 
 def test_the_command_line_reads_a_saved_estimator(tmp_path, capsys):
