@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
@@ -240,17 +241,18 @@ def _pairs(X: Any, y: Any) -> Iterator[tuple[Any, Any]]:
                 f"{'X' if tokens is missing else 'y'} has only {counted(number, 'sentence')}",
                 "Give a list of labels for each sentence.",
             )
-        if isinstance(labels, str | list | tuple) or getattr(labels, "ndim", 0):
-            labels = list(map(_text, labels))
-        yield tokens, labels
+        yield tokens, _texts(labels)
 
 
-def _text(label: Any) -> Any:
-    """python-crfsuite takes a label in UTF-8 too. Other bytes are left, to be refused."""
-    try:
-        return label.decode() if isinstance(label, bytes) else label
-    except UnicodeError:
-        return label
+def _texts(labels: Any) -> Any:
+    """python-crfsuite takes labels in UTF-8 too, and a string as labels of one character each.
+
+    Anything else is left as it is, for the reader to refuse with its place.
+    """
+    if isinstance(labels, str | list | tuple | np.ndarray):
+        with suppress(UnicodeError):
+            return [label.decode() if isinstance(label, bytes) else label for label in labels]
+    return labels
 
 
 def _read(path: FilePath) -> Parameters:

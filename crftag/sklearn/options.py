@@ -25,8 +25,8 @@ _SHARED = {
     "threads": None,
 }
 # For each algorithm, its optimiser and the arguments that it takes, with CRFsuite's defaults.
-# Without max_iterations, L-BFGS keeps to crftag's own limit. SGD plans its steps for all its passes,
-# and with 200 it ends about as near the minimum as CRFsuite's does when it levels off.
+# Without max_iterations, L-BFGS keeps to crftag's own limit. SGD plans its steps for all its
+# passes, and with 200 it ends about as near the minimum as CRFsuite's.
 _ALGORITHMS: dict[str, tuple[str, dict[str, Any]]] = {
     "lbfgs": (
         "lbfgs",

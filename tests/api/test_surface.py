@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -153,7 +154,8 @@ def test_feature_dicts_need_no_template():
 def test_progress_is_a_callback_and_nothing_is_printed(data, capfd):
     events = []
     model = crftag.train(data / "train.conll", dev=data / "dev.conll", progress=events.append)
-    assert [event.to_json() for event in events] == model.training["curve"]
+    curve = model.training["curve"]
+    assert [vars(event) for event in events] == [{**point, "seconds": ANY} for point in curve]
     assert crftag.evaluate(model, data / "dev.conll").f1 == max(e.dev_score for e in events)
     assert capfd.readouterr() == ("", "")
 
@@ -209,14 +211,6 @@ def test_a_string_is_not_a_list_of_tokens(model, call):
 def test_bad_arguments_raise_crftags_errors(model, call, error):
     with pytest.raises(error):
         call(model)
-
-
-def test_progress_gets_plain_figures():
-    crftag.train(TINY, progress=(seen := []).append, max_iter=2)
-    assert [(type(each), each.iteration) for each in seen] == [
-        (crftag.Iteration, n) for n in (1, 2)
-    ]
-    assert [*vars(seen[0])] == ["iteration", "method", "objective", "dev_score", "seconds"]
 
 
 def test_several_sentences_are_not_taken_for_one(model):

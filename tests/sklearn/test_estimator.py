@@ -263,14 +263,13 @@ def test_bad_data_is_refused_with_its_place(X, y, message):
 @pytest.mark.parametrize(
     ("token", "labels", "params"),
     [
-        (iter, list, {}),
         (lambda names: dict.fromkeys(names).keys(), list, {}),
-        (np.array, np.array, {}),
+        (np.array, lambda labels: np.array([*labels]), {}),
         (list, str, {}),
         (list, lambda labels: [label.encode() for label in labels], {}),
         (list, list, {"c2": "0.25", "max_iterations": "90"}),
     ],
-    ids=["iterators", "keys", "arrays", "string of labels", "bytes labels", "numbers as text"],
+    ids=["keys", "arrays", "string of labels", "bytes labels", "numbers as text"],
 )
 def test_it_takes_what_sklearn_crfsuite_takes(token, labels, params):
     ours, theirs = (

@@ -7,7 +7,7 @@ of numbers under a key is `k:0`, `k:1` and so on, with those values.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ def of_token(token: Any, vectors: Vectors) -> Iterator[tuple[bytes, float]]:
     if isinstance(token, Mapping):
         for key, value in token.items():
             yield from of_entry(key, value, vectors)
-    elif isinstance(token, Iterable) and not isinstance(token, _TEXT) and getattr(token, "ndim", 1):
+    elif _is_names(token):
         yield from _named(b"", token)
     else:
         raise UnreadableError(
@@ -81,6 +81,12 @@ def of_entry(
         yield from _named(name + b":", value)
     else:
         yield name, _number(name, value)
+
+
+def _is_names(token: Any) -> bool:
+    if isinstance(token, np.ndarray):
+        return token.ndim == 1
+    return isinstance(token, Collection) and not isinstance(token, _TEXT)
 
 
 def _named(prefix: bytes, items: Any) -> list[tuple[bytes, float]]:
