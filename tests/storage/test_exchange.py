@@ -3,6 +3,7 @@
 import itertools
 import json
 import struct
+from pathlib import Path
 
 import numpy as np
 import pycrfsuite
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import crftag
 from crftag.cli.main import run
+from crftag.sklearn import CRF
 from crftag.storage import cqdb, exchange, model_file
 
 LABELS = ["N", "V"]
@@ -150,6 +152,21 @@ def test_crfsuite_model_reads_attribute_lines(crfsuite_file, tmp_path, capsys):
     lines.write_text("Ana\tPROPN\nsleeps\tVERB\n")
     assert run(command) == 1
     assert "--format crfsuite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["generic", "person", "company"])
+def test_the_models_that_probablepeople_ships_tag_as_at_home(kind, tmp_path):
+    package = pytest.importorskip("probablepeople")
+    file = str(Path(package.__file__).with_name(f"{kind}_learned_settings.crfsuite"))
+    assert run(["import", file, "-m", str(tmp_path / "m")]) == 0
+    ours, theirs = CRF.load(tmp_path / "m"), pycrfsuite.Tagger()
+    theirs.open(file)
+    parts = ["Dr.", "Ana", "Q.", "Núñez", "Jr.", '"Bo"', "&", "Sons,", "LLC", "3rd", "de la"]
+    for name in itertools.permutations(parts, 2):
+        tokens = package.tokens2features(package.tokenize(" ".join((*name, "Lima", name[0]))))
+        (best,) = ours.predict_nbest_single(tokens, 1)
+        assert best.labels == theirs.tag(tokens)
+        assert best.probability == pytest.approx(theirs.probability(best.labels), abs=1e-4)
 
 
 def test_lookup3_matches_its_test_vectors():
