@@ -106,7 +106,7 @@ def _in_utf8(model: Foreign, encoding: str | None) -> Foreign:
     # Wapiti's expressions count bytes: they can split a character, and mean another thing recoded.
     patterns = b"\n".join(model.patterns or ()).lower()
     counts_bytes = model.tool == "wapiti" and (b"%m" in patterns or b"%t" in patterns)
-    recoding = encoding is not None and "é".encode(encoding, "replace") != "é".encode()
+    recoding = encoding is not None and "é".encode().decode(encoding, "replace") != "é"
     if recoding and counts_bytes:
         raise ModelError(
             f"the model's %m and %t patterns work on bytes of {encoding}, and crftag's on UTF-8",

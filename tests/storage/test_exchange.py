@@ -208,8 +208,10 @@ def test_a_model_that_cannot_be_used_is_refused_with_the_reason(data, message):
 
 
 def test_byte_patterns_cannot_be_recoded():
+    data = wapiti(['u:%m[0,0,".$"]'], LABELS, ["u:a"], {0: 1.0})
     with pytest.raises(crftag.ModelError, match="bytes of gbk"):
-        imported(wapiti(['u:%m[0,0,".$"]'], LABELS, ["u:a"], {0: 1.0}), "gbk")
+        imported(data, "gbk")
+    assert imported(data, "utf-8-sig").labels == imported(data).labels
 
 
 def test_a_small_file_cannot_ask_for_a_huge_model():
