@@ -38,8 +38,25 @@ def read(source: Source, request: Request) -> Iterator[Block]:
         layout = replace(layout, predicted=2)
     elif request.labels != "required":
         layout = replace(layout, label=None if request.tagging else 2)
+    guessed = request.options.format == "auto" and request.labels in ("required", "optional")
     for lines in source.paragraphs():
-        yield _block(lines, layout, source)
+        block = _block(lines, layout, source)
+        if guessed and request.known and len(block.sentences):
+            guessed = False
+            _refuse_words(block, request.known, source)
+        yield block
+
+
+def _refuse_words(block: Block, known: frozenset[str], source: Source) -> None:
+    """Any text passes for attribute lines, but theirs start with labels or with one placeholder."""
+    assert block.sentences.attributes is not None
+    ids, firsts = kernels.text.intern(block.cells.column(0))
+    are_labels = np.array([first in known for first in firsts.to_texts()])[ids]
+    if not len(block.sentences.attributes.names) or (len(firsts) > 1 and are_labels.mean() < 0.5):
+        raise source.error(
+            "the model has no template to read words with, and these are not like attribute lines",
+            "Give lines of a label and attributes, or --format crfsuite to read these as such.",
+        )
 
 
 def _block(lines: Lines, layout: Layout, source: Source) -> Block:

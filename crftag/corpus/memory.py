@@ -141,6 +141,8 @@ def _unpacked(pair: Any, where: str) -> tuple[Any, Any, float]:
 def _listed(items: Any, what: str, where: str) -> list[Any]:
     if type(items).__name__ == "ItemSequence":  # python-crfsuite's, which is not iterable
         items = items.items()
+    elif isinstance(items, np.ndarray) and not items.ndim:
+        items = items.item()
     if isinstance(items, str | bytes | Mapping | set) or not isinstance(items, Iterable):
         remedy = f"Give a list of {what}" + (", as text.split() does." if what == "tokens" else ".")
         raise CorpusError(f"expected a list of {what}, found {_kind(items)}", remedy, where)

@@ -250,7 +250,7 @@ def _texts(labels: Any) -> Any:
     Anything else is left as it is, for the reader to refuse with its place.
     """
     if isinstance(labels, str | list | tuple | np.ndarray):
-        with suppress(UnicodeError):
+        with suppress(UnicodeError, TypeError):
             return [label.decode() if isinstance(label, bytes) else label for label in labels]
     return labels
 

@@ -251,6 +251,7 @@ def test_what_is_not_supported_is_refused_by_name(params):
         ([[{}]], [[1]], "labels as strings"),
         ([[{}]], [[b"\xff"]], "labels as strings"),
         ([[{}, {}]], ["B-PER"], "2 tokens but 5 labels"),
+        ([[{}]], [np.array(1)], "list of labels, found int"),
         ([], [], "no sentences"),
         (None, None, "expected sentences"),
     ],

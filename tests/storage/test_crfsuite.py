@@ -95,6 +95,30 @@ def test_what_the_format_cannot_hold_is_refused(options, word, reason, tmp_path,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("text", "is_refused"),
+    [
+        ("Ana\nsleeps\n", True),
+        ("Ana sleeps well .\n", True),
+        ("Ana\tPROPN\tX\nsleeps\tVERB\tY\n", True),
+        ("_\ta\n_\tb\n", False),
+        ("\ta\n\tb\n", False),
+        ("X\tnew\nY\nZ\tb\n", False),
+    ],
+)
+def test_a_model_of_attribute_lines_does_not_tag_words_blindly(text, is_refused, tmp_path, capsys):
+    model, lines = str(tmp_path / "m"), tmp_path / "lines"
+    lines.write_text("X\ta\nY\tb\n")
+    assert run(["train", str(lines), "--format", "crfsuite", "-m", model]) == 0
+    lines.write_text(text)
+    assert run(["predict", "-m", model, str(lines)]) == is_refused
+    assert ("not like attribute lines" in capsys.readouterr().err) == is_refused
+    assert run(["predict", "-m", model, str(lines), "--format", "crfsuite"]) == 0
+    if is_refused:
+        with pytest.raises(crftag.CorpusError, match="not like attribute lines"):
+            crftag.evaluate(model, lines)
+
+
 def test_export_goes_to_standard_output_and_never_over_the_model(tmp_path, capsysbinary):
     crftag.train([(["a", "b"], ["X", "Y"])]).save(model := str(tmp_path / "m"))
     assert run(["export", "-m", model, "--to", "crfsuite"]) == 0
