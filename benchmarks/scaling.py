@@ -2,7 +2,7 @@
 
     python benchmarks/scaling.py [repeated] [streaming] [steps] [growing]
 
-With no argument it runs them all, which takes about 10 minutes and 6 GB of temporary files.
+With no argument it runs them all, which needs about 6 GB of temporary files. `growing` is long.
 """
 
 import gzip
