@@ -39,7 +39,7 @@ lint: develop
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror $(C_SOURCES)
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 format: develop
 	$(BIN)/ruff check --fix-only --quiet .

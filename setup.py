@@ -7,7 +7,14 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 KERNELS = Path("crftag/kernels")
-FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv", "-fvisibility=hidden"]
+OPTIMIZATION = os.environ.get("CRFTAG_OPTIMIZATION", "-O3 -g0").split()
+FLAGS = [
+    *OPTIMIZATION,
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fno-wrapv",
+    "-fvisibility=hidden",
+]
 
 
 def extension(binding: Path) -> Extension:
@@ -37,4 +44,5 @@ setup(
     package_data={"": ["py.typed", "*.yaml", "*.json", "*.html", "*.css", "*.js"]},
     include_package_data=False,
     ext_modules=extensions,
+    options={"build_ext": {"parallel": os.cpu_count()}},
 )

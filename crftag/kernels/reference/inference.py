@@ -91,7 +91,7 @@ class Sums:
 def best_paths(stack: Stack) -> tuple[Array, Doubles]:
     """Return the (T, N) labels of the best paths and their (N) scores. Ties go to the lower id."""
     best = stack.scores()
-    previous: Array = np.zeros(best.shape, np.intp)
+    previous = np.zeros(best.shape, np.intp)
     for t in range(1, len(best)):
         candidates = best[t - 1][:, :, None] + stack.edges(t)
         previous[t] = candidates.argmax(axis=1)
@@ -99,5 +99,5 @@ def best_paths(stack: Stack) -> tuple[Array, Doubles]:
     path = np.zeros(stack.tokens.shape, np.intp)
     path[-1] = best[-1].argmax(axis=1)
     for t in range(len(best) - 1, 0, -1):
-        path[t - 1] = previous[t, np.arange(path.shape[1]), path[t]]
+        path[t - 1] = np.take_along_axis(previous[t], path[t][:, None], axis=1)[:, 0]
     return path, best[-1].max(axis=1)
