@@ -21,7 +21,7 @@ $(BIN)/python:
 
 # The tests hold the C kernels against their twins, so here a compiler is required.
 .venv/developing: pyproject.toml setup.py | $(BIN)/python
-	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --editable '.[dev]'
+	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --use-pep517 --editable '.[dev]'
 	touch $@ .venv/compiled .venv/installed
 
 .venv/compiled: $(BINDINGS) $(C_SOURCES) | .venv/developing
