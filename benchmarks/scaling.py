@@ -109,6 +109,7 @@ def bounded(folder, *flags):
 
 def growing(folder):
     bounded(folder, "--pairs", "seen", "--min-count", "10")
+    bounded(folder, "--hash-bits", "18")
 
 
 def steps(folder):

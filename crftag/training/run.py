@@ -64,7 +64,7 @@ def optimize(
         # The first pass of L-BFGS only measures, so a run of one pass is left to SGD.
         epochs = min(WARM_EPOCHS, max(passes // 2, 1)) if problem.start is None else 0
     if epochs:
-        rates = sgd.rates_for(shape, objective.trainable, problem.spread, batch.tokens)
+        rates = sgd.rates_for(shape, objective.trainable, problem.spread, batch)
         batch, visits, unit = visits_to(batch, sentences)
         rates /= np.float32(unit)
         for step in sgd.minimize(objective, values, batch, visits, rates, epochs, settings.seed):

@@ -19,6 +19,9 @@ from crftag.training.tallies import Moments
 # These suit corpora from thousands to millions of tokens, since `rates_for` sets the scale.
 POWER = 0.25
 BIGRAM_RATE = 0.25
+LEAST_REACH = 5.0  # with fewer features than this stands for, the bigrams go no faster
+LONG_SENTENCE = 40
+LARGE_CORPUS = 300_000
 STEP = 5.0
 SLICES = 6  # how often in an epoch the penalties are applied
 TOGETHER = 4  # sentences in a step: as many as the kernel multiplies at once
@@ -32,11 +35,14 @@ class Spread(NamedTuple):
     vectors: Moments
 
 
-def rates_for(shape: Shape, trainable: Floats, spread: Spread, tokens: int) -> Floats:
+def rates_for(shape: Shape, trainable: Floats, spread: Spread, batch: Batch) -> Floats:
     """Return each weight's share of a step.
 
     A feature that fires n times gets n^−POWER, over the typical square of its values. All are then
     scaled so that a step of 1 moves a mistaken token's scores by about 1, whatever the template.
+
+    The bigrams take the sum over a whole sentence, and would swing widely on long ones. A large
+    corpus has steps to spare, and smaller ones leave less noise.
     """
 
     def by_row(moments: Moments) -> Floats:
@@ -48,15 +54,18 @@ def rates_for(shape: Shape, trainable: Floats, spread: Spread, tokens: int) -> F
     reach = sum(
         (rates * moments.squares).sum() for rates, moments in zip(by_kind, spread, strict=True)
     )
+    reach = reach / batch.tokens + BIGRAM_RATE
+    brevity = min(1.0, LONG_SENTENCE * batch.sentences / batch.tokens) ** 0.5
+    bigrams = BIGRAM_RATE * min(1.0, reach / LEAST_REACH) * brevity
     rates = shape.zeros()
     parts = shape.split(rates)
-    parts.bigrams[:] = parts.start[:] = parts.end[:] = BIGRAM_RATE
+    parts.bigrams[:] = parts.start[:] = parts.end[:] = bigrams
     parts.transitions[:] = transition[:, None, None]
     parts.vectors[:] = vectors[:, None]
     parts.full[:] = state[: shape.full_rows, None]
     parts.sparse[:] = np.repeat(state[shape.full_rows :], np.diff(shape.sparse_offsets))
     rates *= trainable
-    rates /= np.float32(reach / tokens + BIGRAM_RATE)
+    rates /= np.float32(reach * max(1.0, batch.tokens / LARGE_CORPUS) ** (1 / 3))
     return rates
 
 

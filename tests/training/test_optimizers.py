@@ -54,6 +54,13 @@ def test_sgd_approaches_the_same_optimum(kernel_set, tmp_path, l1):
     assert sum(name.startswith("U") for name, *_ in weights(model)) < 1.25 * len(theirs)
 
 
+def test_sgd_stays_steady_on_long_sentences_with_few_features():
+    words, labels = ([item for pair in sample() for item in pair[k]] for k in (0, 1))
+    corpus = [(words[at : at + 400], labels[at : at + 400]) for at in range(0, len(words), 100)]
+    sgd, best = (train(corpus, "state: [word]\n", optimizer=name) for name in ("sgd", "lbfgs"))
+    assert result(sgd)["objective"] < 1.1 * result(best)["objective"]
+
+
 @pytest.mark.parametrize("l2", [0.02, 1])
 @pytest.mark.parametrize("rare", [False, True])
 def test_the_default_stop_is_within_a_thousandth_of_a_long_run(l2, rare):
@@ -114,7 +121,7 @@ def test_convergence_stops_a_geometric_series_near_its_limit(rate):
     convergence, gap = Convergence(1e-3), 5.0
     while not convergence.reached(1 + gap * rate, gap * (1 - rate)):
         gap *= rate
-    assert 1e-4 * rate**11 < gap * rate <= 1.01e-3
+    assert 1e-7 < gap * rate <= 1.01e-3
 
 
 @pytest.mark.parametrize("optimizer", ["lbfgs", "sgd"])
