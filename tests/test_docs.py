@@ -40,14 +40,12 @@ def blocks(page):
 
 def run_examples(page):
     """Run a page's examples in the current folder."""
-    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     variables = {"__name__": "__main__"}
     for language, line, code in blocks(page):
         assert language not in MISSPELT, f"{page}:{line}: write ```{MISSPELT[language]}"
         if language == "sh":
             done = subprocess.run(
                 ["bash", "-ec", code],
-                env={**os.environ, "PATH": path},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=600,
@@ -92,6 +90,7 @@ def broken_links(page):
 def test_examples_run(page, data, tmp_path, monkeypatch):
     shutil.copytree(data, tmp_path / "data")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     run_examples(page)
 
 

@@ -1,5 +1,6 @@
 """The hashing kernels against Python's integers and dicts, and against each other."""
 
+from functools import cache
 from itertools import pairwise, product
 
 import numpy as np
@@ -18,6 +19,7 @@ some_keys = st.lists(st.integers(0, 40) | st.integers(0, 2**64 - 1), max_size=80
 seeds = st.integers(0, 2**32)
 
 
+@cache
 def polynomial(text):
     return sum((byte + 1) * BASE**power for power, byte in enumerate(reversed(text))) % 2**64
 
