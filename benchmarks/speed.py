@@ -2,13 +2,14 @@
 
     python benchmarks/speed.py [--runs N] [PART...]
 
-The parts are train, sgd, predict, labels and numpy; by default all, which takes about 20 minutes.
+The parts are train, sgd, predict, labels, stopping and numpy; by default all (half an hour).
 The plot of objective against time goes to build/objective.png.
 """
 
 import argparse
 import gzip
 import json
+import re
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -195,6 +196,30 @@ def bench_labels(folder, runs):
     ratio("one thread", theirs, ours, 10, 25)
 
 
+def bench_stopping(folder, _):
+    print("The default stop against a run to a tolerance of 1e-5, with the default template")
+    corpora, rare = SHARED / "corpora", folder / "rare.txt"
+    text = gzip.decompress((corpora / "wnut17/train.txt.gz").read_bytes()).decode()
+    rare.write_text(re.sub(r"\t[BI]-(?!product)\S+", "\tO", text), encoding="utf-8")
+    ways = {
+        "wnut17, products only (99% O)": [rare],
+        "wnut17": [corpora / "wnut17/train.txt.gz"],
+        "ud-lt": [corpora / "ud-lt/train.conllu.gz"],
+        "uner-zh names": [corpora / "uner-zh/train.iob2.gz"],
+        "ud-ewt": [corpora / "ud-ewt/train.conllu.gz"],
+        "conll2002-es": [corpora / "conll2002-es/train.txt.gz"],
+    }
+    for name, corpus in ways.items():
+        command = [*CRFTAG, "train", *corpus, "-m", folder / "ours.crf", "--json"]
+        quick, long = (
+            json.loads(run(command + more).output) for more in ([], ["--tolerance", 1e-5])
+        )
+        above = quick["objective"] / long["objective"] - 1
+        print(
+            f"  {name}: {quick['iterations']} passes, {above:.3%} above {long['iterations']} passes"
+        )
+
+
 def bench_numpy(folder, _):
     print("Without a compiler, on NumPy (one run)")
     done = train(folder, "--threads", 1, kernels="numpy")
@@ -217,6 +242,7 @@ PARTS = {
     "predict": bench_predict,
     "labels": bench_labels,
     "sgd": bench_sgd,
+    "stopping": bench_stopping,
     "numpy": bench_numpy,
     "train": bench_train,  # last, since the plot's imports would count in later peaks of memory
 }

@@ -13,10 +13,10 @@ from crftag.cli import options
 from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
 from crftag.cli.reading import reading_options
 from crftag.cli.scheduler import scheduler_option
-from crftag.cli.training_options import described, template_for, training_options
+from crftag.cli.training_options import check_paths, described, template_for, training_options
 from crftag.corpus.options import ReadOptions
 from crftag.display import counted, quoted
-from crftag.errors import OutputError, SettingsError
+from crftag.errors import OutputError
 
 _REASONS = {
     "converged": "Converged after {iterations}",
@@ -80,7 +80,7 @@ def command(
     template = template_for(template_name, reading, init)
     settings = trainer.settings_for(template, init, given)
     inputs = [*corpora, *([] if dev is None else [dev]), *template.files]
-    _check_paths(inputs, init_path, model_path, log_path)
+    _check_files(inputs, init_path, model_path, log_path)
     mention_slow_kernels()
 
     partial_path = f"{model_path}.partial"
@@ -119,15 +119,11 @@ def command(
     return 130 if interrupted else 0
 
 
-def _check_paths(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:
+def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:
     from crftag.files import check_output
 
-    if inputs.count("-") > 1:
-        raise SettingsError("standard input can be read only once", "Give `-` once.")
-    if model == "-":
-        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
     kept = [*inputs, *([] if init is None else [init])]
-    check_output(model, kept)
+    check_paths(kept, model)
     if os.path.isfile(f"{model}.partial"):
         check_output(f"{model}.partial", inputs)
     if log is not None and log != "-":

@@ -10,6 +10,7 @@ import click
 
 from crftag.cli.messages import say
 from crftag.corpus.options import ReadOptions
+from crftag.errors import SettingsError
 from crftag.training.settings import LEARNT_SCHEMES, OPTIMIZERS, PAIRS
 
 if TYPE_CHECKING:
@@ -114,3 +115,14 @@ def described(
         yield block
     if not lines:
         raise no_sentences(", ".join("<stdin>" if path == "-" else path for path in paths))
+
+
+def check_paths(inputs: Sequence[str], model: str | None) -> None:
+    from crftag.files import check_output
+
+    if inputs.count("-") > 1:
+        raise SettingsError("standard input can be read only once", "Give `-` once.")
+    if model == "-":
+        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
+    if model is not None:
+        check_output(model, inputs)

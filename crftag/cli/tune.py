@@ -12,7 +12,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import mention_slow_kernels, print_json, say
 from crftag.cli.reading import reading_options
-from crftag.cli.training_options import described, template_for, training_options
+from crftag.cli.training_options import check_paths, described, template_for, training_options
 from crftag.corpus.options import ReadOptions
 from crftag.display import counted
 from crftag.errors import SettingsError
@@ -107,7 +107,7 @@ def command(
     choices = _choices(settings, l1, l2, ablate)
     if ablate:
         tuning.require_lines(job)
-    _check_paths([*corpora, *([] if dev is None else [dev]), *template.files], model_path)
+    check_paths([*corpora, *([] if dev is None else [dev]), *template.files], model_path)
     mention_slow_kernels()
 
     layouts: list[str] = []
@@ -144,17 +144,6 @@ def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[S
         [settings.l1] if l1 is None else l1 or tuning.L1_GRID,
         [settings.l2] if l2 is None and ablate else l2 or tuning.l2_grid(settings),
     )
-
-
-def _check_paths(inputs: Sequence[str], model: str | None) -> None:
-    from crftag.files import check_output
-
-    if inputs.count("-") > 1:
-        raise SettingsError("standard input can be read only once", "Give `-` once.")
-    if model == "-":
-        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
-    if model is not None:
-        check_output(model, inputs)
 
 
 def _save(blocks: Sequence[Block], job: Job, path: str) -> None:

@@ -142,7 +142,8 @@ def connected(
         import distributed
     except ImportError:
         raise ClusterError(
-            "--scheduler needs Dask", "Install it with: pip install 'crftag[dask]'"
+            "--scheduler needs Dask",
+            "Install the extra crftag[dask]: in a clone, pip install '.[dask]'",
         ) from None
     with ExitStack() as stack:
         # What Dask would log, with tracebacks, reaches the user as one of our errors.

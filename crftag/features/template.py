@@ -69,12 +69,11 @@ class Template:
 
     @property
     def vector_names(self) -> tuple[str, ...]:
-        return tuple(name for _, name in self._dimensions())
-
-    @property
-    def vector_lines(self) -> tuple[int, ...]:
-        """For each dense feature, the index of its line."""
-        return tuple(line for line, _ in self._dimensions())
+        return tuple(
+            f"{recipe.literals[0].decode()}#{dimension}"
+            for _, recipe in self.recipes(dense=True)
+            for dimension in range(self.fields[recipe.slots[0].field].tables["vectors"].shape[1])
+        )
 
     def recipes(self, transition: bool = False, dense: bool = False) -> list[tuple[int, Recipe]]:
         """Return the recipes of one kind, each with its line, without that of plain bigrams.
@@ -91,13 +90,6 @@ class Template:
                 if self.dialect == "yaml":
                     known.update(line.recipes)
         return chosen
-
-    def _dimensions(self) -> list[tuple[int, str]]:
-        return [
-            (line, f"{recipe.literals[0].decode()}#{dimension}")
-            for line, recipe in self.recipes(dense=True)
-            for dimension in range(self.fields[recipe.slots[0].field].tables["vectors"].shape[1])
-        ]
 
     @staticmethod
     def for_attributes() -> Template:

@@ -62,7 +62,7 @@ def test_an_address_that_is_none(address, train, impatient):
 
 def test_a_missing_extra(train, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "pip install 'crftag[dask]'" in train("local")
+    assert "Install the extra crftag[dask]" in train("local")
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,6 @@ def test_only_a_folded_source_folds_the_file(using):
 def test_vectors_are_dense_features(using, content):
     template = using("vectors, scale: 2", content, "f[-1..0]")
     assert template.vector_names == ("f[-1]#0", "f[-1]#1", "f[0]#0", "f[0]#1")
-    assert template.vector_lines == (0, 0, 0, 0)
     extracted = extract(template, "A b", "z")
     assert extracted.vectors.dtype == np.float32 and not len(extracted.state.keys)
     assert extracted.vectors.tolist() == [[0, 0, 2, 4], [2, 4, 1, -2], [0, 0, 0, 0]]
