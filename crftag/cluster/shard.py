@@ -104,7 +104,7 @@ class Shard(LocalFeatures):
 
         threads = self._threads or get_worker().state.nthreads
         self._shape = shape
-        self._loss = LocalLoss(self.batch, np.arange(self.batch.sentences), shape, threads)
+        self._loss = LocalLoss(self.batch, shape, threads)
 
     def share(self, values: Floats, with_curvature: bool) -> Share:
         shape = self._shape

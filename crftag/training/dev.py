@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from crftag import kernels, schemes
+from crftag import schemes
 from crftag.corpus.sentences import Sentences
 from crftag.display import quoted
 from crftag.errors import CorpusError
+from crftag.evaluation.labelled import Labels
 from crftag.evaluation.scoring import score_ids
 from crftag.features.extraction import Extractor
 from crftag.kernels.arrays import Floats, Ids, offsets_of
@@ -40,8 +41,7 @@ class DevSet:
             if not len(sentences):
                 continue
             assert sentences.labels is not None
-            ids, distinct = kernels.text.intern(sentences.labels)
-            texts = distinct.to_texts()
+            texts, ids = Labels.of(sentences.labels)
             if unknown in texts:
                 line = sentences.line(int((ids == texts.index(unknown)).argmax()))
                 problem = "the dev set has an unknown label"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crftag import schemes
 from crftag.corpus.sentences import Sentences
 from crftag.display import counted
 from crftag.errors import CorpusError, SettingsError
@@ -23,7 +24,7 @@ from crftag.training.batch_spools import BatchSpools
 from crftag.training.collecting import LocalCorpus, collect
 from crftag.training.design import Design
 from crftag.training.dev import tagger_of
-from crftag.training.labels import UNKNOWN, detect_scheme
+from crftag.training.labels import UNKNOWN
 from crftag.training.problem import Problem, prepare
 from crftag.training.spool import Store
 from crftag.training.trainer import Job
@@ -72,7 +73,7 @@ class Extraction:
         self._labels = self._all.labels
         offsets = batch.offsets[: sum(map(len, corpus)) + 1]
         own = self._labels[: offsets[-1]]
-        self.scheme = detect_scheme(names[: own.max() + 1], own, offsets)
+        self.scheme = schemes.detect(names[: own.max() + 1], own, offsets)
 
     def problem(self, fold: Fold) -> Problem:
         """Return the problem that the fold's learnt sentences would pose on their own.

@@ -37,11 +37,6 @@ def learnt_scheme_for(scheme: str, wanted: str) -> str:
     return scheme if same or "none" in (scheme, wanted) or wanted == "corpus" else wanted
 
 
-def detect_scheme(names: Sequence[str], ids: Ids, offsets: Offsets) -> str:
-    """Return the scheme of labels, from the runs of them that are known."""
-    return schemes.detect(names, ids, offsets)
-
-
 def encode(
     names: Sequence[str],
     ids: Ids,

@@ -60,9 +60,9 @@ class LocalLoss:
     and added in order, so the result is the same, to the bit, with any number of threads.
     """
 
-    def __init__(self, batch: Batch, sentences: Offsets, shape: Shape, threads: int) -> None:
+    def __init__(self, batch: Batch, shape: Shape, threads: int) -> None:
         self._batch, self._shape = batch, shape
-        self._shards = _shards(batch, sentences, shape)
+        self._shards = _shards(batch, shape)
         self._threads = min(threads, len(self._shards))
         self._spare: list[Floats] = []
 
@@ -105,12 +105,11 @@ class LocalLoss:
             return self._shape.zeros()
 
 
-def _shards(batch: Batch, sentences: Offsets, shape: Shape) -> list[Offsets]:
+def _shards(batch: Batch, shape: Shape) -> list[Offsets]:
     """Cut as many shards, a power of two, as keeps the sum of their gradients a small cost."""
-    lengths = np.diff(batch.offsets)[sentences]
-    tokens = int(lengths.sum())
-    rows = len(batch.state.rows) / batch.tokens + shape.vector_rows + shape.labels
+    tokens = batch.tokens
+    rows = len(batch.state.rows) / tokens + shape.vector_rows + shape.labels
     affordable = min(tokens * rows * shape.stride / (24 * shape.size), tokens / 2000, MAX_SHARDS)
     count = 1 if tokens < 4000 else 2 ** max(1, int(np.log2(max(affordable, 1))))
-    cuts = np.searchsorted(np.cumsum(lengths), np.arange(1, count) * tokens / count)
-    return [shard for shard in np.split(sentences, cuts) if len(shard)]
+    cuts = np.searchsorted(batch.offsets[1:], np.arange(1, count) * tokens / count)
+    return [shard for shard in np.split(np.arange(batch.sentences), cuts) if len(shard)]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from crftag import kernels
-from crftag.kernels.arrays import Floats, Offsets
+from crftag.kernels.arrays import Floats
 from crftag.parameters import Parameters
 from crftag.training import lbfgs, perceptron, sgd
 from crftag.training.design import Design
@@ -31,12 +31,9 @@ def most_passes(settings: Settings) -> int:
     return DEFAULT_PASSES[settings.optimizer] if settings.max_iter is None else settings.max_iter
 
 
-def objective_of(
-    problem: Problem, settings: Settings, threads: int | None, sentences: Offsets | None = None
-) -> Objective:
+def objective_of(problem: Problem, settings: Settings, threads: int | None) -> Objective:
     design = problem.design
-    sentences = np.arange(problem.batch.sentences) if sentences is None else sentences
-    loss = LocalLoss(problem.batch, sentences, design.shape, kernels.thread_count(threads))
+    loss = LocalLoss(problem.batch, design.shape, kernels.thread_count(threads))
     return design.objective(loss, settings)
 
 
@@ -44,12 +41,11 @@ def optimize(
     problem: Problem,
     objective: Objective,
     settings: Settings,
-    sentences: Offsets | None = None,
     history: int = lbfgs.HISTORY,
 ) -> Steps:
     """Yield the steps of the chosen optimiser, beginning with one that has not moved."""
     batch, shape, passes = problem.batch, objective.shape, most_passes(settings)
-    sentences = np.arange(batch.sentences) if sentences is None else sentences
+    sentences = np.arange(batch.sentences)
     values = shape.zeros()
     if problem.start is not None:
         np.multiply(problem.start, objective.trainable, out=values)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from crftag import schemes
 from crftag.corpus.layout import Layout
 from crftag.display import counted
 from crftag.features.template import Template
@@ -73,7 +74,7 @@ def settle(
 
 def _labels(collected: Collected, settings: Settings, init: Parameters | None) -> labels.Labels:
     names, ids, offsets = collected.label_names, collected.labels, collected.offsets
-    scheme = labels.detect_scheme(names, ids, offsets)
+    scheme = schemes.detect(names, ids, offsets)
     if init is None:
         learnt = labels.learnt_scheme_for(scheme, settings.learn_scheme)
         return labels.encode(names, ids, offsets, scheme, learnt)

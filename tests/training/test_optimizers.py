@@ -88,7 +88,7 @@ def test_lbfgs_agrees_with_scipy_on_enumerated_paths(kernel_set, seed):
         return oracle.loss(batch, shape, values) + 0.2 * free @ free
 
     expected = minimize(enumerated, np.zeros(int(real.sum())), method="L-BFGS-B")
-    objective = Objective(LocalLoss(batch, np.arange(3), shape, 1), shape, real, 0, 0.2)
+    objective = Objective(LocalLoss(batch, shape, 1), shape, real, 0, 0.2)
     *_, last = lbfgs.minimize(objective, shape.zeros(), 1e-9)
     assert last.objective == pytest.approx(expected.fun, rel=1e-5)
     assert last.values[real > 0] == pytest.approx(expected.x, abs=5e-3)
