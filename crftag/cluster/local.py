@@ -11,9 +11,13 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 HOST = "127.0.0.1"
-# Dask always opens an HTTP port. With these, it has no pages.
-_NO_PAGES: dict[str, Any] = {
-    f"distributed.{role}.http.routes": [] for role in ("scheduler", "worker")
+_CONFIGURATION: dict[str, Any] = {
+    # Dask always opens an HTTP port. With these, it has no pages.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    # Dask gives up a worker for good if it is absent 15 seconds after a death, as it is when the
+    # machine is slow to restart it, or when its replacement has just died too.
+    "distributed.deploy.lost-worker-timeout": "365 days",
 }
 
 
@@ -27,7 +31,7 @@ def started(workers: int, temp_dir: str | None = None) -> Iterator[Any]:
         folder = stack.enter_context(
             tempfile.TemporaryDirectory(prefix="crftag-", dir=temp_dir, ignore_cleanup_errors=True)
         )
-        stack.enter_context(dask.config.set({**_NO_PAGES, "temporary-directory": folder}))
+        stack.enter_context(dask.config.set({**_CONFIGURATION, "temporary-directory": folder}))
         with _deaf_children():
             cluster = distributed.LocalCluster(
                 host=HOST,

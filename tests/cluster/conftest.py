@@ -13,12 +13,12 @@ WORKERS = 3
 
 
 class Running:
-    def __init__(self, address, client):
-        self.address, self.client = address, client
+    def __init__(self, address, client, workers=WORKERS):
+        self.address, self.client, self.workers = address, client, workers
 
     def pids(self):
         """Return the workers' processes, once those that were killed have been replaced."""
-        self.client.wait_for_workers(WORKERS, timeout=120)
+        self.client.wait_for_workers(self.workers, timeout=120)
         return dict(sorted(self.client.run(os.getpid).items()))
 
     def kill(self, worker, pid):
