@@ -33,7 +33,9 @@ def in_order(
 
     pool = ThreadPoolExecutor(threads, "crftag")
     try:
-        futures = _submitted(lambda item: pool.submit(work, item), chain(second, items))
+        # Popped, since a chain keeps its parts to the end, and an item may hold whole caches.
+        rest = chain((second.pop() for _ in range(1)), items)
+        futures = _submitted(lambda item: pool.submit(work, item), rest)
         for future in (_in_background if live else _ahead)(futures, threads):
             yield future.result()
     finally:

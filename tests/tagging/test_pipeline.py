@@ -1,6 +1,8 @@
 """Threads change neither the order of results nor how much is read ahead."""
 
 import threading
+import weakref
+from itertools import islice
 from queue import Queue
 
 import pytest
@@ -52,3 +54,19 @@ def test_a_live_result_does_not_wait_for_the_next_item(threads):
         assert next(answers) == str(n)
     questions.put(None)
     assert list(answers) == []
+
+
+@MODES
+def test_no_early_item_is_kept(threads, live):
+    references = []
+
+    def items():
+        for number in range(200):
+            item = threading.Event()
+            item.number = number
+            references.append(weakref.ref(item))
+            yield item
+
+    results = in_order(lambda item: item.number, items(), threads, live)
+    assert list(islice(results, 100)) == list(range(100))
+    assert references[0]() is references[1]() is None
