@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -104,12 +105,18 @@ def _split(name: str) -> tuple[str, str, str] | None:
 
 def _tables(names: Sequence[str], scheme: str) -> tuple[Array, Ids, tuple[str, ...]]:
     """Return each label's role and type id, and the types in order of first appearance."""
+    return _cached_tables(tuple(names), scheme)
+
+
+@lru_cache(16)  # Each block of a stream asks again.
+def _cached_tables(names: tuple[str, ...], scheme: str) -> tuple[Array, Ids, tuple[str, ...]]:
     roles, types = np.zeros(len(names), np.int8), np.full(len(names), -1, np.int32)
     known: dict[str, int] = {}
     for label, name in enumerate(names):
         if parsed := parse(name, scheme):
             roles[label] = _ROLES.index(parsed[0])
             types[label] = known.setdefault(parsed[1], len(known))
+    roles.flags.writeable = types.flags.writeable = False
     return roles, types, tuple(known)
 
 
