@@ -107,8 +107,7 @@ class Model:
         layout = self._tagger.parameters.layout
         words, gap = [], "" if layout is not None and layout.characters else " "
         if sentence.columns:
-            names = self.columns
-            words = sentence.columns[names.index("word") if "word" in names else 0].to_texts()
+            words = sentence.columns[self._tagger.template.word_column].to_texts()
         arrays = spans.types, spans.starts, spans.ends, probabilities
         return [
             Span(spans.type_names[kind], start, end, gap.join(words[start:end]), probability)
@@ -145,7 +144,7 @@ class Model:
         try:
             extractor = self._idle.pop()
         except IndexError:
-            extractor = Extractor(self._tagger.template)
+            extractor = self._tagger.extractor()
         extractor.reset()
         features = extractor.extract(sentence)
         self._idle.append(extractor)

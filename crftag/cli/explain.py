@@ -70,10 +70,11 @@ def command(
 def _explained(
     tagger: Tagger, paths: Sequence[str], reading: ReadOptions, matrices: bool
 ) -> Iterator[tuple[list[str], Explanation]]:
+    from crftag.features.extraction import Extractor
     from crftag.tagging.explanation import explain
     from crftag.tagging.prediction import read_features
 
-    for block, features in read_features(tagger, paths, reading):
+    for block, features in read_features(tagger, Extractor(tagger.template), paths, reading):
         sentences = block.sentences
         words = ["_"] * sentences.tokens if block.words is None else block.words.to_texts()
         parts = (words[start:end] for start, end in pairwise(sentences.offsets))

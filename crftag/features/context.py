@@ -14,7 +14,7 @@ from crftag.features.table import Table
 from crftag.features.values import Values
 from crftag.kernels.arrays import Array, Flags, Hashes, Offsets
 
-# Returns for each token whether a field has a value there, and the hash of the first.
+# Returns for each token whether a field has a value there, and if so the hash of the first.
 Reader: TypeAlias = Callable[[str], tuple[Flags, Hashes]]
 
 

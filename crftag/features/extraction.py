@@ -29,19 +29,25 @@ from crftag.features.table import Table
 from crftag.features.template import Template
 from crftag.features.values import Values, spell_bytes, spell_text
 from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
-from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Tokens
+from crftag.kernels.batch import Sums
+from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Pieces, Tokens
 
 CACHE_BYTES = 16 << 20
+CACHE_VALUES = 1 << 16
 _PLANS: WeakKeyDictionary[Template, Plan] = WeakKeyDictionary()
 
 
 class Extracted(NamedTuple):
-    """offsets: (S + 1) sentence boundaries. vectors: (T, D), as in `Template.vector_names`."""
+    """offsets: (S + 1) sentence boundaries. vectors: (T, D), as in `Template.vector_names`.
+
+    sums: from a `SummingExtractor`, the scores of the features that it left out of `state`.
+    """
 
     offsets: Offsets
     state: Keys
     transition: Keys | None
     vectors: Floats | None
+    sums: tuple[Sums, ...] = ()
 
 
 class Extractor:
@@ -68,7 +74,8 @@ class Extractor:
     def extract(self, sentences: Sentences) -> Extracted:
         if self.template.dialect == "attributes":
             return Extracted(sentences.offsets, _attribute_keys(sentences), None, None)
-        if self._pool.size > CACHE_BYTES:
+        values = sum(len(table) for table, _ in self._caches)
+        if values > CACHE_VALUES or self._pool.size > CACHE_BYTES:
             self._clear_cache()
         cells = np.empty((len(self._plan.sources), sentences.tokens), np.int32)
         tokens = Tokens(np.ascontiguousarray(sentences.offsets, np.int64), cells)
@@ -78,10 +85,16 @@ class Extractor:
         except BaseException:
             self._clear_cache()  # It may hold tokens whose values were never computed.
             raise
+        return self._features(tokens, sentences)
+
+    def _features(self, tokens: Tokens, sentences: Sentences) -> Extracted:
+        return self._extracted(self._plan.state, tokens, sentences)
+
+    def _extracted(self, state: Program, tokens: Tokens, sentences: Sentences) -> Extracted:
         transition = self._plan.transition
         return Extracted(
             tokens.offsets,
-            self._combine(self._plan.state, tokens, sentences),
+            self._combine(state, tokens, sentences),
             None if transition is None else self._combine(transition, tokens, sentences),
             self._vectors(tokens) if self._plan.dense else None,
         )
@@ -113,7 +126,7 @@ class Extractor:
     def _decode(self, strings: Strings) -> Values:
         if not self.template.normalize:
             return Values([item.decode("latin-1") for item in strings.to_bytes()])
-        return Values([unicodedata.normalize("NFC", text) for text in strings.to_texts()])
+        return Values(list(map(partial(unicodedata.normalize, "NFC"), strings.to_texts())))
 
     def _store(self, fields: list[Values], count: int) -> Offsets:
         """Pool the fields of some new tokens, and return the first cell of each token."""
@@ -140,18 +153,14 @@ class Extractor:
         source, field = self._plan.places[name]
         pieces = self._pool.pieces()
         runs = pieces.cells.take(cells[source] + field, axis=0)
-        present = runs[:, 1] > 0
-        hashes = np.zeros(len(runs), np.uint64)
-        hashes[present] = pieces.hashes[:, 0][runs[:, 0][present]]
-        return present, hashes
+        return runs[:, 1] > 0, pieces.hashes.take(runs[:, 0], axis=0)[:, 0].copy()
+
+    def _pieces(self, program: Program) -> Pieces:
+        pieces = self._pool.pieces()
+        return pieces if program.numeric else pieces._replace(numbers=None)
 
     def _combine(self, program: Program, tokens: Tokens, sentences: Sentences) -> Keys:
-        pieces = self._pool.pieces()
-        inputs = (
-            program.recipes,
-            pieces if program.numeric else pieces._replace(numbers=None),
-            tokens,
-        )
+        inputs = program.recipes, self._pieces(program), tokens
         rate = self._keys_per_token.get(id(program), 2 * len(program.lines))
         try:
             offsets, keys, values = kernels.hashing.combine(*inputs, int(rate * sentences.tokens))

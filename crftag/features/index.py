@@ -13,7 +13,7 @@ from crftag.errors import ModelError, SettingsError
 from crftag.features.growing import Growing
 from crftag.features.keys import Keys, keys_of
 from crftag.features.table import MAX_KEYS, Table, keys_by_row, slots_for
-from crftag.kernels.arrays import Array, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.batch import Rows
 
 MAX_HASH_BITS = 30
@@ -63,8 +63,11 @@ class FeatureIndex:
 
     def lookup(self, keys: Keys) -> Rows:
         """Return each token's rows, without the features that are unknown."""
-        folded = _fold(keys.keys, self.hash_bits)
-        return Rows(*kernels.hashing.look_up(self.slots, keys.offsets, folded, keys.values))
+        return self.rows_of(keys.offsets, keys.keys, keys.values)
+
+    def rows_of(self, offsets: Offsets, keys: Hashes, values: Floats | None) -> Rows:
+        folded = _fold(keys, self.hash_bits)
+        return Rows(*kernels.hashing.look_up(self.slots, offsets, folded, values))
 
     def names(self) -> Strings:
         lengths = self.name_lengths

@@ -63,6 +63,12 @@ class Template:
         return self.bigram_line is not None
 
     @property
+    def word_column(self) -> int:
+        """The place among `columns` of the one that most likely holds the words."""
+        names = list(self.column_names)
+        return names.index("word") if "word" in names else 0
+
+    @property
     def look_back(self) -> int:
         """How many tokens before a sentence can bear on its features."""
         return sum(field.options["window"] for field in self.fields.values() if field.op == "seen")

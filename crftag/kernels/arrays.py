@@ -55,6 +55,9 @@ class Strings:
         return len(self.starts)
 
     def take(self, which: Array | slice) -> Strings:
+        if isinstance(which, np.ndarray) and which.dtype.kind == "i":  # quicker than indexing
+            which = which.astype(np.intp, copy=False)
+            return Strings(self.data, self.starts.take(which), self.ends.take(which))
         return Strings(self.data, self.starts[which], self.ends[which])
 
     def to_bytes(self) -> list[bytes]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crftag.kernels.arrays import Flags, Floats, Ids, Offsets
 
@@ -19,6 +20,18 @@ class Rows:
     values: Floats | None = None
 
 
+class Sums(NamedTuple):
+    """State scores that are already summed, for V distinct windows of text at K shifts each.
+
+    Token t gains `scores[windows[places[t] + shifts[k]], k]` for each k. The shifts rise.
+    """
+
+    scores: Floats  # (V, K, W)
+    windows: Ids
+    places: Offsets
+    shifts: Offsets
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """S sentences of T tokens in all, none of them empty.
@@ -27,10 +40,11 @@ class Batch:
     state: features that are paired with the label.
     transition: features that are paired with the previous label and the label. Plain bigrams are
         not among them, and those of a sentence's first token are ignored.
-    vectors: (T, D) dense real-valued state features.
+    vectors: (T, D) dense real-valued state features; None means all zeros.
     labels: (T) gold labels. A negative one, ~k, stands for any label of `label_sets[k]`.
     label_sets: (K, L) the labels that a partly labelled token may have.
     weights: (S) how much each sentence counts in the objective; None means all ones.
+    sums: in tagging, the scores of further state features.
     """
 
     offsets: Offsets
@@ -40,6 +54,7 @@ class Batch:
     labels: Ids | None = None
     label_sets: Flags | None = None
     weights: Floats | None = None
+    sums: tuple[Sums, ...] = ()
 
     @property
     def sentences(self) -> int:

@@ -52,3 +52,14 @@ class Tokens(NamedTuple):
 
     offsets: Offsets
     cells: Ids
+
+
+class Padded(NamedTuple):
+    """One source's cells, with ~k around each sentence for the k-th of a slot's outside cells.
+
+    places: (T) where each token is. keys: for the window of cells that starts at each place.
+    """
+
+    cells: Ids
+    places: Offsets
+    keys: Hashes

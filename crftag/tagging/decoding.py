@@ -74,7 +74,10 @@ class Decoder:
     def search(self, batch: Batch, given: Constraints | None = None) -> tuple[Lattice, Ids]:
         """Return the masked lattice of states, and the (T) states of its best paths."""
         states = self.states
-        scores = self._by_state(kernels.crf.state_scores(batch, self.weights))
+        scores = kernels.crf.state_scores(batch, self.weights)
+        for sums in batch.sums:
+            kernels.crf.add_sums(scores, sums)
+        scores = self._by_state(scores)
         if given is not None:
             scores += states.mask(given.sets[:, states.reported])[given.choices]
         lattice = Lattice(batch.offsets, scores, *self._chain, batch.transition, self._transitions)

@@ -24,14 +24,18 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 _BYTES_AT_ONCE = 12 << 20
 _FEWEST_TOKENS = 256
-_MOST_IN_THREADS = 4096  # each of which holds a block
+_MOST_IN_THREADS = 8192  # each of which holds a block
 
 
 def read_features(
-    tagger: Tagger, paths: Sequence[FilePath], options: ReadOptions, tokens: int = BLOCK_TOKENS
+    tagger: Tagger,
+    extractor: Extractor,
+    paths: Sequence[FilePath],
+    options: ReadOptions,
+    tokens: int = BLOCK_TOKENS,
 ) -> Iterator[tuple[Block, Extracted]]:
     """Yield blocks of about so many tokens, with their features. `-` is standard input."""
-    model, extractor = tagger.parameters, Extractor(tagger.template)
+    model = tagger.parameters
     blocks = read(
         paths,
         options,
@@ -114,7 +118,8 @@ def _each_block(
     np.empty(30 << 20, np.uint8)
     live = any(path == "-" or not os.path.isfile(path) for path in paths)
     threads = kernels.thread_count(threads)
-    blocks = read_features(tagger, paths, options, _block_tokens(tagger, request, threads))
+    tokens = _block_tokens(tagger, request, threads)
+    blocks = read_features(tagger, tagger.extractor(), paths, options, tokens)
     return in_order(lambda item: work(*item), blocks, threads, live)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from crftag import kernels
 from crftag.corpus.sentences import Column, Sentences
 from crftag.features.extraction import Extracted, Extractor
+from crftag.features.summing import SummingExtractor
 from crftag.features.template import Template
 from crftag.kernels.arrays import Ids
 from crftag.kernels.batch import Batch
@@ -47,6 +48,11 @@ class Tagger:
         self.decoder = Decoder(parameters.weights, states_of(parameters, constrained))
         self.labels, self.scheme = self.decoder.states.names, self.decoder.states.scheme
 
+    def extractor(self) -> Extractor:
+        """Return an extractor for one stream. It does not list every feature: see `Extracted`."""
+        model = self.parameters
+        return SummingExtractor(self.template, model.state_index, model.weights)
+
     def tag(
         self,
         stream: Iterable[Sentences],
@@ -54,7 +60,7 @@ class Tagger:
         request: Request = _LABELS_ONLY,
     ) -> Iterator[Tagged]:
         """Yield a result for each item, in order. Only the caller's thread reads the stream."""
-        extractor = Extractor(self.template)
+        extractor = self.extractor()
         return in_order(
             lambda item: Tagged(item[0], self.decode(*item, request)),
             ((sentences, extractor.extract(sentences)) for sentences in stream),
@@ -84,4 +90,5 @@ class Tagger:
             if transition is None or not len(model.transition_index)
             else model.transition_index.lookup(transition),
             features.vectors,
+            sums=features.sums,
         )

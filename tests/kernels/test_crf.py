@@ -7,10 +7,11 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp, softmax
 
+from crftag.kernels.batch import Sums
 from crftag.kernels.lattice import Lattice
 from crftag.kernels.native import crf as native
 from crftag.kernels.reference import crf as reference
-from crftag.kernels.weights import Weights
+from crftag.kernels.weights import Weights, stride_of
 from tests.kernels import oracle
 
 WIDE = (5, 9, 17, 25, 50, 70)  # label counts that end in each size of tile and panel
@@ -203,3 +204,29 @@ def test_perceptron_twins_agree_and_lag_gives_the_mean(problem):
         crf.correct(batch, order, ages, weights, rates, lag)
         assert_allclose(weights.values, stepped.values, atol=1e-4)
         assert_allclose(weights.values - lag / len(order), np.mean(history, 0), atol=1e-4)
+
+
+@pytest.mark.parametrize("stride", [8, 16, 24, 56])
+def test_sums_are_added_from_each_shift(crf, stride):
+    random = np.random.default_rng(stride)
+    table, scores = (random.integers(-9, 9, (*n, stride)).astype("f") for n in ((4, 3), (30,)))
+    windows, places = random.integers(0, 4, 62, np.int32), 2 + 2 * np.arange(30)
+    expected = [
+        own + table[windows[at - 2], 0] + table[windows[at], 1] + table[windows[at + 1], 2]
+        for own, at in zip(scores, places, strict=True)
+    ]
+    crf.add_sums(scores, Sums(table, windows, places, np.array([-2, 0, 1])))
+    assert np.array_equal(scores, expected)
+
+
+@pytest.mark.parametrize("labels", WIDE)
+def test_tied_paths_go_to_the_lower_label_in_short_and_long_batches(crf, labels):
+    random, stride = np.random.default_rng(labels), stride_of(labels)
+    scores, bigrams, start, end = (
+        random.integers(0, 3, (*shape, stride)).astype("f") for shape in ((200,), (labels,), (), ())
+    )
+    whole = Lattice(np.arange(0, 201, 4), scores, bigrams, start, end)
+    expected = reference.viterbi(whole)[0]
+    assert np.array_equal(crf.viterbi(whole)[0], expected)
+    short = replace(whole, offsets=whole.offsets[:2], scores=scores[:4])
+    assert np.array_equal(crf.viterbi(short)[0], expected[:4])

@@ -189,3 +189,17 @@ def test_a_token_with_too_many_keys_is_named():
             recipes, pieces, Tokens(np.array([0, 3]), np.array([[0, 0, 1]], "i4"))
         )
     assert caught.value.args == (2,)
+
+
+@given(st.lists(st.integers(1, 4)), st.integers(0, REACH), st.integers(0, REACH), st.integers(1, 3))
+def test_padding_marks_the_distance_from_the_sentence(lengths, before, after, width):
+    offsets = offsets_of(lengths)
+    cells = np.arange(2 * offsets[-1], dtype=np.int32).reshape(2, -1) % 3
+    padded = kernels.hashing.pad(Tokens(offsets, cells), 1, before, after, width)
+    left, right = [~k for k in range(before)][::-1], [~(REACH + k) for k in range(after)]
+    flat = [cell for a, b in pairwise(offsets) for cell in (*left, *cells[1, a:b], *right)]
+    assert padded.cells.tolist() == flat
+    assert padded.places.tolist() == [at for at, cell in enumerate(flat) if cell >= 0]
+    windows = [tuple(flat[at : at + width]) for at in range(len(flat) - width + 1)]
+    pairs = set(zip(windows, padded.keys.tolist(), strict=True))
+    assert len(pairs) == len(set(windows)) == len(set(padded.keys.tolist()))

@@ -33,6 +33,13 @@ cdef extern from "interface.h" nogil:
         const int32_t *sparse_offsets
         const uint16_t *sparse_labels
 
+    ctypedef struct Sums:
+        int64_t tokens, count, parts, stride
+        const float *scores
+        const int32_t *windows
+        const int64_t *places
+        const int64_t *shifts
+
     ctypedef struct Edges:
         int64_t labels, stride
         const float *bigrams
@@ -64,6 +71,7 @@ cdef extern from "interface.h" nogil:
     ctypedef struct Kernels:
         const char *name
         bool state_scores(const Batch *, int64_t, const Shape *, const float *, float *) nogil
+        void add_sums(const Sums *, float *) nogil
         bool viterbi(const Lattice *, int32_t *, double *) nogil
         bool forward_backward(const Lattice *, const Results *) nogil
         bool add_gradient(Lesson *, const float *, float *, float *) nogil
@@ -92,7 +100,7 @@ cdef Rows rows_of(rows) except *:
 
 
 cdef Batch batch_of(batch, shape) except *:
-    require((0 if batch.vectors is None else batch.vectors.shape[1]) == shape.vector_rows)
+    require(batch.vectors is None or batch.vectors.shape[1] == shape.vector_rows)
     return Batch(
         i64(batch.offsets),
         Rows(i64(batch.state.offsets), i32(batch.state.rows), f32(batch.state.values)),
@@ -172,6 +180,25 @@ def state_scores(batch, weights):
         fine = kernels.state_scores(&source, sentences, &shape, values, out)
     allocated(fine)
     return scores
+
+
+def add_sums(scores, sums):
+    _, parts, stride = sums.scores.shape
+    require(scores.shape == (len(sums.places), stride) and stride % 8 == 0)
+    require(0 < parts == len(sums.shifts))
+    cdef Sums source = Sums(
+        len(scores),
+        len(sums.windows),
+        parts,
+        stride,
+        f32(sums.scores),
+        i32(sums.windows),
+        i64(sums.places),
+        i64(sums.shifts),
+    )
+    cdef float *out = f32(scores, True)
+    with nogil:
+        kernels.add_sums(&source, out)
 
 
 def viterbi(lattice):

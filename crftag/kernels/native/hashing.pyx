@@ -8,6 +8,7 @@ from crftag.kernels.native.buffers cimport f32, i32, i64, u8, u64
 import numpy as np
 
 from crftag.kernels import arrays
+from crftag.kernels.recipes import Padded
 
 
 cdef extern from "hashing.h" nogil:
@@ -55,6 +56,8 @@ cdef extern from "hashing.h" nogil:
     void find_latest(const int32_t *, const int32_t *, int64_t, int64_t *, int64_t *)
     int64_t combine_all(const Extraction *, Draft *, int64_t, int64_t *, uint64_t *, float *)
     void trace_all(const Extraction *, int32_t *)
+    void pad_all(const int64_t *, int64_t, const int32_t *, int32_t, int32_t, int32_t *, int64_t *)
+    void hash_windows(const int32_t *, int64_t, int64_t, uint64_t *)
     void spell_all(const Extraction *, const int64_t *, const int64_t *, int64_t, int64_t *, Names)
 
 
@@ -218,6 +221,21 @@ def combine(recipes, pieces, tokens, int64_t expected=0):
         del keys, values
         return combine(recipes, pieces, tokens, total)
     return offsets, keys[:total], None if values is None else values[:total]
+
+
+def pad(tokens, source, int32_t before, int32_t after, int64_t width):
+    own = tokens.cells[source]
+    _check_offsets(tokens.offsets, len(own))
+    if min(before, after, width - 1) < 0:
+        raise ValueError("padding cannot be negative, nor a window empty")
+    cdef int64_t sentences = len(tokens.offsets) - 1
+    cells = np.empty(len(own) + (before + after) * sentences, np.int32)
+    places = np.empty(len(own), np.int64)
+    keys = np.empty(max(len(cells) - width + 1, 0), np.uint64)
+    cdef int32_t *padded = i32(cells, True)
+    pad_all(i64(tokens.offsets), sentences, i32(own), before, after, padded, i64(places, True))
+    hash_windows(padded, len(keys), width, u64(keys, True))
+    return Padded(cells, places, keys)
 
 
 def trace(recipes, pieces, tokens, offsets):

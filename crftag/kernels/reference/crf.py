@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from crftag.kernels.arrays import Array, Doubles, Floats, Ids, Offsets, ranges
-from crftag.kernels.batch import Batch, Rows
+from crftag.kernels.batch import Batch, Rows, Sums
 from crftag.kernels.lattice import Lattice, Posterior
-from crftag.kernels.reference.inference import Sums, best_paths, stacks
+from crftag.kernels.reference.inference import PathSums, best_paths, stacks
 from crftag.kernels.reference.products import Change, Expectations, StateFeatures
 from crftag.kernels.weights import Weights
 
@@ -25,6 +25,12 @@ def instruction_set() -> str:
 def state_scores(batch: Batch, weights: Weights) -> Floats:
     """Return (T, W) scores: for each token and label, Σ_k θ_k f_k over its state features."""
     return StateFeatures(batch, weights.shape).times(weights).astype(np.float32)
+
+
+def add_sums(scores: Floats, sums: Sums) -> None:
+    """Add to (T, W) scores, one shift after another."""
+    for k, shift in enumerate(sums.shifts):
+        scores += sums.scores[sums.windows[sums.places + shift], k]
 
 
 def viterbi(lattice: Lattice) -> tuple[Ids, Doubles]:
@@ -43,7 +49,7 @@ def forward_backward(lattice: Lattice, pairs: Ids | None = None) -> Posterior:
     marginals = np.zeros_like(lattice.scores)
     pair_marginals = np.zeros((len(marginals), len(pairs)), np.float32)
     for stack in stacks(lattice):
-        sums = Sums(stack)
+        sums = PathSums(stack)
         log_partitions[stack.sentences] = sums.log_partitions
         marginals[stack.tokens, : lattice.labels] = sums.marginals()
         for t in range(1, len(stack.tokens) if len(pairs) else 0):
@@ -125,7 +131,7 @@ def _lattice(batch: Batch, weights: Weights) -> tuple[StateFeatures, Lattice]:
 
 
 def _expected(batch: Batch, lattice: Lattice) -> Expectations:
-    return Expectations.of_sums(batch, lattice, map(Sums, stacks(lattice)))
+    return Expectations.of_sums(batch, lattice, map(PathSums, stacks(lattice)))
 
 
 def _gold(batch: Batch, lattice: Lattice) -> Expectations:

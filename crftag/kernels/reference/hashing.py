@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, offsets_of, ranges
-from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, REACH, Pieces, Recipes, Tokens
+from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, REACH, Padded, Pieces, Recipes, Tokens
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
@@ -149,6 +149,21 @@ def combine(
                     values[places] *= pieces.numbers[part]
         keys[places] = key
     return offsets, keys, values
+
+
+def pad(tokens: Tokens, source: int, before: int, after: int, width: int) -> Padded:
+    """Put up to REACH outside cells on each side of each sentence, and hash each run of `width`."""
+    offsets, left, right = tokens.offsets, np.arange(before), np.arange(after)
+    moves = before + (before + after) * np.arange(len(offsets) - 1)
+    places = np.repeat(moves, np.diff(offsets)) + np.arange(offsets[-1])
+    cells = np.empty(len(places) + (before + after) * len(moves), np.int32)
+    cells[places] = tokens.cells[source]
+    cells[(offsets[:-1] + moves - 1)[:, None] - left] = ~left
+    cells[(offsets[1:] + moves)[:, None] + right] = ~(REACH + right)
+    keys = digits = cells.view(np.uint32).astype(np.uint64)
+    for place in range(1, width):
+        keys = keys[:-1] * BASE + digits[place:]
+    return Padded(cells, places, keys)
 
 
 def trace(recipes: Recipes, pieces: Pieces, tokens: Tokens, offsets: Offsets) -> Ids:

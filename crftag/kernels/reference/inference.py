@@ -57,7 +57,7 @@ def stacks(lattice: Lattice) -> Iterator[Stack]:
             yield Stack(lattice, sentences, tokens)
 
 
-class Sums:
+class PathSums:
     """The sums over all paths of a stack.
 
     alpha_t(j) sums the paths up to label j at t, with its score; beta_t(j) those after it.

@@ -10,7 +10,7 @@ import numpy as np
 from crftag.kernels.arrays import Array, Doubles, Floats, Ids, Offsets, ranges
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.lattice import Lattice
-from crftag.kernels.reference.inference import Sums
+from crftag.kernels.reference.inference import PathSums
 from crftag.kernels.weights import Shape, Weights
 
 
@@ -68,7 +68,7 @@ class Expectations:
     transitions: Doubles
 
     @staticmethod
-    def of_sums(batch: Batch, lattice: Lattice, stacks: Iterable[Sums]) -> Expectations:
+    def of_sums(batch: Batch, lattice: Lattice, stacks: Iterable[PathSums]) -> Expectations:
         assert batch.weights is not None
         total, labels = Expectations._zero(batch, lattice), lattice.labels
         for sums in stacks:

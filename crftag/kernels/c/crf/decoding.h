@@ -20,10 +20,42 @@ static bool state_scores(const Batch *batch, int64_t sentences, const Shape *sha
     return fine;
 }
 
+INLINE void sums_tile(int vectors, int64_t column, const Sums sums, const int32_t *windows,
+                      float *scores) {
+    Vec total[3];
+    for (int v = 0; v < vectors; v++)
+        total[v] = AT(scores + column + v * LANES);
+    for (int64_t k = 0; k < sums.parts; k++) {
+        const float *row = sums.scores + (windows[sums.shifts[k]] * sums.parts + k) * sums.stride;
+        for (int v = 0; v < vectors; v++)
+            total[v] += AT(row + column + v * LANES);
+    }
+    for (int v = 0; v < vectors; v++)
+        AT(scores + column + v * LANES) = total[v];
+}
+
+static void add_sums(const Sums *given, float *scores) {
+    const Sums sums = *given;
+    const int64_t size = sums.parts * sums.stride, ahead = sums.shifts[sums.parts - 1] + 16;
+    for (int64_t t = 0, next = 0; t < sums.tokens; t++) {
+        /* All the rows of a window lie together, and are wanted within a few tokens. */
+        for (; next < sums.places[t] + ahead && next < sums.count; next++) {
+            const float *rows = sums.scores + sums.windows[next] * size;
+            for (int64_t at = 0; at < size; at += 16)
+                __builtin_prefetch(rows + at);
+            __builtin_prefetch(rows + size - 1);
+        }
+        EACH_TILE(0, sums.stride, sums_tile, sums, sums.windows + sums.places[t],
+                  scores + t * sums.stride)
+    }
+}
+
 static bool viterbi(const Lattice *lattice, int32_t *labels, double *scores) {
     Arena arena = {0};
     Viterbi work = {.edges = &lattice->edges, .arena = &arena};
     bool fine = prepare_viterbi(&work);
+    if (fine && lattice->offsets[lattice->sentences] > lattice->edges.labels)
+        fine = transpose_bigrams(&work);
     for (int64_t s = 0; fine && s < lattice->sentences; s++) {
         int64_t first = lattice->offsets[s], length = lattice->offsets[s + 1] - first;
         fine = best_path(&work, lattice->scores + first * lattice->edges.stride, first, length,

@@ -17,7 +17,7 @@ static void fill_padding(const Edges *edges, float *padding) {
 }
 
 /* The (L, W) transition scores into a token of the batch, built in `scratch` if need be. */
-static const float *edges_into(const Edges *edges, int64_t token, float *scratch) {
+INLINE const float *edges_into(const Edges *edges, int64_t token, float *scratch) {
     const Rows *rows = &edges->transition;
     if (!rows->offsets || rows->offsets[token] == rows->offsets[token + 1])
         return edges->bigrams;

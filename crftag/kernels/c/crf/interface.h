@@ -33,6 +33,13 @@ typedef struct {
     const uint16_t *sparse_labels;
 } Shape;
 
+typedef struct {
+    int64_t tokens, count, parts, stride; /* T, the length of `windows`, K and W */
+    const float *scores;
+    const int32_t *windows;
+    const int64_t *places, *shifts;
+} Sums;
+
 /* A lattice without its state scores. */
 typedef struct {
     int64_t labels, stride;
@@ -66,11 +73,12 @@ typedef struct {
 
 enum { MOST_TOGETHER = 128 }; /* sentences in one step of SGD */
 
-/* Each returns false if it ran out of memory. */
+/* Those with a result return false if they ran out of memory. */
 typedef struct {
     const char *name;
     bool (*state_scores)(const Batch *, int64_t sentences, const Shape *, const float *weights,
                          float *scores);
+    void (*add_sums)(const Sums *, float *scores);
     bool (*viterbi)(const Lattice *, int32_t *labels, double *scores);
     bool (*forward_backward)(const Lattice *, const Posterior *);
     bool (*add_gradient)(Lesson *, const float *weights, float *gradient, float *curvature);

@@ -37,9 +37,6 @@ typedef struct {
 
 enum { PREFETCH_AHEAD = 24 };
 
-static const int32_t COUNTING[] = {0, 1, 2, 3, 4, 5, 6, 7};
-#define STEPS INTS_AT(COUNTING)
-
 static bool reserve_entries(Arena *arena, Entries *entries, int64_t count) {
     count += PREFETCH_AHEAD + LANES;
     return RESERVE(arena, entries->numbers, count) && RESERVE(arena, entries->tokens, count) &&
@@ -86,7 +83,8 @@ INLINE void sort_run(Entries *full, Entries *sparse, const Rows state, int64_t a
 
 static void sort_by_kind(Features *features, const Batch *batch, const Window *window) {
     const Rows state = batch->state;
-    const int32_t full_rows = features->shape->full_rows, dense = features->shape->vector_rows;
+    const int32_t full_rows = features->shape->full_rows;
+    const int32_t dense = batch->vectors ? features->shape->vector_rows : 0;
     Entries full = features->full, sparse = features->sparse;
     int64_t *offsets = features->full_offsets;
     full.count = sparse.count = 0;

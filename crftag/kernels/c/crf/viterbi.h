@@ -8,6 +8,7 @@ typedef struct {
     const Edges *edges;
     Arena *arena;
     float *padding, *scratch, *best;
+    float *arrivals; /* the bigrams transposed: a row for each label; may be NULL */
     float *reach;    /* the largest bigram score from each label */
     int32_t *rivals; /* the previous labels that may matter at a token */
 } Viterbi;
@@ -27,17 +28,17 @@ INLINE void best_tile(int vectors, int64_t column, const float *before, const fl
         AT(out + column + v * LANES) = best[v];
 }
 
-/* Add scores to a row, then take its maximum out so that a long sentence loses no precision. */
-INLINE float add_and_level(const Viterbi *work, float *row, const float *scores) {
+/* Add scores to a row and take `level` out. Returns the row's maximum, or 0 if it has no path.
+ * That is the next row's level, so a long sentence loses no precision and no step waits for it. */
+INLINE float add_and_level(float *row, const float *scores, const float *padding, float level,
+                           int64_t stride) {
     Vec tops = splat(-INFINITY);
-    EACH_VECTOR(j, work->edges->stride) {
-        AT(row + j) += AT(scores + j) + AT(work->padding + j);
-        tops = maximum(tops, AT(row + j));
+    EACH_VECTOR(j, stride) {
+        Vec sum = (AT(row + j) - level) + (AT(scores + j) + AT(padding + j));
+        tops = maximum(tops, AT(row + j) = sum);
     }
     float top = max_of(tops);
-    if (top > -INFINITY)
-        EACH_VECTOR(j, work->edges->stride) AT(row + j) -= top;
-    return top;
+    return top > -INFINITY ? top : 0;
 }
 
 /* The lowest i with the greatest row[i] + column[i * step]. */
@@ -50,6 +51,19 @@ INLINE int32_t best_label(const float *row, const float *column, int64_t step, i
         top = score > top ? score : top;
     }
     return label;
+}
+
+/* The same for a step of 1, where `row` is -inf in its padding. No branch depends on a score. */
+INLINE int32_t best_in_row(const float *row, const float *other, int64_t stride) {
+    Vec tops = splat(-INFINITY), lowest = splat(-INFINITY);
+    EACH_VECTOR(i, stride) tops = maximum(tops, AT(row + i) + AT(other + i));
+    REDUCE(tops, maximum);
+    EACH_VECTOR(i, stride) {
+        IntVec below = AT(row + i) + AT(other + i) < tops;
+        IntVec labels = (STEPS + (int32_t)i) | (below & 0xffff);
+        lowest = maximum(lowest, -__builtin_convertvector(labels, Vec));
+    }
+    return (int32_t)-max_of(lowest);
 }
 
 /* List the labels whose best bigram could beat the leader's worst. No other is the best way to any
@@ -90,6 +104,17 @@ static bool prepare_viterbi(Viterbi *work) {
     return true;
 }
 
+/* Makes the way back quicker, at a cost that only many tokens repay. */
+static bool transpose_bigrams(Viterbi *work) {
+    const int64_t labels = work->edges->labels, stride = work->edges->stride;
+    if (!RESERVE(work->arena, work->arrivals, labels * stride))
+        return false;
+    for (int64_t i = 0; i < labels; i++)
+        for (int64_t j = 0; j < labels; j++)
+            work->arrivals[j * stride + i] = work->edges->bigrams[i * stride + j];
+    return true;
+}
+
 /* Decode the sentence that starts at token `first` of the batch. */
 static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t length,
                       int32_t *path, double *score) {
@@ -99,7 +124,9 @@ static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t
         return false;
     float *row = work->best;
     memcpy(row, edges->start, stride * sizeof(float));
-    double total = add_and_level(work, row, scores);
+    const float *padding = work->padding;
+    float level = add_and_level(row, scores, padding, 0, stride);
+    double total = 0;
     for (int64_t t = 1; t < length; t++, row += stride) {
         const float *matrix = edges_into(edges, first + t, work->scratch);
         if (labels >= MANY_LABELS && matrix == edges->bigrams) {
@@ -108,14 +135,17 @@ static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t
         } else {
             EACH_TILE(0, stride, best_tile, row, matrix, NULL, labels, stride, row + stride)
         }
-        total += add_and_level(work, row + stride, scores + t * stride);
+        total += level;
+        level = add_and_level(row + stride, scores + t * stride, padding, level, stride);
     }
     int32_t label = path[length - 1] = best_label(row, edges->end, 1, labels);
     *score = total + row[label] + edges->end[label];
     for (int64_t t = length - 1; t > 0; t--) {
         row -= stride;
         const float *matrix = edges_into(edges, first + t, work->scratch);
-        label = path[t - 1] = best_label(row, matrix + label, stride, labels);
+        label = path[t - 1] = work->arrivals && matrix == edges->bigrams
+                                  ? best_in_row(row, work->arrivals + label * stride, stride)
+                                  : best_label(row, matrix + label, stride, labels);
     }
     return true;
 }

@@ -7,6 +7,8 @@
 
 // Hashing and joining strings.
 
+#define BASE UINT64_C(0x9E3779B97F4A7C15)
+
 typedef struct {
     const uint8_t *data;
     const int64_t *starts, *ends;
@@ -93,6 +95,11 @@ typedef struct {
 int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t *offsets,
                     uint64_t *keys, float *values);
 void trace_all(const Extraction *job, int32_t *recipes);
+
+void pad_all(const int64_t *offsets, int64_t sentences, const int32_t *cells, int32_t before,
+             int32_t after, int32_t *padded, int64_t *places);
+// Sets `count` keys, for which it reads count + width - 1 cells.
+void hash_windows(const int32_t *cells, int64_t count, int64_t width, uint64_t *keys);
 
 typedef struct {
     uint8_t *data;

@@ -140,15 +140,16 @@ static void advance(const Extraction *job, Strip *strip, int64_t *sentence) {
     strip->start = strip->end;
     strip->end = job->tokens - strip->start < STRIP ? job->tokens : strip->start + STRIP;
     strip->parts = 0;
-    for (int64_t t = 0; t < strip->end - strip->start; t++) {
-        int64_t *place = strip->places[t];
-        place[HERE] = strip->start + t;
-        while (job->offsets[*sentence + 1] <= place[HERE])
+    const int64_t start = strip->start, end = strip->end;
+    for (int64_t here = start; here < end;) {
+        while (job->offsets[*sentence + 1] <= here)
             ++*sentence;
-        place[FIRST] = job->offsets[*sentence];
-        place[LAST] = job->offsets[*sentence + 1] - 1;
-        if (t == 0 || place[HERE] == place[FIRST])
-            strip->breaks[strip->parts++] = t;
+        const int64_t first = job->offsets[*sentence], last = job->offsets[*sentence + 1] - 1;
+        strip->breaks[strip->parts++] = here - start;
+        for (; here <= last && here < end; here++) {
+            int64_t *place = strip->places[here - start];
+            place[HERE] = here, place[FIRST] = first, place[LAST] = last;
+        }
     }
     strip->breaks[strip->parts] = strip->end - strip->start;
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define BASE UINT64_C(0x9E3779B97F4A7C15)
+enum { SHORT = sizeof(uint64_t) };
 
 static inline Hash hash_of(Strings strings, int64_t i) {
     Hash result = {0, 1};
@@ -27,8 +27,31 @@ int64_t total_length(Strings strings, int64_t size) {
 }
 
 void hash_all(Strings strings, uint64_t *hashes) {
-    for (int64_t i = 0; i < strings.count; i++)
-        hashes[i] = hash_of(strings, i).hash;
+    // Where a loop over a word ends cannot be predicted. So a short one is taken as the eight
+    // bytes that end with it, with those before it cleared, and its ones are added together.
+    uint64_t powers[SHORT], ones[SHORT + 1] = {0};
+    uint8_t masks[2 * SHORT] = {0};
+    for (int k = 0; k < SHORT; k++) {
+        powers[k] = k ? powers[k - 1] * BASE : 1;
+        ones[k + 1] = ones[k] + powers[k];
+        masks[SHORT + k] = 0xff;
+    }
+    for (int64_t i = 0; i < strings.count; i++) {
+        int64_t end = strings.ends[i], length = end - strings.starts[i];
+        if (length > SHORT || end < SHORT) {
+            hashes[i] = hash_of(strings, i).hash;
+            continue;
+        }
+        uint64_t word, mask, hash = ones[length];
+        uint8_t bytes[SHORT];
+        memcpy(&word, strings.data + end - SHORT, SHORT);
+        memcpy(&mask, masks + length, SHORT);
+        word &= mask;
+        memcpy(bytes, &word, SHORT);
+        for (int k = 0; k < SHORT; k++)
+            hash += bytes[SHORT - 1 - k] * powers[k];
+        hashes[i] = hash;
+    }
 }
 
 void hash_with_powers(Strings strings, Hash *hashes) {
