@@ -9,13 +9,13 @@ import numpy as np
 from crftag.kernels.arrays import Array, Doubles, Floats, Ids, Offsets, ranges
 from crftag.kernels.batch import Batch, Rows, Sums
 from crftag.kernels.lattice import Lattice, Posterior
-from crftag.kernels.reference.inference import PathSums, best_paths, stacks
+from crftag.kernels.reference.inference import PathSums, best_paths
 from crftag.kernels.reference.products import Change, Expectations, StateFeatures
 from crftag.kernels.weights import Weights
 
 # A step of SGD passes over the state features of a token whose marginals are this close to gold.
 NEGLIGIBLE = 1e-3
-_TOKENS_AT_ONCE = 1 << 15
+_TOKENS_AT_ONCE = 1 << 14
 
 
 def instruction_set() -> str:
@@ -35,26 +35,18 @@ def add_sums(scores: Floats, sums: Sums) -> None:
 
 def viterbi(lattice: Lattice) -> tuple[Ids, Doubles]:
     """Return (T) labels of the best paths and (S) their scores; −inf where no path is legal."""
-    labels = np.zeros(len(lattice.scores), np.int32)
-    scores = np.zeros(len(lattice.offsets) - 1)
-    for stack in stacks(lattice):
-        labels[stack.tokens], scores[stack.sentences] = best_paths(stack)
-    return labels, scores
+    return best_paths(lattice)
 
 
 def forward_backward(lattice: Lattice, pairs: Ids | None = None) -> Posterior:
     """Return log Z(X), the marginals, and those of the (P, 2) label pairs (previous, current)."""
     pairs = np.zeros((0, 2), np.int32) if pairs is None else pairs
-    log_partitions = np.zeros(len(lattice.offsets) - 1)
-    marginals = np.zeros_like(lattice.scores)
+    sums, marginals = PathSums(lattice), np.zeros_like(lattice.scores)
+    marginals[:, : lattice.labels] = sums.marginals()
     pair_marginals = np.zeros((len(marginals), len(pairs)), np.float32)
-    for stack in stacks(lattice):
-        sums = PathSums(stack)
-        log_partitions[stack.sentences] = sums.log_partitions
-        marginals[stack.tokens, : lattice.labels] = sums.marginals()
-        for t in range(1, len(stack.tokens) if len(pairs) else 0):
-            pair_marginals[stack.tokens[t]] = sums.pair_marginals(t)[:, pairs[:, 0], pairs[:, 1]]
-    return Posterior(log_partitions, marginals, pair_marginals)
+    for tokens, every in sums.pair_marginals() if len(pairs) else ():
+        pair_marginals[tokens] = every[:, pairs[:, 0], pairs[:, 1]]
+    return Posterior(sums.log_partitions, marginals, pair_marginals)
 
 
 def add_gradient(
@@ -131,7 +123,7 @@ def _lattice(batch: Batch, weights: Weights) -> tuple[StateFeatures, Lattice]:
 
 
 def _expected(batch: Batch, lattice: Lattice) -> Expectations:
-    return Expectations.of_sums(batch, lattice, map(PathSums, stacks(lattice)))
+    return Expectations.of_sums(batch, lattice, PathSums(lattice))
 
 
 def _gold(batch: Batch, lattice: Lattice) -> Expectations:

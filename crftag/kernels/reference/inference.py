@@ -1,103 +1,141 @@
-"""Forward-backward and Viterbi in log space, stepping all sentences of one length together.
+"""Forward-backward and Viterbi in log space, stepping all the sentences of a batch together.
 
-N sentences of T tokens and L labels. With M_t(i, j) = exp(edges_t(i, j) + scores_t(j)),
-Z(X) = start · M_1 ⋯ M_T · end.
+T tokens in all, and L labels. With M_t(i, j) = exp(edges_t(i, j) + scores_t(j)),
+Z(X) = start · M_1 ⋯ M_n · end for a sentence of n tokens.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from crftag.kernels.arrays import Array, Doubles, Offsets
+from crftag.kernels.arrays import Doubles, Ids, Offsets
 from crftag.kernels.lattice import Lattice
 
-_STEP_SIZE = 1 << 20  # the most numbers in one (N, L, L) step
+_STEP_SIZE = 1 << 18  # the most numbers in one (N, L, L) array
+_LOWEST = -np.finfo(np.float64).max
+# A double ends near e^-745. Whatever is lost there cannot show in a sum above e^-_SAFE.
+_SAFE = 500.0
 
 
 def logsumexp(scores: Doubles, axis: int) -> Doubles:
     """Return log Σ exp. SciPy's takes several times as long on small arrays."""
-    top = np.maximum(scores.max(axis, keepdims=True), -np.finfo(np.float64).max)
+    top = np.maximum(scores.max(axis, keepdims=True), _LOWEST)
     with np.errstate(divide="ignore"):
         total: Doubles = np.log(np.exp(scores - top).sum(axis)) + top.squeeze(axis)
     return total
 
 
-@dataclass(frozen=True, eq=False)
-class Stack:
-    """Sentences of one length. sentences: (N) their numbers. tokens: (T, N) their tokens."""
-
-    lattice: Lattice
-    sentences: Offsets
-    tokens: Offsets
-
-    def scores(self) -> Doubles:
-        """Return (T, N, L) state scores, with the start and end scores added."""
-        labels = self.lattice.labels
-        scores = self.lattice.scores[self.tokens, :labels].astype(np.float64)
-        scores[0] += self.lattice.start[:labels]
-        scores[-1] += self.lattice.end[:labels]
-        return scores
-
-    def edges(self, t: int) -> Doubles:
-        """Return the transition scores into position t: (N, L, L), or (1, L, L) if all alike."""
-        tokens = self.tokens[t, :1] if self.lattice.transition is None else self.tokens[t]
-        return np.array([self.lattice.edges(token) for token in tokens])
+def _scaled(scores: Doubles) -> tuple[Doubles, Doubles]:
+    """Return exp(scores − top) and top, which is the maximum of each row."""
+    top = scores.max(1, keepdims=True, initial=_LOWEST)
+    return np.exp(scores - top), top
 
 
-def stacks(lattice: Lattice) -> Iterator[Stack]:
-    lengths = np.diff(lattice.offsets)
+def _scores(lattice: Lattice) -> Doubles:
+    """Return (T, L) state scores, with the start and end scores added."""
+    labels = lattice.labels
+    scores = lattice.scores[:, :labels].astype(np.float64)
+    scores[lattice.offsets[:-1]] += lattice.start[:labels]
+    scores[lattice.offsets[1:] - 1] += lattice.end[:labels]
+    return scores
+
+
+def _steps(offsets: Offsets) -> list[Offsets]:
+    """Return the second tokens of all sentences, then the third ones, and so on."""
+    lengths = np.diff(offsets)
+    longest_first = offsets[np.argsort(-lengths, kind="stable")]
+    longer = len(lengths) - np.bincount(lengths).cumsum()
+    return [longest_first[:count] + t for t, count in enumerate(longer[1:-1].tolist(), 1)]
+
+
+def _edges(lattice: Lattice, tokens: Offsets) -> Iterator[tuple[Offsets, Doubles]]:
+    """Yield the tokens N at a time, with the transition scores into them: (N or 1, L, L)."""
     most = max(1, _STEP_SIZE // lattice.labels**2)
-    for length in np.unique(lengths):
-        alike = np.flatnonzero(lengths == length)
-        for sentences in np.split(alike, range(most, len(alike), most)):
-            tokens = lattice.offsets[sentences] + np.arange(length)[:, None]
-            yield Stack(lattice, sentences, tokens)
+    for at in range(0, len(tokens), most):
+        some = tokens[at : at + most]
+        different = some[:1] if lattice.transition is None else some
+        yield some, np.array([lattice.edges(token) for token in different])
 
 
 class PathSums:
-    """The sums over all paths of a stack.
+    """The sums over all paths of each sentence.
 
     alpha_t(j) sums the paths up to label j at t, with its score; beta_t(j) those after it.
     """
 
-    def __init__(self, stack: Stack) -> None:
-        self.stack = stack
-        self.scores = scores = stack.scores()
-        self.alpha, self.beta = alpha, beta = scores.copy(), np.zeros_like(scores)
-        for t in range(1, len(scores)):
-            alpha[t] += logsumexp(alpha[t - 1][:, :, None] + stack.edges(t), axis=1)
-        for t in range(len(scores) - 1, 0, -1):
-            beta[t - 1] = logsumexp(stack.edges(t) + (scores[t] + beta[t])[:, None, :], axis=2)
-        self.log_partitions = logsumexp(alpha[-1], axis=1)
+    def __init__(self, lattice: Lattice) -> None:
+        self._lattice, offsets = lattice, lattice.offsets
+        bigrams = lattice.bigrams[:, : lattice.labels].astype(np.float64)
+        self._top = bigrams.max(initial=_LOWEST)
+        self._factors = np.exp(bigrams - self._top)
+
+        steps, scores = _steps(offsets), _scores(lattice)
+        self._alpha, self._beta = alpha, beta = scores.copy(), np.zeros_like(scores)
+        for tokens in steps:
+            alpha[tokens] += self._product(alpha[tokens - 1], tokens, forward=True)
+        for tokens in reversed(steps):
+            beta[tokens - 1] = self._product(scores[tokens] + beta[tokens], tokens, forward=False)
+        self.log_partitions = logsumexp(alpha[offsets[1:] - 1], axis=1)
+
         # Where no path is legal every numerator is zero, and so should every probability be.
-        self._divisor = np.where(np.isfinite(self.log_partitions), self.log_partitions, 0.0)
+        divisors = np.where(np.isfinite(self.log_partitions), self.log_partitions, 0.0)
+        beta -= np.repeat(divisors, np.diff(offsets))[:, None]
+        self._onward = scores + beta
+        self._later = np.delete(np.arange(len(scores)), offsets[:-1])
+
+    def _product(self, rows: Doubles, tokens: Offsets, forward: bool) -> Doubles:
+        """Return log(exp(rows) · exp(edges)) at some tokens, with the edges transposed if backward.
+
+        It is a plain matrix product where the edges are all alike and nothing underflows.
+        """
+        if self._lattice.transition is None:
+            factors, top = _scaled(rows)
+            sums = factors @ (self._factors if forward else self._factors.T)
+            if sums.min() > np.exp(-_SAFE):
+                logs: Doubles = np.log(sums) + (top + self._top)
+                return logs
+        done, parts = 0, []
+        for some, edges in _edges(self._lattice, tokens):
+            own, done = rows[done : done + len(some), :, None], done + len(some)
+            parts.append(logsumexp(own + (edges if forward else edges.swapaxes(1, 2)), axis=1))
+        return np.concatenate(parts)
 
     def marginals(self) -> Doubles:
-        """Return (T, N, L) p(y_t = j) = alpha_t(j) · beta_t(j) / Z."""
-        return np.exp(self.alpha + self.beta - self._divisor[:, None])
+        """Return (T, L) p(y_t = j) = alpha_t(j) · beta_t(j) / Z."""
+        return np.exp(self._alpha + self._beta)
 
-    def pair_marginals(self, t: int) -> Doubles:
-        """Return (N, L, L) p(y_t-1 = i, y_t = j) = alpha_t-1(i) · M_t(i, j) · beta_t(j) / Z."""
-        after = self.scores[t] + self.beta[t] - self._divisor[:, None]
-        pairs: Doubles = np.exp(
-            self.alpha[t - 1][:, :, None] + self.stack.edges(t) + after[:, None, :]
-        )
-        return pairs
+    def pair_marginals(self) -> Iterator[tuple[Offsets, Doubles]]:
+        """Yield N tokens that are not first, with (N, L, L) p(y_t-1 = i, y_t = j).
+
+        That is alpha_t-1(i) · M_t(i, j) · beta_t(j) / Z.
+        """
+        for tokens, edges in _edges(self._lattice, self._later):
+            before, after = self._alpha[tokens - 1], self._onward[tokens]
+            yield tokens, np.exp(before[:, :, None] + edges + after[:, None, :])
+
+    def pair_totals(self, weights: Doubles) -> Doubles | None:
+        """Return (L, L) Σ_t weights_t · p(y_t-1 = i, y_t = j), if one product can give it."""
+        before, top = _scaled(self._alpha[self._later - 1])
+        with np.errstate(over="ignore"):  # to −inf, where no path is legal
+            after = self._onward[self._later] + top + self._top
+        if self._lattice.transition is not None or after.max(initial=0) > _SAFE:
+            return None
+        totals: Doubles = (weights[self._later, None] * before).T @ np.exp(after) * self._factors
+        return totals
 
 
-def best_paths(stack: Stack) -> tuple[Array, Doubles]:
-    """Return the (T, N) labels of the best paths and their (N) scores. Ties go to the lower id."""
-    best = stack.scores()
-    previous = np.zeros(best.shape, np.intp)
-    for t in range(1, len(best)):
-        candidates = best[t - 1][:, :, None] + stack.edges(t)
-        previous[t] = candidates.argmax(axis=1)
-        best[t] += candidates.max(axis=1)
-    path = np.zeros(stack.tokens.shape, np.intp)
-    path[-1] = best[-1].argmax(axis=1)
-    for t in range(len(best) - 1, 0, -1):
-        path[t - 1] = np.take_along_axis(previous[t], path[t][:, None], axis=1)[:, 0]
-    return path, best[-1].max(axis=1)
+def best_paths(lattice: Lattice) -> tuple[Ids, Doubles]:
+    """Return the (T) labels of the best paths and their (S) scores. Ties go to the lower id."""
+    best, steps, lasts = _scores(lattice), _steps(lattice.offsets), lattice.offsets[1:] - 1
+    for step in steps:
+        for tokens, edges in _edges(lattice, step):
+            best[tokens] += (best[tokens - 1].T[:, :, None] + edges.swapaxes(0, 1)).max(axis=0)
+    path = np.zeros(len(best), np.int32)
+    path[lasts] = best[lasts].argmax(axis=1)
+    for step in reversed(steps):
+        for tokens, edges in _edges(lattice, step):
+            arrivals = edges[np.arange(len(edges)), :, path[tokens]]
+            path[tokens - 1] = (best[tokens - 1] + arrivals).argmax(axis=1)
+    return path, best[lasts].max(axis=1)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from crftag.kernels.arrays import Array, Doubles, Floats, Ids, Offsets, ranges
-from crftag.kernels.batch import Batch, Rows
+from crftag.kernels.batch import Batch
 from crftag.kernels.lattice import Lattice
 from crftag.kernels.reference.inference import PathSums
 from crftag.kernels.weights import Shape, Weights
 
 
-def _entries(rows: Rows) -> tuple[Offsets, Ids, Doubles]:
-    """Return the token, the row and the value of each feature."""
-    tokens = np.repeat(np.arange(len(rows.offsets) - 1), np.diff(rows.offsets))
-    values = np.ones(len(tokens)) if rows.values is None else rows.values.astype(np.float64)
-    return tokens, rows.rows, values
+def _distinct(ids: Array, count: int) -> tuple[Array, Array]:
+    """Return sorted numbers below `count` that include the ids, and each id's place among them."""
+    if 8 * len(ids) > count:  # Sorting would cost more than the spare ones do.
+        return np.arange(count), ids
+    return np.unique(ids, return_inverse=True)
 
 
 class StateFeatures:
@@ -28,23 +27,31 @@ class StateFeatures:
         from scipy.sparse import csr_array
 
         self.shape, self.vectors = shape, batch.vectors
-        tokens, rows, values = _entries(batch.state)
-        full = rows < shape.full_rows
-        self.full_rows, columns = np.unique(rows[full], return_inverse=True)
-        self.full = csr_array(
-            (values[full], (tokens[full], columns)), shape=(batch.tokens, len(self.full_rows))
+        offsets, rows = batch.state.offsets, batch.state.rows
+        values = np.ones(len(rows)) if batch.state.values is None else batch.state.values
+        full, others = (
+            np.flatnonzero(rows < shape.full_rows),
+            np.flatnonzero(rows >= shape.full_rows),
         )
-        # Each weight of a sparse row links one place in θ with one cell of the scores.
-        sparse = rows[~full] - shape.full_rows
-        sizes = shape.sparse_offsets[sparse + 1] - shape.sparse_offsets[sparse]
-        self.places = ranges(shape.sparse_offsets[sparse], sizes)
-        self.cells = (np.repeat(tokens[~full], sizes), shape.sparse_labels[self.places])
-        self.values = np.repeat(values[~full], sizes)
+        self.full_rows, columns = _distinct(rows[full], shape.full_rows)
+        self.full = csr_array(
+            (values[full].astype(np.float64), columns, full.searchsorted(offsets)),
+            shape=(batch.tokens, len(self.full_rows)),
+        )
+        # Each weight of a sparse row links one place in θ with one cell of the flattened scores.
+        sparse = rows[others].astype(np.intp) - shape.full_rows
+        starts = shape.sparse_offsets[sparse]
+        sizes = shape.sparse_offsets[sparse + 1] - starts
+        tokens = np.repeat(np.arange(batch.tokens), np.diff(others.searchsorted(offsets)))
+        self.places = ranges(starts, sizes)
+        self.cells = np.repeat(tokens * shape.stride, sizes) + shape.sparse_labels[self.places]
+        self.values = np.repeat(values[others].astype(np.float64), sizes)
 
     def times(self, weights: Weights) -> Array:
         parts = weights.parts
         scores: Array = self.full @ parts.full[self.full_rows].astype(np.float64)
-        np.add.at(scores, self.cells, self.values * parts.sparse[self.places])
+        amounts = self.values * parts.sparse[self.places]
+        scores += np.bincount(self.cells, amounts, scores.size).reshape(scores.shape)
         if self.vectors is not None:
             scores += np.einsum("td,dl->tl", self.vectors.astype(np.float64), parts.vectors)
         return scores
@@ -68,20 +75,20 @@ class Expectations:
     transitions: Doubles
 
     @staticmethod
-    def of_sums(batch: Batch, lattice: Lattice, stacks: Iterable[PathSums]) -> Expectations:
+    def of_sums(batch: Batch, lattice: Lattice, sums: PathSums) -> Expectations:
         assert batch.weights is not None
         total, labels = Expectations._zero(batch, lattice), lattice.labels
-        for sums in stacks:
-            tokens, weights = sums.stack.tokens, batch.weights[sums.stack.sentences]
-            total.score += float((weights * sums.log_partitions).sum())
-            total.states[tokens, :labels] = weights[:, None] * sums.marginals()
-            for t in range(1, len(tokens)):
-                pairs = weights[:, None, None] * sums.pair_marginals(t)
-                total.bigrams[:, :labels] += pairs.sum(axis=0)
-                which, rows, values = total._transitions_at(batch, tokens[t])
-                np.add.at(
-                    total.transitions[..., :labels], rows, values[:, None, None] * pairs[which]
-                )
+        weights = np.repeat(batch.weights.astype(np.float64), np.diff(batch.offsets))
+        total.score = float((batch.weights * sums.log_partitions).sum())
+        total.states[:, :labels] = weights[:, None] * sums.marginals()
+        if (bigrams := sums.pair_totals(weights)) is not None:
+            total.bigrams[:, :labels] = bigrams
+            return total._with_boundaries(batch)
+        for tokens, pairs in sums.pair_marginals():
+            pairs *= weights[tokens, None, None]
+            total.bigrams[:, :labels] += pairs.sum(axis=0)
+            which, rows, values = total._transitions_at(batch, tokens)
+            np.add.at(total.transitions[..., :labels], rows, values[:, None, None] * pairs[which])
         return total._with_boundaries(batch)
 
     @staticmethod
@@ -157,8 +164,10 @@ class Change:
         vectors = features.vectors
         if vectors is None:
             vectors = np.zeros((len(counts.states), features.shape.vector_rows), np.float32)
-        places, which = np.unique(features.places, return_inverse=True)
-        sparse = np.bincount(which, features.values * counts.states[features.cells], len(places))
+        places, which = _distinct(features.places, len(features.shape.sparse_labels))
+        sparse = np.bincount(
+            which, features.values * counts.states.take(features.cells), len(places)
+        )
         whole = slice(None)
         amounts: list[tuple[Array | slice, Array]] = [
             (whole, counts.bigrams),
