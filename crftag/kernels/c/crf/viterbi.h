@@ -19,6 +19,7 @@ enum { MANY_LABELS = 64 };
 INLINE void best_tile(int vectors, int64_t column, const float *before, const float *matrix,
                       const int32_t *rivals, int64_t count, int64_t stride, float *out) {
     Vec best[3] = {splat(-INFINITY), splat(-INFINITY), splat(-INFINITY)};
+#pragma GCC unroll 4
     for (int64_t k = 0; k < count; k++) {
         int64_t i = rivals ? rivals[k] : k;
         for (int v = 0; v < vectors; v++)
