@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from measuring import CRFTAG, SHARED, machine, run
 CORPUS = SHARED / "corpora/conll2000"
 TEMPLATE = SHARED / "interop/chunking.template"
 TRAIN = [*CRFTAG, "train", "-t", TEMPLATE, "--l2", "0.5", "--threads", "1", "--json"]
-GROWING_TOKENS = 20_000_000
+GROWING_COPIES = 95  # 20M tokens
 LIMIT = 10**9
 
 
@@ -57,20 +58,25 @@ def streaming(folder):
     """Tag and score the test set once and 50 times over. Target: 1.3× the memory."""
     model = folder / "model.crf"
     run([*TRAIN, CORPUS / "train.txt.gz", "--pairs", "seen", "--max-iter", "4", "-m", model])
-    inputs = [copies(folder, "test", times) for times in (1, 50)]
-    for command in ("predict", "eval"):
-        runs = [run([*CRFTAG, command, "-m", model, path], into=os.devnull) for path in inputs]
-        compare(f"{command} on 1 and 50 copies", *runs)
+    # A child's peak starts at this process's, so another one makes the inputs.
+    with ProcessPoolExecutor(1) as pool:
+        for make, kind in ((copies, "copies"), (generate, "copies with new words")):
+            inputs = [pool.submit(make, folder, "test", times).result() for times in (1, 50)]
+            for command in ("predict", "eval"):
+                runs = [
+                    run([*CRFTAG, command, "-m", model, path], into=os.devnull) for path in inputs
+                ]
+                compare(f"{command} on 1 and 50 {kind}", *runs)
 
 
-def generate(folder):
+def generate(folder, name, times):
     """Write the corpus's tags and labels over and over, with words drawn from Zipf's law."""
-    path = folder / "growing.txt"
-    rows = [line.split() for line in text_of("train").splitlines()]
+    path = folder / f"growing-{name}-{times}.txt"
+    rows = [line.split() for line in text_of(name).splitlines()]
     lines = [b"%s%%d %s %s" % (row[1], row[1], row[2]) if row else b"" for row in rows]
     pattern, random = b"\n".join(lines) + b"\n", np.random.default_rng(0)
     tags = np.unique([row[1] for row in rows if row], return_inverse=True)[1]
-    times, words = -(-GROWING_TOKENS // len(tags)), set()
+    words = set()
     with open(path, "wb") as file:
         for _ in range(times):
             ranks = random.zipf(1.35, len(tags)) % 10**12
@@ -84,7 +90,8 @@ def bounded(folder, *flags):
     """Train under `ulimit -d`, which counts all of a process's memory but shared mapped files."""
     # L-BFGS gets half of the passes, which is enough to fill its history.
     flags = [*flags, "--max-iter", "16"]
-    command = [*TRAIN, generate(folder), *flags, "--temp-dir", folder, "-m", folder / "model.crf"]
+    corpus = generate(folder, "train", GROWING_COPIES)
+    command = [*TRAIN, corpus, *flags, "--temp-dir", folder, "-m", folder / "model.crf"]
     process = subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
