@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -26,6 +27,7 @@ from crftag.kernels.arrays import Offsets, Strings
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 KEEPS = ("columns", "weights", "documents", "comments")
 _DECLARATION = "global.columns"
+_MEMBER = re.compile(r"\d+$|\[.*")
 
 
 def declared_names(text: str) -> tuple[str, ...] | None:
@@ -126,7 +128,7 @@ def _block(lines: Lines, layout: Layout, notes: rows.Notes, source: Source) -> B
 
 
 def write(block: Block, tagged: Tagged) -> bytes:
-    """Fill the label column, and put any extra values in MISC."""
+    """Fill the label column, and put any extra values in MISC, in place of an earlier run's."""
     layout = block.layout
     if layout.label is None:
         raise _no_label_column(layout.names, block.sentences.source)
@@ -142,17 +144,38 @@ def write(block: Block, tagged: Tagged) -> bytes:
                 block.sentences.source,
             )
         edits[misc] = _added_to(block.cells.column(misc), tagged)
-    return splicing.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
+    text = splicing.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
+    return text if tagged.headers is None else _without_older_notes(text, block, tagged.headers)
 
 
 def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Strings | bytes]]:
+    extra = tagged.named_extra()
+    replaced = {_family(name) for name, _ in extra}
+
+    def kept(cell: str) -> str:
+        entries = [] if cell == "_" else cell.split("|")
+        return "".join(f"{entry}|" for entry in entries if _family(entry) not in replaced)
+
     ids, distinct = kernels.text.intern(misc)
-    empty = np.array([text == b"_" for text in distinct.to_bytes()], bool)[ids]
     parts: list[Strings | bytes] = []
-    for name, values in tagged.named_extra():
+    for name, values in extra:
         parts += [b"|", f"{name}=".encode(), values]
-    parts[0] = Strings.from_bytes([b"|", b""]).take(empty.astype(np.int64))
-    return np.where(empty, misc.starts, misc.ends), misc.ends, parts
+    parts[0] = Strings.from_texts(map(kept, distinct.to_texts())).take(ids)
+    return misc.starts, misc.ends, parts
+
+
+def _family(entry: str) -> str:
+    """Return an entry's name, spelt alike for `Best1` and `Best2`, or `P[X]` and `P[Y]`."""
+    return _MEMBER.sub("*", entry.partition("=")[0])
+
+
+def _without_older_notes(text: bytes, block: Block, headers: Strings) -> bytes:
+    """Drop each `# key = value` whose key comes again in the header below it."""
+    for key in re.findall(rb"# \w+ =", b"".join(headers.take(slice(1)).to_bytes())):
+        if key in block.lines.data:
+            rest = rb"[^\r\n]*(?:\r\n?|\n)"
+            text = re.sub(rb"(?<![^\r\n])%b%b(?=(?:#%b)*?%b)" % (key, rest, rest, key), b"", text)
+    return text
 
 
 relabel = splicing.relabelled

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from crftag.corpus.writing import write
 from crftag.errors import CorpusError
+from crftag.kernels.arrays import Strings
 
 CONLLU = (
     "# text = del mar\n"
@@ -41,6 +43,29 @@ def test_conllu_output_changes_only_the_label(corpus):
         "_",
         "P=0.5",
     ]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_tagging_conllu_again_replaces_the_values_of_the_first_run(corpus, newline):
+    def written(text, names, value):
+        (block,) = corpus(text.replace("\n", newline), labels="optional").blocks
+        extra = [Strings.from_texts([value])] * len(names)
+        headers = Strings.from_texts([f"# probability = {value}{newline}# nbest = {value}"])
+        output = write(block, Strings.from_texts(["X"]), "same", extra, headers, names)
+        return output.decode().replace(newline, "\n")
+
+    row = "1\ta\t_\tX\t_\t_\t0\troot\t_\tBest=own|P=own"
+    first = written(f"# text = a\n{row}\n\n", ["Confidence", "P[A]", "Best1", "Best2"], "0.1")
+    assert written(first, ["Confidence", "P[B]", "Best1"], "0.9") == (
+        "# text = a\n# probability = 0.9\n# nbest = 0.9\n"
+        f"{row}|Confidence=0.9|P[B]=0.9|Best1=0.9\n\n"
+    )
+
+
+def test_the_latest_predictions_in_csv_are_scored(corpus):
+    text = "sentence,word,Klasse,predicted,Confidence,predicted\n1,a,B-X,O,0.500,B-X\n"
+    layout = corpus(text, "a.csv", labels="scored").layout
+    assert (layout.label, layout.predicted) == (2, 5)
 
 
 def test_names_do_not_overwrite_parts_of_speech(corpus):

@@ -31,7 +31,9 @@ def with_predictions(
 def _up_to_predictions(layout: Layout, free: list[int], sample: Sample) -> list[int]:
     by_name = named("predicted", layout.names)
     if by_name is not None and layout.format == "csv" and by_name in free:
-        return free[: free.index(by_name) + 1]
+        # Each run of the tagger adds its own columns, and the last one counts.
+        latest = max(at for at in free if layout.names[at] == layout.names[by_name])
+        return [*free[: free.index(by_name)], latest]
     notes = (re.search(r"\bnbest = ([\d. ]+)", comment) for comment in sample.comments)
     paths = max((len(note[1].split()) for note in notes if note), default=0)
     free = free[: max(len(free) - paths, 1)]
