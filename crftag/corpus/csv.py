@@ -18,24 +18,37 @@ from crftag.corpus.detection import clues, roles
 from crftag.corpus.detection.misreadings import refuse_unlikely_roles
 from crftag.corpus.detection.preview import DOCUMENT_MARKER
 from crftag.corpus.detection.sample import SAMPLE_ROWS, Sample
-from crftag.corpus.detection.spreadsheets import find_header, sentence_column, split_row
+from crftag.corpus.detection.spreadsheets import (
+    ends_in_a_cell,
+    find_header,
+    sentence_column,
+    split_row,
+)
 from crftag.corpus.layout import Layout
 from crftag.corpus.records import Record
 from crftag.corpus.request import Request
 from crftag.corpus.source import Lines, Source
 from crftag.corpus.tagged import Tagged
 from crftag.display import counted, quoted
+from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
 
 KEEPS = ("columns", "documents")
 _QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
+_MOST_LINES_OF_A_ROW = 100
 
 
 class Row(NamedTuple):
+    """line: the last of its lines, where a label is added."""
+
     line: int
     cells: list[str]
     opens: bool
     document: bool
+
+    @property
+    def first_line(self) -> int:
+        return self.line - sum(cell.count("\n") for cell in self.cells)
 
 
 def read(source: Source, request: Request) -> Iterator[Block]:
@@ -52,15 +65,17 @@ def read(source: Source, request: Request) -> Iterator[Block]:
         start = len(pending)
         pending += rows.parse(map(lines.text, range(len(lines))), lines.first)
         opening = [at for at in range(start, len(pending)) if pending[at].opens]
-        whole = len(pending) if rows.ended else max(opening, default=0)
+        ended = rows.ended and not rows.unfinished
+        whole = len(pending) if ended else max(opening, default=0)
         if whole:
             block_lines = Lines.split(b"".join(held), first)
-            cut = len(block_lines) if rows.ended else pending[whole].line - first
+            cut = len(block_lines) if ended else pending[whole].first_line - first
             yield _block(block_lines.part(0, cut), pending[:whole], layout, source)
             held, first = [block_lines.part(cut, len(block_lines)).raw()], first + cut
             del pending[:whole]
         if len(pending) > limits.SENTENCE_TOKENS or sum(map(len, held)) > limits.SENTENCE_BYTES:
             raise limits.long_sentence(source.name, first)
+    rows.finish()
     if any(held):
         yield _block(Lines.split(b"".join(held), first), pending, layout, source)
 
@@ -82,12 +97,16 @@ class _Rows:
         named = (at for at, name in enumerate(layout.names) if clues.is_document_name(name))
         self._document_column = next(named, None)
         self._title: str | None = None
+        self._start = 0
+        self.unfinished: list[str] = []
         self.ended = True
 
     def parse(self, texts: Iterable[str], first: int) -> Iterator[Row]:
         layout = self._layout
         for line, text in enumerate(texts, first):
             cells = self._cells(text, line) if line > layout.top else []
+            if cells is None:
+                continue
             marker = DOCUMENT_MARKER in cells
             if marker or not any(map(str.strip, cells)) or tuple(cells) == layout.names:
                 self._document |= marker
@@ -104,22 +123,49 @@ class _Rows:
             self.ended = self._document = False
             yield row
 
-    def _cells(self, text: str, line: int) -> list[str]:
-        width = self._layout.width
+    def finish(self) -> None:
+        if self.unfinished:
+            raise self._unclosed()
+
+    def _cells(self, text: str, line: int) -> list[str] | None:
+        """Return the cells of the row that ends on this line, or None if it goes on."""
+        width, separator = self._layout.width, self._layout.separator
+        joined = "\n".join([*self.unfinished, text]) if self.unfinished else text
         try:
-            cells = split_row(text, self._layout.separator)
+            cells = split_row(joined, separator)
         except csv.Error:
-            raise self._source.error(
-                f"a quote is not closed: {quoted(text)}",
-                f"{_QUOTING} A cell cannot hold a line break; JSON Lines can.",
-                line,
-            ) from None
+            self._start = line - len(self.unfinished)
+            self.unfinished.append(text)
+            if len(self.unfinished) == _MOST_LINES_OF_A_ROW or not ends_in_a_cell(
+                joined, separator
+            ):
+                raise self._unclosed() from None
+            return None
+        if self.unfinished:
+            self._check_breaks(cells, text)
+            self.unfinished = []
         if self._layout.separator == "\t" or not any(map(str.strip, cells)):
             cells += [""] * (width - len(cells))
         if len(cells) < width or any(cells[width:]):
             problem = f"expected {counted(width, 'column')}, found {len(cells)}: {quoted(text)}"
             raise self._source.error(problem, f"Every row needs the same columns. {_QUOTING}", line)
         return cells[:width]
+
+    def _check_breaks(self, cells: Sequence[str], last: str) -> None:
+        """Two stray quotes must not swallow the rows between them."""
+        layout = self._layout
+        ends = (self.unfinished[0], last)
+        own_rows = all(text.count(layout.separator) >= layout.width - 1 for text in ends)
+        read = (layout.word, layout.label, layout.given, layout.predicted, *layout.inputs)
+        if own_rows or any("\n" in cell and at in read for at, cell in enumerate(cells)):
+            raise self._unclosed()
+
+    def _unclosed(self) -> CorpusError:
+        return self._source.error(
+            f"a quote is not closed: {quoted(self.unfinished[0])}",
+            f"{_QUOTING} A word, a label or an input cannot hold a line break.",
+            self._start,
+        )
 
 
 def _sample(layout: Layout, source: Source, request: Request) -> Sample:
@@ -130,6 +176,9 @@ def _sample(layout: Layout, source: Source, request: Request) -> Sample:
         second = len(rows) > 1 and rows[-1].opens
         if len(rows) == SAMPLE_ROWS or (request.tagging and rows and (second or parser.ended)):
             break
+    else:
+        if not source.preview_cut:
+            parser.finish()
     cells, opens = [row.cells for row in rows], [row.opens for row in rows]
     return Sample(source.name, rows[0].line if rows else None, cells, opens)
 
@@ -208,8 +257,13 @@ def relabel(block: Block, labels: Strings) -> bytes:
     columns = [block.cells.column(at) for at in range(layout.width)]
     columns[layout.label or 0] = labels
     rows = zip(*(column.to_texts() for column in columns), strict=True)
-    texts = (_joined(row, layout.separator) for row in rows)
-    return splicing.rewritten(block, zip(block.rows.tolist(), texts, strict=True))
+
+    def texts() -> Iterator[tuple[int, str]]:
+        for last, row in zip(block.rows.tolist(), rows, strict=True):
+            parts = _joined(row, layout.separator).split("\n")
+            yield from enumerate(parts, last + 1 - len(parts))
+
+    return splicing.rewritten(block, texts())
 
 
 def dump(records: Sequence[Record], first: Record) -> Iterator[str]:

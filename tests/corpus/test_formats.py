@@ -1,9 +1,13 @@
 """Each format other than plain columns: what is read, what is refused, what is written."""
 
+import csv
+import io
 import json
 
 import pytest
 
+from crftag.corpus import reading
+from crftag.corpus.converting import Converter
 from crftag.corpus.writing import write
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
@@ -190,3 +194,42 @@ def test_crfsuite_attributes(corpus):
 def test_a_faulty_file_is_refused(corpus, name, text, message):
     with pytest.raises(CorpusError, match=message):
         corpus(text, format=name)
+
+
+NOTED = 'sentence,note,word,label\n1,"a, b\n\n""c""",Ana,B-X\n1,,va,O\n2,"d\ne",ya,O\n'
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_cell_that_is_not_read_may_hold_line_breaks(corpus, newline):
+    read = corpus(NOTED.replace("\n", newline), "a.csv")
+    assert read.text == "Ana/B-X va/O | ya/O"
+    rows = list(csv.reader(io.StringIO(read.written().replace(newline, "\n"))))
+    assert [row[:-1] for row in rows] == list(csv.reader(io.StringIO(NOTED)))
+    assert [row[-1] for row in rows] == ["predicted", "X", "X", "X"]
+
+
+@pytest.mark.parametrize("block_tokens", range(1, 9))
+@pytest.mark.parametrize(
+    "text", [NOTED, "word,note,label\n" + 'a,"b\nc\nd",B-X\n\ne,"f\ng",O\n\n' * 3]
+)
+def test_rows_of_several_lines_are_converted_wherever_a_block_ends(tmp_path, text, block_tokens):
+    path = tmp_path / "a.csv"
+    path.write_text(text)
+    blocks = reading.read(path, block_tokens=block_tokens)
+    converted = b"".join(Converter(None, "iobes", None).convert(blocks))
+    assert converted.decode() == text.replace("B-X", "S-X")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '1,a,",O\n1,b,X,O\n1,c,",O\n',
+        '1,"a\nb",X,O\n',
+        '1,a,"X\n',
+        '1,a,"X"Y,O\n1,b,X,O\n',
+        '1,a,"' + "\n" * 100 + '",O\n',
+    ],
+)
+def test_a_stray_quote_swallows_no_row(corpus, rows):
+    with pytest.raises(CorpusError, match=":3: a quote is not closed"):
+        corpus("sentence,word,pos,label\n1,z,X,O\n" + rows, "a.csv")

@@ -29,6 +29,15 @@ def split_row(text: str, delimiter: str) -> list[str]:
     return [cell.strip(" ") or cell for cell in cells]
 
 
+def ends_in_a_cell(text: str, delimiter: str) -> bool:
+    """Whether all that is wrong with a row is that its last cell lacks the closing quote."""
+    try:
+        split_row(text + '"', delimiter)
+    except csv.Error:
+        return False
+    return True
+
+
 def find_header(source: Source) -> Layout | None:
     """Return the table's width, delimiter, names and top lines, or None for a file with no cell."""
     above: list[tuple[Layout, list[str]]] = []
