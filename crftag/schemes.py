@@ -137,7 +137,8 @@ def _rules(scheme: str) -> tuple[Flags, Flags]:
     if scheme == "iob1":
         return i | (b & _SAME), was_i | (was_b & (_SAME | ~b))
     if scheme == "iob2":
-        return b, was_b | was_i
+        # BIOS is IOB2 with S for a span of one token, and its spans are as well formed.
+        return b | s, was_b | was_i | was_s
     if scheme == "ioe1":
         return i | e, was_i | (was_e & _SAME)
     if scheme == "ioe2":
@@ -310,6 +311,8 @@ def choose(names: Sequence[str], steps: Offsets | None, tolerant: bool = False) 
         return faults, len(strangers(names, scheme)), segments and scheme == "iobes"
 
     fitting = [scheme for scheme in _LETTERS if not strangers(names, scheme)]
+    if steps is None and {"B", "S"} <= letters <= {"B", "I", "S"}:
+        fitting = ["iob2"]  # BIOS, in which IOBES could close no span
     scheme = min(fitting if steps is None and fitting else _LETTERS, key=misfit)
     faults, strays, _ = misfit(scheme)
     if tolerant and plain:

@@ -196,3 +196,15 @@ def test_steps_counted_in_pieces_add_up(monkeypatch):
     monkeypatch.setattr(schemes, "_PIECE_TOKENS", 2)
     assert schemes.count_steps(*labelled).tolist() == whole.tolist()
     assert whole.sum() == 11 + 4
+
+
+def test_bios_is_read_as_iob2_and_learnt_as_it_is():
+    names, ids, offsets = arrays("B-X I-X S-X O B-Y I-Y I-Y | S-Y S-Y B-X I-X")
+    assert schemes.detect(names, ids, offsets) == "none"
+    assert schemes.detect(names, ids, offsets, tolerant=True) == "iob2"
+    assert schemes.detect(names, tolerant=True) == "iob2"
+    assert schemes.count_faults(schemes.count_steps(names, ids, offsets), "iob2") == 0
+    for strict in (False, True):
+        found = schemes.spans(names, ids, offsets, "iob2", strict)
+        assert found.starts.tolist() == [0, 2, 4, 7, 8, 9]
+        assert found.ends.tolist() == [2, 3, 7, 8, 9, 11]
