@@ -156,6 +156,9 @@ class Census:
         for text, place in [*self.words.places.items(), *places.items()]:
             if not text.isascii() and (why := slips.in_decoding(text)):
                 yield Problem(*place, "encoding", f"{quoted(text)} looks wrongly decoded: {why}")
+        if what := slips.in_words(self.words.counts):
+            message = f"{what}; remove it, or the model will not know plain words"
+            yield Problem(*next(iter(self.words.places.values())), "word-column", message)
         for suspect, why in (
             (len(counts) == 1 and self.tokens > 20, "every token has the same label"),
             (len(counts) > max(len(self.words.counts), 20), "labels outnumber distinct words"),

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 
 from crftag import schemes
 from crftag.display import counted, quoted
 
 _HOW = {"label-case": "differs only in case or form from", "label-typo": "may be a typo for"}
+_ATTACHED = {
+    r"[a-z-]{2,12}:.+": "every word opens with a prefix",
+    r"\D\d+|\d{2,}": "every word is a character and a number",
+}
 
 
 def in_labels(counts: Counter[str], scheme: str) -> Iterator[tuple[str, str, str]]:
@@ -66,6 +71,15 @@ def _is_slip(typed: str, meant: str) -> bool:
         typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1)
     )
     return meant in swaps
+
+
+def in_words(words: Collection[str]) -> str:
+    """Return what all the words carry that text to be tagged will lack, or nothing."""
+    if len(words) >= 10 and not all(map(str.isdigit, words)):
+        for pattern, what in _ATTACHED.items():
+            if all(re.fullmatch(pattern, word) for word in words):
+                return f"{what}, as in {quoted(next(iter(words)))}"
+    return ""
 
 
 def in_decoding(text: str) -> str:

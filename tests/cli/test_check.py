@@ -103,3 +103,10 @@ def test_an_empty_file_is_an_error(capsys, tmp_path):
     (tmp_path / "a").write_text("# nothing = here\n\n")
     assert run(["check", str(tmp_path / "a")]) == 1
     assert "no sentences" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shape", ["en:{}", "{}0"])
+def test_what_is_attached_to_every_word_is_pointed_out(check, shape):
+    rows = "".join(f"{shape.format(char)}\tO\n" for char in "一二三四五六七八九十")
+    assert problems(check(rows)) == [(1, "word-column")]
+    assert problems(check(rows + "plain\tO\n")) == []
