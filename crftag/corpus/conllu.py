@@ -59,7 +59,7 @@ def _settle(source: Source, request: Request) -> Layout:
         "conllu", len(names), encoding=source.encoding, separator=separator, names=names
     )
     layout = roles.with_options(replace(layout, number=named("ID", names)), sample, request)
-    word = named("FORM", names) if layout.word is None else layout.word
+    word = _first_named(("FORM", *clues.WORD_NAMES), names) if layout.word is None else layout.word
     if word is None:
         raise sample.error("there is no FORM column", "Give the --word-column.")
     label = _label(names, sample, request) if layout.label is None else layout.label
@@ -70,12 +70,18 @@ def _settle(source: Source, request: Request) -> Layout:
     return with_inputs(layout, rest, sample, request)
 
 
+def _first_named(wanted: Sequence[str], names: Sequence[str]) -> int | None:
+    return next((at for name in wanted if (at := named(name, names)) is not None), None)
+
+
 def _label(names: Sequence[str], sample: Sample, request: Request) -> int | None:
     trained = request.trained
     if trained is not None and trained.format == "conllu" and trained.label_name:
         label = named(trained.label_name, names)
     elif "LABEL" in names:
         label = names.index("LABEL")
+    elif named("UPOS", names) is None:
+        label = _first_named(clues.LABEL_NAMES, names)
     elif len(request.known) > 1 and clues.are_span_labels(list(request.known)):
         label = None  # names or chunks are not to be held against parts of speech, or replace them
     else:

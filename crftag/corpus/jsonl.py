@@ -27,6 +27,7 @@ from crftag.kernels.arrays import Strings, offsets_of
 KEEPS = ("columns", "weights", "documents", "comments")
 _WORDS = ("tokens", "words")
 _LABELS = ("labels", "tags", "ner_tags")
+_LABEL_ENDINGS = ("tag", "tags", "label", "labels")
 _PREDICTIONS = ("predicted", "predictions", "prediction", "pred")
 _EXAMPLE = 'Write one object on each line, such as {"tokens": ["Hi"], "labels": ["O"]}.'
 
@@ -77,6 +78,7 @@ def _columns(
         if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value[:1])
     }
     usual = [str(options.word_column), trained.word_name if trained else None, *_WORDS]
+    usual += [key for key in lengths if key.lower() in (*clues.WORD_NAMES, "sentence")]
     word = next((key for key in usual if key in lengths), None)
     if word is None and options.word_column is None:
         raise sample.error(
@@ -125,6 +127,7 @@ def _with_labels(layout: Layout, sample: Sample, request: Request) -> Layout:
     found = [key for key in _LABELS if key in free]
     if not found and not request.tagging:
         found = [key for key in free if key.lower() in clues.LABEL_NAMES]
+        found = found or [key for key in free if key.lower().endswith(_LABEL_ENDINGS)]
     if trained is not None and trained.format == "jsonl" and trained.label_name in names:
         found = [trained.label_name]
     if len(found) == 1 or request.tagging:

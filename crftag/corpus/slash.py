@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,6 +20,9 @@ from crftag.kernels.arrays import Offsets, Strings
 
 KEEPS = ()
 relabel = splicing.relabelled
+# `[word/n word/n]nt` or `[word/n word/n]/nt`: People's Daily brackets the words of a long name.
+_CLOSING = re.compile(rb"\](?<=\w\])/?\w")
+_COMPOUND = re.compile(rb"(?<!\S)\[(?!/)((?:[^\s\]]+[ \t]+){0,30}[^\s\]]+/\w+)(\]/?\w+)(?!\S)")
 
 
 def read(source: Source, request: Request) -> Iterator[Block]:
@@ -26,10 +30,20 @@ def read(source: Source, request: Request) -> Iterator[Block]:
     labelled = not request.tagging or sum("/" in item[1:-1] for item in items) * 2 > len(items)
     layout = prose.layout_of("slash", labelled, source, request)
     for lines in source.chunks():
-        firsts, fields = kernels.text.split_fields(lines.content, False)
+        firsts, fields = kernels.text.split_fields(
+            _without_brackets(lines.content) if labelled else lines.content, False
+        )
         rows = np.repeat(np.arange(len(lines)), np.diff(firsts))
         columns = _split(fields, rows, lines, source) if labelled else [fields]
         yield prose.block_of(source, layout, lines, rows, columns)
+
+
+def _without_brackets(content: Strings) -> Strings:
+    """Put spaces in place of what marks a compound, so that all else keeps its offset."""
+    if b"]" not in content.data or not _CLOSING.search(content.data):
+        return content
+    data = _COMPOUND.sub(lambda match: b" " + match[1] + b" " * len(match[2]), content.data)
+    return Strings(data, content.starts, content.ends)
 
 
 def _split(items: Strings, rows: Offsets, lines: Lines, source: Source) -> list[Strings]:
@@ -44,7 +58,7 @@ def _split(items: Strings, rows: Offsets, lines: Lines, source: Source) -> list[
             "Give every word a slash and a label. For text without labels, give --format text.",
             lines.first + int(rows[faulty.argmax()]),
         )
-    return [Strings(items.data, items.starts, cuts), Strings(items.data, cuts + 1, items.ends)]
+    return [Strings(lines.data, items.starts, cuts), Strings(lines.data, cuts + 1, items.ends)]
 
 
 def write(block: Block, tagged: Tagged) -> bytes:
