@@ -93,7 +93,9 @@ def _comments(lines: Lines, dialect: Dialect, counts: Offsets, breaks: Flags) ->
         # Hashtags are common, and plainly tokens where they fill the columns.
         data = np.frombuffer(lines.data, np.uint8)
         hashed = np.flatnonzero(comments)
-        spaced = data.take(lines.content.starts[hashed] + 1, mode="clip") <= ord(" ")
+        after = lines.content.starts[hashed] + 1
+        after += data.take(after, mode="clip") == ord("#")
+        spaced = data.take(after, mode="clip") <= ord(" ")
         comments[hashed] = spaced | (counts[hashed] != layout.width)
     for index in np.flatnonzero(comments).tolist() if layout.number != 0 else ():
         opens = index == 0 or bool(breaks[index - 1] or comments[index - 1])

@@ -18,12 +18,7 @@ from crftag.corpus.detection import clues, roles
 from crftag.corpus.detection.misreadings import refuse_unlikely_roles
 from crftag.corpus.detection.preview import DOCUMENT_MARKER
 from crftag.corpus.detection.sample import SAMPLE_ROWS, Sample
-from crftag.corpus.detection.spreadsheets import (
-    ends_in_a_cell,
-    find_header,
-    sentence_column,
-    split_row,
-)
+from crftag.corpus.detection.spreadsheets import ends_in_a_cell, find_header, split_row
 from crftag.corpus.layout import Layout
 from crftag.corpus.records import Record
 from crftag.corpus.request import Request
@@ -110,10 +105,11 @@ class _Rows:
             marker = DOCUMENT_MARKER in cells
             if marker or not any(map(str.strip, cells)) or tuple(cells) == layout.names:
                 self._document |= marker
-                self.ended |= layout.number is None or any(map(str.strip, cells))
+                named = layout.number is not None and not layout.counting
+                self.ended |= not named or any(map(str.strip, cells))
                 continue
             if layout.number is not None and cells[layout.number].strip():
-                self.ended |= cells[layout.number] != self._sentence
+                self.ended |= self._opens(cells[layout.number])
                 self._sentence = cells[layout.number]
             title = "" if self._document_column is None else cells[self._document_column].strip()
             if title and title != self._title:
@@ -122,6 +118,11 @@ class _Rows:
             row = Row(line, cells, self.ended, self._document)
             self.ended = self._document = False
             yield row
+
+    def _opens(self, number: str) -> bool:
+        if self._layout.counting:
+            return number in ("0", "1") and (self._sentence, number) != ("0", "1")
+        return number != self._sentence
 
     def finish(self) -> None:
         if self.unfinished:
@@ -188,14 +189,18 @@ def _settle(layout: Layout, source: Source, request: Request) -> Layout:
     if not sample.rows:
         raise source.error("there is a header but no token", "Add the sentences.", layout.top)
     if layout.number is None:
-        layout = replace(layout, number=sentence_column(layout, sample, request))
+        layout = replace(layout, number=roles.sentence_column(layout, sample, request))
         sample = _sample(layout, source, request)
-    if layout.number is None and sum(sample.opens) == 1 and len(sample.rows) > 200:
+    unnamed = layout.number is None
+    layout = roles.assign(layout, sample, request)
+    if unnamed and layout.number is not None:
+        layout = replace(layout, counting=True)
+        sample = _sample(layout, source, request)
+    if unnamed and sum(sample.opens) == 1 and len(sample.rows) > 200:
         raise sample.error(
             "nothing tells where a sentence ends",
             'Add a column named "sentence", or an empty row after each sentence.',
         )
-    layout = roles.assign(layout, sample, request)
     refuse_unlikely_roles(layout, sample, request)
     names = [
         nfc(layout.names[at]) if layout.names and at is not None else None
@@ -203,8 +208,9 @@ def _settle(layout: Layout, source: Source, request: Request) -> Layout:
     ]
     remark = "an empty row ends a sentence"
     if layout.number is not None:
-        remark = f"sentences in {layout.place(layout.number)}"
-    return replace(layout, word_name=names[0], label_name=names[1], remark=remark)
+        remark = f"{'token numbers' if unnamed else 'sentences'} in {layout.place(layout.number)}"
+    layout = replace(layout, word_name=names[0], label_name=names[1], remark=remark)
+    return roles.with_rival_labels(layout, sample, request)
 
 
 def _block(lines: Lines, rows: Sequence[Row], layout: Layout, source: Source) -> Block:

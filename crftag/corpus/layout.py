@@ -36,6 +36,7 @@ class Layout:
 
     The members from `encoding` on are accidents of one file. A model does not store them.
     top: how many lines the titles and the header take.
+    counting: in CSV, whether `number` counts the tokens and not the sentences.
     segmenting: whether the labels will mark the words of running text.
     """
 
@@ -56,6 +57,7 @@ class Layout:
     given: int | None = field(default=None, compare=False)
     predicted: int | None = field(default=None, compare=False)
     top: int = field(default=0, compare=False)
+    counting: bool = field(default=False, compare=False)
     segmenting: bool = field(default=False, compare=False)
     remark: str = field(default="", compare=False)
 

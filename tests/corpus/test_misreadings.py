@@ -100,3 +100,90 @@ def test_sentences_of_one_length_are_not_tagged_as_columns(corpus, text):
 def test_text_to_be_segmented_may_open_with_a_hash(corpus):
     model = corpus("我们 住\n", format="segmented")
     assert corpus("# 我们\n", labels="optional", model=model).text == "# 我 们"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "0,Ana,B-X\n1,va,O\n2,hoy,O\n0,ya,O\n1,no,O\n",
+        "1,Ana,B-X\n2,va,O\n3,hoy,O\n1,ya,O\n2,no,O\n",
+        "0,Ana,B-X\n1,va,O\n2,hoy,O\n,,\n3,ya,O\n4,no,O\n",
+    ],
+)
+def test_token_numbers_in_csv_do_not_make_each_token_a_sentence(corpus, rows):
+    text = "id,word,label\n" + rows
+    assert corpus(text, "a.csv").text == "Ana/B-X va/O hoy/O | ya/O no/O"
+    assert corpus(text, "a.csv", labels="optional").text == "Ana va hoy | ya no"
+
+
+def test_an_index_of_rows_does_not_tell_where_sentences_end(corpus):
+    with pytest.raises(CorpusError, match="nothing tells where a sentence ends"):
+        corpus(",word,label\n" + "".join(f"{row},a,O\n" for row in range(300)), "a.csv")
+
+
+@pytest.mark.parametrize("header", ["", "post_id\ttoken\tlabel\n"])
+def test_sentence_numbers_without_blank_lines_point_to_csv(corpus, header):
+    text = header + "".join(f"{n}\t{word}\tO\n" for n in range(7, 14) for word in "我住这")
+    with pytest.raises(CorpusError, match="--format csv"):
+        corpus(text)
+    assert corpus(text, format="csv").text == " | ".join(["我/O 住/O 这/O"] * 7)
+
+
+@pytest.mark.parametrize(
+    ("row", "word"), [("1-{0}\t{0}0-{0}3\t{1}\tO\n", 3), ("O\t{0}0\t{0}3\t{1}\n", 4)]
+)
+def test_offsets_are_not_taken_for_words(corpus, row, word):
+    text = "".join(row.format(*each) for each in enumerate(["we", "row", "to", "the", "pier"], 1))
+    with pytest.raises(CorpusError, match="--word-column"):
+        corpus(text)
+    assert corpus(text, word_column=word).text == "we/O row/O to/O the/O pier/O"
+
+
+def test_layers_of_names_under_a_header_of_their_own(corpus):
+    text = "TOKEN\tCOARSE\tFINE\tNESTED\tMISC\n"
+    text += "# page = 1\nKiel\tB-loc\tB-town\tO\t_\nja\tO\tO\tO\t_\n"
+    read = corpus(text)
+    assert read.text == "Kiel/B-loc ja/O"
+    assert "--label-column 3 would" in read.layout.describe()
+
+
+def test_unread_span_labels_in_csv_are_pointed_out(corpus):
+    read = corpus("sentence,word,tag,ner\n1,Kiel,NNP,B-LOC\n", "a.csv")
+    assert "--label-column 4" in read.layout.describe()
+
+
+def test_a_comment_may_open_with_two_hashes_and_hold_a_tab(corpus):
+    text = "## s1\tsee <Kiel:LC>\nsee\tO\n##\tO\n\n##\tO\n##el\tB-LC\n"
+    assert corpus(text).text == "see/O ##/O | ##/O ##el/B-LC"
+
+
+def test_a_column_for_each_predicate_is_not_called_running_text(corpus):
+    text = "".join(f"doc/a word lemma{' arg' * n}\n" * 8 + "\n" for n in range(4))
+    with pytest.raises(CorpusError, match="expected 4 columns, found 5"):
+        corpus(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("去/v  [南山/ns  小学/n]nt  看/v\n", "去/v 南山/ns 小学/n 看/v"),
+        ("[南山/ns 小学/n]/nt [/w 好/a ]/w [东湖/ns]ns\n", "南山/ns 小学/n [/w 好/a ]/w 东湖/ns"),
+        ("[/( a[1]/NN [sic]/FW ]/)\n", "[/( a[1]/NN [sic]/FW ]/)"),
+    ],
+)
+def test_brackets_around_a_compound_are_no_part_of_its_words_or_labels(corpus, text, expected):
+    assert corpus(text).text == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"text": ["a"], "label": ["O"]}\n',
+        '{"Token": ["a"], "tag": ["O"]}\n',
+        '{"sentence": ["a"], "lemmas": ["b"], "slot_labels": ["O"]}\n',
+        "# global.columns = ID FORM NER\n1\ta\tO\n",
+        "# global.columns = text ner\na\tO\n",
+    ],
+)
+def test_words_and_labels_are_found_by_other_usual_names(corpus, text):
+    assert corpus(text).text == "a/O"

@@ -28,7 +28,7 @@ def is_comment(text: str, opens: bool, layout: Layout, look: str) -> bool:
     fields, parts = split(text, layout.separator), split(text, " ")
     if len(fields) == layout.width:
         label = fields[-1 if layout.label is None else layout.label]
-        remark = parts[0] == "#" or (len(parts) > 2 and all(map(clues.is_prose, parts[1:])))
+        remark = parts[0] in ("#", "##") or (len(parts) > 2 and all(map(clues.is_prose, parts[1:])))
         return opens and remark and not _may_be_label(label, look)
     if len(parts) == 1:
         return not text[1:].isalnum() and (opens or len(text) > 1)

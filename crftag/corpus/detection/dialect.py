@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 from typing import NamedTuple
 
 from crftag.corpus import limits
@@ -91,22 +90,9 @@ def _settled(rows: list[Row], hashed: list[Row], source: Source, request: Reques
     sample = Sample(source.name, rows[0].number, table, opens, [row.text for row in hashed])
     layout = roles.assign(layout, sample, request)
     misreadings.refuse_unlikely_roles(layout, sample, request)
-    layout = _with_rival_labels(layout, sample, request)
+    layout = roles.with_rival_labels(layout, sample, request)
     look = comments.look_of(sample.column(-1 if layout.label is None else layout.label))
     return Dialect(layout, header_text, look, quoted)
-
-
-def _with_rival_labels(layout: Layout, sample: Sample, request: Request) -> Layout:
-    """Point out span labels that go unread, such as the outer layer of nested names."""
-    if request.labels != "required" or request.trained or request.options.label_column is not None:
-        return layout
-    for at in reversed(range(layout.width)):
-        if at not in (layout.word, layout.label, *layout.inputs):
-            values = sample.column(at)
-            if clues.are_span_labels(values) and any(len(value) > 2 for value in values):
-                hint = f"--label-column {at + 1} would pick other labels"
-                return replace(layout, remark="; ".join(filter(None, [layout.remark, hint])))
-    return layout
 
 
 def _width(table: list[list[str]], rows: list[Row], source: Source) -> int:

@@ -53,10 +53,23 @@ def _is_header(row: Row, below: Sequence[Row], request: Request) -> bool:
     like_token = names[-1].isupper() and names[0].islower()
     if clues.is_header(names):
         return over_spans or not like_token
+    if names[0].lower() in clues.WORD_NAMES and _heads_inner_spans(names, below):
+        return True
     # Names in any language stand out above span labels.
     enough = request.tagging or len(below) >= _ROWS_TO_STAND_OUT
     wordy = names[-1].isalpha() and len(names[-1]) > 2 and names[-1].isupper() <= names[0].isupper()
     return over_spans and enough and wordy and len(names) == len(names_in(below[0]))
+
+
+def _heads_inner_spans(names: Sequence[str], below: Sequence[Row]) -> bool:
+    """Whether a name stands above span labels in a column before the last."""
+    table = [names_in(row) for row in below[:_ROWS_TO_STAND_OUT]]
+    if any(len(fields) != len(names) for fields in table):
+        return False
+    return any(
+        len(name) > 2 and not clues.is_span_label(name) and all(map(clues.is_span_label, values))
+        for name, *values in list(zip(names, *table, strict=True))[1:-1]
+    )
 
 
 def _are_titles(titles: Sequence[Row], body: Sequence[Row]) -> bool:

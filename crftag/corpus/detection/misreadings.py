@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from crftag.corpus.detection import clues
 from crftag.corpus.detection.preview import Row
+from crftag.corpus.detection.roles import sentence_column
 from crftag.corpus.detection.sample import Sample
 from crftag.corpus.layout import Layout
 from crftag.corpus.request import Request
@@ -63,6 +65,8 @@ def _is_running_text(rows: Sequence[Row], request: Request) -> bool:
     widths = Counter(len(row.parts) for row in rows)
     if len(widths) == 1 and request.options.format == "columns":
         return False
+    if len(widths) > 1 and _is_table_by_sentence(rows):
+        return False
     long = [row for row in rows if len(row.parts) > 1]
     if not long:
         return request.tagging and clues.is_unspaced_text(rows[0].text)
@@ -75,6 +79,12 @@ def _is_running_text(rows: Sequence[Row], request: Request) -> bool:
     if len(widths) > 1:
         return wordy and max(widths) > 3 and max(widths.values()) < 0.8 * len(rows)
     return request.tagging and _are_unexpected(rows, wordy, request)
+
+
+def _is_table_by_sentence(rows: Sequence[Row]) -> bool:
+    """Whether the width changes only between sentences, as with a column for each predicate."""
+    steady = [len(a.parts) == len(b.parts) for a, b in pairwise(rows) if not b.opens]
+    return len(steady) >= _ENOUGH_ROWS and all(steady)
 
 
 def _has_label(row: Row, request: Request) -> bool:
@@ -121,6 +131,7 @@ def refuse_unlikely_roles(layout: Layout, sample: Sample, request: Request) -> N
     if options.word_column is None and not any(column.place for column in request.columns):
         _refuse_ids_as_words(layout, sample, request)
     _refuse_sentences_as_tokens(layout, sample)
+    _refuse_unread_sentence_ids(layout, sample, request)
     if layout.label is None or request.tagging or options.label_column is not None:
         return
     gold, place = sample.column(layout.label), layout.place(layout.label)
@@ -140,23 +151,40 @@ def refuse_unlikely_roles(layout: Layout, sample: Sample, request: Request) -> N
 
 
 def _refuse_ids_as_words(layout: Layout, sample: Sample, request: Request) -> None:
-    if layout.word != 0 or layout.width < 3 or len(sample.rows) < 5:
+    if layout.word is None or layout.width < 3 or len(sample.rows) < 5:
         return
-    words = sample.column(0)
+    words, place = sample.column(layout.word), layout.place(layout.word)
     remedy = "Give the --word-column, or --format csv if it numbers the sentences."
     numbers = all(clues.is_whole(word) or clues.is_between_tokens(word) for word in words)
-    if numbers and clues.mostly(sample.column(1), str.islower):
-        raise sample.error("column 1 holds only numbers, yet does not count the tokens", remedy)
+    lowered = layout.word == 0 and clues.mostly(sample.column(1), str.islower)
+    if numbers and (lowered or _has_words_elsewhere(layout, sample)):
+        raise sample.error(f"{place} holds only numbers, yet does not count the tokens", remedy)
     inner = [at for at, opens in enumerate(sample.opens) if not opens]
     constant = len(inner) > 2 and all(words[at] == words[at - 1] for at in inner)
     # Input to be tagged may well open with `ha ha ha ha ha`, and scoring does without the words.
     if constant and request.labels == "required" and _has_words_elsewhere(layout, sample):
-        raise sample.error("column 1 is the same for all the tokens of a sentence", remedy)
+        raise sample.error(f"{place} is the same for all the tokens of a sentence", remedy)
 
 
 def _has_words_elsewhere(layout: Layout, sample: Sample) -> bool:
-    others = (sample.column(at) for at in range(1, layout.width) if at != layout.label)
+    taken = (layout.word, layout.label, layout.predicted, layout.given)
+    others = (sample.column(at) for at in range(layout.width) if at not in taken)
     return any(len(set(values)) > 2 and any(map(clues.is_word_like, values)) for values in others)
+
+
+def _refuse_unread_sentence_ids(layout: Layout, sample: Sample, request: Request) -> None:
+    """Refuse a column file that would be one long sentence, though a column tells them apart."""
+    unbroken = sum(sample.opens) == 1 and len(sample.rows) >= _ENOUGH_ROWS
+    if layout.format != "columns" or request.tagging or not unbroken:
+        return
+    at = sentence_column(layout, sample, request)
+    if at is None or at in (layout.word, layout.label, layout.number, layout.weight):
+        return
+    if 1 < len(set(sample.column(at))) < len(sample.rows) / 2:
+        raise sample.error(
+            f"no blank line ends a sentence, and {layout.place(at)} seems to number them",
+            "Give --format csv, or put a blank line after each sentence.",
+        )
 
 
 def _refuse_sentences_as_tokens(layout: Layout, sample: Sample) -> None:

@@ -94,6 +94,33 @@ def with_clues(layout: Layout, sample: Sample) -> Layout:
     )
 
 
+def with_rival_labels(layout: Layout, sample: Sample, request: Request) -> Layout:
+    """Point out span labels that go unread, such as the outer layer of nested names."""
+    if request.labels != "required" or request.trained or request.options.label_column is not None:
+        return layout
+    rivals = [
+        str(at + 1)
+        for at in range(layout.width)
+        if at not in (layout.word, layout.label, *layout.inputs)
+        and clues.are_span_labels(values := sample.column(at))
+        and any(len(value) > 2 for value in values)
+    ]
+    hint = f"--label-column {' or '.join(rivals[:3])} would pick other labels" if rivals else ""
+    return replace(layout, remark="; ".join(filter(None, [layout.remark, hint])))
+
+
+def sentence_column(layout: Layout, sample: Sample, request: Request) -> int | None:
+    """Return an early column whose values have a number, and each last for one run of rows."""
+    for at in range(min(layout.width - (1 if request.tagging else 2), 2)):
+        values = sample.column(at)
+        pairs = zip(["", *values], values, strict=False)
+        changes = [new for old, new in pairs if new and new != old]
+        numbered = all(any(map(str.isdigit, value)) for value in changes)
+        if values[0] and numbered and len(set(changes)) == len(changes) < max(len(values), 2):
+            return at
+    return None
+
+
 def _as_trained(layout: Layout, free: list[int], sample: Sample, request: Request) -> Layout | None:
     """Return the training corpus's layout, if the rows have it, with or without their labels."""
     trained = request.trained
@@ -198,12 +225,9 @@ def _label(layout: Layout, free: list[int], sample: Sample, request: Request) ->
 def _of_spans(free: list[int], others: list[int], sample: Sample) -> int | None:
     """Find span labels that come first, or before columns that are mostly blank."""
     spans = [at for at in others if clues.are_span_labels(sample.column(at))]
-    if (
-        spans
-        and spans[-1] != free[0]
-        and clues.mostly(sample.column(others[-1]), clues.is_placeholder)
-    ):
-        return spans[-1]
+    inner = [at for at in spans if at != free[0]]
+    if inner and clues.mostly(sample.column(others[-1]), clues.is_placeholder):
+        return inner[0]  # later ones are finer or nested layers
     first = sample.column(free[0])
     plain = first.count("O") > 1 or any(len(value) > 1 for value in first)
     return free[0] if free[0] in spans and plain else None

@@ -1,4 +1,4 @@
-"""Finding the delimiter, the header and the sentence column of a CSV file."""
+"""Finding the delimiter and the header of a CSV file."""
 
 from __future__ import annotations
 
@@ -10,9 +10,7 @@ from crftag.corpus import limits
 from crftag.corpus.detection import clues
 from crftag.corpus.detection.headers import MOST_TITLES
 from crftag.corpus.detection.preview import unquoted
-from crftag.corpus.detection.sample import Sample
 from crftag.corpus.layout import Layout
-from crftag.corpus.request import Request
 from crftag.corpus.source import Source
 
 _DELIMITERS = ",;\t|"
@@ -99,15 +97,3 @@ def _heads(above: Sequence[str], below: Sequence[str]) -> bool:
 def _named(layout: Layout, names: Sequence[str]) -> Layout:
     number = next((at for at, name in enumerate(names) if clues.is_sentence_name(name)), None)
     return replace(layout, names=tuple(names), number=number)
-
-
-def sentence_column(layout: Layout, sample: Sample, request: Request) -> int | None:
-    """Return an early column whose values have a number, and each last for one run of rows."""
-    for at in range(min(layout.width - (1 if request.tagging else 2), 2)):
-        values = sample.column(at)
-        pairs = zip(["", *values], values, strict=False)
-        changes = [new for old, new in pairs if new and new != old]
-        numbered = all(any(map(str.isdigit, value)) for value in changes)
-        if values[0] and numbered and len(set(changes)) == len(changes) < max(len(values), 2):
-            return at
-    return None
