@@ -145,6 +145,8 @@ def test_layers_of_names_under_a_header_of_their_own(corpus):
     read = corpus(text)
     assert read.text == "Kiel/B-loc ja/O"
     assert "--label-column 3 would" in read.layout.describe()
+    output = corpus(text, labels="optional", model=read).written()
+    assert corpus(output, labels="predicted", model=read).text == "Kiel/X ja/X"
 
 
 def test_unread_span_labels_in_csv_are_pointed_out(corpus):

@@ -62,13 +62,16 @@ def _is_header(row: Row, below: Sequence[Row], request: Request) -> bool:
 
 
 def _heads_inner_spans(names: Sequence[str], below: Sequence[Row]) -> bool:
-    """Whether a name stands above span labels in a column before the last."""
+    """Whether a name stands above span labels in a column before the last.
+
+    The rows may be wider than the header, as they are once a tagger has added to them.
+    """
     table = [names_in(row) for row in below[:_ROWS_TO_STAND_OUT]]
-    if any(len(fields) != len(names) for fields in table):
+    if any(len(fields) < len(names) for fields in table):
         return False
     return any(
         len(name) > 2 and not clues.is_span_label(name) and all(map(clues.is_span_label, values))
-        for name, *values in list(zip(names, *table, strict=True))[1:-1]
+        for name, *values in list(zip(names, *table, strict=False))[1:-1]
     )
 
 
