@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -122,7 +123,10 @@ class _Rows:
     def _opens(self, number: str) -> bool:
         if self._layout.counting:
             return number in ("0", "1") and (self._sentence, number) != ("0", "1")
-        return number != self._sentence
+        if number == self._sentence:
+            return False
+        # An input method may type some digits in full width.
+        return normalize("NFKC", number) != normalize("NFKC", self._sentence or "")
 
     def finish(self) -> None:
         if self.unfinished:

@@ -189,3 +189,8 @@ def test_brackets_around_a_compound_are_no_part_of_its_words_or_labels(corpus, t
 )
 def test_words_and_labels_are_found_by_other_usual_names(corpus, text):
     assert corpus(text).text == "a/O"
+
+
+def test_a_sentence_number_is_the_same_in_full_width(corpus):
+    text = "sentence,word,label\n\uff11,a,O\n1,b,O\n2,c,O\n"
+    assert corpus(text, "a.csv").text == "a/O b/O | c/O"
