@@ -1,10 +1,16 @@
 """Each format other than plain columns: what is read, what is refused, what is written."""
 
+import csv
+import io
 import json
 
 import pytest
 
+from crftag.corpus import reading
+from crftag.corpus.converting import Converter
+from crftag.corpus.writing import write
 from crftag.errors import CorpusError
+from crftag.kernels.arrays import Strings
 
 CONLLU = (
     "# text = del mar\n"
@@ -41,6 +47,29 @@ def test_conllu_output_changes_only_the_label(corpus):
         "_",
         "P=0.5",
     ]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_tagging_conllu_again_replaces_the_values_of_the_first_run(corpus, newline):
+    def written(text, names, value):
+        (block,) = corpus(text.replace("\n", newline), labels="optional").blocks
+        extra = [Strings.from_texts([value])] * len(names)
+        headers = Strings.from_texts([f"# probability = {value}{newline}# nbest = {value}"])
+        output = write(block, Strings.from_texts(["X"]), "same", extra, headers, names)
+        return output.decode().replace(newline, "\n")
+
+    row = "1\ta\t_\tX\t_\t_\t0\troot\t_\tBest=own|P=own"
+    first = written(f"# text = a\n{row}\n\n", ["Confidence", "P[A]", "Best1", "Best2"], "0.1")
+    assert written(first, ["Confidence", "P[B]", "Best1"], "0.9") == (
+        "# text = a\n# probability = 0.9\n# nbest = 0.9\n"
+        f"{row}|Confidence=0.9|P[B]=0.9|Best1=0.9\n\n"
+    )
+
+
+def test_the_latest_predictions_in_csv_are_scored(corpus):
+    text = "sentence,word,Klasse,predicted,Confidence,predicted\n1,a,B-X,O,0.500,B-X\n"
+    layout = corpus(text, "a.csv", labels="scored").layout
+    assert (layout.label, layout.predicted) == (2, 5)
 
 
 def test_names_do_not_overwrite_parts_of_speech(corpus):
@@ -165,3 +194,42 @@ def test_crfsuite_attributes(corpus):
 def test_a_faulty_file_is_refused(corpus, name, text, message):
     with pytest.raises(CorpusError, match=message):
         corpus(text, format=name)
+
+
+NOTED = 'sentence,note,word,label\n1,"a, b\n\n""c""",Ana,B-X\n1,,va,O\n2,"d\ne",ya,O\n'
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_cell_that_is_not_read_may_hold_line_breaks(corpus, newline):
+    read = corpus(NOTED.replace("\n", newline), "a.csv")
+    assert read.text == "Ana/B-X va/O | ya/O"
+    rows = list(csv.reader(io.StringIO(read.written().replace(newline, "\n"))))
+    assert [row[:-1] for row in rows] == list(csv.reader(io.StringIO(NOTED)))
+    assert [row[-1] for row in rows] == ["predicted", "X", "X", "X"]
+
+
+@pytest.mark.parametrize("block_tokens", range(1, 9))
+@pytest.mark.parametrize(
+    "text", [NOTED, "word,note,label\n" + 'a,"b\nc\nd",B-X\n\ne,"f\ng",O\n\n' * 3]
+)
+def test_rows_of_several_lines_are_converted_wherever_a_block_ends(tmp_path, text, block_tokens):
+    path = tmp_path / "a.csv"
+    path.write_text(text)
+    blocks = reading.read(path, block_tokens=block_tokens)
+    converted = b"".join(Converter(None, "iobes", None).convert(blocks))
+    assert converted.decode() == text.replace("B-X", "S-X")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '1,a,",O\n1,b,X,O\n1,c,",O\n',
+        '1,"a\nb",X,O\n',
+        '1,a,"X\n',
+        '1,a,"X"Y,O\n1,b,X,O\n',
+        '1,a,"' + "\n" * 100 + '",O\n',
+    ],
+)
+def test_a_stray_quote_swallows_no_row(corpus, rows):
+    with pytest.raises(CorpusError, match=":3: a quote is not closed"):
+        corpus("sentence,word,pos,label\n1,z,X,O\n" + rows, "a.csv")
