@@ -194,3 +194,9 @@ def test_words_and_labels_are_found_by_other_usual_names(corpus, text):
 def test_a_sentence_number_is_the_same_in_full_width(corpus):
     text = "sentence,word,label\n\uff11,a,O\n1,b,O\n2,c,O\n"
     assert corpus(text, "a.csv").text == "a/O b/O | c/O"
+
+
+@pytest.mark.parametrize("name", ["sentence_id", "Sentence #", "sid"])
+def test_sentences_of_the_same_text_are_told_apart_by_their_ids(corpus, name):
+    text = f"sentence,{name},word,label\nHi,1,Hi,O\nHi,2,Hi,O\n"
+    assert corpus(text, "a.csv").text == "Hi/O | Hi/O"

@@ -17,8 +17,9 @@ OTHER_NAMES = (
     *("pred", "predicted", "prediction", "guess"),
 )
 _ENDINGS = ("", "id", "idx", "index", "no", "nr", "num", "number")
+SENTENCE_NOUNS = ("sentence", "sent", "utterance")
 _SENTENCE_NAMES = {"sid", "seqid", "sequenceid"} | {
-    noun + ending for noun in ("sentence", "sent", "utterance") for ending in _ENDINGS
+    noun + ending for noun in SENTENCE_NOUNS for ending in _ENDINGS
 }
 _DOCUMENT_NAMES = {noun + ending for noun in ("doc", "document") for ending in _ENDINGS}
 

@@ -95,5 +95,7 @@ def _heads(above: Sequence[str], below: Sequence[str]) -> bool:
 
 
 def _named(layout: Layout, names: Sequence[str]) -> Layout:
-    number = next((at for at, name in enumerate(names) if clues.is_sentence_name(name)), None)
+    found = [at for at, name in enumerate(names) if clues.is_sentence_name(name)]
+    # Beside `sentence_id`, a plain `sentence` holds the text, which two sentences may share.
+    number = min(found, key=lambda at: names[at].lower() in clues.SENTENCE_NOUNS, default=None)
     return replace(layout, names=tuple(names), number=number)
