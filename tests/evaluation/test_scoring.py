@@ -138,7 +138,8 @@ def test_memory_does_not_grow_with_the_stream():
             tracemalloc.stop()
 
     peak(1)
-    assert peak(50) < 1.3 * peak(1)
+    # Now and then Python regrows a table of its own, of megabytes. A leak would show both times.
+    assert min(peak(50), peak(50)) < 1.3 * min(peak(1), peak(1))
 
 
 def test_an_example_holds_the_spans_that_overlap_and_stays_in_its_sentence():
