@@ -57,19 +57,19 @@ class Seen:
         hashes = np.concatenate([self._hashes, hashes])
         counted = np.concatenate([self._counted, counted])
 
-        table = Table()
+        table = Table(len(hashes))
         rows = np.where(counted, table.add(hashes)[0], np.int32(-1))
         sought = np.full(len(rows), -1, np.int32)
         sought[past:] = np.where(present, table.find(wanted), -1)
         latest = kernels.hashing.latest(rows, sought, len(table))[past:]
 
-        opened = np.zeros(sentences.tokens, np.int64)
+        # The earliest token that each may look back to, and after them the next block's first.
+        earliest = np.arange(past - options["window"], len(rows) + 1 - options["window"])
+        earliest[: max(options["window"] - past, 0)] = 0
         if sentences.documents is not None:
             starts = sentences.offsets[:-1][sentences.documents]
-            opened[starts] = starts + past
-        opened = np.maximum.accumulate(opened)
-        passed = latest >= np.maximum(opened, np.arange(past, len(rows)) - options["window"])
-
-        kept = max(opened.max(initial=0), len(rows) - options["window"])
+            earliest[starts] = starts + past
+            np.maximum.accumulate(earliest, out=earliest)
+        passed, kept = latest >= earliest[:-1], earliest[-1]
         self._hashes, self._counted = hashes[kept:], counted[kept:]
         return Kinds(passed.astype(np.uint64), lambda tokens: Values.tested(passed[tokens]))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -18,7 +18,7 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError, LimitError
-from crftag.features.context import Context, Kinds
+from crftag.features.context import Context, Kinds, Reader
 from crftag.features.growing import Growing
 from crftag.features.keys import Keys, keys_of
 from crftag.features.knowledge import vectors_of
@@ -79,9 +79,10 @@ class Extractor:
             self._clear_cache()
         cells = np.empty((len(self._plan.sources), sentences.tokens), np.int32)
         tokens = Tokens(np.ascontiguousarray(sentences.offsets, np.int64), cells)
+        read = cache(partial(self._read, cells))
         try:
             for number in range(len(cells)):
-                self._fill(number, sentences, cells)
+                self._fill(number, sentences, read, cells[number])
         except BaseException:
             self._clear_cache()  # It may hold tokens whose values were never computed.
             raise
@@ -99,10 +100,10 @@ class Extractor:
             self._vectors(tokens) if self._plan.dense else None,
         )
 
-    def _fill(self, number: int, sentences: Sentences, cells: Ids) -> None:
+    def _fill(self, number: int, sentences: Sentences, read: Reader, out: Ids) -> None:
         """Set each token's first cell for one source, computing the fields of new values."""
         source, (table, firsts) = self._plan.sources[number], self._caches[number]
-        kinds = self._kinds(source, sentences, cells)
+        kinds = self._kinds(source, sentences, read)
         rows, new = table.add(kinds.keys)
         if len(new):
             try:
@@ -110,9 +111,9 @@ class Extractor:
             except CorpusError:
                 raise _first_error(source, kinds.values, new, sentences) from None
             firsts.extend(self._store(fields, len(new)))
-        np.take(firsts.view, rows, out=cells[number], mode="clip")
+        firsts.view.take(rows, out=out, mode="clip")
 
-    def _kinds(self, source: Source, sentences: Sentences, cells: Ids) -> Kinds:
+    def _kinds(self, source: Source, sentences: Sentences, read: Reader) -> Kinds:
         origin = source.origin
         if isinstance(origin, int):
             column = sentences.columns[origin]
@@ -121,7 +122,7 @@ class Extractor:
             make = OPERATIONS[origin.op].context
             assert make is not None
             self._contexts[origin.name] = make(origin)
-        return self._contexts[origin.name](sentences, partial(self._read, cells))
+        return self._contexts[origin.name](sentences, read)
 
     def _decode(self, strings: Strings) -> Values:
         if not self.template.normalize:

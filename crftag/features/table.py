@@ -33,8 +33,8 @@ def keys_by_row(slots: Ids, count: int) -> Hashes:
 
 
 class Table:
-    def __init__(self) -> None:
-        self._slots = np.full((1, 3), -1, np.int32)
+    def __init__(self, room: int = 0) -> None:
+        self._slots = np.full((2 * room + 1, 3), -1, np.int32)
         self._count = 0
 
     def __len__(self) -> int:
