@@ -109,8 +109,6 @@ def command(
 
 
 def _check_usage(paths: tuple[str, ...], model_path: str | None, html: str | None) -> None:
-    from crftag.files import check_output
-
     if len(paths) > (2 if model_path is None else 1):
         raise SettingsError(
             "too many files", "Give -m MODEL GOLD, or GOLD PREDICTED, or one FILE with both."
@@ -120,7 +118,9 @@ def _check_usage(paths: tuple[str, ...], model_path: str | None, html: str | Non
     if html in ("", "-"):
         raise SettingsError("the page needs a file of its own", "Give --html report.html.")
     if html is not None:
-        check_output(html, [*paths, *filter(None, [model_path])])
+        from crftag.cli.overwriting import check_replaceable
+
+        check_replaceable(html, "page", "--html", [*paths, *filter(None, [model_path])])
 
 
 def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring) -> Scores:

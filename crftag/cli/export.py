@@ -23,12 +23,13 @@ def command(model_path: str, tool: str, output: str | None) -> None:
 
     Its input is what `crftag features --output-format crfsuite` prints.
     """
-    from crftag.files import check_output, replacing
+    from crftag.cli.overwriting import check_replaceable
+    from crftag.files import replacing
     from crftag.storage import exchange, model_file
 
     output = None if output == "-" else output
     if output is not None:
-        check_output(output, [model_path])
+        check_replaceable(output, "model", "-o", [model_path])
     elif sys.stdout.isatty():
         raise SettingsError("the exported model is binary", "Give -o FILE, or redirect the output.")
     model = model_file.load(model_path)

@@ -24,13 +24,13 @@ from crftag.errors import SettingsError
 @options.quiet
 def command(file: str, model_path: str, encoding: str | None) -> None:
     """Convert FILE: a text model of CRF++, a model of Wapiti, or a binary model of CRFsuite."""
-    from crftag.files import check_output
+    from crftag.cli.overwriting import check_replaceable
     from crftag.storage import exchange, model_file
     from crftag.tagging.summary import summary
 
     if model_path == "-":
         raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
-    check_output(model_path, [file])
+    check_replaceable(model_path, "model", "-m", [file])
     model = exchange.import_model(file, ReadOptions(encoding=encoding).encoding)
     model_file.save(model, model_path)
     say(

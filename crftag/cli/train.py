@@ -120,14 +120,14 @@ def command(
 
 
 def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:
-    from crftag.files import check_output
+    from crftag.cli.overwriting import check_replaceable
 
     kept = [*inputs, *([] if init is None else [init])]
     check_paths(kept, model)
     if os.path.isfile(f"{model}.partial"):
-        check_output(f"{model}.partial", inputs)
+        check_replaceable(f"{model}.partial", "model", "-m", inputs)
     if log is not None and log != "-":
-        check_output(log, [*kept, model])
+        check_replaceable(log, "log", "--log", [*kept, model])
         if os.path.realpath(log) in map(os.path.realpath, (model, f"{model}.partial")):
             raise OutputError("the log is also the model", "Choose another name for it.", log)
 

@@ -118,11 +118,11 @@ def described(
 
 
 def check_paths(inputs: Sequence[str], model: str | None) -> None:
-    from crftag.files import check_output
+    from crftag.cli.overwriting import check_replaceable
 
     if inputs.count("-") > 1:
         raise SettingsError("standard input can be read only once", "Give `-` once.")
     if model == "-":
         raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
     if model is not None:
-        check_output(model, inputs)
+        check_replaceable(model, "model", "-m", inputs)

@@ -1,0 +1,80 @@
+"""Keeping a model, a log or a page from taking the place of a corpus or a template.
+
+`crftag train -m train.conll dev.conll` is an easy slip. A corpus is told by the look of its first
+lines and is not read, since one with a bad row or in another encoding is as much worth keeping.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from crftag.corpus.detection import clues
+from crftag.corpus.detection.formats import detect
+from crftag.corpus.options import ReadOptions
+from crftag.corpus.request import Request
+from crftag.corpus.source import opened
+from crftag.errors import CrftagError, OutputError
+from crftag.files import check_output
+
+_LINES, _CHARACTERS = 1000, 10_000
+_ROWS_OF_A_TABLE = 5  # Fewer are a corpus only if a column holds what look like tags.
+_SECTION = r"""["']?(?:columns|fields|state|transition)["']? *:\s*(?:[-\[{#&]|\w+:|bias)"""
+_TEMPLATE = rf"(?m)^(?: *|\{{.*?){_SECTION}|^[UBub*][^%\n]*%[xtmXTM]\["
+_LIST_OF_TOKENS = r'"[^"]+"\s*:\s*\[\s*"'
+
+
+def check_replaceable(path: str, product: str, option: str, inputs: Iterable[str] = ()) -> None:
+    """Do as `check_output` does, and refuse a file that holds a corpus or a template."""
+    check_output(path, inputs)
+    if os.path.isfile(path) and (kind := _kind_of(path)):
+        raise OutputError(
+            f"this looks like a {kind}, and the {product} would replace it",
+            f"{option} names the file to write: give it another name, or delete this file first.",
+            path,
+        )
+
+
+def _kind_of(path: str) -> str | None:
+    from crftag.storage.exchange import is_foreign
+
+    if is_foreign(path):  # The text models of other tools hold their templates.
+        return None
+    for encoding in ("utf-8", "latin-1"):
+        with suppress(CrftagError), opened(os.path.abspath(path), encoding, False) as source:
+            lines = [line[:_CHARACTERS] for line in islice(source.preview(), _LINES)]
+            text = "\n".join(lines)
+            if text.startswith("<!doctype html>"):
+                return None
+            if re.search(_TEMPLATE, text):
+                return "template"
+            form = detect(source, Request(ReadOptions(), (), "required", None, frozenset()))
+            return "corpus" if _is_corpus(form, lines) else None
+    return None
+
+
+def _is_corpus(form: str, lines: Sequence[str]) -> bool:
+    lines = [line for line in lines if line and not line.startswith("# ")]
+    if form == "jsonl":
+        return any(re.search(_LIST_OF_TOKENS, line) for line in lines)
+    if form in ("conllu", "slash", "segmented"):
+        return bool(lines)
+    if clues.mostly(lines, lambda line: "\t" in line):  # Attribute lines differ in length.
+        return _is_table([line.split("\t") for line in lines])
+    rows = [re.split("[,;|]", line) if form == "csv" else line.split() for line in lines]
+    widths = Counter(map(len, rows))
+    usual = max(widths, key=widths.__getitem__, default=0)
+    regular = clues.mostly(rows, lambda row: len(row) == usual)
+    return regular and _is_table([row for row in rows if len(row) == usual])
+
+
+def _is_table(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether two columns vary, as words and labels do, in many rows or with tags among them."""
+    columns = zip(*(row for row in rows if len(row) > 1), strict=False)
+    varying = [column for column in columns if len(set(column)) > 1]
+    tagged = any(clues.are_span_labels(each) or clues.mostly(each, str.isupper) for each in varying)
+    return len(varying) > 1 and (tagged or len(set(map(tuple, rows))) >= _ROWS_OF_A_TABLE)
