@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,10 +19,10 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     name = os.fspath(path)
     if not os.path.basename(name) or os.path.isdir(name):
         raise OutputError("the output is a folder", "Give the name of a file.", name)
+    if os.path.isfile(name) and any(_is_same_file(name, source) for source in inputs):
+        raise OutputError("the output is also an input", "Choose another name for it.", name)
     if _is_stream(name):
         return
-    if any(_is_same_file(name, source) for source in inputs):
-        raise OutputError("the output is also an input", "Choose another name for it.", name)
     try:
         temporary, file = _open_beside(os.path.realpath(name))
         file.close()
@@ -34,16 +35,27 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only once it is complete and synced.
 
-    A symbolic link is followed. A pipe or a device cannot be replaced, and is written directly.
+    A symbolic link is followed. A pipe, a device or an open descriptor is written directly.
     """
     name = os.fspath(path)
     try:
-        with open(name, "wb") if _is_stream(name) else _renamed(os.path.realpath(name)) as file:
+        with in_place(name) if _is_stream(name) else _renamed(os.path.realpath(name)) as file:
             yield file
     except BrokenPipeError:
         raise
     except OSError as error:
         raise _cannot_write(name, error) from None
+
+
+def in_place(name: str) -> BinaryIO:
+    """Open a file to write. `/dev/stdout` and its like go on from where the shell left them."""
+    descriptor = _descriptor(name)
+    return open(name if descriptor is None else os.dup(descriptor), "wb")
+
+
+def _descriptor(name: str) -> int | None:
+    number = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", name)
+    return int(number[1]) if number else {"/dev/stdout": 1, "/dev/stderr": 2}.get(name)
 
 
 @contextmanager
@@ -77,7 +89,8 @@ def _open_beside(target: str) -> tuple[str, BinaryIO]:
 
 
 def _is_stream(name: str) -> bool:
-    return os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name))
+    is_stored = _descriptor(name) is None and (os.path.isfile(name) or os.path.isdir(name))
+    return os.path.exists(name) and not is_stored
 
 
 def _is_same_file(name: str, source: FilePath) -> bool:

@@ -38,3 +38,16 @@ def test_an_input_is_recognised_under_any_name(tmp_path):
     os.link(tmp_path / "in", tmp_path / "other")
     with pytest.raises(OutputError, match="also an input"):
         check_output(tmp_path / "other", [tmp_path / "in"])
+
+
+def test_a_file_that_the_shell_opened_keeps_what_it_holds(tmp_path):
+    with open(tmp_path / "out", "wb", buffering=0) as redirected:
+        name = f"/dev/fd/{redirected.fileno()}"
+        redirected.write(b"before ")
+        check_output(name)
+        with replacing(name) as file:
+            file.write(b"new")
+        redirected.write(b" after")
+        with pytest.raises(OutputError, match="also an input"):
+            check_output(name, [tmp_path / "out"])
+    assert (tmp_path / "out").read_bytes() == b"before new after"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from crftag.cli.messages import complain, is_quiet, say
 from crftag.display import counted
 from crftag.errors import OutputError
+from crftag.files import in_place
 from crftag.storage import model_file
 from crftag.training.events import Event, Iteration, Reading, Ready
 
@@ -123,7 +125,7 @@ class Monitor(ExitStack):
     def _open_log(self, path: str) -> TextIO:
         if path == "-":
             return sys.stderr
-        log = open(path, "w", encoding="utf-8")  # noqa: SIM115
+        log = io.TextIOWrapper(in_place(path), "utf-8")
 
         @self.callback
         def close() -> None:

@@ -178,3 +178,12 @@ def test_a_stray_label_among_spans_is_mentioned(train, tmp_path):
     (tmp_path / "c.txt").write_text("Ana B-PER\nLee I-PER\nsings ?\nwell O\n")
     assert '"?" does not fit' in train(corpus="c.txt").err
     assert "does not fit" not in train("--unknown-label", "?", corpus="c.txt").err
+
+
+def test_a_log_on_standard_output_is_added_to_the_file_behind_it(data, tmp_path):
+    (tmp_path / "runs").write_text("earlier\n")
+    command = [sys.executable, "-m", "crftag", "train", data / "dev.conll", "-m", tmp_path / "m"]
+    with open(tmp_path / "runs", "a") as runs:
+        subprocess.run([*command, "--max-iter=1", "--log=/dev/stdout"], stdout=runs, check=True)
+    earlier, line = (tmp_path / "runs").read_text().splitlines()
+    assert (earlier, json.loads(line)["iteration"]) == ("earlier", 1)
