@@ -74,8 +74,10 @@ def _explained(
     from crftag.tagging.explanation import explain
     from crftag.tagging.prediction import read_features
 
-    for block, features in read_features(tagger, Extractor(tagger.template), paths, reading):
+    listing = Extractor(tagger.template)
+    for block, summed in read_features(tagger, tagger.extractor(), paths, reading):
         sentences = block.sentences
         words = ["_"] * sentences.tokens if block.words is None else block.words.to_texts()
         parts = (words[start:end] for start, end in pairwise(sentences.offsets))
-        yield from zip(parts, explain(tagger, sentences, features, matrices), strict=True)
+        explanations = explain(tagger, sentences, listing.extract(sentences), matrices, summed)
+        yield from zip(parts, explanations, strict=True)

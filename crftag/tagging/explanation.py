@@ -74,10 +74,18 @@ class Explanation(NamedTuple):
 
 
 def explain(
-    tagger: Tagger, sentences: Sentences, features: Extracted, matrices: bool = False
+    tagger: Tagger,
+    sentences: Sentences,
+    features: Extracted,
+    matrices: bool = False,
+    summed: Extracted | None = None,
 ) -> Iterator[Explanation]:
-    """Yield an explanation for each sentence."""
-    analysis = _Analysis(tagger, sentences, features)
+    """Yield an explanation for each sentence.
+
+    summed: the same features from `tagger.extractor()`, by which to decode. Sums in another order
+        round differently, and could break a tie otherwise than in tagging.
+    """
+    analysis = _Analysis(tagger, sentences, features, tagger.batch(summed or features))
     for sentence, score in enumerate(
         kernels.paths.scores(analysis.lattice, analysis.path).tolist()
     ):
@@ -93,11 +101,12 @@ def explain(
 class _Analysis:
     """A decoded batch, from which each token's parts are read."""
 
-    def __init__(self, tagger: Tagger, sentences: Sentences, features: Extracted) -> None:
+    def __init__(
+        self, tagger: Tagger, sentences: Sentences, features: Extracted, batch: Batch
+    ) -> None:
         self.model, self.features, self.states = tagger.parameters, features, tagger.decoder.states
         self.weights, self.vector_names = self.model.weights.parts, tagger.template.vector_names
-        batch, given = tagger.batch(features), tagger.constraints(sentences)
-        self.lattice, self.path = tagger.decoder.search(batch, given)
+        self.lattice, self.path = tagger.decoder.search(batch, tagger.constraints(sentences))
         self.posterior = kernels.crf.forward_backward(self.lattice)
         self.learnt: list[int] = self.states.learnt[self.path].tolist()
 

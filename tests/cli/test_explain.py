@@ -1,12 +1,14 @@
 """`crftag explain`."""
 
 import json
+from itertools import permutations
 
 import pytest
 
 from crftag.cli.main import run
+from crftag.features.loading import parse_template
 from crftag.storage import model_file
-from tests.tagging.models import name_finder
+from tests.tagging.models import model_of, name_finder
 
 
 @pytest.fixture
@@ -81,3 +83,23 @@ def test_numbers_and_vectors_add_up_in_a_trained_model(tmp_path, capsys):
         assert {"v[0]", "v[-1]"} < {part["name"] for part in parts if part["chosen"]}
     assert len(inspected["weights"]) == inspected["size"]["weights"]
     assert "v[0]#1" in {weight["feature"] for weight in inspected["weights"]}
+
+
+def test_a_tie_is_broken_as_predict_breaks_it(tmp_path, capsys):
+    """Both labels have the same weights in another order, so rounding alone tells them apart."""
+    template = parse_template("state: ['word[0] & word[1]', 'word[1]', 'word[0]', 'word[-1]']")
+    amounts, weights, text = (0.1, 0.7, 1.3, 2.9), {}, ""
+    for n, shuffled in enumerate(permutations(amounts)):
+        text += f"a{n}\nb{n}\nc{n}\n\n"
+        pair = f"word[0]=b{n} & word[1]=c{n}"
+        names = pair, f"word[1]=c{n}", f"word[0]=b{n}", f"word[-1]=a{n}"
+        for name, x, y in zip(names, amounts, shuffled, strict=True):
+            weights |= {(name, "X"): x, (name, "Y"): y}
+    model_file.save(model_of(template, ["X", "Y"], weights), tmp_path / "m.crf")
+    (tmp_path / "in.txt").write_text(text)
+    inputs = ["-m", str(tmp_path / "m.crf"), str(tmp_path / "in.txt")]
+    assert run(["explain", *inputs, "--json"]) == 0
+    sentences = json.loads(capsys.readouterr().out)["sentences"]
+    assert run(["predict", *inputs, "--output-format", "labels"]) == 0
+    explained = [token["label"] for each in sentences for token in each["tokens"]]
+    assert explained == capsys.readouterr().out.split()
