@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+
+import numpy as np
 
 from crftag.corpus.block import Block
 from crftag.corpus.layout import Layout
 from crftag.corpus.options import ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.request import Labels as Wanted
-from crftag.errors import CorpusError
+from crftag.corpus.source import opened
+from crftag.errors import CorpusError, CrftagError
 from crftag.evaluation.alignment import side_by_side
 from crftag.evaluation.labelled import Labelled, Labels
 from crftag.files import FilePath
@@ -67,11 +71,33 @@ def labelled(block: Block) -> Labelled:
 
 
 def read_predicted(path: FilePath, options: ReadOptions, gold: Layout) -> Iterator[Block]:
-    """Read a tagger's output for a gold file with this layout."""
+    """Read a tagger's output for a gold file with this layout.
+
+    The output may be UTF-8 whatever the gold file is, as that of `predict` always is.
+    """
+    if options.encoding is not None and _is_plainly_utf8(path):
+        options = replace(options, encoding=None)
     return _read(path, options, "predicted", gold)
+
+
+def _is_plainly_utf8(path: FilePath) -> bool:
+    """Whether a file, which can be read again, is UTF-8 throughout and is more than ASCII."""
+    if path == "-" or not os.path.isfile(path):
+        return False
+    with suppress(CrftagError), opened(path, None, False) as source:
+        return sum(not lines.data.isascii() for lines in source.chunks()) > 0
+    return False
 
 
 def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labelled]:
     """Yield the gold sentences with the labels that another file gives to the same tokens."""
-    for ours, theirs in side_by_side(map(labelled, gold), map(labelled, predicted)):
+    for ours, theirs in side_by_side(map(labelled, gold), map(_predictions, predicted)):
         yield replace(ours, predicted=theirs.gold)
+
+
+def _predictions(block: Block) -> Labelled:
+    """CRFsuite prints a label, or the gold one and its own. Such lines have nothing for a word."""
+    attributes = block.sentences.attributes
+    if attributes is not None and np.diff(attributes.offsets).max() <= 1:
+        return replace(labelled(block), words=None)
+    return labelled(block)

@@ -159,6 +159,30 @@ def test_a_normalised_word_is_the_same_word(evaluate, tmp_path):
     assert evaluate(gold, write_columns(tmp_path / "guess", "León", "B-LOC"), "--json")["f1"] == 1
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("Ávila", "cp1252"), ("北京", "gbk"), ("東京", "iso2022_jp"), ("León", "utf-16-le")],
+)
+@pytest.mark.parametrize("is_utf8", [False, True])
+def test_predictions_are_in_the_gold_s_encoding_or_in_utf8(
+    evaluate, tmp_path, word, encoding, is_utf8
+):
+    text = "a O\n\n" * 30_000 + f"{word} B-{word}\n"
+    (tmp_path / "gold").write_bytes(text.encode(encoding))
+    (tmp_path / "guess").write_bytes(text.encode("utf-8" if is_utf8 else encoding))
+    result = evaluate("gold", "guess", "--encoding", encoding, "--json", "--resamples=0")
+    assert result["types"][word]["f1"] == 1
+
+
+@pytest.mark.parametrize("text", ["X\nX\n", "X\tX\nY\tX\n", "X\ta\tb\tX\nY\tc\tX\n"])
+def test_attribute_lines_are_scored_against_what_their_taggers_print(evaluate, tmp_path, text):
+    (tmp_path / "gold").write_text("X\ta\tb\nY\tc\n")
+    (tmp_path / "guess").write_text(text)
+    assert evaluate("gold", "guess", "--format", "crfsuite", "--json")["accuracy"] == 0.5
+    (tmp_path / "guess").write_text("X\ta\tb\tX\nY\td\tX\n")
+    assert 'guess:2 has "d"' in evaluate("gold", "guess", "--format", "crfsuite", status=1).err
+
+
 def test_conllu_needs_two_files(evaluate, data):
     path = data / "test.conllu"
     assert "eval GOLD PREDICTED" in evaluate(path, status=1).err
