@@ -1,7 +1,7 @@
 """`crftag explain`."""
 
 import json
-from itertools import permutations
+from random import Random
 
 import pytest
 
@@ -88,12 +88,13 @@ def test_numbers_and_vectors_add_up_in_a_trained_model(tmp_path, capsys):
 def test_a_tie_is_broken_as_predict_breaks_it(tmp_path, capsys):
     """Both labels have the same weights in another order, so rounding alone tells them apart."""
     template = parse_template("state: ['word[0] & word[1]', 'word[1]', 'word[0]', 'word[-1]']")
-    amounts, weights, text = (0.1, 0.7, 1.3, 2.9), {}, ""
-    for n, shuffled in enumerate(permutations(amounts)):
+    random, weights, text = Random(0), {}, ""
+    for n in range(100):
+        amounts = [random.uniform(-3, 3) for _ in range(4)]
         text += f"a{n}\nb{n}\nc{n}\n\n"
         pair = f"word[0]=b{n} & word[1]=c{n}"
         names = pair, f"word[1]=c{n}", f"word[0]=b{n}", f"word[-1]=a{n}"
-        for name, x, y in zip(names, amounts, shuffled, strict=True):
+        for name, x, y in zip(names, amounts, random.sample(amounts, 4), strict=True):
             weights |= {(name, "X"): x, (name, "Y"): y}
     model_file.save(model_of(template, ["X", "Y"], weights), tmp_path / "m.crf")
     (tmp_path / "in.txt").write_text(text)
