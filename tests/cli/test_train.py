@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -187,3 +188,15 @@ def test_a_log_on_standard_output_is_added_to_the_file_behind_it(data, tmp_path)
         subprocess.run([*command, "--max-iter=1", "--log=/dev/stdout"], stdout=runs, check=True)
     earlier, line = (tmp_path / "runs").read_text().splitlines()
     assert (earlier, json.loads(line)["iteration"]) == ("earlier", 1)
+
+
+@pytest.mark.parametrize("closed", [1, 2])
+def test_a_closed_stream_matters_only_to_results(crftag, data, tmp_path, closed):
+    arguments, how = (
+        [data / "dev.conll", "-m", tmp_path / "m"],
+        {"preexec_fn": partial(os.close, closed)},
+    )
+    crftag("train", *arguments, "--max-iter", 1, **how)
+    for command in ("predict", "eval"):
+        done = crftag(command, *arguments, "-q", status=int(closed == 1), **how)
+        assert ("B-PER" in done.out, done.err.count("\n")) == (closed == 2, closed == 1)
