@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -33,7 +34,7 @@ def labelled(
     """Return a corpus as a stream. Its files, if it names any, are opened by `read`."""
     if isinstance(corpus, str | os.PathLike):
         return read(corpus)
-    if isinstance(corpus, bytes) or not isinstance(corpus, Iterable):
+    if isinstance(corpus, bytes | io.IOBase) or not isinstance(corpus, Iterable):
         raise CorpusError(
             f"expected a corpus, found {type(corpus).__name__}",
             "Give a path, or (tokens, labels) pairs.",

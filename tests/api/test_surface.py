@@ -230,3 +230,9 @@ def test_a_reading_option_of_the_wrong_type_is_refused_by_name(option, model, da
 def test_nothing_to_score_is_an_error(model):
     with pytest.raises(crftag.CorpusError, match="no sentences"):
         crftag.evaluate(model, [([], [])])
+
+
+def test_the_lines_of_an_open_file_are_not_taken_for_paths(model, data):
+    for call in (crftag.train, lambda gold: crftag.evaluate(model, gold)):
+        with open(data / "dev.conll") as file, pytest.raises(crftag.CorpusError, match="a path"):
+            call(file)
