@@ -43,7 +43,12 @@ def start(model):
     def start(*options):
         command = [sys.executable, "-m", "crftag", "predict", "-q", "-m", model, *options]
         pipe = subprocess.PIPE
-        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
+        # A job in the background ignores Ctrl-C, and its children would too. Handlers are reset.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
+        finally:
+            signal.signal(signal.SIGINT, before)
         started.append((process, threading.Timer(60, process.kill)))
         started[-1][1].start()
         return process

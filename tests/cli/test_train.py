@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -152,11 +153,15 @@ def test_a_long_run_refreshes_a_partial_model_and_removes_it_at_the_end(train, m
 def test_a_terminal_gets_a_bar_with_the_objective(data, tmp_path):
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "crftag", "train", data / "dev.conll", "-m", tmp_path / "m"]
-    subprocess.run([*command, "--max-iter", "3"], stderr=terminal, check=True)
-    shown = os.read(screen, 1 << 16).decode()
+    shown = b""
+    with subprocess.Popen([*command, "--max-iter", "3"], stderr=terminal) as process:
+        os.close(terminal)
+        with suppress(OSError):  # One read may get only a part, and on Linux the last one fails.
+            while part := os.read(screen, 1 << 16):
+                shown += part
     os.close(screen)
-    os.close(terminal)
-    assert any("Training" in line and "objective" in line for line in shown.split("\r"))
+    assert process.returncode == 0
+    assert any(b"Training" in line and b"objective" in line for line in shown.split(b"\r"))
 
 
 def test_one_pass_learns_something(train):

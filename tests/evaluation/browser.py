@@ -47,6 +47,7 @@ class Browser:
         self._session = self.call("Target.attachToTarget", **target, flatten=True)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
 
     def _receive(self):
         while b"\0" not in self._unread:
@@ -76,8 +77,10 @@ class Browser:
         theme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         self.call("Emulation.setEmulatedMedia", features=[theme])
         self.events.clear()
-        self.call("Page.navigate", url=path.resolve().as_uri())
-        while not self.heard("Page.loadEventFired"):
+        # On a slow machine the page before, such as the first blank one, may still be loading.
+        loader = self.call("Page.navigate", url=path.resolve().as_uri())["loaderId"]
+        loaded = {"name": "load", "loaderId": loader}.items()
+        while not any(loaded <= each.items() for each in self.heard("Page.lifecycleEvent")):
             self._receive()
         self.run("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 

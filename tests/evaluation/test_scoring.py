@@ -137,8 +137,9 @@ def test_memory_does_not_grow_with_the_stream():
         finally:
             tracemalloc.stop()
 
-    peak(1)
-    assert peak(50) < 1.3 * peak(1)
+    # The least of three, since other threads and the interpreter's own tables are traced too.
+    long, short = (min(peak(times) for _ in range(3)) for times in (50, 1))
+    assert long < 1.3 * short
 
 
 def test_an_example_holds_the_spans_that_overlap_and_stays_in_its_sentence():

@@ -58,15 +58,16 @@ def test_a_live_result_does_not_wait_for_the_next_item(threads):
 
 @MODES
 def test_no_early_item_is_kept(threads, live):
-    references = []
+    freed = [threading.Event() for _ in range(200)]
 
     def items():
         for number in range(200):
             item = threading.Event()
             item.number = number
-            references.append(weakref.ref(item))
+            weakref.finalize(item, freed[number].set)
             yield item
 
     results = in_order(lambda item: item.number, items(), threads, live)
     assert list(islice(results, 100)) == list(range(100))
-    assert references[0]() is references[1]() is None
+    # A worker holds its item a moment past its result, which on a busy machine may be long.
+    assert freed[0].wait(20) and freed[1].wait(20)
