@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -151,11 +153,15 @@ def test_a_long_run_refreshes_a_partial_model_and_removes_it_at_the_end(train, m
 def test_a_terminal_gets_a_bar_with_the_objective(data, tmp_path):
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "crftag", "train", data / "dev.conll", "-m", tmp_path / "m"]
-    subprocess.run([*command, "--max-iter", "3"], stderr=terminal, check=True)
-    shown = os.read(screen, 1 << 16).decode()
+    shown = b""
+    with subprocess.Popen([*command, "--max-iter", "3"], stderr=terminal) as process:
+        os.close(terminal)
+        with suppress(OSError):  # One read may get only a part, and on Linux the last one fails.
+            while part := os.read(screen, 1 << 16):
+                shown += part
     os.close(screen)
-    os.close(terminal)
-    assert any("Training" in line and "objective" in line for line in shown.split("\r"))
+    assert process.returncode == 0
+    assert any(b"Training" in line and b"objective" in line for line in shown.split(b"\r"))
 
 
 def test_one_pass_learns_something(train):
@@ -178,3 +184,24 @@ def test_a_stray_label_among_spans_is_mentioned(train, tmp_path):
     (tmp_path / "c.txt").write_text("Ana B-PER\nLee I-PER\nsings ?\nwell O\n")
     assert '"?" does not fit' in train(corpus="c.txt").err
     assert "does not fit" not in train("--unknown-label", "?", corpus="c.txt").err
+
+
+def test_a_log_on_standard_output_is_added_to_the_file_behind_it(data, tmp_path):
+    (tmp_path / "runs").write_text("earlier\n")
+    command = [sys.executable, "-m", "crftag", "train", data / "dev.conll", "-m", tmp_path / "m"]
+    with open(tmp_path / "runs", "a") as runs:
+        subprocess.run([*command, "--max-iter=1", "--log=/dev/stdout"], stdout=runs, check=True)
+    earlier, line = (tmp_path / "runs").read_text().splitlines()
+    assert (earlier, json.loads(line)["iteration"]) == ("earlier", 1)
+
+
+@pytest.mark.parametrize("closed", [1, 2])
+def test_a_closed_stream_matters_only_to_results(crftag, data, tmp_path, closed):
+    arguments, how = (
+        [data / "dev.conll", "-m", tmp_path / "m"],
+        {"preexec_fn": partial(os.close, closed)},
+    )
+    crftag("train", *arguments, "--max-iter", 1, **how)
+    for command in ("predict", "eval"):
+        done = crftag(command, *arguments, "-q", status=int(closed == 1), **how)
+        assert ("B-PER" in done.out, done.err.count("\n")) == (closed == 2, closed == 1)
