@@ -17,8 +17,9 @@ from crftag.kernels.batch import Batch, Sums
 from crftag.kernels.recipes import Padded, Tokens
 from crftag.kernels.weights import Weights
 
-SUMS_BYTES = 12 << 20  # for each family
+SUMS_BYTES = 12 << 20  # for the words; the other columns share half as much
 _WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be remembered.
+_HUGE_BYTES = 4 << 20
 _ROWS_TOGETHER = 256
 
 
@@ -48,9 +49,8 @@ class SummingExtractor(Extractor):
     def _features(self, tokens: Tokens, sentences: Sentences) -> Extracted:
         try:
             sums = tuple(self._sums(family, tokens) for family in self._families)
-        except (
-            OverflowError
-        ):  # Whether any token is past the limit, or only a window, is not known.
+        except OverflowError:
+            # Too many features, or too large a product. It is an error only if a token has them.
             return super()._features(tokens, sentences)
         return self._extracted(self._rest, tokens, sentences)._replace(sums=sums)
 
@@ -73,14 +73,19 @@ class SummingExtractor(Extractor):
 
     def _room(self, family: Family, least: int) -> Floats:
         shifts, stride = len(family.shifts), self._weights.shape.stride
-        count = max(least, SUMS_BYTES // (4 * shifts * stride))
-        return mapped((count, shifts, stride), np.dtype(np.float32), huge=True)
+        size = SUMS_BYTES
+        if self._plan.sources[family.source].origin != self.template.word_column:
+            size //= max(2, 2 * len(self._families) - 2)
+        count = max(least, size // (4 * shifts * stride), 1)
+        return mapped((count, shifts, stride), np.dtype(np.float32), huge=size > _HUGE_BYTES)
 
     def _scores(self, family: Family, padded: Padded, starts: Offsets) -> Floats:
         """Return (V, K, W): what each of some windows adds to a token's scores at each shift."""
         count, shifts = len(starts), len(family.shifts)
         inputs = family.recipes, self._pieces(self._plan.state), family.windows(padded, starts)
         offsets, keys, values = kernels.hashing.combine(*inputs, 4 * count * len(family.parts))
+        if values is not None and not np.isfinite(values).all():
+            raise OverflowError
         owners = (shifts * np.arange(count)).repeat(offsets[1:] - offsets[:-1])
         owners += family.parts.take(kernels.hashing.trace(*inputs, offsets))
         offsets = offsets_of(np.bincount(owners, minlength=count * shifts))

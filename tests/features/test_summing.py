@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crftag import kernels
-from crftag.errors import LimitError
+from crftag.errors import CorpusError, LimitError
 from crftag.features import extraction, summing
 from crftag.features.extraction import Extractor
 from crftag.features.index import FeatureIndex
@@ -146,3 +146,19 @@ def test_the_limit_of_features_is_that_of_a_token():
     with pytest.raises(LimitError, match=r"^input:2: a token has more than"):
         extractor.extract(sentences_of("a", "x" * 50))
     assert scores_of(extractor, *model, sentences_of("x"))[0] == pytest.approx(*by_name.values())
+
+
+def test_a_product_that_is_too_large_is_refused_with_its_line():
+    extractor = SummingExtractor(
+        yaml(["amount[0] & amount[-1..1] & amount[0] & amount[0]"]), *model_for(["bias"])[1:]
+    )
+    with pytest.raises(CorpusError, match=r"^input:2: a product of numbers is too large"):
+        extractor.extract(sentences_of([("N", "a", "1")], [("N", "a", "1e12")]))
+
+
+def test_many_columns_share_one_budget():
+    lines = [b"U%d,%d:%%x[%d,%d]" % (2 * (at, column)) for at in range(3) for column in range(60)]
+    extractor = SummingExtractor(Template.from_patterns("crfpp", lines), *model_for(["U"])[1:])
+    sums = extractor.extract(sentences_of([("a",) * 60])).sums
+    assert len(sums) == 60
+    assert sum(each.scores.nbytes for each in sums) <= 1.5 * summing.SUMS_BYTES
