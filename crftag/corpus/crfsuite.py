@@ -27,12 +27,6 @@ _ESCAPE = re.compile(rb"\\([:\\])")
 
 def read(source: Source, request: Request) -> Iterator[Block]:
     """A token has no word here, so its first attribute stands in for one."""
-    trained = request.trained
-    if request.columns and trained is not None and trained.format != "crfsuite":
-        raise source.error(
-            "attribute lines have no columns for the model's template to read",
-            "Give it the kind of file that it was trained on.",
-        )
     layout = Layout("crfsuite", 3, 1, 0, encoding=source.encoding)
     if request.labels == "scored":
         layout = replace(layout, predicted=2)

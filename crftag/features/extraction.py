@@ -74,6 +74,12 @@ class Extractor:
     def extract(self, sentences: Sentences) -> Extracted:
         if self.template.dialect == "attributes":
             return Extracted(sentences.offsets, _attribute_keys(sentences), None, None)
+        if sentences.attributes is not None:
+            raise CorpusError(
+                "attribute lines have no columns for the template to read",
+                "Give it a file of words.",
+                sentences.source,
+            )
         values = sum(len(table) for table, _ in self._caches)
         if values > CACHE_VALUES or self._pool.size > CACHE_BYTES:
             self._clear_cache()

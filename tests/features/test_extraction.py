@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crftag.errors import LimitError
+from crftag.corpus.options import ReadOptions
+from crftag.corpus.reading import read
+from crftag.errors import CorpusError, LimitError
 from crftag.features import extraction
 from crftag.features.extraction import Extractor
 from crftag.features.keys import keys_of
@@ -205,3 +207,10 @@ def test_a_template_can_be_pickled_after_use():
     used = template("suffix", "small")
     Extractor(used)
     assert features(pickle.loads(pickle.dumps(used)), "ab") == [["suffix[0]=b"]]
+
+
+def test_attribute_lines_are_refused_by_a_template(tmp_path):
+    (tmp_path / "lines").write_text("O\tw=a\n")
+    (block,) = read(tmp_path / "lines", ReadOptions(format="crfsuite"))
+    with pytest.raises(CorpusError, match="lines: attribute lines have no columns"):
+        Extractor(template("word")).extract(block.sentences)
