@@ -105,9 +105,9 @@ class Model:
         spans, probabilities = decoded.spans, decoded.span_probabilities
         assert spans is not None and probabilities is not None
         layout = self._tagger.parameters.layout
-        words, gap = [], "" if layout is not None and layout.characters else " "
-        if sentence.columns:
-            words = sentence.columns[self._tagger.template.word_column].to_texts()
+        gap = "" if layout is not None and layout.characters else " "
+        column = self._tagger.template.words_of(sentence)
+        words = [] if column is None else column.to_texts()
         arrays = spans.types, spans.starts, spans.ends, probabilities
         return [
             Span(spans.type_names[kind], start, end, gap.join(words[start:end]), probability)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from crftag.corpus.sentences import Column
+from crftag.corpus.sentences import Column, Sentences
 from crftag.errors import ModelError, TemplateError
 from crftag.features import crfpp, wapiti
 from crftag.features.fields import check_name, make_field, order_fields
@@ -16,7 +16,7 @@ from crftag.features.lines import compile_line, too_many_recipes
 from crftag.features.operations import OPERATIONS
 from crftag.features.options import TRAINING, as_text, whole
 from crftag.features.spec import MAX_COLUMNS, MAX_FIELDS, MAX_RECIPES, Field, Line, Recipe, locate
-from crftag.kernels.arrays import Array
+from crftag.kernels.arrays import Array, Strings
 from crftag.kernels.recipes import MAX_SLOTS
 
 PLACE = whole(1, MAX_COLUMNS)
@@ -67,6 +67,9 @@ class Template:
         """The place among `columns` of the one that most likely holds the words."""
         names = list(self.column_names)
         return names.index("word") if "word" in names else 0
+
+    def words_of(self, sentences: Sentences) -> Strings | None:
+        return sentences.columns[self.word_column] if sentences.columns else None
 
     @property
     def look_back(self) -> int:

@@ -67,12 +67,13 @@ def tagged(
 ) -> Iterator[Labelled]:
     """Yield the sentences with the model's labels, and count its confidence in `calibration`."""
     words: deque[Strings | None] = deque()
+    words_of = tagger.template.words_of
 
     def sentences() -> Iterator[Sentences]:
         for item in gold:
             batch = item.sentences if isinstance(item, Block) else item
             if len(batch):
-                words.append(item.words if isinstance(item, Block) else _first_column(batch))
+                words.append(item.words if isinstance(item, Block) else words_of(batch))
                 yield batch
 
     request = Request(confidence=calibration is not None)
@@ -86,15 +87,11 @@ def tagged(
             words.popleft(),
             batch.source,
             batch.lines,
-            are_known(_first_column(batch), tagger.parameters),
+            are_known(words_of(batch), tagger.parameters),
         )
         if calibration is not None:
             _calibrate(calibration, labelled, decoded, tagger.scheme)
         yield labelled
-
-
-def _first_column(batch: Sentences) -> Strings | None:
-    return batch.columns[0] if batch.columns else None
 
 
 def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, scheme: str) -> None:

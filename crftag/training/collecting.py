@@ -79,7 +79,7 @@ def gather(
     """Extract batches that are not empty, keeping the admitted features; with None, all."""
     spools, sifted = BatchSpools(store), sieve.Sieve(admitted)
     state, transition = IndexBuilder(settings.hash_bits), IndexBuilder(settings.hash_bits)
-    words, names = Table(), dict[str, int]()
+    template, words, names = extractor.template, Table(), dict[str, int]()
     for sentences in stream:
         found = extractor.extract(sentences)
         spools.extend(
@@ -92,8 +92,8 @@ def gather(
                 weights=sentences.weights,
             )
         )
-        if sentences.columns:
-            words.add(word_keys(sentences.columns[0], extractor.template.normalize))
+        if (column := template.words_of(sentences)) is not None:
+            words.add(word_keys(column, template.normalize))
     batch = spools.finish()
     assert batch.labels is not None
     known = np.sort(words.keys())

@@ -124,3 +124,12 @@ def test_the_calibration_on_the_page_is_that_of_predict(command, models, data, t
         total = sum(each[2] * each[3 + side] for each in bins)
         assert total == pytest.approx(sum(pair[side] for pair in found), rel=1e-4)
     assert [point[0] for point in shown["curve"]] == [1, 2, 3]
+
+
+def test_the_words_need_not_be_the_first_column_of_the_template(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.yaml").write_text("columns: {pos: 2, word: 1}\nstate: [word, pos]")
+    (tmp_path / "train").write_text("dogs N B-X\nbark V O\n")
+    (tmp_path / "test").write_text("cats N B-X\nbark V O\n")
+    command("train", "train", "-t", "t.yaml", "-m", "m.crf")
+    assert json.loads(command("eval", "-m", "m.crf", "test", "--json"))["unknown"]["tokens"] == 1
