@@ -105,7 +105,7 @@ def command(
 
     seconds = time.perf_counter() - began
     if model.scheme == "none":
-        _mention_strays(model.labels)
+        _mention_odd_labels(model.labels)
     if interrupted:
         complain(
             f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
@@ -132,15 +132,22 @@ def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str |
             raise OutputError("the log is also the model", "Choose another name for it.", log)
 
 
-def _mention_strays(labels: Sequence[str]) -> None:
+def _mention_odd_labels(labels: Sequence[str]) -> None:
     """One stray label costs a corpus its spans, which would otherwise go unnoticed."""
     from crftag import schemes
 
     scheme = schemes.detect(labels, tolerant=True)
-    if scheme != "none" and (strays := schemes.strangers(labels, scheme)):
+    if len(labels) == 1:
+        say(f"Every token has the label {quoted(labels[0])}. Is --label-column right?")
+    elif scheme != "none" and (strays := schemes.strangers(labels, scheme)):
+        remedy = (
+            "`crftag convert --scheme iobes` gives labels that do."
+            if all(schemes.parse(stray, scheme) for stray in strays)
+            else "Correct that label, or name it with --unknown-label."
+        )
         say(
             f"The labels look like spans, but {quoted(strays[0])} does not fit, so the model "
-            "knows nothing of spans. Correct that label, or name it with --unknown-label."
+            f"knows nothing of spans. {remedy}"
         )
 
 

@@ -17,7 +17,7 @@ from crftag.training.labels import learnt_scheme_for
 from crftag.training.pairs import inverse
 from crftag.training.settings import Settings
 
-_INHERITED = ("l1", "l2", "pairs", "min_count")
+_INHERITED = ("l1", "l2", "pairs", "min_count", "unknown_label")
 
 
 def inherited_settings(model: Parameters) -> dict[str, Any]:

@@ -186,6 +186,16 @@ def test_a_stray_label_among_spans_is_mentioned(train, tmp_path):
     assert "does not fit" not in train("--unknown-label", "?", corpus="c.txt").err
 
 
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [("B-X I-X S-X O", "convert --scheme iobes"), ("X X X X", 'Every token has the label "X"')],
+)
+def test_labels_that_teach_little_are_mentioned(train, tmp_path, labels, words):
+    rows = zip(["Ana", "Lee", "Omar", "sings"], labels.split(), strict=True)
+    (tmp_path / "c.txt").write_text("".join(f"{word} {label}\n" for word, label in rows))
+    assert words in train(corpus="c.txt").err
+
+
 def test_a_log_on_standard_output_is_added_to_the_file_behind_it(data, tmp_path):
     (tmp_path / "runs").write_text("earlier\n")
     command = [sys.executable, "-m", "crftag", "train", data / "dev.conll", "-m", tmp_path / "m"]

@@ -197,6 +197,12 @@ def test_init_adds_features_and_labels_and_reaches_the_same_optimum():
     assert result(same)["iterations"] < result(first)["iterations"] / 2
 
 
+def test_init_goes_on_treating_the_unknown_label_as_unknown():
+    corpus = [(["dogs", "bark"], ["N", "V"]), (["cats", "purr"], ["N", "?"])]
+    first = crftag.train(corpus, unknown_label="?")
+    assert set(crftag.train(corpus, init=first).labels) == {"N", "V"}
+
+
 def test_init_refuses_labels_of_another_kind():
     with pytest.raises(CorpusError, match="not spans"):
         crftag.train(DATA / "train.conllu", init=train(sample(count=20)))
