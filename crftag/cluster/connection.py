@@ -150,11 +150,11 @@ def connected(
         stack.callback(logging.disable, logging.root.manager.disable)
         logging.disable(logging.CRITICAL)
         stack.enter_context(dask.config.set(_LARGE_TASKS))
-        target = address
         if address == "local":
-            own = local.started(kernels.thread_count(processes), temp_dir)
-            target = stack.enter_context(own).scheduler_address
-        client = _client(target)
+            own = stack.enter_context(local.started(kernels.thread_count(processes), temp_dir))
+            client = _client(own.scheduler_address, _ANSWER_SECONDS)
+        else:
+            client = _client(address, CONNECT_SECONDS)
         stack.callback(client.close, timeout=CONNECT_SECONDS)
         try:
             cluster = Cluster(client, address)
@@ -181,7 +181,8 @@ def dying_workers(address: str) -> ClusterError:
     )
 
 
-def _client(address: str) -> Any:
+def _client(address: str, patience: float) -> Any:
+    """patience: for the first answer. A scheduler that gives one may be slow, but it is there."""
     import distributed
     from distributed.comm import get_address_host_port
 
@@ -194,8 +195,8 @@ def _client(address: str) -> Any:
             f"--scheduler cannot be {address!r}", "Give `local`, or one such as tcp://HOST:8786."
         ) from None
     try:
-        asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        asyncio.run(asyncio.wait_for(_greet(address), patience))
+        return distributed.Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
     except Exception as error:  # What answers at that port may be anything.
         reason = "" if isinstance(error, OSError | asyncio.TimeoutError) else f" ({error})"
         raise ClusterError(

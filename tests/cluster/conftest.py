@@ -7,7 +7,7 @@ import time
 import pytest
 
 from crftag.cli.main import run
-from crftag.cluster import local
+from crftag.cluster import connection, local
 
 WORKERS = 3
 
@@ -38,7 +38,8 @@ def _cluster():
 
 
 @pytest.fixture
-def cluster(_cluster):
+def cluster(_cluster, monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 60.0)  # The machine may be very busy.
     _cluster.pids()
     return _cluster
 

@@ -8,7 +8,8 @@ import urllib.request
 
 import pytest
 
-from crftag.cluster import connection, local
+from crftag import kernels
+from crftag.cluster import connection
 from crftag.cluster.errors import ClusterError
 from crftag.version import VERSION
 
@@ -31,8 +32,9 @@ def impatient(monkeypatch):
 
 
 @pytest.fixture
-def scheduler_alone(impatient, tmp_path):
+def scheduler_alone(tmp_path):
     """A scheduler that is started as on a real host."""
+    pytest.importorskip("distributed")
     command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--host", "127.0.0.1"]
     command += ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as process:
@@ -81,9 +83,9 @@ def test_the_address_of_a_worker(cluster, train):
     assert "no Dask scheduler answers there" in train(next(iter(cluster.pids())))
 
 
-def test_no_workers(train, impatient):
-    with local.started(0) as cluster:
-        assert "the cluster has no workers" in train(cluster.scheduler_address)
+def test_no_workers(train, impatient, monkeypatch):
+    monkeypatch.setattr(kernels, "thread_count", lambda _: 0)
+    assert "the cluster has no workers" in train("local")
 
 
 @pytest.mark.parametrize(

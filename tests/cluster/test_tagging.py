@@ -2,8 +2,6 @@
 
 import gzip
 import os
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -64,28 +62,39 @@ def test_a_bad_file_gets_no_output_and_a_second_run_does_only_that(where, comman
     assert "1 predate the model" in command(*arguments).err
 
 
+# Run on each worker: the first to reach its third block notes what it has left there, and dies.
+DYING = """
+import itertools, os, signal
+from crftag.tagging.output import Writer
+
+def write(*arguments, blocks=itertools.count(1)):
+    if next(blocks) == 3 and not os.path.exists(f"{folder}/left"):
+        with open(f"{folder}/left", "w") as file:
+            print(*os.listdir(f"{folder}/out"), file=file)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return Writer.safely(*arguments)
+
+Writer.safely, Writer.write = Writer.write, write
+"""
+RECOVERING = """
+from crftag.tagging.output import Writer
+
+Writer.write = getattr(Writer, "safely", Writer.write)
+"""
+
+
 def test_a_worker_killed_while_writing_changes_nothing(cluster, command, model, tmp_path):
-    (tmp_path / "long").write_bytes((tmp_path / "a.conll").read_bytes() * 300)
-    psutil = pytest.importorskip("psutil")
-    workers = {address: psutil.Process(pid) for address, pid in cluster.pids().items()}
-
-    def kill_the_writer():
-        deadline = time.monotonic() + 60
-        while time.monotonic() < deadline:
-            for address, process in workers.items():
-                if any(file.path.startswith(f"{tmp_path}/out/.") for file in process.open_files()):
-                    process.suspend()
-                    unfinished = os.listdir("out")
-                    cluster.kill(address, process.pid)
-                    return unfinished
-        raise TimeoutError
-
-    with ThreadPoolExecutor(1) as pool:
-        killed = pool.submit(kill_the_writer)
+    (tmp_path / "long").write_bytes((tmp_path / "a.conll").read_bytes() * 100)
+    before = cluster.pids()
+    cluster.client.run(exec, DYING, {"folder": str(tmp_path)})
+    try:
         command(
             "predict", "-m", model, "long", "--scheduler", cluster.address, "--output-dir", "out"
         )
-    assert [name[:6] for name in killed.result()] == [".long."]
+    finally:
+        cluster.client.run(exec, RECOVERING, {}, on_error="ignore")
+    assert len(cluster.pids().items() - before.items()) == 1
+    assert [name[:6] for name in (tmp_path / "left").read_text().split()] == [".long."]
     assert os.listdir("out") == ["long"]
     assert (tmp_path / "out/long").read_text("utf-8") == command("predict", "-m", model, "long").out
     plugins = cluster.client.run_on_scheduler(

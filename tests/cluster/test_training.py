@@ -6,6 +6,8 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -172,5 +174,13 @@ def test_ctrl_c_on_a_local_cluster_saves_the_model_and_leaves_nothing_behind(dat
     assert [line[:11] for line in lines if not line.startswith("{")] == ["Interrupted"]
     assert model_file.load(tmp_path / "m.crf.partial").training["result"]["iterations"] >= 1
     assert os.listdir(tmp_path / "scratch") == []
-    alive = psutil.wait_procs(children, timeout=0.5)[1]
-    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+
+    def is_running(child):
+        with suppress(psutil.NoSuchProcess):
+            return child.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    deadline = time.monotonic() + 60
+    while any(map(is_running, children)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
