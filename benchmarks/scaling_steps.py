@@ -11,8 +11,9 @@ from crftag.cluster.paths import SharedPath
 from crftag.corpus.options import ReadOptions
 from crftag.corpus.reading import read
 from crftag.features.loading import load_template
-from crftag.training import lbfgs, run, trainer
-from crftag.training.objective import Objective
+from crftag.training import run, trainer
+from crftag.training.optimizers import lbfgs
+from crftag.training.optimizers.objective import Objective
 from crftag.training.settings import Settings
 
 STEPS = 20

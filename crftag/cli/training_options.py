@@ -107,7 +107,7 @@ def described(
 ) -> Iterator[Block]:
     """Read a training corpus, noting in `lines` each different way in which its files were read."""
     from crftag.corpus.reading import read
-    from crftag.training.collecting import no_sentences
+    from crftag.training.gathering.collecting import no_sentences
 
     for block in read(paths, reading, template.columns):
         if len(block.sentences) and (line := block.layout.describe()) not in lines:

@@ -13,12 +13,12 @@ from crftag.cluster.sharding import Portion, changed
 from crftag.features.index import IndexBuilder
 from crftag.kernels.arrays import Floats, Hashes, Ids, Offsets, Strings
 from crftag.kernels.weights import Shape, Weights
-from crftag.training.collecting import LocalCorpus, gather
-from crftag.training.holding import LocalFeatures
-from crftag.training.objective import LocalLoss
+from crftag.training.gathering.collecting import LocalCorpus, gather
+from crftag.training.gathering.sieve import Tally
+from crftag.training.gathering.spool import Store
+from crftag.training.optimizers.objective import LocalLoss
+from crftag.training.planning.holding import LocalFeatures
 from crftag.training.settings import Resources, Settings
-from crftag.training.sieve import Tally
-from crftag.training.spool import Store
 
 
 @dataclass(frozen=True, eq=False)

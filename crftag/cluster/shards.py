@@ -20,9 +20,9 @@ from crftag.features.keys import Keys
 from crftag.features.table import Table
 from crftag.kernels.arrays import Flags, Floats, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.weights import Weights
-from crftag.training.collecting import Collected
+from crftag.training.gathering.collecting import Collected
+from crftag.training.gathering.spool import Spool, Store
 from crftag.training.labels import UNKNOWN
-from crftag.training.spool import Spool, Store
 
 
 def merge(

@@ -20,16 +20,18 @@ from crftag.corpus.options import ReadOptions
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Floats, Hashes, Offsets, offsets_of
 from crftag.parameters import Parameters
-from crftag.training import lbfgs, run, sieve, trainer
-from crftag.training.collecting import no_sentences
-from crftag.training.design import Design
+from crftag.training import run, trainer
 from crftag.training.dev import DevSet
 from crftag.training.events import Reading
-from crftag.training.objective import Objective
+from crftag.training.gathering import sieve
+from crftag.training.gathering.collecting import no_sentences
+from crftag.training.gathering.spool import Store
+from crftag.training.optimizers import lbfgs
+from crftag.training.optimizers.objective import Objective
+from crftag.training.optimizers.steps import Step, Steps
+from crftag.training.planning.design import Design
+from crftag.training.planning.settling import settle
 from crftag.training.settings import Resources
-from crftag.training.settling import settle
-from crftag.training.spool import Store
-from crftag.training.steps import Step, Steps
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,10 +20,10 @@ from crftag.parameters import Parameters
 from crftag.sklearn.options import Options
 from crftag.sklearn.training_log import Recorder, TrainingLog
 from crftag.training import run, trainer
-from crftag.training.design import Design
+from crftag.training.optimizers.steps import Step, Steps
+from crftag.training.planning.design import Design
 from crftag.training.problem import Problem
 from crftag.training.settings import Resources
-from crftag.training.steps import Step, Steps
 
 Pairs = Iterable[tuple[Any, Any]]  # of feature dicts and labels
 

@@ -19,9 +19,9 @@ from crftag.features.extraction import Extractor
 from crftag.kernels.arrays import Floats
 from crftag.kernels.weights import Weights
 from crftag.tagging.decoding import Decoder, Request
-from crftag.training.design import Design
 from crftag.training.dev import tagger_of
-from crftag.training.steps import Step
+from crftag.training.optimizers.steps import Step
+from crftag.training.planning.design import Design
 
 
 class LabelScore(NamedTuple):

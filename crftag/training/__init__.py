@@ -1,1 +1,1 @@
-"""The objective and the optimisers that minimise it."""
+"""From a corpus to a model: gathering features, planning the weights and optimising them."""

@@ -18,7 +18,7 @@ from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Weights
 from crftag.tagging.decoding import Decoder, Request
 from crftag.tagging.tagger import Tagger
-from crftag.training.design import Design
+from crftag.training.planning.design import Design
 
 
 class DevSet:

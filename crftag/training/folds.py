@@ -20,13 +20,13 @@ from crftag.kernels.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.weights import Weights
 from crftag.tagging.decoding import Decoder, Request
-from crftag.training.batch_spools import BatchSpools
-from crftag.training.collecting import LocalCorpus, collect
-from crftag.training.design import Design
 from crftag.training.dev import tagger_of
+from crftag.training.gathering.batch_spools import BatchSpools
+from crftag.training.gathering.collecting import LocalCorpus, collect
+from crftag.training.gathering.spool import Store
 from crftag.training.labels import UNKNOWN
+from crftag.training.planning.design import Design
 from crftag.training.problem import Problem, prepare
-from crftag.training.spool import Store
 from crftag.training.trainer import Job
 
 _SENTENCES_AT_ONCE = 1000

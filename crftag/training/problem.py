@@ -9,12 +9,13 @@ from crftag.features.template import Template
 from crftag.kernels.arrays import Floats
 from crftag.kernels.batch import Batch
 from crftag.parameters import Parameters, Switches
-from crftag.training import sgd, tallies
-from crftag.training.collecting import LocalCorpus
-from crftag.training.design import Design
-from crftag.training.holding import LocalFeatures
+from crftag.training import tallies
+from crftag.training.gathering.collecting import LocalCorpus
+from crftag.training.optimizers import sgd
+from crftag.training.planning.design import Design
+from crftag.training.planning.holding import LocalFeatures
+from crftag.training.planning.settling import settle
 from crftag.training.settings import Settings
-from crftag.training.settling import settle
 
 
 @dataclass(frozen=True, eq=False)

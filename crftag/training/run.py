@@ -13,15 +13,15 @@ import numpy as np
 from crftag import kernels
 from crftag.kernels.arrays import Floats
 from crftag.parameters import Parameters
-from crftag.training import lbfgs, perceptron, sgd
-from crftag.training.design import Design
 from crftag.training.dev import DevSet
 from crftag.training.events import Iteration, Progress
-from crftag.training.objective import LocalLoss, Objective
+from crftag.training.optimizers import lbfgs, perceptron, sgd
+from crftag.training.optimizers.objective import LocalLoss, Objective
+from crftag.training.optimizers.steps import Step, Steps
+from crftag.training.optimizers.weighting import visits_to
+from crftag.training.planning.design import Design
 from crftag.training.problem import Problem
 from crftag.training.settings import Settings
-from crftag.training.steps import Step, Steps
-from crftag.training.weighting import visits_to
 
 WARM_EPOCHS = 12
 DEFAULT_PASSES = {"lbfgs": 2000, "sgd": 50, "perceptron": 20}

@@ -18,11 +18,11 @@ from crftag.features.template import Template
 from crftag.files import FilePath
 from crftag.parameters import Parameters, Switches
 from crftag.training import run
-from crftag.training.collecting import collect
-from crftag.training.continuing import check_settings, inherited_settings
-from crftag.training.design import Design
 from crftag.training.dev import DevSet
 from crftag.training.events import Ready
+from crftag.training.gathering.collecting import collect
+from crftag.training.planning.continuing import check_settings, inherited_settings
+from crftag.training.planning.design import Design
 from crftag.training.problem import Problem, prepare
 from crftag.training.settings import Resources, Settings
 

@@ -18,12 +18,12 @@ from crftag.kernels.arrays import Array, Hashes, Ids, Offsets
 from crftag.kernels.batch import Batch
 from crftag.parameters import Parameters
 from crftag.tagging.known_words import word_keys
-from crftag.training import sieve
-from crftag.training.batch_spools import BatchSpools
 from crftag.training.events import Progress, Reading
+from crftag.training.gathering import sieve
+from crftag.training.gathering.batch_spools import BatchSpools
+from crftag.training.gathering.spool import Spool, Store
 from crftag.training.labels import UNKNOWN
 from crftag.training.settings import Resources, Settings
-from crftag.training.spool import Spool, Store
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from crftag import kernels
 from crftag.kernels.arrays import Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
-from crftag.training.gauge import Gauge
+from crftag.training.optimizers.gauge import Gauge
 
 MAX_SHARDS = 64
 

@@ -22,8 +22,8 @@ from crftag.features.table import Table
 from crftag.features.template import Template
 from crftag.kernels.arrays import Array, Hashes, Offsets, offsets_of
 from crftag.parameters import Parameters
+from crftag.training.gathering.spool import Spool, Store
 from crftag.training.settings import Settings
-from crftag.training.spool import Spool, Store
 
 KEYS_AT_ONCE = 1 << 20
 _BUCKET_BITS = 12

@@ -15,8 +15,8 @@ from crftag.cli.main import run
 from crftag.corpus.reading import read
 from crftag.features.loading import load_template
 from crftag.training import trainer
+from crftag.training.gathering.spool import Spool, Store
 from crftag.training.settings import Resources, Settings
-from crftag.training.spool import Spool, Store
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, and sets limits")
 

@@ -12,9 +12,10 @@ from crftag.corpus.reading import read
 from crftag.features.extraction import Extractor
 from crftag.features.loading import parse_template
 from crftag.storage import model_file
-from crftag.training import sieve, tallies, trainer
+from crftag.training import tallies, trainer
+from crftag.training.gathering import sieve
+from crftag.training.gathering.spool import Store
 from crftag.training.settings import Resources, Settings
-from crftag.training.spool import Store
 
 WORDS = "state: ['word[0]']\ntransition: [bias, 'word[-1]']\n"
 SIEVING = Resources(1, 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from crftag.kernels.arrays import Array
 from crftag.kernels.batch import Batch, Rows
-from crftag.training.spool import Spool, Store
+from crftag.training.gathering.spool import Spool, Store
 
 
 class BatchSpools:

@@ -12,8 +12,8 @@ from crftag import kernels
 from crftag.kernels.arrays import Doubles, Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
-from crftag.training.objective import Objective
-from crftag.training.steps import Step
+from crftag.training.optimizers.objective import Objective
+from crftag.training.optimizers.steps import Step
 from crftag.training.tallies import Moments
 
 # These suit corpora from thousands to millions of tokens, since `rates_for` sets the scale.

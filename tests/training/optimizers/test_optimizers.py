@@ -8,10 +8,10 @@ import pytest
 from scipy.optimize import minimize
 
 from crftag.kernels.batch import Rows
-from crftag.training import lbfgs
-from crftag.training.gauge import Gauge
-from crftag.training.objective import LocalLoss, Objective
-from crftag.training.stopping import Convergence
+from crftag.training.optimizers import lbfgs
+from crftag.training.optimizers.gauge import Gauge
+from crftag.training.optimizers.objective import LocalLoss, Objective
+from crftag.training.optimizers.stopping import Convergence
 from tests.kernels import oracle
 from tests.training.runs import result, sample, train, weights
 

@@ -14,9 +14,9 @@ from crftag.features.template import Template
 from crftag.kernels.arrays import Floats, Hashes, Ids
 from crftag.kernels.weights import Shape, Weights
 from crftag.parameters import Parameters, Switches, compact
-from crftag.training.gauge import Gauge
 from crftag.training.labels import Labels
-from crftag.training.objective import Loss, Objective
+from crftag.training.optimizers.gauge import Gauge
+from crftag.training.optimizers.objective import Loss, Objective
 from crftag.training.settings import Settings
 
 

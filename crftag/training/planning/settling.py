@@ -11,11 +11,12 @@ from crftag.features.template import Template
 from crftag.kernels.arrays import Floats, Offsets
 from crftag.kernels.weights import Shape
 from crftag.parameters import Parameters, Switches
-from crftag.training import labels, memory, pairs
-from crftag.training.collecting import Collected
-from crftag.training.continuing import Heritage
-from crftag.training.design import Design, switches_for
-from crftag.training.holding import Features
+from crftag.training import labels, memory
+from crftag.training.gathering.collecting import Collected
+from crftag.training.planning import pairs
+from crftag.training.planning.continuing import Heritage
+from crftag.training.planning.design import Design, switches_for
+from crftag.training.planning.holding import Features
 from crftag.training.settings import Settings
 
 # How many vectors the size of the weights each optimiser holds at once.

@@ -15,9 +15,9 @@ import numpy as np
 
 from crftag import kernels
 from crftag.kernels.arrays import Floats
-from crftag.training.objective import Objective
-from crftag.training.steps import Step
-from crftag.training.stopping import Convergence
+from crftag.training.optimizers.objective import Objective
+from crftag.training.optimizers.steps import Step
+from crftag.training.optimizers.stopping import Convergence
 
 HISTORY = 6
 KNEE = 10.0

@@ -11,10 +11,10 @@ from crftag.features.index import FeatureIndex, IndexBuilder
 from crftag.features.keys import Keys
 from crftag.kernels.arrays import Floats, Ids
 from crftag.parameters import Parameters, state_weights
-from crftag.training.collecting import Collected
-from crftag.training.design import Design
+from crftag.training.gathering.collecting import Collected
 from crftag.training.labels import learnt_scheme_for
-from crftag.training.pairs import inverse
+from crftag.training.planning.design import Design
+from crftag.training.planning.pairs import inverse
 from crftag.training.settings import Settings
 
 _INHERITED = ("l1", "l2", "pairs", "min_count", "unknown_label")

@@ -10,8 +10,8 @@ from crftag import kernels
 from crftag.kernels.arrays import Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Weights
-from crftag.training.objective import Objective
-from crftag.training.steps import Step
+from crftag.training.optimizers.objective import Objective
+from crftag.training.optimizers.steps import Step
 
 
 def learn(

@@ -1,0 +1,1 @@
+"""Reading a corpus into arrays, in memory or on disk."""

@@ -1,0 +1,1 @@
+"""Deciding which weights a model has, and where each lies."""
