@@ -60,7 +60,10 @@ def _block(
         _check_words(lines, tokens, source, request)
     if dialect.quoted or (layout.separator == "\t" and b'""' in lines.data):
         fields = _without_quotes(fields, dialect.quoted)
-    cells = Cells([fields], firsts[tokens])
+    if len(fields) == len(tokens) * layout.width:  # No other line has fields.
+        cells = Cells([fields.take(slice(at, None, layout.width)) for at in range(layout.width)])
+    else:
+        cells = Cells([fields], firsts[tokens])
     restarts = None
     if layout.number is not None:
         kept, restarts = rows.numbered(source, lines, tokens, cells.column(layout.number))

@@ -6,7 +6,6 @@ their values join a pool of pieces. One kernel then combines the pieces' hashes 
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import chain
@@ -27,7 +26,7 @@ from crftag.features.plan import Plan, Program, Source
 from crftag.features.pool import Pool
 from crftag.features.table import Table
 from crftag.features.template import Template
-from crftag.features.values import Values, spell_bytes, spell_text
+from crftag.features.values import Values, decode, spell_bytes, spell_text
 from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.batch import Sums
 from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Pieces, Tokens
@@ -131,9 +130,7 @@ class Extractor:
         return self._contexts[origin.name](sentences, read)
 
     def _decode(self, strings: Strings) -> Values:
-        if not self.template.normalize:
-            return Values([item.decode("latin-1") for item in strings.to_bytes()])
-        return Values(list(map(partial(unicodedata.normalize, "NFC"), strings.to_texts())))
+        return Values(decode(strings, self.template.normalize))
 
     def _store(self, fields: list[Values], count: int) -> Offsets:
         """Pool the fields of some new tokens, and return the first cell of each token."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from crftag import kernels
 from crftag.kernels.arrays import Array, Strings, offsets_of
 
 
@@ -43,6 +45,19 @@ class Values(NamedTuple):
 
 
 Function: TypeAlias = Callable[[list[str]], Values]
+
+
+def decode(strings: Strings, as_text: bool) -> list[str]:
+    """Return a column's values as text in NFC, or else with a byte in each character."""
+
+    def one(data: bytes) -> str:
+        if not as_text:
+            return data.decode("latin-1")
+        return unicodedata.normalize("NFC", data.decode("utf-8", "surrogatepass"))
+
+    # Nothing composes with a line break, and one long string is quicker than many short ones.
+    items = one(kernels.text.interleave([strings, b"\n"], len(strings))).split("\n")[:-1]
+    return items if len(items) == len(strings) else list(map(one, strings.to_bytes()))
 
 
 def _escape(text: str) -> str:

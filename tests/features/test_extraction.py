@@ -1,6 +1,7 @@
 """How names are spelt, and that results depend on nothing but the text."""
 
 import pickle
+import unicodedata
 from itertools import pairwise
 
 import numpy as np
@@ -214,3 +215,9 @@ def test_attribute_lines_are_refused_by_a_template(tmp_path):
     (block,) = read(tmp_path / "lines", ReadOptions(format="crfsuite"))
     with pytest.raises(CorpusError, match="lines: attribute lines have no columns"):
         Extractor(template("word")).extract(block.sentences)
+
+
+@given(st.lists(st.text("ae\n\u0301\u1100\u1161", max_size=3), min_size=1))
+def test_each_word_is_composed_on_its_own(words):
+    expected = [[f"word[0]={unicodedata.normalize('NFC', word)}"] for word in words]
+    assert features(template("word"), words) == expected

@@ -18,10 +18,9 @@ void pad_all(const int64_t *offsets, int64_t sentences, const int32_t *cells, in
 }
 
 void hash_windows(const int32_t *cells, int64_t count, int64_t width, uint64_t *restrict keys) {
-    for (int64_t at = 0; at < count; at++) {
-        uint64_t key = 0;
-        for (int64_t k = 0; k < width; k++)
-            key = key * BASE + (uint32_t)cells[at + k];
-        keys[at] = key;
-    }
+    for (int64_t at = 0; at < count; at++)
+        keys[at] = (uint32_t)cells[at];
+    for (int64_t k = 1; k < width; k++)
+        for (int64_t at = 0; at < count; at++)
+            keys[at] = keys[at] * BASE + (uint32_t)cells[at + k];
 }
