@@ -20,33 +20,40 @@ static bool state_scores(const Batch *batch, int64_t sentences, const Shape *sha
     return fine;
 }
 
-INLINE void sums_tile(int vectors, int64_t column, const Sums sums, const int32_t *windows,
+/* All the rows of a window lie together, and are wanted within a few tokens of each other. */
+INLINE void prefetch_window(const float *rows, int64_t size) {
+    for (const float *line = rows; line < rows + size; line += 16)
+        __builtin_prefetch(line);
+    __builtin_prefetch(rows + size - 1);
+}
+
+INLINE void sums_tile(int vectors, int64_t column, const Sums sums, int64_t from, int64_t to,
                       float *scores) {
-    Vec total[3];
-    for (int v = 0; v < vectors; v++)
-        total[v] = AT(scores + column + v * LANES);
-    for (int64_t k = 0; k < sums.parts; k++) {
-        const float *row = sums.scores + (windows[sums.shifts[k]] * sums.parts + k) * sums.stride;
+    const int64_t size = sums.parts * sums.stride;
+    scores += from * sums.stride;
+    for (int64_t t = from; t < to; t++, scores += sums.stride) {
+        const int32_t *windows = sums.windows + sums.places[t];
+        const float *part = sums.scores + column;
+        Vec total[3];
         for (int v = 0; v < vectors; v++)
-            total[v] += AT(row + column + v * LANES);
+            total[v] = AT(scores + column + v * LANES);
+        for (int64_t k = 0; k < sums.parts; k++, part += sums.stride)
+            for (int v = 0; v < vectors; v++)
+                total[v] += AT(part + windows[sums.shifts[k]] * size + v * LANES);
+        for (int v = 0; v < vectors; v++)
+            AT(scores + column + v * LANES) = total[v];
     }
-    for (int v = 0; v < vectors; v++)
-        AT(scores + column + v * LANES) = total[v];
 }
 
 static void add_sums(const Sums *given, float *scores) {
+    enum { STRIP = 8 };
     const Sums sums = *given;
-    const int64_t size = sums.parts * sums.stride, ahead = sums.shifts[sums.parts - 1] + 16;
-    for (int64_t t = 0, next = 0; t < sums.tokens; t++) {
-        /* All the rows of a window lie together, and are wanted within a few tokens. */
-        for (; next < sums.places[t] + ahead && next < sums.count; next++) {
-            const float *rows = sums.scores + sums.windows[next] * size;
-            for (int64_t at = 0; at < size; at += 16)
-                __builtin_prefetch(rows + at);
-            __builtin_prefetch(rows + size - 1);
-        }
-        EACH_TILE(0, sums.stride, sums_tile, sums, sums.windows + sums.places[t],
-                  scores + t * sums.stride)
+    const int64_t size = sums.parts * sums.stride, ahead = sums.shifts[sums.parts - 1] + 2 * STRIP;
+    for (int64_t from = 0, next = 0; from < sums.tokens; from += STRIP) {
+        int64_t to = from + STRIP < sums.tokens ? from + STRIP : sums.tokens;
+        for (; next < sums.places[to - 1] + ahead && next < sums.count; next++)
+            prefetch_window(sums.scores + sums.windows[next] * size, size);
+        EACH_TILE(0, sums.stride, sums_tile, sums, from, to, scores)
     }
 }
 

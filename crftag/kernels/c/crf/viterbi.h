@@ -13,7 +13,7 @@ typedef struct {
     int32_t *rivals; /* the previous labels that may matter at a token */
 } Viterbi;
 
-enum { MANY_LABELS = 64 };
+enum { MANY_LABELS = 56 };
 
 /* out[j] = max_i before[i] + matrix[i][j], over the i in `rivals`, or with no list the first. */
 INLINE void best_tile(int vectors, int64_t column, const float *before, const float *matrix,
@@ -116,13 +116,11 @@ static bool transpose_bigrams(Viterbi *work) {
     return true;
 }
 
-/* Decode the sentence that starts at token `first` of the batch. */
-static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t length,
-                      int32_t *path, double *score) {
-    const Edges *edges = work->edges;
-    const int64_t labels = edges->labels, stride = edges->stride;
-    if (!RESERVE(work->arena, work->best, length * stride))
-        return false;
+/* Returns the score of the best path. */
+INLINE double decode(Viterbi *work, const int64_t stride, const float *scores, int64_t first,
+                     int64_t length, int32_t *path) {
+    const Edges own = *work->edges, *edges = &own; /* which no store can be thought to change */
+    const int64_t labels = edges->labels;
     float *row = work->best;
     memcpy(row, edges->start, stride * sizeof(float));
     const float *padding = work->padding;
@@ -130,7 +128,7 @@ static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t
     double total = 0;
     for (int64_t t = 1; t < length; t++, row += stride) {
         const float *matrix = edges_into(edges, first + t, work->scratch);
-        if (labels >= MANY_LABELS && matrix == edges->bigrams) {
+        if (stride > MANY_LABELS && matrix == edges->bigrams) {
             int64_t count = list_rivals(work, row);
             EACH_TILE(0, stride, best_tile, row, matrix, work->rivals, count, stride, row + stride)
         } else {
@@ -140,7 +138,7 @@ static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t
         level = add_and_level(row + stride, scores + t * stride, padding, level, stride);
     }
     int32_t label = path[length - 1] = best_label(row, edges->end, 1, labels);
-    *score = total + row[label] + edges->end[label];
+    total = total + row[label] + edges->end[label];
     for (int64_t t = length - 1; t > 0; t--) {
         row -= stride;
         const float *matrix = edges_into(edges, first + t, work->scratch);
@@ -148,5 +146,19 @@ static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t
                                   ? best_in_row(row, work->arrivals + label * stride, stride)
                                   : best_label(row, matrix + label, stride, labels);
     }
+    return total;
+}
+
+/* Decode the sentence that starts at token `first` of the batch. */
+static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t length,
+                      int32_t *path, double *score) {
+    const int64_t stride = work->edges->stride;
+    if (!RESERVE(work->arena, work->best, length * stride))
+        return false;
+    /* Most tasks have few labels, and with a constant stride their loops unroll. */
+    *score = stride == 8    ? decode(work, 8, scores, first, length, path)
+             : stride == 16 ? decode(work, 16, scores, first, length, path)
+             : stride == 24 ? decode(work, 24, scores, first, length, path)
+                            : decode(work, stride, scores, first, length, path);
     return true;
 }

@@ -16,14 +16,13 @@ static inline Hash hash_of(Strings strings, int64_t i) {
 }
 
 int64_t total_length(Strings strings, int64_t size) {
-    int64_t total = 0;
+    uint64_t total = 0, signs = 0;
     for (int64_t i = 0; i < strings.count; i++) {
-        int64_t start = strings.starts[i], end = strings.ends[i];
-        if (start < 0 || end < start || end > size)
-            return -1;
+        uint64_t start = (uint64_t)strings.starts[i], end = (uint64_t)strings.ends[i];
+        signs |= start | end | (end - start) | ((uint64_t)size - end);
         total += end - start;
     }
-    return total;
+    return signs >> 63 ? -1 : (int64_t)total;
 }
 
 void hash_all(Strings strings, uint64_t *hashes) {

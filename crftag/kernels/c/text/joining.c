@@ -5,14 +5,13 @@
 int64_t total_length(Slices strings, int64_t count) {
     if (!strings.starts)
         return strings.size * count;
-    uint64_t total = 0;
-    bool outside = false;
+    uint64_t total = 0, signs = 0; /* Unlike comparisons of 64 bits, signs vectorise everywhere. */
     for (int64_t i = 0; i < count; i++) {
         uint64_t start = (uint64_t)strings.starts[i], end = (uint64_t)strings.ends[i];
-        outside |= (start > end) | (end > (uint64_t)strings.size);
+        signs |= start | end | (end - start) | ((uint64_t)strings.size - end);
         total += end - start;
     }
-    return outside ? -1 : (int64_t)total;
+    return signs >> 63 ? -1 : (int64_t)total;
 }
 
 void interleave_parts(const Slices *parts, int64_t width, int64_t count, uint8_t *out,
