@@ -84,8 +84,12 @@ def bench_train(folder, runs):
     peaks = (median(done.megabytes for done in each) for each in (ours["2 threads"], theirs))
     share("peak memory", *peaks, 1, 0.6)
     for name in ("1 thread", "2 threads"):
-        where_the_time_goes(name, sorted(ours[name], key=lambda done: done.seconds)[runs // 2])
-    plot(optimum, theirs[0], ours["1 thread"][0], ours["2 threads"][0])
+        where_the_time_goes(name, middle(ours[name]))
+    plot(optimum, *map(middle, (theirs, ours["1 thread"], ours["2 threads"])))
+
+
+def middle(runs):
+    return sorted(runs, key=lambda done: done.seconds)[len(runs) // 2]
 
 
 def where_the_time_goes(name, done):
