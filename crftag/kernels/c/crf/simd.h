@@ -12,9 +12,6 @@ typedef VECTOR(int32_t, LANES) IntVec;
 #define INTS_AT(pointer) (*(IntVec *)(pointer))
 #define EACH_VECTOR(j, length) for (int64_t j = 0; j < (length); j += LANES)
 
-static const int32_t COUNTING[] = {0, 1, 2, 3, 4, 5, 6, 7};
-#define STEPS INTS_AT(COUNTING)
-
 INLINE Vec splat(float value) {
     return value - (Vec){0};
 }

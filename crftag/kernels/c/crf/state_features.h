@@ -37,6 +37,9 @@ typedef struct {
 
 enum { PREFETCH_AHEAD = 24 };
 
+static const int32_t COUNTING[] = {0, 1, 2, 3, 4, 5, 6, 7};
+#define STEPS INTS_AT(COUNTING)
+
 static bool reserve_entries(Arena *arena, Entries *entries, int64_t count) {
     count += PREFETCH_AHEAD + LANES;
     return RESERVE(arena, entries->numbers, count) && RESERVE(arena, entries->tokens, count) &&

@@ -56,13 +56,14 @@ INLINE int32_t best_label(const float *row, const float *column, int64_t step, i
 
 /* The same for a step of 1, where `row` is -inf in its padding. No branch depends on a score. */
 INLINE int32_t best_in_row(const float *row, const float *other, int64_t stride) {
-    Vec tops = splat(-INFINITY), lowest = splat(-INFINITY);
+    static const float NEGATED[] = {-0.0f, -1, -2, -3, -4, -5, -6, -7};
+    Vec tops = splat(-INFINITY), lowest = splat(-INFINITY), labels = AT(NEGATED);
     EACH_VECTOR(i, stride) tops = maximum(tops, AT(row + i) + AT(other + i));
     REDUCE(tops, maximum);
     EACH_VECTOR(i, stride) {
         IntVec below = AT(row + i) + AT(other + i) < tops;
-        IntVec labels = (STEPS + (int32_t)i) | (below & 0xffff);
-        lowest = maximum(lowest, -__builtin_convertvector(labels, Vec));
+        lowest = maximum(lowest, labels + (Vec)(below & (IntVec)splat(-INFINITY)));
+        labels -= LANES;
     }
     return (int32_t)-max_of(lowest);
 }
