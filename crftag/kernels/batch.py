@@ -40,7 +40,7 @@ class Batch:
     state: features that are paired with the label.
     transition: features that are paired with the previous label and the label. Plain bigrams are
         not among them, and those of a sentence's first token are ignored.
-    vectors: (T, D) dense real-valued state features; None means all zeros.
+    vectors: (T, D) dense real-valued state features. In scoring alone, None means all zeros.
     labels: (T) gold labels. A negative one, ~k, stands for any label of `label_sets[k]`.
     label_sets: (K, L) the labels that a partly labelled token may have.
     weights: (S) how much each sentence counts in the objective; None means all ones.

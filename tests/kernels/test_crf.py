@@ -7,11 +7,11 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp, softmax
 
-from crftag.kernels.batch import Sums
+from crftag.kernels.batch import Batch, Rows, Sums
 from crftag.kernels.lattice import Lattice
 from crftag.kernels.native import crf as native
 from crftag.kernels.reference import crf as reference
-from crftag.kernels.weights import Weights, stride_of
+from crftag.kernels.weights import Shape, Weights, stride_of
 from tests.kernels import oracle
 
 WIDE = (5, 9, 17, 25, 50, 70)  # label counts that end in each size of tile and panel
@@ -230,3 +230,12 @@ def test_tied_paths_go_to_the_lower_label_in_short_and_long_batches(crf, labels)
     assert np.array_equal(crf.viterbi(whole)[0], expected)
     short = replace(whole, offsets=whole.offsets[:2], scores=scores[:4])
     assert np.array_equal(crf.viterbi(short)[0], expected[:4])
+
+
+def test_only_scoring_may_leave_out_the_vectors():
+    shape = Shape(2, 0, 1, 0, np.zeros(1, np.int32), np.zeros(0, np.uint16))
+    weights, offsets = Weights(shape, np.ones(shape.size, "f")), np.array([0, 1])
+    batch = Batch(offsets, Rows(0 * offsets, np.zeros(0, np.int32)), labels=np.zeros(1, np.int32))
+    assert not native.state_scores(batch, weights).any()
+    with pytest.raises(ValueError, match="do not agree"):
+        native.add_gradient(batch, offsets[:1], weights, shape.zeros())

@@ -146,6 +146,7 @@ cdef Lattice lattice_of(lattice) except *:
 
 cdef Lesson lesson_of(batch, sentences, weights, tuple vectors) except *:
     require(batch.labels is not None)
+    require(batch.vectors is not None or not weights.shape.vector_rows)
     for vector in vectors:
         require(vector is None or len(vector) == len(weights.values))
     return Lesson(
