@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -161,3 +161,11 @@ def named(name: str, names: Sequence[str]) -> int | None:
     folded = [nfc(each).casefold() for each in names]
     name = "form" if name.casefold() == "word" and "word" not in folded else nfc(name).casefold()
     return folded.index(name) if name in folded else None
+
+
+def first_named(
+    wanted: Iterable[str], names: Sequence[str], among: Container[int] | None = None
+) -> int | None:
+    """Return the column of the first wanted name that there is, if given only `among` some."""
+    places = (named(name, names) for name in wanted)
+    return next((at for at in places if at is not None and (among is None or at in among)), None)

@@ -11,7 +11,7 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus import nodes, rows, splicing
 from crftag.corpus.assembly import assemble
-from crftag.corpus.block import Block, Cells, named
+from crftag.corpus.block import Block, Cells, first_named, named
 from crftag.corpus.detection import clues, roles
 from crftag.corpus.detection.inputs import with_inputs
 from crftag.corpus.detection.sample import Sample
@@ -59,7 +59,7 @@ def _settle(source: Source, request: Request) -> Layout:
         "conllu", len(names), encoding=source.encoding, separator=separator, names=names
     )
     layout = roles.with_options(replace(layout, number=named("ID", names)), sample, request)
-    word = _first_named(("FORM", *clues.WORD_NAMES), names) if layout.word is None else layout.word
+    word = first_named(("FORM", *clues.WORD_NAMES), names) if layout.word is None else layout.word
     if word is None:
         raise sample.error("there is no FORM column", "Give the --word-column.")
     label = _label(names, sample, request) if layout.label is None else layout.label
@@ -70,10 +70,6 @@ def _settle(source: Source, request: Request) -> Layout:
     return with_inputs(layout, rest, sample, request)
 
 
-def _first_named(wanted: Sequence[str], names: Sequence[str]) -> int | None:
-    return next((at for name in wanted if (at := named(name, names)) is not None), None)
-
-
 def _label(names: Sequence[str], sample: Sample, request: Request) -> int | None:
     trained = request.trained
     if trained is not None and trained.format == "conllu" and trained.label_name:
@@ -81,7 +77,7 @@ def _label(names: Sequence[str], sample: Sample, request: Request) -> int | None
     elif "LABEL" in names:
         label = names.index("LABEL")
     elif named("UPOS", names) is None:
-        label = _first_named(clues.LABEL_NAMES, names)
+        label = first_named(clues.LABEL_NAMES, names)
     elif len(request.known) > 1 and clues.are_span_labels(list(request.known)):
         label = None  # names or chunks are not to be held against parts of speech, or replace them
     else:

@@ -27,7 +27,7 @@ from crftag.features.pool import Pool
 from crftag.features.table import Table
 from crftag.features.template import Template
 from crftag.features.values import Values, decode, spell_bytes, spell_text
-from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Sums
 from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Pieces, Tokens
 
@@ -121,16 +121,13 @@ class Extractor:
     def _kinds(self, source: Source, sentences: Sentences, read: Reader) -> Kinds:
         origin = source.origin
         if isinstance(origin, int):
-            column = sentences.columns[origin]
-            return Kinds(keys_of(column), lambda tokens: self._decode(column.take(tokens)))
+            column, as_text = sentences.columns[origin], self.template.normalize
+            return Kinds(keys_of(column), lambda at: Values(decode(column.take(at), as_text)))
         if origin.name not in self._contexts:
             make = OPERATIONS[origin.op].context
             assert make is not None
             self._contexts[origin.name] = make(origin)
         return self._contexts[origin.name](sentences, read)
-
-    def _decode(self, strings: Strings) -> Values:
-        return Values(decode(strings, self.template.normalize))
 
     def _store(self, fields: list[Values], count: int) -> Offsets:
         """Pool the fields of some new tokens, and return the first cell of each token."""

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
-
 import numpy as np
 
 from crftag import kernels
 from crftag.features.keys import keys_of
+from crftag.features.values import decode
 from crftag.kernels.arrays import Flags, Hashes, Strings
 from crftag.parameters import Parameters
 
@@ -17,8 +16,7 @@ def word_keys(words: Strings, normalize: bool) -> Hashes:
     if not normalize or words.data.isascii():
         return keys_of(words)
     ids, distinct = kernels.text.intern(words)
-    composed = (unicodedata.normalize("NFC", word) for word in distinct.to_texts())
-    return keys_of(Strings.from_texts(composed))[ids]
+    return keys_of(Strings.from_texts(decode(distinct, as_text=True)))[ids]
 
 
 def are_known(words: Strings | None, model: Parameters) -> Flags | None:

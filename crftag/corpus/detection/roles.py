@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from crftag.corpus.block import locate, named
+from crftag.corpus.block import first_named, locate
 from crftag.corpus.composing import nfc
 from crftag.corpus.detection import clues
 from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
@@ -198,8 +198,7 @@ def _are_bare_labels(sample: Sample, request: Request) -> bool:
 
 
 def _by_name(wanted: Sequence[str], layout: Layout, free: list[int]) -> int | None:
-    places = (named(name, layout.names) for name in wanted)
-    return next((at for at in places if at in free and at != layout.label), None)
+    return first_named(wanted, layout.names, set(free) - {layout.label})
 
 
 def _label(layout: Layout, free: list[int], sample: Sample, request: Request) -> int | None:

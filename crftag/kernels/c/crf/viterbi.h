@@ -13,7 +13,7 @@ typedef struct {
     int32_t *rivals; /* the previous labels that may matter at a token */
 } Viterbi;
 
-enum { MANY_LABELS = 56 };
+enum { MANY_LABELS = 64 };
 
 /* out[j] = max_i before[i] + matrix[i][j], over the i in `rivals`, or with no list the first. */
 INLINE void best_tile(int vectors, int64_t column, const float *before, const float *matrix,
@@ -129,7 +129,7 @@ INLINE double decode(Viterbi *work, const int64_t stride, const float *scores, i
     double total = 0;
     for (int64_t t = 1; t < length; t++, row += stride) {
         const float *matrix = edges_into(edges, first + t, work->scratch);
-        if (stride > MANY_LABELS && matrix == edges->bigrams) {
+        if (stride >= MANY_LABELS && matrix == edges->bigrams) {
             int64_t count = list_rivals(work, row);
             EACH_TILE(0, stride, best_tile, row, matrix, work->rivals, count, stride, row + stride)
         } else {
