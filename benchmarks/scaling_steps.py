@@ -8,10 +8,10 @@ import psutil
 from crftag.cluster import training
 from crftag.cluster.connection import connected
 from crftag.cluster.paths import SharedPath
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
-from crftag.features.loading import load_template
-from crftag.training import run, trainer
+from crftag.features.template.loading import load_template
+from crftag.training import fit, loop
 from crftag.training.optimizers import lbfgs
 from crftag.training.optimizers.objective import Objective
 from crftag.training.settings import Settings
@@ -66,16 +66,16 @@ def measure(corpus, template_path):
     template, reading = load_template(template_path), ReadOptions()
     with connected("local", 2) as cluster:
         for pairs in ("seen", "auto"):
-            job = trainer.Job(template, Settings(pairs=pairs, l2=0.5))
-            problem = trainer.read(read(corpus, reading, template.columns), job)
-            objective = run.objective_of(problem, job.settings, 1)
+            job = fit.Job(template, Settings(pairs=pairs, l2=0.5))
+            problem = fit.read(read(corpus, reading, template.columns), job)
+            objective = loop.objective_of(problem, job.settings, 1)
             size = 4 * objective.shape.size / 1e6
             print(f"--pairs {pairs}: {problem.batch.tokens:,} tokens, {size:.2f} MB a vector")
             loss, cpu, _ = follow(objective)
             print(
                 f"  one process: {1e3 * median(loss.cpu):.0f} ms of CPU for the gradient, "
                 f"{1e3 * (cpu - sum(loss.cpu) / len(loss.cpu)):.0f} ms for the optimiser; "
-                + passes(run.optimize(problem, objective, job.settings))
+                + passes(loop.optimize(problem, objective, job.settings))
             )
             objective = training.read(cluster, [SharedPath.of(str(corpus))], reading, job).objective
             loss, cpu, sent = follow(objective)

@@ -43,3 +43,7 @@ class OutputError(CrftagError):
 
 class LimitError(CrftagError):
     """The work would exceed a documented limit or the memory at hand."""
+
+
+class ClusterError(CrftagError):
+    """A cluster cannot be reached or used."""

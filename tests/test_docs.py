@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from crftag.features.loading import parse_template
+from crftag.features.template.loading import parse_template
 
 ROOT = Path(__file__).resolve().parent.parent
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crftag.features.loading import load_template, parse_template
+from crftag.features.template.loading import load_template, parse_template
 
 
 @pytest.mark.parametrize("name", ["default", "pos", "ner", "segment"])

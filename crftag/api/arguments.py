@@ -6,7 +6,7 @@ import os
 from numbers import Integral
 from typing import Any
 
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
 
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from crftag.api import feature_dicts
-from crftag.corpus.memory import from_tokens
+from crftag.corpus import from_python
+from crftag.corpus.from_python import from_tokens
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
-from crftag.features.template import Template
+from crftag.features.template.template import Template
 from crftag.files import FilePath
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ Corpus: TypeAlias = FilePath | Iterable[FilePath] | Iterable[Sequence[Any]]
 def in_memory(sentences: Iterable[Any], template: Template, labelled: bool) -> Iterator[Sentences]:
     """Yield blocks of the tokens that a template reads: words, columns, or ready-made features."""
     if template.dialect == "attributes":
-        return feature_dicts.read(sentences, labelled)
+        return from_python.read(sentences, labelled)
     return from_tokens(sentences, template.columns, labelled)
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
+from crftag.analysis.evaluate import assess, read_gold
 from crftag.api import arguments, corpora
 from crftag.api.model import Model, load
 from crftag.evaluation.scores import Scores
 from crftag.evaluation.scoring import Scoring
 from crftag.files import FilePath
-from crftag.tagging import assessment
 
 
 def evaluate(
@@ -38,6 +38,6 @@ def evaluate(
         arguments.count("seed", seed, 0),
     )
     reading = arguments.reading(format, encoding, word_column, label_column)
-    reader = partial(assessment.read_gold, tagger, options=reading)
+    reader = partial(read_gold, tagger, options=reading)
     stream = corpora.labelled(gold, tagger.template, reader)
-    return assessment.assess(tagger, stream, scoring, arguments.threads(threads))
+    return assess(tagger, stream, scoring, arguments.threads(threads))

@@ -17,9 +17,9 @@ from crftag.errors import CorpusError
 from crftag.features.extraction import Extractor
 from crftag.files import FilePath, check_output
 from crftag.kernels.arrays import Offsets
-from crftag.parameters import Parameters
-from crftag.storage import model_file
-from crftag.tagging.decoding import Decoded, Request
+from crftag.model import model_file
+from crftag.model.parameters import Parameters
+from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
 
 Token: TypeAlias = str | Sequence[Any] | Mapping[str, Any]
@@ -88,18 +88,18 @@ class Model:
 
     def tag(self, tokens: Iterable[Token]) -> list[str]:
         """Return the most probable labels of one sentence."""
-        found = self._decode(tokens, Request())
+        found = self._decode(tokens, DecodeOptions())
         return [] if found is None else self._labels_of(*found)[0]
 
     def tag_many(
         self, sentences: Iterable[Iterable[Token]], *, threads: int | None = None
     ) -> Iterator[list[str]]:
         """Yield the labels of each sentence. The sentences are drawn in batches, as needed."""
-        return self._each(sentences, Request(), threads, self._labels_of)
+        return self._each(sentences, DecodeOptions(), threads, self._labels_of)
 
     def spans(self, tokens: Iterable[Token]) -> list[Span]:
         """Return the spans of the most probable labels; none, if the labels do not mark spans."""
-        if (found := self._decode(tokens, Request(confidence=True))) is None:
+        if (found := self._decode(tokens, DecodeOptions(confidence=True))) is None:
             return []
         sentence, decoded = found
         spans, probabilities = decoded.spans, decoded.span_probabilities
@@ -116,12 +116,12 @@ class Model:
 
     def marginals(self, tokens: Iterable[Token]) -> list[dict[str, float]]:
         """Return for each token the probability of every label."""
-        found = self._decode(tokens, Request(marginals=True))
+        found = self._decode(tokens, DecodeOptions(marginals=True))
         return [] if found is None else self._marginals_of(*found)[0]
 
     def nbest(self, tokens: Iterable[Token], n: int) -> list[Labelling]:
         """Return the `n` most probable labellings, best first, or all if there are fewer."""
-        found = self._decode(tokens, Request(nbest=arguments.count("n", n)))
+        found = self._decode(tokens, DecodeOptions(nbest=arguments.count("n", n)))
         return [Labelling([], 1.0)] if found is None else self._nbest_of(*found)[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -131,7 +131,7 @@ class Model:
         weights = int(np.count_nonzero(self._tagger.parameters.weights.values))
         return f"<crftag.Model: {counted(len(self.labels), 'label')}, {counted(weights, 'weight')}>"
 
-    def _decode(self, tokens: Any, request: Request) -> tuple[Sentences, Decoded] | None:
+    def _decode(self, tokens: Any, request: DecodeOptions) -> tuple[Sentences, Decoded] | None:
         """Decode one sentence on its own. An empty one gives None."""
         if self._tagger.template.dialect != "attributes" and _are_sentences(tokens):
             raise CorpusError(
@@ -153,7 +153,7 @@ class Model:
     def _each(
         self,
         sentences: Any,
-        request: Request,
+        request: DecodeOptions,
         threads: int | None,
         results_of: Callable[[Sentences, Decoded], list[list[Item]]],
         of_empty: Callable[[], list[Item]] = list,

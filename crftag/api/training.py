@@ -9,15 +9,15 @@ from functools import partial
 
 from crftag.api import arguments, corpora
 from crftag.api.model import Model, load
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
 from crftag.errors import SettingsError
-from crftag.features.loading import parse_template
-from crftag.features.template import Template
+from crftag.features.template.loading import parse_template
+from crftag.features.template.template import Template
 from crftag.files import FilePath
-from crftag.parameters import Parameters
-from crftag.training import events, trainer
-from crftag.training.run import Watchers
+from crftag.model.parameters import Parameters
+from crftag.training import events, fit
+from crftag.training.loop import Watchers
 from crftag.training.settings import Resources
 
 
@@ -97,11 +97,11 @@ def train(
     if init is not None:
         start = (init if isinstance(init, Model) else load(init))._tagger.parameters
     chosen = _template(template, reading, start)
-    settings = trainer.settings_for(chosen, start, given)
-    job = trainer.Job(chosen, settings, resources, _watchers(progress), start)
+    settings = fit.settings_for(chosen, start, given)
+    job = fit.Job(chosen, settings, resources, _watchers(progress), start)
     reader = partial(read, options=reading, columns=chosen.columns)
     held_out = None if dev is None else corpora.labelled(dev, chosen, reader)
-    return Model(trainer.train(corpora.labelled(corpus, chosen, reader), job, held_out))
+    return Model(fit.train(corpora.labelled(corpus, chosen, reader), job, held_out))
 
 
 def _template(given: FilePath | None, reading: ReadOptions, init: Parameters | None) -> Template:
@@ -110,7 +110,7 @@ def _template(given: FilePath | None, reading: ReadOptions, init: Parameters | N
     else:
         if given is not None:
             arguments.path("template", given)
-        template = trainer.choose_template(given, reading, init)
+        template = fit.choose_template(given, reading, init)
     for note in template.notes:
         warnings.warn(note, stacklevel=3)
     return template

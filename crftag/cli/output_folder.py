@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, suppress
 from crftag.cli.messages import complain, is_quiet, say
 from crftag.display import counted
 from crftag.errors import CrftagError
-from crftag.tagging import folder
+from crftag.prediction import folder
 from crftag.tagging.tagger import Tagger
 
 
@@ -21,12 +21,12 @@ def tag_into(
     paths: Sequence[str],
     model_path: str,
     tagger: Tagger,
-    manner: folder.Manner,
+    manner: folder.PredictOptions,
     scheduler: str | None,
     threads: int | None,
 ) -> int:
     """Tag the files that have no output yet, and return the exit status."""
-    listed = folder.errands(paths, output_dir, model_path)
+    listed = folder.file_pairs(paths, output_dir, model_path)
     done = {errand for errand in listed if os.path.exists(errand.target)}
     left = [errand for errand in listed if errand not in done]
     if scheduler is None or not left:

@@ -14,9 +14,8 @@ from contextlib import suppress
 from itertools import islice
 
 from crftag.corpus.detection import clues
-from crftag.corpus.detection.formats import detect
-from crftag.corpus.options import ReadOptions
-from crftag.corpus.request import Request
+from crftag.corpus.detection.file_format import detect
+from crftag.corpus.layout import ReadOptions, ReadRequest
 from crftag.corpus.source import opened
 from crftag.errors import CrftagError, OutputError
 from crftag.files import check_output
@@ -40,7 +39,7 @@ def check_replaceable(path: str, product: str, option: str, inputs: Iterable[str
 
 
 def _kind_of(path: str) -> str | None:
-    from crftag.storage.exchange import is_foreign
+    from crftag.model.foreign.exchange import is_foreign
 
     if is_foreign(path):  # The text models of other tools hold their templates.
         return None
@@ -52,7 +51,7 @@ def _kind_of(path: str) -> str | None:
                 return None
             if re.search(_TEMPLATE, text):
                 return "template"
-            form = detect(source, Request(ReadOptions(), (), "required", None, frozenset()))
+            form = detect(source, ReadRequest(ReadOptions(), (), "required", None, frozenset()))
             return "corpus" if _is_corpus(form, lines) else None
     return None
 

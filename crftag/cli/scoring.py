@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from crftag.cli.messages import say
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def from_files(
 
 
 def is_model(path: str) -> bool:
-    from crftag.storage.container import MAGIC
+    from crftag.model.container import MAGIC
 
     if path == "-" or not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
@@ -93,7 +93,7 @@ def is_model(path: str) -> bool:
 
 
 def load_tagger(path: str) -> Tagger:
-    from crftag.storage import model_file
+    from crftag.model import model_file
     from crftag.tagging.tagger import Tagger
 
     return Tagger(model_file.load(path))
@@ -106,7 +106,7 @@ def from_model(
     threads: int | None,
     calibration: Calibration | None = None,
 ) -> Iterator[Labelled]:
-    from crftag.tagging import assessment
+    from crftag.analysis import evaluate
 
-    _, blocks = announced(assessment.read_gold(tagger, gold, reading))
-    return assessment.tagged(tagger, blocks, threads, calibration)
+    _, blocks = announced(evaluate.read_gold(tagger, gold, reading))
+    return evaluate.tagged(tagger, blocks, threads, calibration)

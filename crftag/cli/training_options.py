@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from crftag.cli.messages import say
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
 from crftag.training.settings import LEARNT_SCHEMES, OPTIMIZERS, PAIRS
 
 if TYPE_CHECKING:
     from crftag.corpus.block import Block
-    from crftag.features.template import Template
-    from crftag.parameters import Parameters
+    from crftag.features.template.template import Template
+    from crftag.model.parameters import Parameters
 
 
 def _bytes(_: click.Context, __: click.Parameter, text: str | None) -> int | None:
@@ -94,7 +94,7 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def template_for(
     name: str | None, reading: ReadOptions, init: Parameters | None = None
 ) -> Template:
-    from crftag.training.trainer import choose_template
+    from crftag.training.fit import choose_template
 
     template = choose_template(name, reading, init)
     for note in template.notes:
@@ -107,7 +107,7 @@ def described(
 ) -> Iterator[Block]:
     """Read a training corpus, noting in `lines` each different way in which its files were read."""
     from crftag.corpus.reading import read
-    from crftag.training.gathering.collecting import no_sentences
+    from crftag.training.data.corpus import no_sentences
 
     for block in read(paths, reading, template.columns):
         if len(block.sentences) and (line := block.layout.describe()) not in lines:

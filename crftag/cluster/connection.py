@@ -15,8 +15,7 @@ from typing import Any
 
 from crftag import kernels
 from crftag.cluster import local
-from crftag.cluster.errors import ClusterError
-from crftag.errors import CrftagError, SettingsError
+from crftag.errors import ClusterError, CrftagError, SettingsError
 from crftag.version import VERSION
 
 CONNECT_SECONDS = 4.0

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from distributed import WorkerPlugin
 
-from crftag.storage import model_file
+from crftag.model import model_file
 from crftag.tagging.tagger import Tagger
 
 

@@ -11,16 +11,19 @@ from functools import partial
 from typing import Any
 
 from crftag.cluster.connection import connected
-from crftag.cluster.errors import ClusterError
 from crftag.cluster.paths import SharedPath
-from crftag.errors import CrftagError
-from crftag.parameters import Parameters
-from crftag.storage import model_file
-from crftag.tagging.folder import Errand, Manner, attempt, tag_file
+from crftag.errors import ClusterError, CrftagError
+from crftag.model import model_file
+from crftag.model.parameters import Parameters
+from crftag.prediction.folder import FilePair, PredictOptions, attempt, tag_file
 
 
 def tag_files(
-    scheduler: str, model: Parameters, manner: Manner, listed: Sequence[Errand], threads: int | None
+    scheduler: str,
+    model: Parameters,
+    manner: PredictOptions,
+    listed: Sequence[FilePair],
+    threads: int | None,
 ) -> Generator[CrftagError | None, None, None]:
     """Do as `folder.tag_files` does."""
     shared = [(SharedPath.of(source), os.path.abspath(target)) for source, target in listed]
@@ -44,7 +47,9 @@ def tag_files(
                 cluster.client.unregister_worker_plugin(name)
 
 
-def _tag(plugin: str, manner: Manner, source: SharedPath, target: str) -> CrftagError | None:
+def _tag(
+    plugin: str, manner: PredictOptions, source: SharedPath, target: str
+) -> CrftagError | None:
     from distributed import get_worker
 
     if not os.path.isdir(os.path.dirname(target)):
@@ -53,7 +58,7 @@ def _tag(plugin: str, manner: Manner, source: SharedPath, target: str) -> Crftag
 
     def work() -> None:
         with source.named_in_errors():
-            tag_file(model.tagger, manner, Errand(source.absolute, target), threads=1)
+            tag_file(model.tagger, manner, FilePair(source.absolute, target), threads=1)
 
     return attempt(work)
 

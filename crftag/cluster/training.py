@@ -10,35 +10,33 @@ from operator import methodcaller
 
 import numpy as np
 
-from crftag.cluster import shard, sharding
+from crftag.cluster import partition, worker
 from crftag.cluster.connection import Cluster, connected
+from crftag.cluster.corpus import ShardedFeatures, ShardedLoss, merge
 from crftag.cluster.paths import SharedPath
-from crftag.cluster.residents import Residents
-from crftag.cluster.shards import ShardedFeatures, ShardedLoss, merge
-from crftag.corpus.layout import Layout
-from crftag.corpus.options import ReadOptions
+from crftag.cluster.worker_state import Residents
+from crftag.corpus.layout import Layout, ReadOptions
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Floats, Hashes, Offsets, offsets_of
-from crftag.parameters import Parameters
-from crftag.training import run, trainer
-from crftag.training.dev import DevSet
+from crftag.model.parameters import Parameters
+from crftag.training import fit, loop
+from crftag.training.data import min_count
+from crftag.training.data.corpus import no_sentences
+from crftag.training.data.disk_arrays import Store
 from crftag.training.events import Reading
-from crftag.training.gathering import sieve
-from crftag.training.gathering.collecting import no_sentences
-from crftag.training.gathering.spool import Store
+from crftag.training.held_out import DevSet
 from crftag.training.optimizers import lbfgs
-from crftag.training.optimizers.objective import Objective
-from crftag.training.optimizers.steps import Step, Steps
-from crftag.training.planning.design import Design
-from crftag.training.planning.settling import settle
+from crftag.training.optimizers.objective import Objective, Step, Steps
 from crftag.training.settings import Resources
+from crftag.training.structure.build import settle
+from crftag.training.structure.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
 class ShardedProblem:
     """offsets: of the sentences. layouts: of the files. start: the weights of a continued model."""
 
-    design: Design
+    design: Structure
     objective: Objective
     offsets: Offsets
     layouts: list[Layout]
@@ -49,8 +47,8 @@ def train(
     scheduler: str,
     paths: Sequence[str],
     reading: ReadOptions,
-    job: trainer.Job,
-    dev: trainer.Corpus | None = None,
+    job: fit.Job,
+    dev: fit.Corpus | None = None,
     descriptions: list[str] | None = None,
 ) -> Parameters:
     """Do as `trainer.train` does. `descriptions` gets each way in which files were read."""
@@ -65,22 +63,22 @@ def train(
         problem = read(cluster, shared, reading, job)
         design, held_out = problem.design, None
         if dev is not None:
-            held_out = DevSet.read(design, trainer.sentences_of(dev), settings.unknown_label)
+            held_out = DevSet.read(design, fit.sentences_of(dev), settings.unknown_label)
         if descriptions is not None:
             descriptions.extend(dict.fromkeys(each.describe() for each in problem.layouts))
-        trainer.announce(design, len(problem.offsets) - 1, int(problem.offsets[-1]), job)
+        fit.announce(design, len(problem.offsets) - 1, int(problem.offsets[-1]), job)
         steps = _optimize(problem, settings.tolerance)
-        outcome = run.follow(steps, problem.objective, design, settings, held_out, job.watchers)
+        outcome = loop.follow(steps, problem.objective, design, settings, held_out, job.watchers)
     return design.model(outcome.values, outcome.training)
 
 
 def read(
-    cluster: Cluster, paths: Sequence[SharedPath], reading: ReadOptions, job: trainer.Job
+    cluster: Cluster, paths: Sequence[SharedPath], reading: ReadOptions, job: fit.Job
 ) -> ShardedProblem:
     """Have the workers read a shard each, and settle the design that one machine would."""
     template, settings = job.template, job.settings
-    surveys: list[sharding.Survey] = cluster.gather(
-        [cluster.submit(partial(sharding.survey, path, reading, template)) for path in paths]
+    surveys: list[partition.Survey] = cluster.gather(
+        [cluster.submit(partial(partition.survey, path, reading, template)) for path in paths]
     )
     layouts = [each.layout for each in surveys if each.layout is not None]
     if not layouts:
@@ -89,13 +87,13 @@ def read(
     if job.watchers.progress:
         job.watchers.progress(Reading(len(offsets) - 1, int(offsets[-1])))
 
-    portions = sharding.cut(surveys, offsets, len(cluster.workers()), reading, template)
+    portions = partition.cut(surveys, offsets, len(cluster.workers()), reading, template)
     store, resources = Store.within(job.resources), _of_a_worker(cluster, job.resources, portions)
     admitted = None
-    if sieve.applies(settings) and sieve.pays(template, int(offsets[-1]), store):
+    if min_count.applies(settings) and min_count.pays(template, int(offsets[-1]), store):
         admitted = _admitted(cluster, portions, resources, job)
     shards = Residents(
-        cluster, [partial(shard.Shard, each, settings, resources, admitted) for each in portions]
+        cluster, [partial(worker.Shard, each, settings, resources, admitted) for each in portions]
     )
     features = ShardedFeatures(shards)
     design, start = settle(
@@ -114,7 +112,7 @@ def read(
 
 
 def _of_a_worker(
-    cluster: Cluster, resources: Resources, portions: Sequence[sharding.Portion]
+    cluster: Cluster, resources: Resources, portions: Sequence[partition.Portion]
 ) -> Resources:
     """The workers of a local cluster share the cores and the memory of one run."""
     folder = resources.temp_dir and os.path.abspath(resources.temp_dir)
@@ -124,10 +122,10 @@ def _of_a_worker(
 
 
 def _admitted(
-    cluster: Cluster, portions: Sequence[sharding.Portion], resources: Resources, job: trainer.Job
+    cluster: Cluster, portions: Sequence[partition.Portion], resources: Resources, job: fit.Job
 ) -> Hashes:
-    tallies = Residents(cluster, [partial(shard.tally, each, resources) for each in portions])
-    return sieve.admitted(
+    tallies = Residents(cluster, [partial(worker.tally, each, resources) for each in portions])
+    return min_count.admitted(
         lambda first, last: tallies.ask(methodcaller("between", first, last)),
         sum(tallies.ask(len)),
         job.settings.min_count,

@@ -1,1 +1,1 @@
-"""Streaming readers and writers, one file a format."""
+"""Reading, checking, converting and writing corpora, as streams of sentences."""

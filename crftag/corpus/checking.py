@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from hashlib import blake2b
 from itertools import pairwise
 
 import numpy as np
 
-from crftag import kernels, schemes
-from crftag.corpus import slips
-from crftag.corpus.block import Block
-from crftag.corpus.composing import nfc
+from crftag import kernels
+from crftag.corpus.block import Block, nfc
 from crftag.corpus.layout import Layout
 from crftag.display import counted, quoted
 from crftag.kernels.arrays import Array, Ids, Strings
+from crftag.labels import schemes
 
 Place = tuple[str | None, int]
 _LONG_SENTENCE = 2000
 
 
 @dataclass(frozen=True)
-class Problem:
+class Finding:
     file: str | None
     line: int | None
     kind: str
@@ -41,7 +43,7 @@ class Overlap:
 
 
 @dataclass
-class Values:
+class ValueCounts:
     """The distinct values of a column, with their counts and where each first occurs."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -58,16 +60,16 @@ class Values:
         return ids, texts
 
 
-class Census:
+class CorpusCounts:
     """All that is counted in one pass over a corpus. With `digests`, its sentences are noted."""
 
     def __init__(self, digests: bool = False) -> None:
         self._digesting = digests
         self.layouts: dict[str | None, Layout] = {}
         self.sentences = self.tokens = 0
-        self.words, self.labels = Values(), Values()
+        self.words, self.labels = ValueCounts(), ValueCounts()
         self.digests: list[tuple[bytes, Place]] = []
-        self._long: list[Problem] = []
+        self._long: list[Finding] = []
         self._steps = np.zeros(schemes.STEPS, np.int64)
         self._sequences: list[tuple[str | None, list[str], Ids, Array, Array]] = []
 
@@ -95,28 +97,28 @@ class Census:
         for index in np.flatnonzero(np.diff(offsets) > _LONG_SENTENCE).tolist():
             length = counted(offsets[index + 1] - offsets[index], "token")
             message = f"a sentence of {length}; are its breaks missing?"
-            self._long.append(Problem(*_place(block, offsets[index]), "long-sentence", message))
+            self._long.append(Finding(*_place(block, offsets[index]), "long-sentence", message))
         if sentences.labels is not None:
             ids, names = self.labels.add(block, sentences.labels)
             self._steps += schemes.count_steps(names, ids, offsets)
             self._sequences.append((sentences.source, names, ids, offsets, sentences.lines))
 
-    def problems(self, training: Census | None = None) -> list[Problem]:
+    def problems(self, training: CorpusCounts | None = None) -> list[Finding]:
         """Return the problems in the order of the files and their lines."""
         found = [*self._illegal_steps(), *self._odd_values(), *self._long]
         if training is not None:
             for label in self.overlap(training).unseen_labels:
                 message = f"the label {quoted(label)} is not in the training corpus"
-                found.append(Problem(*self.labels.places[label], "unseen-label", message))
+                found.append(Finding(*self.labels.places[label], "unseen-label", message))
             seen = dict(reversed(training.digests))
             for digest, place in self.digests:
                 if digest in seen:
                     message = "the sentence is also at {}:{}".format(*seen[digest])
-                    found.append(Problem(*place, "shared-sentence", message))
+                    found.append(Finding(*place, "shared-sentence", message))
         order = list(self.layouts)
         return sorted(found, key=lambda problem: (order.index(problem.file), problem.line or 0))
 
-    def overlap(self, training: Census) -> Overlap:
+    def overlap(self, training: CorpusCounts) -> Overlap:
         known = set(map(nfc, training.words.counts))
         unknown = sum(n for word, n in self.words.counts.items() if nfc(word) not in known)
         seen = dict(training.digests)
@@ -131,7 +133,7 @@ class Census:
             sum(digest in seen for digest, _ in self.digests),
         )
 
-    def _illegal_steps(self) -> Iterator[Problem]:
+    def _illegal_steps(self) -> Iterator[Finding]:
         scheme = self.scheme
         if not schemes.count_faults(self._steps, scheme):
             return
@@ -147,26 +149,109 @@ class Census:
             ]
             for at, what in faults:
                 message = f"{names[ids[at]]} cannot {what} in {scheme.upper()}"
-                yield Problem(source, int(lines[at]), "illegal-sequence", message)
+                yield Finding(source, int(lines[at]), "illegal-sequence", message)
 
-    def _odd_values(self) -> Iterator[Problem]:
+    def _odd_values(self) -> Iterator[Finding]:
         counts, places = self.labels.counts, self.labels.places
-        for label, kind, message in slips.in_labels(counts, self.scheme):
-            yield Problem(*places[label], kind, message)
+        for label, kind, message in in_labels(counts, self.scheme):
+            yield Finding(*places[label], kind, message)
         for text, place in [*self.words.places.items(), *places.items()]:
-            if not text.isascii() and (why := slips.in_decoding(text)):
-                yield Problem(*place, "encoding", f"{quoted(text)} looks wrongly decoded: {why}")
-        if what := slips.in_words(self.words.counts):
+            if not text.isascii() and (why := in_decoding(text)):
+                yield Finding(*place, "encoding", f"{quoted(text)} looks wrongly decoded: {why}")
+        if what := in_words(self.words.counts):
             message = f"{what}; remove it, or the model will not know plain words"
-            yield Problem(*next(iter(self.words.places.values())), "word-column", message)
+            yield Finding(*next(iter(self.words.places.values())), "word-column", message)
         for suspect, why in (
             (len(counts) == 1 and self.tokens > 20, "every token has the same label"),
             (len(counts) > max(len(self.words.counts), 20), "labels outnumber distinct words"),
         ):
             if suspect:
                 message = f"{why}; is another --label-column meant?"
-                yield Problem(*next(iter(places.values())), "label-column", message)
+                yield Finding(*next(iter(places.values())), "label-column", message)
 
 
 def _place(block: Block, token: int) -> Place:
     return block.sentences.source, block.sentences.line(token) or 0
+
+
+_HOW = {"label-case": "differs only in case or form from", "label-typo": "may be a typo for"}
+_ATTACHED = {
+    r"[a-z-]{2,12}:.+": "every word opens with a prefix",
+    r"\D\d+|\d{2,}": "every word is a character and a number",
+}
+
+
+def in_labels(counts: Counter[str], scheme: str) -> Iterator[tuple[str, str, str]]:
+    """Yield each suspect label, the kind of slip, and a message."""
+    strangers = [] if scheme == "none" else schemes.strangers(list(counts), scheme)
+    # A span label is judged by its type, so that a rare I-LOC is no typo for B-LOC.
+    stems = {name: (schemes.parse(name, scheme) or ("", name))[1] for name in counts}
+    totals: Counter[str] = Counter()
+    for name, count in counts.items():
+        totals[stems[name]] += count
+    commonest: dict[str, str] = {}
+    for name, count in counts.most_common():
+        kind, like = "label-case", commonest.setdefault(_folded(name), name)
+        if like == name:
+            kind, stem = _meant(stems[name], totals)
+            like = stem.join(name.rsplit(stems[name], 1)) if stem and stems[name] else ""
+        label = f"the label {quoted(name)} ({counted(count, 'time')})"
+        if like:
+            yield name, kind, f"{label} {_HOW[kind]} {quoted(like)}"
+        elif name in strangers:
+            yield name, "label-typo", f"{label} is not one of {scheme.upper()}"
+
+
+def _folded(label: str) -> str:
+    folded = unicodedata.normalize("NFKC", label).casefold().replace("_", "-")
+    return "".join(char for char in folded if unicodedata.category(char) not in ("Cf", "Zs"))
+
+
+def _meant(stem: str, totals: Counter[str]) -> tuple[str, str]:
+    """Return the kind of slip, and the much commoner label or type that a rare one resembles."""
+    count = totals[stem]
+    if stem == "0" and totals["O"] > count:
+        return "label-typo", "O"
+    # In a rich tag set, neighbours by one letter are the rule, and many of them are rare.
+    for other, other_count in totals.most_common(60):
+        if other_count > count and other != stem and _folded(other) == _folded(stem):
+            return "label-case", other
+        rare = count <= 5 and other_count >= 5 * count and len(totals) <= 60
+        if rare and _is_slip(stem, other):
+            return "label-typo", other
+    return "", ""
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """Whether one character is added, left out or changed, or two neighbours are swapped."""
+    if len(meant) < 3 or len(typed) > 100 or abs(len(typed) - len(meant)) > 1:
+        return False
+    edits = [op for op in SequenceMatcher(None, typed, meant).get_opcodes() if op[0] != "equal"]
+    if len(edits) == 1:
+        _, start, stop, other_start, other_stop = edits[0]
+        return max(stop - start, other_stop - other_start) == 1
+    swaps = (
+        typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1)
+    )
+    return meant in swaps
+
+
+def in_words(words: Collection[str]) -> str:
+    """Return what all the words carry that text to be tagged will lack, or nothing."""
+    if len(words) >= 10 and not all(map(str.isdigit, words)):
+        for pattern, what in _ATTACHED.items():
+            if all(re.fullmatch(pattern, word) for word in words):
+                return f"{what}, as in {quoted(next(iter(words)))}"
+    return ""
+
+
+def in_decoding(text: str) -> str:
+    """Return why text that is not ASCII looks wrongly decoded, or nothing."""
+    if "\ufffd" in text:
+        return "it has a replacement character"
+    for encoding in ("cp1252", "latin-1"):
+        try:
+            return f"it may be {quoted(text.encode(encoding).decode())}, read as {encoding}"
+        except UnicodeError:
+            continue
+    return "it has a control character" if any("\x80" <= char <= "\x9f" for char in text) else ""

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from crftag import kernels, schemes
-from crftag.corpus import nodes
+from crftag import kernels
 from crftag.corpus.block import Block, locate
-from crftag.corpus.records import Record
-from crftag.corpus.remarks import Remarks
+from crftag.corpus.formats import conllu, jsonl
+from crftag.corpus.formats.records import Record
 from crftag.display import printable
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
+from crftag.labels import schemes
 
 # What the writers call the columns of their own.
 _TAKEN = ("word", "form", "label", "sentence")
@@ -59,7 +59,10 @@ class Converter:
                 raise CorpusError(problem, "Convert the corpus itself.", block.sentences.source)
             first = first or block.layout
             self._target = self._target or ("columns" if name in ("text", "segmented") else name)
-            writer, labels = import_module(f"crftag.corpus.{self._target}"), self._labels(block)
+            writer, labels = (
+                import_module(f"crftag.corpus.formats.{self._target}"),
+                self._labels(block),
+            )
             if first.format == self._target and self._keep is None and hasattr(writer, "relabel"):
                 if block.layout != first and len(block.sentences):
                     raise _unlike(block)
@@ -126,7 +129,7 @@ class Converter:
     def _note_losses(self, record: Record, keeps: Sequence[str]) -> None:
         held = {"weights": record.weight is not None, "documents": record.document}
         if "comments" not in keeps:
-            comments, rows = nodes.restored(record.comments, len(record.words))
+            comments, rows = conllu.restored(record.comments, len(record.words))
             held |= {"comments": bool(comments), "multiword ranges or empty nodes": bool(rows)}
         self.dropped.update({what: None for what in held if held[what] and what not in keeps})
 
@@ -167,3 +170,47 @@ def _no_spans(block: Block, names: Sequence[str]) -> CorpusError:
         "Leave out --scheme, or give another --label-column.",
         block.sentences.source,
     )
+
+
+# A record holds these in members of its own.
+_HELD_ELSEWHERE = ("weight", "global.columns")
+
+
+class Remarks:
+    """pending: the comments since the last sentence, which belong to the next."""
+
+    def __init__(self) -> None:
+        self.pending: list[str] = []
+
+    def of(self, block: Block) -> list[list[str]]:
+        """Return the comments of each sentence."""
+        found: list[list[str]] = [self.pending, *([] for _ in range(len(block.sentences)))]
+        if block.layout.format == "jsonl":
+            for comments, more in zip(found, jsonl.remarks(block), strict=False):
+                comments += more
+        elif block.layout.format in ("columns", "conllu"):
+            _gather(block, found)
+        self.pending = found.pop()
+        return found
+
+
+def _gather(block: Block, found: list[list[str]]) -> None:
+    lines = block.lines
+    others = lines.content.starts < lines.content.ends
+    others[block.rows] = False
+    lasts = block.rows[block.sentences.offsets[1:] - 1]
+    for index in np.flatnonzero(others).tolist():
+        text, sentence = lines.text(index), int(lasts.searchsorted(index))
+        if text.startswith("#"):
+            if text[1:].partition("=")[0].strip() not in _HELD_ELSEWHERE:
+                found[sentence].append(text[1:].strip())
+        elif row := conllu.as_comment(text, block.layout):
+            found[sentence - _ends_a_sentence(block, index, sentence)].append(row)
+
+
+def _ends_a_sentence(block: Block, index: int, sentence: int) -> bool:
+    """Whether a line follows the last token of the previous sentence, as an empty node may."""
+    if not sentence:
+        return False
+    last = int(block.rows[block.sentences.offsets[sentence] - 1])
+    return all(block.lines.text(at)[:1].isdigit() for at in range(last + 1, index))

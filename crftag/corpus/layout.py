@@ -1,13 +1,75 @@
-"""How a file is read: its format, and what each of its columns is for."""
+"""How a file is read: the user's options, the caller's request, and the layout that results."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from crftag.corpus.options import FORMATS
-from crftag.display import counted, printable
-from crftag.errors import ModelError
+from crftag.display import counted, printable, quoted
+from crftag.errors import ModelError, SettingsError
+
+# Each is read and written by the module of its name.
+FORMATS = ("columns", "conllu", "jsonl", "csv", "slash", "segmented", "text", "crfsuite")
+TOKENIZERS = ("words", "spaces", "characters")
+COLUMN_OPTIONS = ("word_column", "label_column", "weight_column", "given_column")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """A column is a number from 1, a negative one that counts from the end, or a name."""
+
+    format: str = "auto"
+    encoding: str | None = None
+    word_column: int | str | None = None
+    label_column: int | str | None = None
+    tokenize: str | None = None
+    weight_column: int | str | None = None
+    given_column: int | str | None = None
+
+    def __post_init__(self) -> None:
+        _check_choice("format", self.format, ("auto", *FORMATS))
+        if self.tokenize is not None:
+            _check_choice("way to tokenize", self.tokenize, TOKENIZERS)
+            if self.format not in ("auto", "text"):
+                raise SettingsError("only running text is tokenized", "Give --format text.")
+        if self.encoding is not None:
+            _check_encoding(self.encoding)
+        for option in COLUMN_OPTIONS:
+            if (value := getattr(self, option)) is not None:
+                object.__setattr__(self, option, column_of(value, option))
+
+    @property
+    def raw(self) -> bool:
+        """Whether the input is running text, which has no labels."""
+        return self.format == "text" or self.tokenize is not None
+
+
+def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise SettingsError(
+            f"unknown {what} {quoted(str(value))}", f"Choose from {', '.join(choices)}."
+        )
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise SettingsError(
+            f"unknown encoding {quoted(name)}", "Give one such as utf-8, cp1252 or gbk."
+        ) from None
+
+
+def column_of(value: int | str, option: str) -> int | str:
+    """Return a column as a number if it is written as one."""
+    if isinstance(value, str) and len(value) < 10 and value.removeprefix("-").isdecimal():
+        value = int(value)
+    if value in (0, ""):
+        raise SettingsError(
+            f"--{option.replace('_', '-')} names no column", "Give a number from 1, or a name."
+        )
+    return value
+
 
 _TITLES = {
     "conllu": "CoNLL-U",
@@ -22,6 +84,19 @@ _SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|
 _PLACES = ("word", "label", "number", "weight")
 _FLAGS = ("characters", "lookalike")
 _NAMES = ("word_name", "label_name")
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input column that a template reads.
+
+    A format that names its columns finds it by `name`. Otherwise `place` counts all the file's
+    columns from 1, and without a place the column is found by its order among those wanted, in
+    what is left of a row without its label and token number. A CRF++ column has no name.
+    """
+
+    name: str | None
+    place: int | None = None
 
 
 @dataclass(frozen=True)
@@ -112,3 +187,21 @@ def _is_valid(stored: Any) -> bool:
         )
     except (KeyError, TypeError):
         return False
+
+
+Labels = Literal["required", "optional", "scored", "predicted"]
+
+
+class ReadRequest(NamedTuple):
+    """The arguments of `reading.read`, which tells what each means."""
+
+    options: ReadOptions
+    columns: tuple[Column, ...]
+    labels: Labels
+    trained: Layout | None
+    known: frozenset[str]
+
+    @property
+    def tagging(self) -> bool:
+        """Whether labels may be absent. Only the first sentence may then settle the layout."""
+        return self.labels == "optional"

@@ -9,19 +9,18 @@ from importlib import import_module
 
 import numpy as np
 
-from crftag.corpus.block import Block
-from crftag.corpus.composing import composed
-from crftag.corpus.detection.formats import detect
-from crftag.corpus.labels import LabelWatch
-from crftag.corpus.layout import Layout
-from crftag.corpus.options import ReadOptions
-from crftag.corpus.request import Labels, Request
-from crftag.corpus.sentences import Column
+from crftag import kernels
+from crftag.corpus import limits
+from crftag.corpus.block import Block, composed
+from crftag.corpus.detection.file_format import detect
+from crftag.corpus.layout import Column, Labels, Layout, ReadOptions, ReadRequest
 from crftag.corpus.source import Source, opened
+from crftag.display import quoted
+from crftag.errors import CorpusError
 from crftag.files import FilePath
 
 BLOCK_TOKENS = 16_384
-Reader = Callable[[Source, Request], Iterator[Block]]
+Reader = Callable[[Source, ReadRequest], Iterator[Block]]
 
 
 def read(
@@ -44,14 +43,16 @@ def read(
     trained: the layout of the model's training corpus; for `predicted`, that of the gold file.
     known: the model's labels, which tell a gold column from an input column or from running text.
     """
-    request = Request(options or ReadOptions(), tuple(columns), labels, trained, frozenset(known))
+    request = ReadRequest(
+        options or ReadOptions(), tuple(columns), labels, trained, frozenset(known)
+    )
     watch = LabelWatch(request)
     gap = b""
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         with opened(path, request.options.encoding, eager=request.tagging) as source:
             source.chunk_bytes = 8 * block_tokens
             opening, opens_document = gap or source.mark, True
-            reader: Reader = import_module(f"crftag.corpus.{detect(source, request)}").read
+            reader: Reader = import_module(f"crftag.corpus.formats.{detect(source, request)}").read
             for block in reader(source, request):
                 if opens_document and len(block.sentences):
                     block, opens_document = _opening_a_document(block), False
@@ -71,7 +72,7 @@ def _opening_a_document(block: Block) -> Block:
     return replace(block, sentences=replace(sentences, documents=documents))
 
 
-def _with_composed_labels(block: Block, request: Request) -> Block:
+def _with_composed_labels(block: Block, request: ReadRequest) -> Block:
     sentences = block.sentences
     if sentences.labels is not None and not request.tagging:
         sentences = replace(sentences, labels=composed(sentences.labels, request.known))
@@ -95,3 +96,44 @@ def _gap_after(block: Block) -> bytes:
         return b""
     ended = block.layout.format != "conllu" or lines.data[lines.offsets[-1] - 1] in b"\r\n"
     return block.newline * (1 if ended else 2)
+
+
+# Words bring a thousand distinct values within a few thousand tokens. The richest morphological
+# tag sets need more than twenty tokens for each by then.
+_MANY = 1000
+_TOKENS_PER_LABEL = 12
+
+
+class LabelWatch:
+    """Counts the distinct labels of a stream of blocks."""
+
+    def __init__(self, request: ReadRequest) -> None:
+        self._request = request
+        self._seen: dict[bytes, None] = {}
+        self._tokens = 0
+
+    def see(self, block: Block) -> None:
+        labels = block.sentences.labels
+        if labels is None or self._request.tagging:
+            return
+        ids, distinct = kernels.text.intern(labels)
+        for index, label in enumerate(distinct.to_bytes()):
+            if label not in self._seen and any(gap in label for gap in b"\t\r\n"):
+                raise CorpusError(
+                    f"the label {quoted(label.decode())} holds a tab or a line end",
+                    "Remove it.",
+                    block.sentences.source,
+                    block.sentences.line(int((ids == index).argmax())),
+                )
+            self._seen[label] = None
+        self._tokens += len(labels)
+        count = len(self._seen)
+        if count > limits.LABELS or (count > _MANY and count * _TOKENS_PER_LABEL > self._tokens):
+            examples = ", ".join(quoted(label.decode(), 20) for label in list(self._seen)[:3])
+            raise CorpusError(
+                f"the labels look like words: {block.layout.place(block.layout.label or 0)} has"
+                f" {count:,} distinct values in {self._tokens:,} tokens, such as {examples}",
+                f"Give the right --label-column. The limit is {limits.LABELS:,} labels.",
+                block.sentences.source,
+                block.sentences.line(0),
+            )

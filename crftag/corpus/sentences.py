@@ -7,19 +7,6 @@ from dataclasses import dataclass
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
 
 
-@dataclass(frozen=True)
-class Column:
-    """An input column that a template reads.
-
-    A format that names its columns finds it by `name`. Otherwise `place` counts all the file's
-    columns from 1, and without a place the column is found by its order among those wanted, in
-    what is left of a row without its label and token number. A CRF++ column has no name.
-    """
-
-    name: str | None
-    place: int | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Attributes:
     """Ready-made features: those of token t are `names[offsets[t]:offsets[t + 1]]`.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from importlib import import_module
 
-from crftag.corpus import splicing
 from crftag.corpus.block import Block
-from crftag.corpus.tagged import Tagged
+from crftag.corpus.formats import echo
+from crftag.corpus.formats.echo import Tagged
 from crftag.kernels.arrays import Strings
 
 
@@ -28,9 +28,9 @@ def write(
     """
     tagged = Tagged(labels, extra, headers, names)
     if output_format == "labels":
-        return splicing.listed(block, [labels, *extra], headers)
+        return echo.listed(block, [labels, *extra], headers)
     name = block.layout.format if output_format == "same" else output_format
-    text: bytes = import_module(f"crftag.corpus.{name}").write(block, tagged)
+    text: bytes = import_module(f"crftag.corpus.formats.{name}").write(block, tagged)
     return (
         block.opening + text
         if block.opening and name in ("columns", "conllu", "crfsuite")

@@ -11,7 +11,7 @@ import numpy as np
 from crftag.evaluation.labelled import Labelled
 from crftag.evaluation.scores import KINDS, Example, Mark
 from crftag.kernels.arrays import Array, Flags
-from crftag.schemes import Spans
+from crftag.labels.schemes import Spans
 
 CONTEXT = 6
 LONGEST_EXAMPLE = 60

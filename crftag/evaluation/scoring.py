@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crftag import schemes
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError, LimitError, SettingsError
 from crftag.evaluation import resampling
+from crftag.evaluation.counts import SpanTally, Tally, TokenTally, Triples
 from crftag.evaluation.labelled import Labelled, Labels
 from crftag.evaluation.scores import Interval, Scores, Share, ratio, total
-from crftag.evaluation.tallies import SpanTally, Tally, TokenTally, Triples
 from crftag.kernels.arrays import Ids, Offsets
+from crftag.labels import schemes
 
 MOST_LABELS = 20_000
 MOST_RESAMPLES = 1_000_000

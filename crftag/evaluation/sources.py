@@ -10,10 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from crftag.corpus.block import Block
-from crftag.corpus.layout import Layout
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import Labels as Wanted
+from crftag.corpus.layout import Layout, ReadOptions
 from crftag.corpus.reading import read
-from crftag.corpus.request import Labels as Wanted
 from crftag.corpus.source import opened
 from crftag.errors import CorpusError, CrftagError
 from crftag.evaluation.alignment import side_by_side

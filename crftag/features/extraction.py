@@ -17,16 +17,14 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError, LimitError
-from crftag.features.context import Context, Kinds, Reader
 from crftag.features.growing import Growing
-from crftag.features.keys import Keys, keys_of
-from crftag.features.knowledge import vectors_of
-from crftag.features.operations import OPERATIONS
-from crftag.features.plan import Plan, Program, Source
-from crftag.features.pool import Pool
-from crftag.features.table import Table
-from crftag.features.template import Template
-from crftag.features.values import Values, decode, spell_bytes, spell_text
+from crftag.features.keys import Keys, KeyTable, keys_of
+from crftag.features.operations.context import Context, Kinds, Reader
+from crftag.features.operations.registry import OPERATIONS
+from crftag.features.operations.resources import vectors_of
+from crftag.features.operations.values import Values, decode, spell_bytes, spell_text
+from crftag.features.plan import FieldGroup, Plan, Pool, Program
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Sums
 from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Pieces, Tokens
@@ -68,7 +66,7 @@ class Extractor:
 
     def _clear_cache(self) -> None:
         self._pool = Pool(self._plan.constants)
-        self._caches = [(Table(), Growing(np.zeros(0, np.int32))) for _ in self._plan.sources]
+        self._caches = [(KeyTable(), Growing(np.zeros(0, np.int32))) for _ in self._plan.sources]
 
     def extract(self, sentences: Sentences) -> Extracted:
         if self.template.dialect == "attributes":
@@ -118,7 +116,7 @@ class Extractor:
             firsts.extend(self._store(fields, len(new)))
         firsts.view.take(rows, out=out, mode="clip")
 
-    def _kinds(self, source: Source, sentences: Sentences, read: Reader) -> Kinds:
+    def _kinds(self, source: FieldGroup, sentences: Sentences, read: Reader) -> Kinds:
         origin = source.origin
         if isinstance(origin, int):
             column, as_text = sentences.columns[origin], self.template.normalize
@@ -203,7 +201,7 @@ class Extractor:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
-def _apply(source: Source, values: Values) -> list[Values]:
+def _apply(source: FieldGroup, values: Values) -> list[Values]:
     fields = [values]
     for step in source.steps:
         fields.append(fields[step.input].then(step.function))
@@ -211,7 +209,7 @@ def _apply(source: Source, values: Values) -> list[Values]:
 
 
 def _first_error(
-    source: Source, values: Callable[[Offsets], Values], tokens: Offsets, sentences: Sentences
+    source: FieldGroup, values: Callable[[Offsets], Values], tokens: Offsets, sentences: Sentences
 ) -> CorpusError:
     """Find, one token at a time, the line that an operation on all of them refused."""
     for token in tokens.tolist():

@@ -11,8 +11,7 @@ import numpy as np
 from crftag import kernels
 from crftag.errors import ModelError, SettingsError
 from crftag.features.growing import Growing
-from crftag.features.keys import Keys, keys_of
-from crftag.features.table import MAX_KEYS, Table, keys_by_row, slots_for
+from crftag.features.keys import MAX_KEYS, Keys, KeyTable, keys_by_row, keys_of, slots_for
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.batch import Rows
 
@@ -131,7 +130,7 @@ class IndexBuilder:
         if not _valid_bits(hash_bits):
             raise SettingsError(f"--hash-bits must be a whole number from 1 to {MAX_HASH_BITS}")
         self.hash_bits = hash_bits
-        self._table = Table()
+        self._table = KeyTable()
         self._counts = Growing(np.zeros(0, np.int64))
         self._name_lengths = Growing(np.zeros(0, np.int32))
         self._name_data: list[bytes] = []

@@ -1,4 +1,4 @@
-"""Features as 64-bit hashes of their names, which are spelt only on demand."""
+"""Features as 64-bit hashes of their names, and the hash table that numbers them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crftag import kernels
+from crftag.errors import LimitError
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings
 
 
@@ -43,3 +44,62 @@ class Keys:
 
     def names(self) -> Strings:
         return self.spell(np.arange(len(self.keys)))
+
+
+MAX_KEYS = 1 << 30
+# Room is made for this many keys at a time, so that a long run of repeats costs no memory.
+_STEP = 1 << 16
+
+
+def slots_for(keys: Hashes, size: int) -> Ids:
+    """Return the slots of a table in which `keys[r]` has row r."""
+    slots = np.full((size, 3), -1, np.int32)
+    for start in range(0, len(keys), _STEP):
+        step = keys[start : start + _STEP]
+        if len(kernels.hashing.insert(slots, start, step)[1]) < len(step):
+            raise ValueError("two features have the same key")
+    return slots
+
+
+def keys_by_row(slots: Ids, count: int) -> Hashes:
+    # Empty slots have row -1, and so land on the spare last item.
+    keys = np.zeros(count + 1, "<u8")
+    halves = keys.view("<i4")
+    for half in (0, 1):
+        halves[half::2][slots[:, 2]] = slots[:, half]
+    return keys[:count].astype(np.uint64, copy=False)
+
+
+class KeyTable:
+    def __init__(self, room: int = 0) -> None:
+        self._slots = np.full((2 * room + 1, 3), -1, np.int32)
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def keys(self) -> Hashes:
+        return keys_by_row(self._slots, self._count)
+
+    def find(self, keys: Hashes) -> Ids:
+        return kernels.hashing.find(self._slots, keys)
+
+    def add(self, keys: Hashes) -> tuple[Ids, Offsets]:
+        """Return each key's row, and the positions at which new keys first appear."""
+        if len(keys) > _STEP:
+            starts = range(0, len(keys), _STEP)
+            steps = [(start, *self.add(keys[start : start + _STEP])) for start in starts]
+            return (
+                np.concatenate([rows for _, rows, _ in steps]),
+                np.concatenate([new + start for start, _, new in steps]),
+            )
+        needed = self._count + len(keys)
+        if needed > MAX_KEYS:
+            raise LimitError(f"more than {MAX_KEYS:,} distinct features", "Use --hash-bits.")
+        if 4 * needed >= 3 * len(self._slots):
+            held = self.keys()
+            del self._slots  # The old table and the new need not fit in memory together.
+            self._slots = slots_for(held, 5 * needed // 2 + 1)
+        rows, new = kernels.hashing.insert(self._slots, self._count, keys)
+        self._count += len(new)
+        return rows, new

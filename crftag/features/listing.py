@@ -14,7 +14,7 @@ from crftag.display import printable, quoted
 from crftag.errors import CorpusError
 from crftag.features.extraction import Extracted
 from crftag.features.keys import Keys
-from crftag.features.template import Template
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Floats
 
 # CRFsuite has no start and end states, so these attributes of the first and last token stand in.

@@ -6,18 +6,63 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crftag.features import crfpp, wapiti
-from crftag.features.fields import gives
-from crftag.features.operations import OPERATIONS, inputs_of
-from crftag.features.pool import Pool
+from crftag import kernels
+from crftag.features.growing import Growing
+from crftag.features.operations.registry import OPERATIONS, inputs_of
+from crftag.features.operations.values import Function
 from crftag.features.spec import Field, Recipe, Slot
-from crftag.features.template import Template
-from crftag.features.values import Function
-from crftag.kernels.arrays import Ids, Strings, offsets_of
-from crftag.kernels.recipes import REACH, Recipes
+from crftag.features.template import crfpp, wapiti
+from crftag.features.template.fields import gives
+from crftag.features.template.template import Template
+from crftag.kernels.arrays import Array, Ids, Strings, offsets_of
+from crftag.kernels.recipes import REACH, Pieces, Recipes
 
 
-class Step(NamedTuple):
+class Pool:
+    """Only ever appended to, so that an earlier `pieces()` can still spell its keys."""
+
+    def __init__(self, start: Pieces) -> None:
+        self._hashes, self._spans = Growing(start.hashes), Growing(start.spans)
+        self._data, self._cells = Growing(start.data), Growing(start.cells)
+        self._numbers = None if start.numbers is None else Growing(start.numbers)
+
+    @staticmethod
+    def empty(numeric: bool) -> Pool:
+        pairs = np.zeros((0, 2), np.int32)
+        numbers = np.zeros(0, np.float32) if numeric else None
+        return Pool(Pieces(pairs.astype(np.uint64), pairs, np.zeros(0, np.uint8), numbers, pairs))
+
+    def pieces(self) -> Pieces:
+        numbers = None if self._numbers is None else self._numbers.view
+        return Pieces(
+            self._hashes.view, self._spans.view, self._data.view, numbers, self._cells.view
+        )
+
+    @property
+    def size(self) -> int:
+        """The bytes in use."""
+        return sum(array.nbytes for array in self.pieces() if array is not None)
+
+    def add_pieces(self, strings: Strings, numbers: Array | None = None) -> int:
+        """Append pieces and return the number of the first."""
+        first, shift = len(self._hashes), len(self._data)
+        if shift + len(strings.data) > np.iinfo(np.int32).max:
+            raise MemoryError
+        self._hashes.extend(kernels.hashing.hash_pieces(strings))
+        self._spans.extend(np.array([strings.starts, strings.ends]).T + shift)
+        self._data.extend(np.frombuffer(strings.data, np.uint8))
+        if self._numbers is not None:
+            self._numbers.extend(np.ones(len(strings)) if numbers is None else numbers)
+        return first
+
+    def add_cells(self, firsts: Array, counts: Array) -> int:
+        """Append cells and return the number of the first."""
+        first = len(self._cells)
+        self._cells.extend(np.array([firsts * (counts > 0), counts]).T)
+        return first
+
+
+class DerivedField(NamedTuple):
     """A field that is a function of an earlier field of its source, which is number 0."""
 
     field: Field
@@ -25,11 +70,11 @@ class Step(NamedTuple):
     function: Function
 
 
-class Source(NamedTuple):
+class FieldGroup(NamedTuple):
     """A column, or a field of the context, with the fields that follow from its value alone."""
 
     origin: int | Field
-    steps: list[Step]
+    steps: list[DerivedField]
 
 
 class Program(NamedTuple):
@@ -49,7 +94,7 @@ class Plan:
 
     def __init__(self, template: Template) -> None:
         self._dialect, self._fields = template.dialect, template.fields
-        self.sources: list[Source] = []
+        self.sources: list[FieldGroup] = []
         self.places: dict[str, tuple[int, int]] = {}
         self._arrange(template)
 
@@ -75,14 +120,14 @@ class Plan:
             make = wapiti.command if field.op == "wapiti" else OPERATIONS[field.op].function
             if make is not None:
                 source, number = self.places[str(field.source)]
-                self.sources[source].steps.append(Step(field, number, make(field)))
+                self.sources[source].steps.append(DerivedField(field, number, make(field)))
                 self.places[name] = source, len(self.sources[source].steps)
             elif OPERATIONS[field.op].context is not None:
                 self._add_source(name, field)
 
     def _add_source(self, name: str, origin: int | Field) -> None:
         self.places[name] = len(self.sources), 0
-        self.sources.append(Source(origin, []))
+        self.sources.append(FieldGroup(origin, []))
 
     def _program(self, chosen: list[tuple[int, Recipe]]) -> Program:
         literals = [literal for _, recipe in chosen for literal in recipe.literals]

@@ -18,13 +18,14 @@ from crftag.display import counted
 from crftag.errors import CorpusError, ModelError, SettingsError
 from crftag.files import FilePath, check_output, replacing
 from crftag.kernels.arrays import Array
-from crftag.parameters import Parameters
+from crftag.model import model_file
+from crftag.model.foreign import crfsuite, exchange
+from crftag.model.parameters import Parameters
 from crftag.sklearn import fitting
 from crftag.sklearn.options import options_of, threads_of
 from crftag.sklearn.tagger import Info, Pairs, Tagger
 from crftag.sklearn.training_log import TrainingLog
-from crftag.storage import crfsuite, exchange, model_file
-from crftag.tagging.decoding import Request
+from crftag.tagging.decoder import DecodeOptions
 
 Sentence = Iterable[Any]
 
@@ -117,7 +118,7 @@ class CRF:
 
     def predict_marginals(self, X: Iterable[Sentence]) -> Array:
         """Return, laid out as `predict` does, for each token the probability of every label."""
-        model, request = self._model, Request(marginals=True)
+        model, request = self._model, DecodeOptions(marginals=True)
         found = model._each(X, request, threads_of(self.threads), model._marginals_of)
         return np.array(list(found), object)
 
@@ -126,7 +127,7 @@ class CRF:
 
     def predict_nbest(self, X: Iterable[Sentence], n: int) -> list[list[Labelling]]:
         """Return for each sentence its `n` most probable (labels, probability), best first."""
-        model, request = self._model, Request(nbest=arguments.count("n", n))
+        model, request = self._model, DecodeOptions(nbest=arguments.count("n", n))
         threads = threads_of(self.threads)
         return list(model._each(X, request, threads, model._nbest_of, lambda: model.nbest([], n)))
 

@@ -10,20 +10,21 @@ from typing import Any
 import numpy as np
 
 from crftag import kernels
-from crftag.api import feature_dicts
+from crftag.corpus import from_python
 from crftag.features.keys import keys_of
-from crftag.features.template import Template
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Doubles, Floats, Ids, Strings
 from crftag.kernels.pieces import pieces
 from crftag.kernels.reference.attributes import Vectors, dimensions
-from crftag.parameters import Parameters
+from crftag.model.parameters import Parameters
 from crftag.sklearn.options import Options
 from crftag.sklearn.training_log import Recorder, TrainingLog
-from crftag.training import run, trainer
-from crftag.training.optimizers.steps import Step, Steps
-from crftag.training.planning.design import Design
-from crftag.training.problem import Problem
+from crftag.training import loop
+from crftag.training.fit import Job, read
+from crftag.training.loop import Problem
+from crftag.training.optimizers.objective import Step, Steps
 from crftag.training.settings import Resources
+from crftag.training.structure.structure import Structure
 
 Pairs = Iterable[tuple[Any, Any]]  # of feature dicts and labels
 
@@ -33,23 +34,23 @@ def fit(
 ) -> tuple[Parameters, TrainingLog]:
     """The dev set is scored for the log. As in CRFsuite, it has no bearing on the weights."""
     settings, recorder = options.settings, Recorder(verbose)
-    job = trainer.Job(
+    job = Job(
         Template.for_attributes(), settings, Resources(options.threads), switches=options.switches
     )
     vectors: Vectors = set()
-    problem = trainer.read(feature_dicts.read(corpus, True, vectors), job)
+    problem = read(from_python.read(corpus, True, vectors), job)
     design, values = problem.design, problem.batch.state.values
     if options.min_freq > 0 or (values is not None and values.min(initial=0) < 0):
         design.trainable[_summed_values(problem, _rows_of(vectors, design)) < options.min_freq] = 0
-    recorder.begin(design, None if dev is None else feature_dicts.read(dev, True))
-    objective = run.objective_of(problem, settings, options.threads)
-    steps = run.optimize(problem, objective, settings, history=options.history)
+    recorder.begin(design, None if dev is None else from_python.read(dev, True))
+    objective = loop.objective_of(problem, settings, options.threads)
+    steps = loop.optimize(problem, objective, settings, history=options.history)
     stopping = _stopping(steps, options, problem.batch.sentences, recorder)
-    outcome = run.follow(stopping, objective, design, settings)
+    outcome = loop.follow(stopping, objective, design, settings)
     return design.model(outcome.values, outcome.training), recorder.finish()
 
 
-def _rows_of(vectors: Vectors, design: Design) -> Ids:
+def _rows_of(vectors: Vectors, design: Structure) -> Ids:
     if not vectors:
         return np.zeros(0, np.int32)
     names = Strings.from_bytes([name for vector in vectors for name in dimensions(*vector)])

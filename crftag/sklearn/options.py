@@ -11,7 +11,7 @@ from typing import Any
 
 from crftag.api import arguments
 from crftag.errors import SettingsError
-from crftag.parameters import Switches
+from crftag.model.parameters import Switches
 from crftag.training.settings import Settings
 
 _SHARED = {

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from crftag import kernels
-from crftag.api import feature_dicts
+from crftag.analysis import weights
 from crftag.api.model import Model
+from crftag.corpus import from_python
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
 from crftag.features.extraction import Extractor
 from crftag.kernels.arrays import Floats, Ids
 from crftag.kernels.lattice import Lattice
-from crftag.storage import model_file
-from crftag.tagging import evidence
+from crftag.model import model_file
 
 Pairs = dict[tuple[str, str], float]
 
@@ -62,7 +62,7 @@ class Tagger:
 
     def set(self, xseq: Iterable[Any]) -> None:
         tagger, sentence = self._model._tagger, None
-        if tokens := next(feature_dicts.read([xseq]), None):
+        if tokens := next(from_python.read([xseq]), None):
             batch = tagger.batch(Extractor(tagger.template).extract(tokens))
             sentence = _Sentence(*tagger.decoder.search(batch))
         self._current.sentence = sentence
@@ -110,7 +110,7 @@ class Tagger:
     @cached_property
     def _info(self) -> Info:
         model, labels = self._model._tagger.parameters, self._model.labels
-        listings = {listing.kind: listing for listing in evidence.listings(model)}
+        listings = {listing.kind: listing for listing in weights.listings(model)}
         state, bigrams = listings["state"], listings["bigram"]
         header = {
             "size": len(model_file.to_bytes(model)),
@@ -119,7 +119,7 @@ class Tagger:
             "num_attrs": len(state.names),
         }
 
-        def pairs(names: Sequence[str], sources: Ids, listing: evidence.Listing) -> Pairs:
+        def pairs(names: Sequence[str], sources: Ids, listing: weights.Listing) -> Pairs:
             columns = sources.tolist(), listing.labels.tolist(), listing.values.tolist()
             return {(names[a], labels[b]): weight for a, b, weight in zip(*columns, strict=True)}
 

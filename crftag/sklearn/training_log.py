@@ -18,10 +18,10 @@ from crftag.evaluation.scoring import Scoring, score
 from crftag.features.extraction import Extractor
 from crftag.kernels.arrays import Floats
 from crftag.kernels.weights import Weights
-from crftag.tagging.decoding import Decoder, Request
-from crftag.training.dev import tagger_of
-from crftag.training.optimizers.steps import Step
-from crftag.training.planning.design import Design
+from crftag.tagging.decoder import DecodeOptions, Decoder
+from crftag.training.held_out import tagger_of
+from crftag.training.optimizers.objective import Step
+from crftag.training.structure.structure import Structure
 
 
 class LabelScore(NamedTuple):
@@ -61,7 +61,7 @@ class Recorder:
         self._weights = 0
         self._began = self._ready = self._last = time.perf_counter()
 
-    def begin(self, design: Design, dev: Iterable[Sentences] | None) -> None:
+    def begin(self, design: Structure, dev: Iterable[Sentences] | None) -> None:
         self._holdout = None if dev is None else _Holdout(design, dev)
         self._weights = int(np.count_nonzero(design.trainable))
         self._ready = self._last = time.perf_counter()
@@ -98,7 +98,7 @@ class Recorder:
 
 
 class _Holdout:
-    def __init__(self, design: Design, dev: Iterable[Sentences]) -> None:
+    def __init__(self, design: Structure, dev: Iterable[Sentences]) -> None:
         self._tagger, extractor = tagger_of(design), Extractor(design.template)
         self._blocks = [
             (self._tagger.batch(extractor.extract(sentences)), Labels.of(sentences.labels))
@@ -112,7 +112,9 @@ class _Holdout:
         names, blank = self._tagger.labels, self._tagger.decoder
         decoder = Decoder(Weights(blank.weights.shape, values), blank.states)
         labelled = (
-            Labelled(batch.offsets, gold, Labels(names, decoder.decode(batch, Request()).labels))
+            Labelled(
+                batch.offsets, gold, Labels(names, decoder.decode(batch, DecodeOptions()).labels)
+            )
             for batch, gold in self._blocks
         )
         found = score(labelled, Scoring("none", resamples=0))

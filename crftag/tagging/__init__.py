@@ -1,1 +1,1 @@
-"""Best paths, probabilities, constraints and explanations."""
+"""Best paths and probabilities for streams of sentences."""

@@ -6,24 +6,25 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from crftag import kernels
-from crftag.corpus.sentences import Column, Sentences
+from crftag.corpus.layout import Column
+from crftag.corpus.sentences import Sentences
 from crftag.features.extraction import Extracted, Extractor
-from crftag.features.summing import SummingExtractor
-from crftag.features.template import Template
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Ids
 from crftag.kernels.batch import Batch
-from crftag.parameters import Parameters
-from crftag.tagging.decoding import Decoded, Decoder, Request
-from crftag.tagging.pipeline import in_order
-from crftag.tagging.states import states_of
+from crftag.labels.states import states_of
+from crftag.model.parameters import Parameters
+from crftag.tagging.decoder import Decoded, DecodeOptions, Decoder
+from crftag.tagging.score_cache import SummingExtractor
+from crftag.tagging.threads import in_order
 
 if TYPE_CHECKING:
     from crftag.tagging.constraints import Constraints
 
-_LABELS_ONLY = Request()
+_LABELS_ONLY = DecodeOptions()
 
 
-class Tagged(NamedTuple):
+class TaggedSentences(NamedTuple):
     sentences: Sentences
     decoded: Decoded
 
@@ -57,18 +58,18 @@ class Tagger:
         self,
         stream: Iterable[Sentences],
         threads: int | None = None,
-        request: Request = _LABELS_ONLY,
-    ) -> Iterator[Tagged]:
+        request: DecodeOptions = _LABELS_ONLY,
+    ) -> Iterator[TaggedSentences]:
         """Yield a result for each item, in order. Only the caller's thread reads the stream."""
         extractor = self.extractor()
         return in_order(
-            lambda item: Tagged(item[0], self.decode(*item, request)),
+            lambda item: TaggedSentences(item[0], self.decode(*item, request)),
             ((sentences, extractor.extract(sentences)) for sentences in stream),
             kernels.thread_count(threads),
         )
 
     def decode(
-        self, sentences: Sentences, features: Extracted, request: Request = _LABELS_ONLY
+        self, sentences: Sentences, features: Extracted, request: DecodeOptions = _LABELS_ONLY
     ) -> Decoded:
         """Label sentences whose features are at hand, keeping to any labels that they give."""
         return self.decoder.decode(self.batch(features), request, self.constraints(sentences))

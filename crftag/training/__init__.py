@@ -1,1 +1,1 @@
-"""From a corpus to a model: gathering features, planning the weights and optimising them."""
+"""From a corpus to a model: extracting features, choosing weights and optimising them."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from crftag.parameters import Parameters
+from crftag.model.parameters import Parameters
 
 
 @dataclass(frozen=True)

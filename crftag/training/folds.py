@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crftag import schemes
 from crftag.corpus.sentences import Sentences
 from crftag.display import counted
 from crftag.errors import CorpusError, SettingsError
@@ -19,15 +18,15 @@ from crftag.features.keys import Keys, keys_of
 from crftag.kernels.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.weights import Weights
-from crftag.tagging.decoding import Decoder, Request
-from crftag.training.dev import tagger_of
-from crftag.training.gathering.batch_spools import BatchSpools
-from crftag.training.gathering.collecting import LocalCorpus, collect
-from crftag.training.gathering.spool import Store
-from crftag.training.labels import UNKNOWN
-from crftag.training.planning.design import Design
-from crftag.training.problem import Problem, prepare
-from crftag.training.trainer import Job
+from crftag.labels import schemes
+from crftag.labels.encoding import UNKNOWN
+from crftag.tagging.decoder import DecodeOptions, Decoder
+from crftag.training.data.corpus import LocalCorpus, collect
+from crftag.training.data.disk_arrays import BatchSpools, Store
+from crftag.training.fit import Job
+from crftag.training.held_out import tagger_of
+from crftag.training.loop import Problem, prepare
+from crftag.training.structure.structure import Structure
 
 _SENTENCES_AT_ONCE = 1000
 
@@ -100,7 +99,7 @@ class Extraction:
         corpus = LocalCorpus(state, transition, names, batch.labels, batch.offsets, words, batch)
         return prepare(corpus, self._job.template, settings, switches=self._job.switches)
 
-    def held_out(self, fold: Fold, design: Design) -> HeldOut:
+    def held_out(self, fold: Fold, design: Structure) -> HeldOut:
         return HeldOut(design, self._all.label_names, self._parts(fold.held_out))
 
     def require_labelled(self, folds: Sequence[Fold]) -> None:
@@ -154,7 +153,7 @@ class _Replay:
 class HeldOut:
     """Sentences in the rows of a design. Those with an unknown label are not scored."""
 
-    def __init__(self, design: Design, names: Sequence[str], parts: Iterator[_Part]) -> None:
+    def __init__(self, design: Structure, names: Sequence[str], parts: Iterator[_Part]) -> None:
         self._tagger, self._names = tagger_of(design), names
         self._parts = [(self._tagger.batch(part.features), part.labels) for part in parts]
 
@@ -165,7 +164,7 @@ class HeldOut:
             whole, lengths = _wholly_labelled(gold, batch.offsets), np.diff(batch.offsets)
             if whole.any():
                 kept = np.repeat(whole, lengths)
-                guessed = decoder.decode(batch, Request()).labels
+                guessed = decoder.decode(batch, DecodeOptions()).labels
                 yield Labelled(
                     offsets_of(lengths[whole]),
                     Labels(self._names, gold[kept]),

@@ -16,10 +16,10 @@ from crftag.evaluation.scores import Interval
 from crftag.evaluation.scoring import Scorer, Scoring
 from crftag.features.spec import Line
 from crftag.kernels.arrays import Array
-from crftag.training import run
+from crftag.training import loop
+from crftag.training.fit import Job
 from crftag.training.folds import Extraction, Fold, cut
 from crftag.training.settings import Settings
-from crftag.training.trainer import Job
 
 L1_GRID = (1.0, 0.3, 0.1, 0.03, 0.0)
 L2_FACTORS = (10, 3, 1, 0.3, 0.1)
@@ -148,9 +148,9 @@ def _fit(
     problem, scheme = extraction.problem(fold), extraction.scheme
     held_out = extraction.held_out(fold, problem.design)
     for settings in choices:
-        objective = run.objective_of(problem, settings, threads)
-        steps = run.optimize(problem, objective, settings)
-        outcome = run.follow(steps, objective, problem.design, settings)
+        objective = loop.objective_of(problem, settings, threads)
+        steps = loop.optimize(problem, objective, settings)
+        outcome = loop.follow(steps, objective, problem.design, settings)
         # A run that ends at the minimum may start anywhere. Any other must start as `train` does.
         if settings.optimizer == "lbfgs" and settings.max_iter is None:
             problem = replace(problem, start=outcome.values)

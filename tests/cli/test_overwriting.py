@@ -9,7 +9,7 @@ import pytest
 
 import crftag
 from crftag.cli.main import run
-from crftag.features.loading import SHIPPED, shipped_path
+from crftag.features.template.loading import SHIPPED, shipped_path
 
 COLUMNS = "José B-PER\nvive O\nen O\nLeón B-LOC\n\n"
 KEPT = {

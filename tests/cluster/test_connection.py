@@ -10,7 +10,7 @@ import pytest
 
 from crftag import kernels
 from crftag.cluster import connection
-from crftag.cluster.errors import ClusterError
+from crftag.errors import ClusterError
 from crftag.version import VERSION
 
 

@@ -65,7 +65,7 @@ def test_a_bad_file_gets_no_output_and_a_second_run_does_only_that(where, comman
 # Run on each worker: the first to reach its third block notes what it has left there, and dies.
 DYING = """
 import itertools, os, signal
-from crftag.tagging.output import Writer
+from crftag.prediction.writer import Writer
 
 def write(*arguments, blocks=itertools.count(1)):
     if next(blocks) == 3 and not os.path.exists(f"{folder}/left"):
@@ -77,7 +77,7 @@ def write(*arguments, blocks=itertools.count(1)):
 Writer.safely, Writer.write = Writer.write, write
 """
 RECOVERING = """
-from crftag.tagging.output import Writer
+from crftag.prediction.writer import Writer
 
 Writer.write = getattr(Writer, "safely", Writer.write)
 """

@@ -14,14 +14,14 @@ import pytest
 
 from crftag.cluster import training
 from crftag.cluster.connection import connected
-from crftag.cluster.errors import ClusterError
 from crftag.cluster.paths import SharedPath
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
-from crftag.features.loading import load_template
-from crftag.parameters import Switches
-from crftag.storage import model_file
-from crftag.training import run, trainer
+from crftag.errors import ClusterError
+from crftag.features.template.loading import load_template
+from crftag.model import model_file
+from crftag.model.parameters import Switches
+from crftag.training import fit, loop
 from crftag.training.events import Iteration
 from crftag.training.settings import Resources, Settings
 
@@ -63,10 +63,10 @@ def rich(data, tmp_path):
 def test_design_and_objective_are_those_of_one_machine(settings, more, cluster, rich, data):
     (template, path), reading = rich, ReadOptions(weight_column=2)
     if "init" in more:
-        first = trainer.Job(template, Settings(max_iter=2))
-        more = {**more, "init": trainer.train(read(data / "dev.conll"), first)}
-    job = trainer.Job(template, Settings(unknown_label="?", **settings), **more)
-    local = trainer.read(read(path, reading), job)
+        first = fit.Job(template, Settings(max_iter=2))
+        more = {**more, "init": fit.train(read(data / "dev.conll"), first)}
+    job = fit.Job(template, Settings(unknown_label="?", **settings), **more)
+    local = fit.read(read(path, reading), job)
     design = local.design
     values = design.trainable * np.random.default_rng(0).normal(0, 0.3, design.shape.size).astype(
         "f"
@@ -83,7 +83,7 @@ def test_design_and_objective_are_those_of_one_machine(settings, more, cluster, 
     assert models[0] == models[1]
     assert np.array_equal(design.trainable, sharded.design.trainable)
     assert np.array_equal(local.start, sharded.start)
-    for ours, theirs in zip(found, measure(run.objective_of(local, job.settings, 1)), strict=True):
+    for ours, theirs in zip(found, measure(loop.objective_of(local, job.settings, 1)), strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=2e-3)
 
 
@@ -116,8 +116,8 @@ def test_a_killed_worker_changes_nothing_unless_the_corpus_has_changed(cluster, 
             if isinstance(event, Iteration) and event.iteration == 3:
                 accident()
 
-        watchers = run.Watchers(progress)
-        job = trainer.Job(load_template("ner"), Settings(max_iter=6), watchers=watchers)
+        watchers = loop.Watchers(progress)
+        job = fit.Job(load_template("ner"), Settings(max_iter=6), watchers=watchers)
         return model_file.to_bytes(training.train(cluster.address, [str(path)], ReadOptions(), job))
 
     def kill():

@@ -4,9 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import Column, ReadOptions
 from crftag.corpus.reading import read
-from crftag.corpus.sentences import Column
 from crftag.corpus.writing import write
 from crftag.kernels.arrays import Strings
 

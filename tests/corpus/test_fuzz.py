@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crftag.corpus.checking import Census
+from crftag.corpus.checking import CorpusCounts
 from crftag.corpus.converting import Converter
-from crftag.corpus.options import FORMATS
+from crftag.corpus.layout import FORMATS
 from crftag.errors import CrftagError
 
 SEEDS = [
@@ -66,7 +66,7 @@ def test_only_our_errors_come_out(corpus, name, data, labels, options, training,
             for output_format in ("same", "labels", "slash"):
                 read.written(output_format, extra=target is None)
         if labels == "required":
-            census = Census(digests=True)
+            census = CorpusCounts(digests=True)
             blocks = list(map(census.add, read.blocks))
             census.problems(census)
             list(Converter(target, None if len(data) % 2 else "iobes", None).convert(blocks))

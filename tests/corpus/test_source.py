@@ -11,8 +11,8 @@ import threading
 
 import pytest
 
-from crftag.corpus import decoding, limits
-from crftag.corpus.options import ReadOptions
+from crftag.corpus import limits, source
+from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.source import Source
 from crftag.errors import CorpusError, LimitError, SettingsError
@@ -79,7 +79,7 @@ def test_what_is_not_text_is_refused(corpus, tmp_path):
 def test_a_trickle_reads_as_a_file_does(corpus, monkeypatch, name, encoding, labels):
     data = SAMPLES[name].encode(encoding)
     whole = corpus(data, labels=labels)
-    monkeypatch.setattr(decoding, "PIECE_BYTES", 1)
+    monkeypatch.setattr(source, "PIECE_BYTES", 1)
     monkeypatch.setattr(Source, "_is_dry", lambda _: True)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
     trickled = corpus(["-"], labels=labels)

@@ -8,7 +8,7 @@ import numpy as np
 from crftag.corpus.sentences import Sentences
 from crftag.features.extraction import Extractor
 from crftag.features.keys import keys_of
-from crftag.features.template import Template
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Strings, offsets_of
 
 

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crftag.corpus.options import ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
 from crftag.errors import CorpusError, LimitError
 from crftag.features import extraction
 from crftag.features.extraction import Extractor
 from crftag.features.keys import keys_of
-from crftag.features.loading import parse_template
+from crftag.features.template.loading import parse_template
 from crftag.kernels.arrays import Strings
 from tests.features.extracting import extract, features, names_of, sentences_of
 

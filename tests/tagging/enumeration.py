@@ -9,7 +9,7 @@ import numpy as np
 from crftag.features.index import FeatureIndex
 from crftag.kernels.arrays import Strings, offsets_of
 from crftag.kernels.batch import Batch, Rows
-from crftag.parameters import Parameters, StateWeights, Switches, assemble
+from crftag.model.parameters import Parameters, StateWeights, Switches, assemble
 
 LETTERS = {
     "iob1": "BI",

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from crftag.features.index import FeatureIndex
-from crftag.features.loading import parse_template
+from crftag.features.template.loading import parse_template
 from crftag.kernels.arrays import Strings
-from crftag.parameters import Parameters, StateWeights, assemble
+from crftag.model.parameters import Parameters, StateWeights, assemble
 
 
 def model_of(template, labels, weights, scheme="none"):

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from crftag.cli.main import run
-from crftag.features.loading import parse_template
-from crftag.storage import model_file
+from crftag.features.template.loading import parse_template
+from crftag.model import model_file
 from tests.tagging.models import model_of
 
 PAGE = (Path(__file__).parents[2] / "docs" / "model.md").read_text(encoding="utf-8")

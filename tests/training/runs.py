@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import crftag
-from crftag.tagging.evidence import listings
+from crftag.analysis.weights import listings
 
 DATA = Path(__file__).resolve().parents[2] / "data"
 WORDS = "state: [bias, 'word[-1..1]']\n"

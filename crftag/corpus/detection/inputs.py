@@ -7,10 +7,8 @@ from dataclasses import replace
 
 from crftag.corpus.block import named
 from crftag.corpus.detection import clues
-from crftag.corpus.detection.sample import Sample
-from crftag.corpus.layout import Layout
-from crftag.corpus.request import Request
-from crftag.corpus.sentences import Column
+from crftag.corpus.detection.sample_rows import Sample
+from crftag.corpus.layout import Column, Layout, ReadRequest
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
 
@@ -18,7 +16,9 @@ from crftag.errors import CorpusError
 _NAMED_FORMATS = ("conllu", "jsonl")
 
 
-def with_inputs(layout: Layout, rest: Sequence[int], sample: Sample, request: Request) -> Layout:
+def with_inputs(
+    layout: Layout, rest: Sequence[int], sample: Sample, request: ReadRequest
+) -> Layout:
     """Set `inputs`, and the word's place if it is open. `rest` are the columns with no role."""
     columns = request.columns
     if not columns:
@@ -55,7 +55,7 @@ def _goes_by_order(column: Column, layout: Layout) -> bool:
 
 
 def _place(
-    column: Column, layout: Layout, rest: Sequence[int], sample: Sample, request: Request
+    column: Column, layout: Layout, rest: Sequence[int], sample: Sample, request: ReadRequest
 ) -> int | None:
     """Return where a column's name or place puts it, or None if only its order is left."""
     spellings = (column.name, f"{column.name}s", f"{column.name}_tags") if column.name else ()
@@ -73,7 +73,7 @@ def _place(
     return column.place - 1
 
 
-def refuse_labels_as_inputs(layout: Layout, sample: Sample, request: Request) -> None:
+def refuse_labels_as_inputs(layout: Layout, sample: Sample, request: ReadRequest) -> None:
     """Catch input that lacks a column, and whose gold labels would take that column's place."""
     trained = request.trained
     if trained is None or trained.lookalike or not trained.width or layout.label is not None:
@@ -89,19 +89,19 @@ def refuse_labels_as_inputs(layout: Layout, sample: Sample, request: Request) ->
             )
 
 
-def _called(column: Column, request: Request) -> str:
+def _called(column: Column, request: ReadRequest) -> str:
     if column.name is None:
         return counted(len(request.columns), "input column")
     where = f" at place {column.place}" if column.place else ""
     return f"the column {quoted(column.name)}{where}"
 
 
-def _as_trained(request: Request) -> str:
+def _as_trained(request: ReadRequest) -> str:
     names = [column.name or f"%x[0,{index}]" for index, column in enumerate(request.columns)]
     return f"Give it the columns that it was trained on: {printable(', '.join(names))}."
 
 
-def _lacks(column: Column, layout: Layout, sample: Sample, request: Request) -> CorpusError:
+def _lacks(column: Column, layout: Layout, sample: Sample, request: ReadRequest) -> CorpusError:
     has = printable(", ".join(layout.names[:30])) or counted(layout.width, "column")
     if layout.label is not None and not layout.names:
         has += f", with the labels in {layout.place(layout.label)}"

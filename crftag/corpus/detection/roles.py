@@ -1,17 +1,16 @@
-"""Which column of a table holds the words, which the labels, and which numbers the tokens."""
+"""Which columns of a table hold the words, the labels, the predictions and the token numbers."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from crftag.corpus.block import first_named, locate
-from crftag.corpus.composing import nfc
+from crftag.corpus.block import first_named, locate, named, nfc
 from crftag.corpus.detection import clues
 from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
-from crftag.corpus.detection.sample import Sample
-from crftag.corpus.layout import Layout
-from crftag.corpus.request import Request
+from crftag.corpus.detection.sample_rows import Sample
+from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Source
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
@@ -20,7 +19,7 @@ from crftag.errors import CorpusError
 _REMEMBERED_ROWS = 200
 
 
-def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
+def assign(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
     """Complete the layout of a table whose format does not say what each column is for."""
     layout = with_options(layout, sample, request)
     taken = (layout.number, layout.weight, layout.given)
@@ -29,8 +28,6 @@ def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
     needed = None if request.tagging else _by_name(clues.LABEL_NAMES, layout, free)
     free = [at for at in free if at == needed or any(sample.column(at))]
     if free and request.labels in ("scored", "predicted"):
-        from crftag.corpus.detection.predictions import with_predictions
-
         layout, free = with_predictions(layout, free, sample, request)
     if not free:
         raise _too_few(layout, sample, request)
@@ -39,7 +36,7 @@ def assign(layout: Layout, sample: Sample, request: Request) -> Layout:
     return with_clues(layout, sample)
 
 
-def of_nothing(name: str, source: Source, request: Request) -> Layout:
+def of_nothing(name: str, source: Source, request: ReadRequest) -> Layout:
     """Return a layout for a file with no token, which has whatever columns are asked for."""
     if source.preview_cut:
         raise source.error("the first lines hold no token", "Remove what precedes the corpus.", 1)
@@ -50,7 +47,7 @@ def of_nothing(name: str, source: Source, request: Request) -> Layout:
     return Layout(name, width + 2, 0, label, inputs, encoding=source.encoding, predicted=predicted)
 
 
-def with_options(layout: Layout, sample: Sample, request: Request) -> Layout:
+def with_options(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
     """Set the roles that the user has given."""
     options = request.options
     if request.labels == "predicted" and layout.width == 1:
@@ -94,7 +91,7 @@ def with_clues(layout: Layout, sample: Sample) -> Layout:
     )
 
 
-def with_rival_labels(layout: Layout, sample: Sample, request: Request) -> Layout:
+def with_rival_labels(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
     """Point out span labels that go unread, such as the outer layer of nested names."""
     if request.labels != "required" or request.trained or request.options.label_column is not None:
         return layout
@@ -109,7 +106,7 @@ def with_rival_labels(layout: Layout, sample: Sample, request: Request) -> Layou
     return replace(layout, remark="; ".join(filter(None, [layout.remark, hint])))
 
 
-def sentence_column(layout: Layout, sample: Sample, request: Request) -> int | None:
+def sentence_column(layout: Layout, sample: Sample, request: ReadRequest) -> int | None:
     """Return an early column whose values have a number, and each last for one run of rows."""
     for at in range(min(layout.width - (1 if request.tagging else 2), 2)):
         values = sample.column(at)
@@ -121,7 +118,9 @@ def sentence_column(layout: Layout, sample: Sample, request: Request) -> int | N
     return None
 
 
-def _as_trained(layout: Layout, free: list[int], sample: Sample, request: Request) -> Layout | None:
+def _as_trained(
+    layout: Layout, free: list[int], sample: Sample, request: ReadRequest
+) -> Layout | None:
     """Return the training corpus's layout, if the rows have it, with or without their labels."""
     trained = request.trained
     if trained is None or trained.format != "columns" or trained.word is None:
@@ -151,7 +150,7 @@ def _as_trained(layout: Layout, free: list[int], sample: Sample, request: Reques
     return None
 
 
-def _bears_out(layout: Layout, free: list[int], sample: Sample, request: Request) -> bool:
+def _bears_out(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> bool:
     if layout.number is not None:
         if not clues.counts_tokens(sample.column(layout.number), sample.opens):
             return False
@@ -163,7 +162,7 @@ def _bears_out(layout: Layout, free: list[int], sample: Sample, request: Request
     return len(sample.rows) < 2 or layout.word not in labelled or labelled == free
 
 
-def _is_numbered(free: list[int], sample: Sample, request: Request) -> bool:
+def _is_numbered(free: list[int], sample: Sample, request: ReadRequest) -> bool:
     least = 2 if request.tagging else 3
     if len(free) < least or not clues.counts_tokens(sample.column(free[0]), sample.opens):
         return False
@@ -174,7 +173,7 @@ def _is_numbered(free: list[int], sample: Sample, request: Request) -> bool:
     return plenty or any(map(clues.is_word_like, sample.column(free[1])))
 
 
-def _detected(layout: Layout, free: list[int], sample: Sample, request: Request) -> Layout:
+def _detected(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> Layout:
     chosen = (layout.word, layout.label)
     if layout.number is None and free[0] not in chosen and _is_numbered(free, sample, request):
         layout, free = replace(layout, number=free[0]), free[1:]
@@ -192,7 +191,7 @@ def _detected(layout: Layout, free: list[int], sample: Sample, request: Request)
     return with_inputs(layout, rest, sample, request)
 
 
-def _are_bare_labels(sample: Sample, request: Request) -> bool:
+def _are_bare_labels(sample: Sample, request: ReadRequest) -> bool:
     """A caller that reads no column can do without words."""
     return not request.columns and not request.tagging and len(sample.rows[0]) == 1
 
@@ -201,7 +200,7 @@ def _by_name(wanted: Sequence[str], layout: Layout, free: list[int]) -> int | No
     return first_named(wanted, layout.names, set(free) - {layout.label})
 
 
-def _label(layout: Layout, free: list[int], sample: Sample, request: Request) -> int | None:
+def _label(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> int | None:
     others = [at for at in free if at != layout.word]
     trained = request.trained.label_name if request.trained else None
     found = _by_name([*filter(None, [trained]), *clues.LABEL_NAMES], layout, others)
@@ -233,7 +232,7 @@ def _of_spans(free: list[int], others: list[int], sample: Sample) -> int | None:
 
 
 def _of_known_labels(
-    free: list[int], others: list[int], sample: Sample, request: Request
+    free: list[int], others: list[int], sample: Sample, request: ReadRequest
 ) -> int | None:
     """Find the model's labels. Input to be tagged has them only first or last."""
     if request.tagging:
@@ -244,10 +243,55 @@ def _of_known_labels(
     return next(familiar, None)
 
 
-def _too_few(layout: Layout, sample: Sample, request: Request) -> CorpusError:
+def _too_few(layout: Layout, sample: Sample, request: ReadRequest) -> CorpusError:
     needed = "a gold and a predicted label" if request.labels == "scored" else "a word and a label"
     return sample.error(
         f"expected {'a word' if request.tagging else needed},"
         f" found {counted(layout.width, 'column')}: {quoted(' '.join(sample.rows[0]))}",
         "Separate the columns with tabs or spaces, or give the file's --format.",
     )
+
+
+_PROBABILITY = r"[01]\.\d{3,}"
+
+
+def with_predictions(
+    layout: Layout, free: list[int], sample: Sample, request: ReadRequest
+) -> tuple[Layout, list[int]]:
+    """Return the layout, and the columns that are still free for words and gold labels."""
+    free = _up_to_predictions(layout, free, sample)
+    if request.labels == "scored":
+        return replace(layout, predicted=free[-1]), free[:-1]
+    gold = request.trained
+    if gold is not None and gold.format == layout.format and free[-1] == gold.width:
+        # The gold file is repeated, so what the flags name is the gold and not the prediction.
+        layout = replace(layout, word=gold.word, number=gold.number, label=gold.width)
+        return layout, [at for at in free if at not in (gold.label, gold.number)]
+    return layout, free
+
+
+def _up_to_predictions(layout: Layout, free: list[int], sample: Sample) -> list[int]:
+    by_name = named("predicted", layout.names)
+    if by_name is not None and layout.format == "csv" and by_name in free:
+        # Each run of the tagger adds its own columns, and the last one counts.
+        latest = max(at for at in free if layout.names[at] == layout.names[by_name])
+        return [*free[: free.index(by_name)], latest]
+    notes = (re.search(r"\bnbest = ([\d. ]+)", comment) for comment in sample.comments)
+    paths = max((len(note[1].split()) for note in notes if note), default=0)
+    free = free[: max(len(free) - paths, 1)]
+
+    def holds(at: int, pattern: str) -> bool:
+        return all(re.fullmatch(pattern, value) for value in sample.column(at))
+
+    marginals = 0
+    while marginals + 1 < len(free) and holds(free[-1 - marginals], f".+/{_PROBABILITY}"):
+        marginals += 1
+    if marginals == 1:
+        raise sample.error(
+            "the predictions have probabilities attached, as crf_test -v1 writes them",
+            "Tag again without -v.",
+        )
+    free = free[: len(free) - marginals]
+    if len(free) > 2 and holds(free[-1], f"_|{_PROBABILITY}") and holds(free[-2], _PROBABILITY):
+        return free[:-2]
+    return free[:-1] if len(free) > 1 and holds(free[-1], _PROBABILITY) else free

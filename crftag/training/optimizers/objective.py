@@ -1,9 +1,12 @@
-"""The function that every optimiser minimises: Σ −log p(Y|X) + l1 · Σ|θ| + l2 · Σθ²."""
+"""The function that every optimiser minimises: Σ −log p(Y|X) + l1 · Σ|θ| + l2 · Σθ².
+
+Optimisers are generators of `Step`s, so that one loop reports on them all and stops them.
+"""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
@@ -14,7 +17,27 @@ from crftag import kernels
 from crftag.kernels.arrays import Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
-from crftag.training.optimizers.gauge import Gauge
+from crftag.training.optimizers.flat_directions import FlatDirections
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The weights so far, which the optimiser will go on to change in place.
+
+    objective: None in the middle of a pass. It is exact only for L-BFGS.
+    stop_reason: set on the last step of an optimiser that has finished by its own rule.
+    gradient: that of the objective without its L1 term, where the optimiser knows it.
+    """
+
+    values: Floats
+    method: str
+    objective: float | None = None
+    stop_reason: str | None = None
+    gradient: Floats | None = None
+
+
+Steps = Generator[Step, None, None]
+
 
 MAX_SHARDS = 64
 
@@ -40,7 +63,7 @@ class Objective:
     trainable: Floats
     l1: float
     l2: float
-    gauge: Gauge | None = None
+    gauge: FlatDirections | None = None
 
     def __call__(self, values: Floats, gradient: Floats, curvature: Floats | None = None) -> float:
         """Return the objective. `gradient` gets that of its smooth part, all but the L1 term."""

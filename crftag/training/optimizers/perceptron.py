@@ -10,8 +10,7 @@ from crftag import kernels
 from crftag.kernels.arrays import Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Weights
-from crftag.training.optimizers.objective import Objective
-from crftag.training.optimizers.steps import Step
+from crftag.training.optimizers.objective import Objective, Step
 
 
 def learn(

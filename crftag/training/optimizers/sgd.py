@@ -1,9 +1,14 @@
-"""Stochastic gradient descent, with a rate for each feature and steps that fall to zero."""
+"""Stochastic gradient descent, with a rate for each feature and steps that fall to zero.
+
+A step is sized for a sentence of weight 1, so one of weight 1,000 would throw the model far off.
+Such a sentence is instead visited several times in an epoch, each time with a part of its weight.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +17,8 @@ from crftag import kernels
 from crftag.kernels.arrays import Doubles, Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
-from crftag.training.optimizers.objective import Objective
-from crftag.training.optimizers.steps import Step
-from crftag.training.tallies import Moments
+from crftag.training.data.counts import Moments
+from crftag.training.optimizers.objective import Objective, Step
 
 # These suit corpora from thousands to millions of tokens, since `rates_for` sets the scale.
 POWER = 0.25
@@ -115,3 +119,28 @@ def minimize(
             yield Step(values, "sgd")
         total = max(loss, 0.0) + objective.penalty(values)
         yield Step(values, "sgd", total, "max_iter" if epoch + 1 == epochs else None)
+
+
+# In mean weights, the least that `unit` can be. An epoch has at most 1 + 1/this visits a sentence.
+_LEAST_UNIT = 0.25
+_TINY = 1e-12  # Rates are divided by the unit, and must stay finite in single precision.
+
+
+class Visits(NamedTuple):
+    """An epoch with the same loss as before. No sentence of `batch` weighs more than `unit`."""
+
+    batch: Batch
+    sentences: Offsets
+    unit: float
+
+
+def visits_to(batch: Batch, sentences: Offsets) -> Visits:
+    if batch.weights is None or not batch.weights[sentences].any():
+        return Visits(batch, sentences, 1.0)
+    weights = batch.weights.astype(np.float64)
+    counted = weights[sentences][weights[sentences] > 0]
+    unit = float(max(np.median(counted), _LEAST_UNIT * counted.mean(), _TINY))
+    times = np.ceil(weights / unit)
+    parts = (weights / np.maximum(times, 1)).astype(np.float32)
+    visited = np.repeat(sentences, times[sentences].astype(np.int64))
+    return Visits(replace(batch, weights=parts), visited, unit)

@@ -9,9 +9,9 @@ from scipy.optimize import minimize
 
 from crftag.kernels.batch import Rows
 from crftag.training.optimizers import lbfgs
-from crftag.training.optimizers.gauge import Gauge
+from crftag.training.optimizers.flat_directions import FlatDirections
+from crftag.training.optimizers.lbfgs import Convergence
 from crftag.training.optimizers.objective import LocalLoss, Objective
-from crftag.training.optimizers.stopping import Convergence
 from tests.kernels import oracle
 from tests.training.runs import result, sample, train, weights
 
@@ -101,7 +101,7 @@ def test_fixing_the_gauge_is_a_projection_that_changes_no_probability(seed):
     rows = np.stack([np.zeros(7, int), rng.integers(1, 7, 7)], axis=1).ravel()  # row 0 is the bias
     batch = replace(batch, state=Rows(np.arange(0, 15, 2), rows))
     fixed = start.values.copy()
-    Gauge(start.shape, 0).fix(fixed)
+    FlatDirections(start.shape, 0).fix(fixed)
     losses = [oracle.loss(batch, start.shape, values) for values in (fixed, start.values)]
     assert losses[0] == pytest.approx(losses[1], rel=1e-5)
     assert fixed @ fixed < start.values @ start.values
@@ -110,7 +110,7 @@ def test_fixing_the_gauge_is_a_projection_that_changes_no_probability(seed):
 
 def test_the_gauge_shortens_a_run_to_the_same_optimum(monkeypatch):
     fixed = result(train(CORPUS, tolerance=1e-6))
-    monkeypatch.setattr(Gauge, "is_free", lambda *_: False)
+    monkeypatch.setattr(FlatDirections, "is_free", lambda *_: False)
     free = result(train(CORPUS, tolerance=1e-6))
     assert fixed["objective"] == pytest.approx(free["objective"], rel=1e-5)
     assert fixed["iterations"] < free["iterations"]

@@ -1,0 +1,1 @@
+"""A model's explanations, weights, scores and suspected label errors."""

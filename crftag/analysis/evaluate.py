@@ -1,0 +1,124 @@
+"""Tagging gold sentences with a model, so that they can be scored."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crftag.corpus.block import Block
+from crftag.corpus.layout import ReadOptions
+from crftag.corpus.reading import read
+from crftag.corpus.sentences import Sentences
+from crftag.errors import CorpusError
+from crftag.evaluation.calibration import Calibration
+from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.mistakes import found_in
+from crftag.evaluation.scores import Scores
+from crftag.evaluation.scoring import Scoring, score
+from crftag.evaluation.sources import not_empty
+from crftag.files import FilePath
+from crftag.kernels.arrays import Strings
+from crftag.labels import schemes
+from crftag.model.known_words import are_known
+from crftag.model.parameters import Parameters
+from crftag.tagging.decoder import Decoded, DecodeOptions
+from crftag.tagging.tagger import Tagger
+
+if TYPE_CHECKING:
+    from crftag.evaluation.reports.page_data import ModelFacts
+
+# Features take far more memory than text, and several blocks are being tagged at once.
+BLOCK_TOKENS = 3072
+
+
+def assess(
+    model: Parameters | Tagger,
+    gold: Iterable[Block | Sentences],
+    settings: Scoring | None = None,
+    threads: int | None = None,
+) -> Scores:
+    """Tag labelled sentences, which hold the model's columns, and return its scores."""
+    tagger = model if isinstance(model, Tagger) else Tagger(model)
+    return score(tagged(tagger, gold, threads), settings)
+
+
+def read_gold(tagger: Tagger, path: FilePath, options: ReadOptions) -> Iterator[Block]:
+    """Read a labelled file as the model's training corpus was read."""
+    model = tagger.parameters
+    known = (*model.corpus_labels, *tagger.labels)
+    blocks = read(
+        path, options, tagger.columns, trained=model.layout, known=known, block_tokens=BLOCK_TOKENS
+    )
+    return not_empty(blocks, path)
+
+
+def new_calibration(tagger: Tagger) -> Calibration:
+    return Calibration("token" if tagger.scheme == "none" else "span")
+
+
+def tagged(
+    tagger: Tagger,
+    gold: Iterable[Block | Sentences],
+    threads: int | None = None,
+    calibration: Calibration | None = None,
+) -> Iterator[Labelled]:
+    """Yield the sentences with the model's labels, and count its confidence in `calibration`."""
+    words: deque[Strings | None] = deque()
+    words_of = tagger.template.words_of
+
+    def sentences() -> Iterator[Sentences]:
+        for item in gold:
+            batch = item.sentences if isinstance(item, Block) else item
+            if len(batch):
+                words.append(item.words if isinstance(item, Block) else words_of(batch))
+                yield batch
+
+    request = DecodeOptions(confidence=calibration is not None)
+    for batch, decoded in tagger.tag(sentences(), threads, request):
+        if batch.labels is None:
+            raise CorpusError("the tokens have no labels", "Give labelled sentences.", batch.source)
+        labelled = Labelled(
+            batch.offsets,
+            Labels.of(batch.labels),
+            Labels(tagger.labels, decoded.labels),
+            words.popleft(),
+            batch.source,
+            batch.lines,
+            are_known(words_of(batch), tagger.parameters),
+        )
+        if calibration is not None:
+            _calibrate(calibration, labelled, decoded, tagger.scheme)
+        yield labelled
+
+
+def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, scheme: str) -> None:
+    # With the model's labels first, both sides number their labels and types alike.
+    ids = {name: label for label, name in enumerate(labelled.predicted.names)}
+    renumbered = np.array(
+        [ids.setdefault(name, len(ids)) for name in labelled.gold.names], np.int32
+    )
+    gold = renumbered[labelled.gold.ids]
+    if scheme == "none":
+        assert decoded.confidence is not None
+        calibration.add(decoded.confidence, gold == decoded.labels)
+    else:
+        assert decoded.spans is not None and decoded.span_probabilities is not None
+        right = found_in(decoded.spans, schemes.spans(list(ids), gold, labelled.offsets, scheme))
+        calibration.add(decoded.span_probabilities, right)
+
+
+def facts(model: Parameters, calibration: Calibration) -> ModelFacts:
+    """Return what a report shows of a model."""
+    from crftag.analysis.weights import strongest
+    from crftag.evaluation.reports.page_data import FEATURES, ModelFacts
+
+    parts = model.weights.parts
+    features = strongest(model, FEATURES)
+    curve = model.training.get("curve", [])
+    learnt_as = None if model.learnt_scheme == model.scheme else model.learnt_scheme
+    return ModelFacts(
+        model.labels, parts.bigrams, parts.start, parts.end, features, curve, calibration, learnt_as
+    )

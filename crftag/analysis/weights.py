@@ -1,0 +1,218 @@
+"""A model's weights by the names of their features and labels: listed, summarised and dumped.
+
+Names are bytes, and need not be UTF-8. Here a byte that is not stands as Python's surrogate escape.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crftag import kernels
+from crftag.kernels.arrays import Array, Floats, Strings
+from crftag.model.parameters import Parameters, state_weights
+
+NONE = -1  # in place of a label
+
+
+class Evidence(NamedTuple):
+    """Names and weights of state features, the strongest first."""
+
+    supporting: list[tuple[str, float]]
+    opposing: list[tuple[str, float]]
+
+
+class Listing(NamedTuple):
+    """Weights of one kind: `state`, `transition`, `bigram`, `start` or `end`.
+
+    Weight n is `values[n]`, for feature `names[rows[n]]` and labels `previous[n]` and `labels[n]`.
+    Only transitions and bigrams have a previous label, and only states and transitions a name.
+    """
+
+    kind: str
+    names: list[str]
+    rows: Array
+    previous: Array
+    labels: Array
+    values: Floats
+
+    def take(self, which: Array | slice) -> Listing:
+        arrays = self.rows[which], self.previous[which], self.labels[which], self.values[which]
+        return Listing(self.kind, self.names, *arrays)
+
+    def named(self, matches: Callable[[str], object]) -> Listing:
+        return self.take(np.array([bool(matches(name)) for name in self.names], bool)[self.rows])
+
+    def about(self, labels: Sequence[int]) -> Listing:
+        return self.take(np.isin(self.labels, labels) | np.isin(self.previous, labels))
+
+
+def texts_of(names: Strings) -> list[str]:
+    return [name.decode("utf-8", "surrogateescape") for name in names.to_bytes()]
+
+
+def listings(model: Parameters) -> list[Listing]:
+    """Return every weight that is not zero."""
+    names, tables = texts_of(model.transition_index.names()), model.weights.parts.transitions
+    return [*chain(model), _listed("transition", names, tables), _states(model)]
+
+
+def chain(model: Parameters) -> list[Listing]:
+    """Return the weights that do not depend on the input."""
+    parts = model.weights.parts
+    return [
+        _listed("start", [""], parts.start[None, None]),
+        _listed("bigram", [""], parts.bigrams[None]),
+        _listed("end", [""], parts.end[None, None]),
+    ]
+
+
+def _listed(kind: str, names: list[str], tables: Floats) -> Listing:
+    rows, previous, labels = np.nonzero(tables)
+    values = tables[rows, previous, labels]
+    if kind in ("start", "end"):
+        previous = np.full_like(labels, NONE)
+    return Listing(kind, names, rows, previous, labels, values)
+
+
+def _states(model: Parameters) -> Listing:
+    names, vectors = texts_of(model.state_index.names()), model.weights.parts.vectors
+    rows, labels, values = state_weights(model.weights)
+    if model.template is not None and len(vectors):
+        dimensions, vector_labels = np.nonzero(vectors)
+        rows, labels = np.append(rows, len(names) + dimensions), np.append(labels, vector_labels)
+        values = np.append(values, vectors[dimensions, vector_labels])
+        names += model.template.vector_names
+    return Listing("state", names, rows, np.broadcast_to(NONE, len(rows)), labels, values)
+
+
+def strongest(model: Parameters, top: int = 10) -> dict[str, Evidence]:
+    """Return for each learnt label its `top` largest positive and negative state weights."""
+    states = _states(model)
+    order = np.argsort(states.labels.astype(np.uint16), kind="stable")
+    bounds = np.cumsum(np.bincount(states.labels, minlength=len(model.labels)))
+
+    def leading(places: Array, sign: int) -> list[tuple[str, float]]:
+        strengths = sign * states.values[places]
+        best = np.argsort(-strengths, kind="stable")[:top]
+        chosen = states.take(places[best[strengths[best] > 0]])
+        return [
+            (states.names[row], shortest(value))
+            for row, value in zip(chosen.rows, chosen.values, strict=True)
+        ]
+
+    return {
+        label: Evidence(leading(places, 1), leading(places, -1))
+        for label, places in zip(model.labels, np.split(order, bounds[:-1]), strict=True)
+    }
+
+
+def shortest(weight: np.float32) -> float:
+    """Return the shortest decimal that reads back as this weight."""
+    return float(str(weight))
+
+
+def summary(model: Parameters) -> dict[str, Any]:
+    """Return a model's settings, template and size."""
+    template, shape = model.template, model.weights.shape
+    return {
+        "labels": list(model.corpus_labels),
+        "scheme": model.scheme,
+        "learnt_labels": list(model.labels),
+        "learnt_scheme": model.learnt_scheme,
+        "switches": asdict(model.switches),
+        "training": dict(model.training),
+        "layout": None if model.layout is None else model.layout.to_json(),
+        "template": None
+        if template is None or not template.columns
+        else {"dialect": template.dialect, "columns": template.column_names, "text": template.text},
+        "size": {
+            "state_features": shape.state_rows + shape.vector_rows,
+            "transition_features": shape.transition_rows,
+            "weights": int(np.count_nonzero(model.weights.values)),
+            "hash_bits": model.state_index.hash_bits,
+        },
+    }
+
+
+def transitions(model: Parameters) -> dict[str, Any]:
+    """Return the start, bigram and end weights by learnt label, the previous label first."""
+
+    def by_label(row: Floats) -> dict[str, float]:
+        return dict(zip(model.labels, map(shortest, row), strict=False))
+
+    parts = model.weights.parts
+    return {
+        "start": by_label(parts.start),
+        "bigrams": dict(zip(model.labels, map(by_label, parts.bigrams), strict=True)),
+        "end": by_label(parts.end),
+    }
+
+
+FIELDS = ("kind", "feature", "previous", "label", "weight")
+_AT_ONCE = 1 << 16
+_CONTROLS = "\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_SPECIAL = re.compile(rf'[\\"{_CONTROLS}]')
+_NAMED = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
+
+
+def json_text(value: object) -> str:
+    """Return JSON on one line, to be a piece of a larger object. A terminal acts on none of it."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return re.sub(f"[{_CONTROLS}]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def as_tsv(listings: Iterable[Listing], labels: Sequence[str]) -> Iterator[bytes]:
+    r"""Yield a header and a line for each weight. Escapes are \\, \t, \n, \r and a byte's \xHH."""
+    yield "\t".join(FIELDS).encode() + b"\n"
+    for kind, name, previous, label, value in _columns(listings, labels, _tsv_cells):
+        yield kernels.render.concatenated(
+            [kind + b"\t", name, b"\t", previous, b"\t", label, b"\t", value, b"\n"]
+        ).data
+
+
+def as_json(listings: Iterable[Listing], labels: Sequence[str]) -> Iterator[bytes]:
+    """Yield a JSON list with an object for each weight."""
+    yield b"["
+    for number, cells in enumerate(_columns(listings, labels, _json_cells)):
+        kind, name, previous, label, value = cells
+        row: list[Strings | bytes] = [b', {"kind": "' + kind + b'", "feature": ', name]
+        row += [b', "previous": ', previous, b', "label": ', label, b', "weight": ', value, b"}"]
+        yield kernels.render.concatenated(row).data[0 if number else len(b", ") :]
+    yield b"]"
+
+
+def _columns(
+    listings: Iterable[Listing], labels: Sequence[str], cells: Callable[[Sequence[str]], Strings]
+) -> Iterator[tuple[bytes, Strings, Strings, Strings, Strings]]:
+    label_cells = cells([*labels, ""])  # the last is for no label, whose number is −1
+    for listing in listings:
+        names = cells(listing.names)
+        for start in range(0, len(listing.values), _AT_ONCE):
+            piece = listing.take(slice(start, start + _AT_ONCE))
+            yield (
+                piece.kind.encode(),
+                names.take(piece.rows),
+                label_cells.take(piece.previous),
+                label_cells.take(piece.labels),
+                Strings.from_bytes(piece.values.astype(np.bytes_).tolist()),
+            )
+
+
+def _tsv_cells(texts: Sequence[str]) -> Strings:
+    # Quotation marks are escaped too, since CSV readers give them a meaning.
+    def escape(match: re.Match[str]) -> str:
+        encoded = match[0].encode("utf-8", "surrogateescape")
+        return _NAMED.get(match[0]) or "".join(f"\\x{byte:02x}" for byte in encoded)
+
+    return Strings.from_texts(_SPECIAL.sub(escape, text) for text in texts)
+
+
+def _json_cells(texts: Sequence[str]) -> Strings:
+    escaped = kernels.render.escaped(Strings.from_texts(texts)).to_bytes()
+    return Strings.from_bytes([b'"%b"' % text if text else b"null" for text in escaped])

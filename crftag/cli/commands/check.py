@@ -1,0 +1,193 @@
+"""`crftag check`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import print_json
+from crftag.cli.options import reading_options
+from crftag.corpus.layout import ReadOptions
+from crftag.display import counted, printable, table
+from crftag.errors import CorpusError
+
+if TYPE_CHECKING:
+    from crftag.analysis.label_errors import Doubt
+    from crftag.corpus.checking import CorpusCounts, Finding, Overlap
+
+_SHOWN_LABELS = 40
+_SHOWN_PROBLEMS = 10
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--against",
+    metavar="TRAIN",
+    multiple=True,
+    help="Compare with a training corpus: unknown words, unseen labels, shared sentences.",
+)
+@click.option(
+    "-m", "--model", "model_path", metavar="MODEL", help="List the labels that this model doubts."
+)
+@click.option(
+    "--doubts",
+    type=click.IntRange(min=1),
+    default=20,
+    metavar="N",
+    show_default=True,
+    help="How many doubts to list.",
+)
+@reading_options
+@options.threads
+@options.as_json
+@options.quiet
+def command(
+    paths: tuple[str, ...],
+    against: tuple[str, ...],
+    model_path: str | None,
+    doubts: int,
+    threads: int | None,
+    as_json: bool,
+    reading: ReadOptions,
+) -> None:
+    """Tell how a corpus is read and what is wrong with it.
+
+    The exit status is 1 only if the corpus cannot be read; problems are listed by line.
+    """
+    from crftag.corpus.checking import CorpusCounts
+
+    census, doubted = CorpusCounts(digests=bool(against)), None
+    if model_path is None:
+        _count(census, paths, reading)
+    else:
+        doubted = _doubted(census, paths, reading, model_path, doubts, threads)
+    if not census.sentences:
+        raise CorpusError("there are no sentences", "Check that this is the file meant.", paths[0])
+    training = _count(CorpusCounts(digests=True), against, reading) if against else None
+    problems = census.problems(training)
+    overlap = None if training is None else census.overlap(training)
+    if as_json:
+        layout = next(iter(census.layouts.values()))
+        report = {
+            "format": layout.format,
+            "encoding": layout.encoding,
+            "layout": layout.describe(),
+            "sentences": census.sentences,
+            "tokens": census.tokens,
+            "labels": dict(census.labels.counts.most_common()),
+            "scheme": census.scheme,
+            "problems": [asdict(problem) for problem in problems],
+        }
+        if overlap is not None:
+            report["against"] = asdict(overlap)
+        if doubted is not None:
+            report["doubts"] = [_as_json(doubt) for doubt in doubted]
+        print_json(report)
+    else:
+        sections = [_summary(census), _labels(census), _overlap(overlap), _problems(problems)]
+        click.echo("\n\n".join(filter(None, [*sections, _doubts(doubted)])))
+
+
+def _count(census: CorpusCounts, paths: tuple[str, ...], reading: ReadOptions) -> CorpusCounts:
+    from crftag.corpus.reading import read
+
+    for block in read(paths, reading, labels="optional" if reading.raw else "required"):
+        census.add(block)
+    return census
+
+
+def _doubted(
+    census: CorpusCounts,
+    paths: tuple[str, ...],
+    reading: ReadOptions,
+    model_path: str,
+    count: int,
+    threads: int | None,
+) -> list[Doubt]:
+    """Count and tag in one pass, since a pipe can be read only once."""
+    from crftag.analysis.label_errors import doubts
+    from crftag.corpus.reading import read
+    from crftag.model import model_file
+    from crftag.tagging.tagger import Tagger
+
+    tagger = Tagger(model_file.load(model_path))
+    trained = tagger.parameters.layout
+    blocks = read(paths, reading, tagger.columns, trained=trained, known=tagger.labels)
+    return doubts(tagger, (census.add(block).sentences for block in blocks), count, threads)
+
+
+def _as_json(doubt: Doubt) -> dict[str, object]:
+    members = doubt._asdict()
+    return {"file": members.pop("source"), **members}
+
+
+def _doubts(doubted: list[Doubt] | None) -> str:
+    if not doubted:
+        return "" if doubted is None else "The model agrees with every label."
+    rows = [
+        [
+            f"{doubt.source}:{doubt.line}",
+            doubt.word,
+            doubt.label,
+            f"{doubt.probability:.4f}",
+            doubt.suggestion,
+            f"{doubt.suggestion_probability:.4f}",
+        ]
+        for doubt in doubted
+    ]
+    header = ["line", "word", "label", "p", "model's label", "p"]
+    return "The labels that the model doubts most:\n" + table([header, *rows], "<<<><>")
+
+
+def _summary(census: CorpusCounts) -> str:
+    lines = [
+        f"{printable(str(name))}: {layout.describe()}" for name, layout in census.layouts.items()
+    ]
+    counts = [
+        counted(census.sentences, "sentence"),
+        counted(census.tokens, "token"),
+        counted(len(census.words.counts), "distinct word"),
+        counted(len(census.labels.counts), "label"),
+    ]
+    return "\n".join([*lines, f"{', '.join(counts)}; scheme: {census.scheme}"])
+
+
+def _labels(census: CorpusCounts) -> str:
+    counts = census.labels.counts
+    rows = [
+        [label, f"{count:,}", f"{count / census.tokens:.2%}"]
+        for label, count in counts.most_common(_SHOWN_LABELS)
+    ]
+    more = len(counts) - len(rows)
+    text = table([["label", "tokens", "share"], *rows], "<>>") if rows else ""
+    return text + (f"\n... and {more:,} more; --json lists all" if more else "")
+
+
+def _overlap(overlap: Overlap | None) -> str:
+    if overlap is None:
+        return ""
+    return (
+        f"Against the training corpus: {overlap.unknown_word_rate:.2%} unknown words,"
+        f" {counted(len(overlap.unseen_labels), 'unseen label')},"
+        f" {counted(overlap.shared_sentences, 'sentence')} in both"
+    )
+
+
+def _problems(problems: list[Finding]) -> str:
+    lines = [f"{counted(len(problems), 'problem')}:" if problems else "No problems found."]
+    counts: Counter[str] = Counter()
+    for problem in problems:
+        counts[problem.kind] += 1
+        if counts[problem.kind] <= _SHOWN_PROBLEMS:
+            lines.append(printable(f"{problem.file}:{problem.line}: {problem.message}"))
+    for kind, count in counts.items():
+        if count > _SHOWN_PROBLEMS:
+            lines.append(
+                f"... and {count - _SHOWN_PROBLEMS:,} more of kind {kind}; --json lists all"
+            )
+    return "\n".join(lines)

@@ -1,0 +1,107 @@
+"""`crftag compare`: test whether one tagger beats another."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from crftag.cli import options, scoring
+from crftag.cli.messages import mention_slow_kernels, print_json, say
+from crftag.cli.options import reading_options
+from crftag.corpus.layout import ReadOptions
+from crftag.errors import SettingsError
+
+if TYPE_CHECKING:
+    from crftag.corpus.block import Block
+    from crftag.evaluation.labelled import Labelled
+
+
+@click.command("compare")
+@click.argument("gold")
+@click.argument("a")
+@click.argument("b")
+@scoring.scheme
+@scoring.strict
+@options.as_json
+@scoring.markdown
+@scoring.resamples(least=100)
+@scoring.seed
+@reading_options
+@options.threads
+@options.quiet
+def command(
+    gold: str,
+    a: str,
+    b: str,
+    scheme: str | None,
+    strict: bool,
+    as_json: bool,
+    markdown: bool,
+    resamples: int,
+    seed: int,
+    reading: ReadOptions,
+    threads: int | None,
+) -> None:
+    """Test whether tagger A or B is better on GOLD. Each is a model or a file of predictions."""
+    from crftag.evaluation.alignment import side_by_side
+    from crftag.evaluation.comparison import compare
+    from crftag.evaluation.scoring import Scoring
+
+    scoring.one_layout(json=as_json, markdown=markdown)
+    if (gold, a, b).count("-") > 1:
+        raise SettingsError("only one file can be standard input", "Give the others' names.")
+    settings = Scoring(scheme, strict, resamples, seed)
+    comparison = compare(side_by_side(*_streams(gold, (a, b), reading, threads)), settings)
+    for letter, scores in (("A", comparison.a), ("B", comparison.b)):
+        for warning in scores.warnings:
+            say(f"{letter}: {warning}")
+    if as_json:
+        print_json(comparison.to_json())
+    else:
+        from crftag.evaluation.reports import markdown as as_markdown
+        from crftag.evaluation.reports import text
+
+        click.echo((as_markdown if markdown else text).of_comparison(comparison, (a, b)))
+
+
+def _streams(
+    gold: str, taggers: tuple[str, str], reading: ReadOptions, threads: int | None
+) -> list[Iterator[Labelled]]:
+    from crftag.evaluation import sources
+
+    if not any(map(scoring.is_model, taggers)):
+        layout, blocks = scoring.announced(sources.read_gold(gold, reading))
+        copies = zip(_twice(blocks), taggers, strict=True)
+        return [scoring.from_files(layout, copy, path, reading) for copy, path in copies]
+    if gold == "-" or (os.path.exists(gold) and not os.path.isfile(gold)):
+        raise SettingsError(
+            "each model reads the gold file in its own way, so it cannot be a pipe",
+            "Save it to a file first.",
+        )
+    mention_slow_kernels()
+    return [
+        scoring.from_model(scoring.load_tagger(path), gold, reading, threads)
+        if scoring.is_model(path)
+        else scoring.from_files(*scoring.announced(sources.read_gold(gold, reading)), path, reading)
+        for path in taggers
+    ]
+
+
+def _twice(blocks: Iterator[Block]) -> list[Iterator[Block]]:
+    """Do as `itertools.tee` does, which would hold on to dozens of blocks that both have passed."""
+    queues: tuple[deque[Block], ...] = deque(), deque()
+
+    def copy(own: deque[Block]) -> Iterator[Block]:
+        while True:
+            if not own:
+                if (block := next(blocks, None)) is None:
+                    return
+                for queue in queues:
+                    queue.append(block)
+            yield own.popleft()
+
+    return list(map(copy, queues))

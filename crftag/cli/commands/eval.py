@@ -1,0 +1,193 @@
+"""`crftag eval`: score a model, or any tagger's output."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from crftag.cli import options, scoring
+from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
+from crftag.cli.options import reading_options
+from crftag.corpus.layout import ReadOptions
+from crftag.errors import SettingsError
+
+if TYPE_CHECKING:
+    from crftag.evaluation.reports.page_data import ModelFacts
+    from crftag.evaluation.scores import Scores
+    from crftag.evaluation.scoring import Scoring
+
+
+def _threshold(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    """Return a fraction, from `0.9`, `90` or `90%`."""
+    if text is None:
+        return None
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 100:
+        raise click.BadParameter("give a fraction such as 0.9, or a percentage such as 90.")
+    return value / 100 if value > 1 or text.endswith("%") else value
+
+
+@click.command("eval")
+@click.argument("files", nargs=-1, metavar="[FILE | GOLD PREDICTED]")
+@click.option("-m", "--model", "model_path", metavar="MODEL", help="Tag FILE with this model.")
+@scoring.scheme
+@scoring.strict
+@click.option(
+    "--errors",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Show the first N errors in context.",
+)
+@options.as_json
+@scoring.markdown
+@click.option("--conlleval", is_flag=True, help="Print the layout of the conlleval script.")
+@click.option("--html", metavar="FILE", help="Also write a report as one web page.")
+@click.option(
+    "--fail-under",
+    metavar="X",
+    callback=_threshold,
+    help="Exit with status 1 if F1 (without spans, accuracy) is below X: 0.9, or 90.",
+)
+@scoring.resamples(least=0)
+@scoring.seed
+@reading_options
+@options.threads
+@options.quiet
+def command(
+    files: tuple[str, ...],
+    model_path: str | None,
+    scheme: str | None,
+    strict: bool,
+    errors: int,
+    as_json: bool,
+    markdown: bool,
+    conlleval: bool,
+    html: str | None,
+    fail_under: float | None,
+    resamples: int,
+    seed: int,
+    reading: ReadOptions,
+    threads: int | None,
+) -> int:
+    """Score a model, or any tagger's output.
+
+    \b
+      crftag eval -m MODEL GOLD     tag the gold file, then score
+      crftag eval GOLD PREDICTED    score two files of the same tokens
+      crftag eval [FILE]            score one whose last two columns are gold and predicted
+    """
+    from crftag.evaluation.scoring import Scoring
+
+    paths = files or ("-",)
+    _check_usage(paths, model_path, html)
+    scoring.one_layout(json=as_json, markdown=markdown, conlleval=conlleval)
+    if conlleval and errors:
+        raise SettingsError("conlleval's layout has no place for examples", "Drop --errors.")
+    settings = Scoring(scheme, strict, 0 if conlleval and not html else resamples, seed, errors)
+    if html:
+        from crftag.evaluation.reports.page_data import EXAMPLES
+
+        settings = replace(settings, examples=max(errors, EXAMPLES))
+
+    if model_path is None:
+        scores, facts = _score_files(paths, reading, settings), None
+    else:
+        scores, facts = _score_model(model_path, paths[0], reading, settings, threads, bool(html))
+    for warning in scores.warnings:
+        say(warning)
+    if html:
+        _write_page(html, scores, facts, [*paths[1:], *filter(None, [model_path]), paths[0]])
+    _print(replace(scores, examples=scores.examples[:errors]), as_json, markdown, conlleval)
+    return 0 if fail_under is None else _judge(scores, fail_under)
+
+
+def _check_usage(paths: tuple[str, ...], model_path: str | None, html: str | None) -> None:
+    if len(paths) > (2 if model_path is None else 1):
+        raise SettingsError(
+            "too many files", "Give -m MODEL GOLD, or GOLD PREDICTED, or one FILE with both."
+        )
+    if paths == ("-", "-"):
+        raise SettingsError("only one file can be standard input", "Give the other's name.")
+    if html in ("", "-"):
+        raise SettingsError("the page needs a file of its own", "Give --html report.html.")
+    if html is not None:
+        from crftag.cli.overwriting import check_replaceable
+
+        check_replaceable(html, "page", "--html", [*paths, *filter(None, [model_path])])
+
+
+def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring) -> Scores:
+    from crftag.evaluation import sources
+    from crftag.evaluation.scoring import score
+
+    if len(paths) == 1:
+        return score(scoring.from_file(paths[0], reading), settings)
+    layout, gold = scoring.announced(sources.read_gold(paths[0], reading))
+    scores = score(scoring.from_files(layout, gold, paths[1], reading), settings)
+    # A tagger fills one column of CoNLL-U and repeats the gold in the others.
+    if scores.accuracy == 1 and layout.format == "conllu" and not reading.label_column:
+        hint = "The two files agree throughout. If another column was tagged, give --label-column."
+        return replace(scores, warnings=(*scores.warnings, hint))
+    return scores
+
+
+def _score_model(
+    model_path: str,
+    gold: str,
+    reading: ReadOptions,
+    settings: Scoring,
+    threads: int | None,
+    with_facts: bool,
+) -> tuple[Scores, ModelFacts | None]:
+    from crftag.analysis import evaluate
+    from crftag.evaluation.scoring import score
+
+    tagger = scoring.load_tagger(model_path)
+    mention_slow_kernels()
+    calibration = evaluate.new_calibration(tagger) if with_facts else None
+    scores = score(scoring.from_model(tagger, gold, reading, threads, calibration), settings)
+    return scores, None if calibration is None else evaluate.facts(tagger.parameters, calibration)
+
+
+def _write_page(path: str, scores: Scores, facts: ModelFacts | None, inputs: list[str]) -> None:
+    from crftag.evaluation.reports import page
+    from crftag.evaluation.sources import name_of
+    from crftag.files import replacing
+
+    title = " on ".join(os.path.basename(name_of(each)) for each in inputs)
+    with replacing(path) as file:
+        file.write(page.of_scores(scores, title, facts).encode())
+    say(f"Wrote {path}")
+
+
+def _print(scores: Scores, as_json: bool, as_markdown: bool, as_conlleval: bool) -> None:
+    if as_json:
+        print_json(scores.to_json())
+    elif as_markdown:
+        from crftag.evaluation.reports import markdown
+
+        click.echo(markdown.of_scores(scores))
+    elif as_conlleval:
+        from crftag.evaluation.reports import conlleval
+
+        click.echo(conlleval.of_scores(scores))
+    else:
+        from crftag.evaluation.reports import text
+
+        click.echo(text.of_scores(scores))
+
+
+def _judge(scores: Scores, threshold: float) -> int:
+    # 57 / 100 and 57 in 100 must be equal, whatever their last bits.
+    if scores.score >= threshold - 1e-12:
+        return 0
+    name = "Accuracy" if scores.f1 is None else "F1"
+    complain(f"{name} {100 * scores.score:.6g}% is under the required {100 * threshold:.6g}%.")
+    return 1

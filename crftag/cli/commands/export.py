@@ -1,0 +1,49 @@
+"""`crftag export`: write a model for another tool."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import say
+from crftag.errors import ModelError, SettingsError
+
+
+@click.command("export")
+@options.model
+@click.option(
+    "--to", "tool", type=click.Choice(["crfsuite"]), required=True, help="The tool to write for."
+)
+@click.option("-o", "--output", metavar="FILE", help="Write here.  [default: standard output]")
+@options.quiet
+def command(model_path: str, tool: str, output: str | None) -> None:
+    """Write a model for CRFsuite, which then tags as `crftag predict --unconstrained` does.
+
+    Its input is what `crftag features --output-format crfsuite` prints.
+    """
+    from crftag.cli.overwriting import check_replaceable
+    from crftag.files import replacing
+    from crftag.model import model_file
+    from crftag.model.foreign import exchange
+
+    output = None if output == "-" else output
+    if output is not None:
+        check_replaceable(output, "model", "-o", [model_path])
+    elif sys.stdout.isatty():
+        raise SettingsError("the exported model is binary", "Give -o FILE, or redirect the output.")
+    model = model_file.load(model_path)
+    try:
+        data = exchange.WRITERS[tool](model)
+    except ModelError as error:
+        raise ModelError(error.problem, error.remedy, model_path) from None
+    if output is None:
+        rest = memoryview(data)
+        while rest:  # Under `python -u` the stream is raw, and may take only a part.
+            rest = rest[sys.stdout.buffer.write(rest) :]
+    else:
+        with replacing(output) as file:
+            file.write(data)
+    if model.learnt_scheme != model.scheme:
+        say(f"Its labels are in {model.learnt_scheme}, as they were learnt, not in {model.scheme}.")

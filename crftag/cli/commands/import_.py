@@ -1,0 +1,43 @@
+"""`crftag import`: convert a model of CRF++, Wapiti or CRFsuite."""
+
+from __future__ import annotations
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import say
+from crftag.corpus.layout import ReadOptions
+from crftag.display import counted
+from crftag.errors import SettingsError
+
+
+@click.command("import")
+@click.argument("file", metavar="FILE")
+@click.option(
+    "-m", "-o", "--model", "model_path", metavar="MODEL", required=True, help="The file to write."
+)
+@click.option(
+    "--encoding",
+    metavar="NAME",
+    help="That of the corpus on which FILE was trained.  [default: utf-8]",
+)
+@options.quiet
+def command(file: str, model_path: str, encoding: str | None) -> None:
+    """Convert FILE: a text model of CRF++, a model of Wapiti, or a binary model of CRFsuite."""
+    from crftag.analysis.weights import summary
+    from crftag.cli.overwriting import check_replaceable
+    from crftag.model import model_file
+    from crftag.model.foreign import exchange
+
+    if model_path == "-":
+        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
+    check_replaceable(model_path, "model", "-m", [file])
+    model = exchange.import_model(file, ReadOptions(encoding=encoding).encoding)
+    model_file.save(model, model_path)
+    say(
+        f"Saved a {exchange.TITLES[model.training['imported_from']]} model of "
+        f"{counted(len(model.labels), 'label')} and "
+        f"{counted(summary(model)['size']['weights'], 'weight')} in {model_path}."
+    )
+    if model.template is None:
+        say("It has no template: give it lines of --format crfsuite, or feature dicts in Python.")

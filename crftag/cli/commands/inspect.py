@@ -1,0 +1,112 @@
+"""`crftag inspect`: a model's settings and weights."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import say
+from crftag.display import quoted
+from crftag.errors import SettingsError
+
+if TYPE_CHECKING:
+    from crftag.analysis.weights import Listing
+    from crftag.model.parameters import Parameters
+
+TOP = 10
+
+
+@click.command("inspect")
+@options.model
+@click.option(
+    "--match",
+    "pattern",
+    metavar="PATTERN",
+    help="List the weights of features whose names hold this text or regular expression.",
+)
+@click.option(
+    "--label",
+    "labels",
+    metavar="LABEL",
+    multiple=True,
+    help="Show only the weights of this label. May be repeated.",
+)
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Features to show for and against each label, or matches.  [default: {TOP}; all matches]",
+)
+@click.option("--tsv", is_flag=True, help="Print every weight, one to a line.")
+@options.as_json
+@options.quiet
+def command(
+    model_path: str,
+    pattern: str | None,
+    labels: tuple[str, ...],
+    top: int | None,
+    tsv: bool,
+    as_json: bool,
+) -> None:
+    """Show a model's settings, template, size, transitions and strongest features."""
+    from crftag.analysis import weights
+    from crftag.cli.views.model import as_data, as_text, weight_table
+    from crftag.model import model_file
+
+    if tsv and as_json:
+        raise SettingsError("--tsv and --json are two forms of output", "Choose one.")
+    model = model_file.load(model_path)
+    chosen = [_label_number(model, label) for label in dict.fromkeys(labels)]
+    if tsv:
+        sys.stdout.buffer.writelines(weights.as_tsv(_weights(model, pattern, chosen), model.labels))
+    elif as_json:
+        report = weights.json_text(as_data(model, chosen, top or TOP))
+        sys.stdout.buffer.write(report.removesuffix("}").encode() + b', "weights": ')
+        sys.stdout.buffer.writelines(
+            weights.as_json(_weights(model, pattern, chosen), model.labels)
+        )
+        sys.stdout.buffer.write(b"}\n")
+    elif pattern is None:
+        click.echo(as_text(model, model_path, chosen, top or TOP))
+    elif table := weight_table(_weights(model, pattern, chosen), model.labels, top):
+        click.echo(table)
+    else:
+        say(f"No weight has a feature that matches {quoted(pattern)}.")
+
+
+def _label_number(model: Parameters, label: str) -> int:
+    if label not in model.labels:
+        import difflib
+
+        nearest = difflib.get_close_matches(label, model.labels, 5, cutoff=0)
+        raise SettingsError(
+            f"the model has no label {quoted(label)}", f"The nearest are {', '.join(nearest)}."
+        )
+    return model.labels.index(label)
+
+
+def _weights(model: Parameters, pattern: str | None, labels: list[int]) -> list[Listing]:
+    from crftag.analysis.weights import listings
+
+    found = listings(model)
+    if pattern is not None:
+        found = [listing.named(_matcher(pattern)) for listing in found]
+    return [listing.about(labels) for listing in found] if labels else found
+
+
+def _matcher(pattern: str) -> Callable[[str], object]:
+    """Names are full of brackets, so a pattern also matches as plain text."""
+    import warnings
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            expression = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError):
+        return lambda name: pattern in name
+    return lambda name: pattern in name or expression.search(name)

@@ -1,0 +1,162 @@
+"""`crftag train`: train a model on annotated corpora."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
+from crftag.cli.options import reading_options, scheduler_option
+from crftag.cli.training_options import check_paths, described, template_for, training_options
+from crftag.corpus.layout import ReadOptions
+from crftag.display import counted, quoted
+from crftag.errors import OutputError
+
+_REASONS = {
+    "converged": "Converged after {iterations}",
+    "max_iter": "Stopped at the limit of {iterations}",
+    "dev": "Stopped after {iterations}, since the dev score no longer rose",
+    "interrupted": "Interrupted after {iterations}",
+}
+
+
+@click.command("train")
+@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
+@click.option(
+    "-m", "-o", "--model", "model_path", metavar="MODEL", required=True, help="The file to write."
+)
+@click.option("--l1", type=float, metavar="X", help="The penalty on Σ|θ|.  [default: 0]")
+@click.option(
+    "--l2", type=float, metavar="X", help="The penalty on Σθ².  [default: the template's, else 0.1]"
+)
+@training_options
+@click.option(
+    "--dev", metavar="FILE", help="Score this corpus, stop early and keep the best model."
+)
+@click.option(
+    "--patience",
+    type=int,
+    metavar="N",
+    help="Stop after N iterations without a better dev score.  [default: 10]",
+)
+@click.option("--init", "init_path", metavar="MODEL", help="Continue from this model.")
+@click.option("--log", "log_path", metavar="FILE", help="Write each iteration as a line of JSON.")
+@reading_options
+@options.threads
+@scheduler_option
+@options.as_json
+@options.quiet
+def command(
+    corpora: tuple[str, ...],
+    model_path: str,
+    template_name: str | None,
+    dev: str | None,
+    init_path: str | None,
+    log_path: str | None,
+    max_memory: int | None,
+    temp_dir: str | None,
+    reading: ReadOptions,
+    threads: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Train a model on each CORPUS together. `-` is standard input."""
+    began = time.perf_counter()
+    from crftag.cli.views.progress import Monitor
+    from crftag.corpus.reading import read
+    from crftag.model import model_file
+    from crftag.training import fit
+    from crftag.training.loop import Watchers
+    from crftag.training.settings import Resources
+
+    init = None if init_path is None else model_file.load(init_path)
+    template = template_for(template_name, reading, init)
+    settings = fit.settings_for(template, init, given)
+    inputs = [*corpora, *([] if dev is None else [dev]), *template.files]
+    _check_files(inputs, init_path, model_path, log_path)
+    mention_slow_kernels()
+
+    partial_path = f"{model_path}.partial"
+    with Monitor(partial_path, log_path) as monitor:
+        resources = Resources(threads, max_memory, temp_dir)
+        watchers = Watchers(monitor, monitor.interrupted)
+        job = fit.Job(template, settings, resources, watchers, init)
+        held_out = None if dev is None else read(dev, reading, template.columns)
+        if scheduler is None:
+            corpus = described(corpora, reading, template, monitor.layouts)
+            model = fit.train(corpus, job, held_out)
+        else:
+            from crftag.cluster import training
+
+            model = training.train(scheduler, corpora, reading, job, held_out, monitor.layouts)
+        monitor.close_bar()
+        result = model.training["result"]
+        interrupted = result["stop_reason"] == "interrupted"
+        model_file.save(model, partial_path if interrupted else model_path)
+        if not interrupted:
+            monitor.discard_checkpoint()
+
+    seconds = time.perf_counter() - began
+    if model.scheme == "none":
+        _mention_odd_labels(model.labels)
+    if interrupted:
+        complain(
+            f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
+            f"{model_path} alone. To go on, add --init {partial_path}."
+        )
+    else:
+        weights = counted(result["weights"], "weight")
+        say(f"{_summary(result, seconds)} Saved {weights} in {model_path}.")
+    if as_json:
+        print_json({**result, "seconds": seconds})
+    return 130 if interrupted else 0
+
+
+def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:
+    from crftag.cli.overwriting import check_replaceable
+
+    kept = [*inputs, *([] if init is None else [init])]
+    check_paths(kept, model)
+    if os.path.isfile(f"{model}.partial"):
+        check_replaceable(f"{model}.partial", "model", "-m", inputs)
+    if log is not None and log != "-":
+        check_replaceable(log, "log", "--log", [*kept, model])
+        if os.path.realpath(log) in map(os.path.realpath, (model, f"{model}.partial")):
+            raise OutputError("the log is also the model", "Choose another name for it.", log)
+
+
+def _mention_odd_labels(labels: Sequence[str]) -> None:
+    """One stray label costs a corpus its spans, which would otherwise go unnoticed."""
+    from crftag.labels import schemes
+
+    scheme = schemes.detect(labels, tolerant=True)
+    if len(labels) == 1:
+        say(f"Every token has the label {quoted(labels[0])}. Is --label-column right?")
+    elif scheme != "none" and (strays := schemes.strangers(labels, scheme)):
+        remedy = (
+            "`crftag convert --scheme iobes` gives labels that do."
+            if all(schemes.parse(stray, scheme) for stray in strays)
+            else "Correct that label, or name it with --unknown-label."
+        )
+        say(
+            f"The labels look like spans, but {quoted(strays[0])} does not fit, so the model "
+            f"knows nothing of spans. {remedy}"
+        )
+
+
+def _summary(result: Mapping[str, Any], seconds: float) -> str:
+    text = _REASONS[result["stop_reason"]].format(
+        iterations=counted(result["iterations"], "iteration")
+    )
+    text += f" ({seconds:.1f} s): objective {result['objective']:,.2f}"
+    if "dev_score" in result:
+        metric = "F1" if result["dev_metric"] == "f1" else "accuracy"
+        score, best = 100 * result["dev_score"], result["best_iteration"]
+        text += f", dev {metric} {score:.2f} at iteration {best}"
+    return f"{text}."

@@ -1,0 +1,156 @@
+"""`crftag tune`: search the penalties, or weigh each line of a template."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crftag.cli import options
+from crftag.cli.messages import mention_slow_kernels, print_json, say
+from crftag.cli.options import reading_options
+from crftag.cli.training_options import check_paths, described, template_for, training_options
+from crftag.corpus.layout import ReadOptions
+from crftag.display import counted
+from crftag.errors import SettingsError
+
+if TYPE_CHECKING:
+    from crftag.corpus.block import Block
+    from crftag.training.fit import Job
+    from crftag.training.settings import Settings
+
+DEFAULT_FOLDS = 5
+Values = Sequence[float] | None  # An empty list stands for `auto`.
+
+
+def _values(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Values:
+    if not texts:
+        return None
+    if texts == ("auto",):
+        return []
+    text = ",".join(texts)
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not auto or a list such as 0.01,0.1,1.") from None
+
+
+@click.command("tune")
+@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
+@click.option("--dev", metavar="FILE", help="Score on this corpus.")
+@click.option(
+    "--folds",
+    type=click.IntRange(min=2),
+    metavar="K",
+    help=f"Score by K-fold cross-validation.  [default: {DEFAULT_FOLDS}, without --dev]",
+)
+@click.option(
+    "--l1",
+    multiple=True,
+    callback=_values,
+    metavar="X,...|auto",
+    help="The penalties on Σ|θ| to try.  [default: the template's, else 0]",
+)
+@click.option(
+    "--l2",
+    multiple=True,
+    callback=_values,
+    metavar="X,...|auto",
+    help="The penalties on Σθ² to try.  [default: auto; with --ablate, the template's]",
+)
+@click.option("--ablate", is_flag=True, help="Score the template without each of its lines.")
+@click.option(
+    "-m",
+    "-o",
+    "--model",
+    "model_path",
+    metavar="MODEL",
+    help="Then train on all of each CORPUS with the best penalties, and write this file.",
+)
+@training_options
+@reading_options
+@options.threads
+@options.as_json
+@options.quiet
+def command(
+    corpora: tuple[str, ...],
+    dev: str | None,
+    folds: int | None,
+    l1: Values,
+    l2: Values,
+    ablate: bool,
+    model_path: str | None,
+    template_name: str | None,
+    max_memory: int | None,
+    temp_dir: str | None,
+    reading: ReadOptions,
+    threads: int | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Find the best penalties for training on each CORPUS together. `-` is standard input."""
+    began = time.perf_counter()
+    from crftag.cli.views import tuning as report
+    from crftag.corpus.reading import read
+    from crftag.training import fit, tuning
+    from crftag.training.settings import Resources
+
+    if dev is not None and folds is not None:
+        raise SettingsError("--dev and --folds are two ways to score", "Give one of them.")
+    folds = (folds or DEFAULT_FOLDS) if dev is None else None
+    template = template_for(template_name, reading)
+    settings = fit.settings_for(template, None, given)
+    job = fit.Job(template, settings, Resources(threads, max_memory, temp_dir))
+    choices = _choices(settings, l1, l2, ablate)
+    if ablate:
+        tuning.require_lines(job)
+    check_paths([*corpora, *([] if dev is None else [dev]), *template.files], model_path)
+    mention_slow_kernels()
+
+    layouts: list[str] = []
+    blocks = list(described(corpora, reading, template, layouts))
+    corpus = [block.sentences for block in blocks]
+    held_out = None if dev is None else [b.sentences for b in read(dev, reading, template.columns)]
+    tuner = tuning.Tuner(corpus, job, held_out, folds or 1, lambda e: say(report.progress_line(e)))
+    fits = (len(choices) + ablate * len(template.lines)) * (folds or 1)
+    say(
+        f"Read {counted(sum(map(len, corpus)), 'sentence')} ({' | '.join(layouts)}). "
+        f"Training {counted(fits, 'model')}."
+    )
+    trials = tuner.search(choices)
+    best = tuning.best_of(trials).settings
+    lines = tuner.ablate(best) if ablate else []
+
+    if as_json:
+        print_json({**report.to_json(trials, lines, folds), "seconds": time.perf_counter() - began})
+    else:
+        click.echo(report.to_text(trials, lines, folds, template.dialect == "yaml"))
+    if model_path is not None:
+        _save(blocks, replace(job, settings=best), model_path)
+
+
+def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[Settings]:
+    from crftag.training import tuning
+
+    if settings.optimizer == "perceptron" and not ablate:
+        raise SettingsError(
+            "the perceptron has no penalty to search", "Add --ablate, or use another optimizer."
+        )
+    return tuning.candidates(
+        settings,
+        [settings.l1] if l1 is None else l1 or tuning.L1_GRID,
+        [settings.l2] if l2 is None and ablate else l2 or tuning.l2_grid(settings),
+    )
+
+
+def _save(blocks: Sequence[Block], job: Job, path: str) -> None:
+    from crftag.model import model_file
+    from crftag.training import fit
+
+    say("Training on the whole corpus.")
+    model = fit.train(blocks, job)
+    model_file.save(model, path)
+    say(f"Saved {counted(model.training['result']['weights'], 'weight')} in {path}.")

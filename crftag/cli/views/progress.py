@@ -1,0 +1,157 @@
+"""What a user sees of a run, and what is kept of one that does not finish."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any, TextIO
+
+from crftag.cli.messages import complain, is_quiet, say
+from crftag.display import counted
+from crftag.errors import OutputError
+from crftag.files import in_place
+from crftag.model import model_file
+from crftag.training.events import Event, Iteration, Reading, Ready
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+CHECKPOINT_SECONDS = 180.0
+
+
+class Monitor(ExitStack):
+    """Draws the bar, writes the log, refreshes the partial model and notes Ctrl-C and SIGTERM.
+
+    Until there are weights to save, and on the second signal, a signal ends the run at once.
+    """
+
+    def __init__(self, partial_path: str | None, log_path: str | None = None) -> None:
+        super().__init__()
+        self.layouts: list[str] = []
+        self._partial_path, self._log_path = partial_path, log_path
+        self._log: TextIO | None = None
+        self._bar: tqdm[Any] | None = None
+        self._may_defer = self._signalled = self._saved = False
+        self._saved_at = time.monotonic()
+
+    def __enter__(self) -> Monitor:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self.callback(signal.signal, number, signal.signal(number, self._on_signal))
+        self.callback(self.close_bar)
+        return self
+
+    def _on_signal(self, *_: object) -> None:
+        if self._signalled or not self._may_defer:
+            raise KeyboardInterrupt
+        self._signalled = True
+
+    def interrupted(self) -> bool:
+        return self._signalled
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Reading):
+            bar = self._open_bar("Reading", " tokens", None) if self._bar is None else self._bar
+            if bar is not None:
+                bar.update(event.tokens - bar.n)
+        elif isinstance(event, Ready):
+            self._begin(event)
+        else:
+            self._advance(event)
+
+    def _begin(self, event: Ready) -> None:
+        self.close_bar()
+        if self._log_path is not None:
+            self._log = self._open_log(self._log_path)
+        self._may_defer, self._saved_at = self._partial_path is not None, time.monotonic()
+        scheme = "" if event.scheme == "none" else f" in {event.scheme}"
+        if event.learnt_scheme != event.scheme:
+            scheme += f", learnt as {event.learnt_scheme}"
+        say(
+            f"Read {counted(event.sentences, 'sentence')}, {counted(event.tokens, 'token')} and "
+            f"{counted(event.labels, 'label')}{scheme} ({' | '.join(self.layouts)})."
+        )
+        sharing = f"; about {event.collision_rate:.1%} of features collide" * bool(
+            event.collision_rate
+        )
+        say(
+            f"Learning {counted(event.weights, 'weight')} for "
+            f"{counted(event.features, 'feature')}{sharing}."
+        )
+        if self._partial_path is not None:
+            self._open_bar("Training", " passes", event.passes)
+
+    def _advance(self, event: Iteration) -> None:
+        self._write_log(event)
+        status = f"objective {event.objective:,.1f}"
+        if event.dev_score is not None:
+            status += f", dev {100 * event.dev_score:.2f}"
+        if self._bar is not None:
+            self._bar.set_postfix_str(status, refresh=event.iteration == 1)
+            self._bar.update()
+        elif event.dev_score is not None:
+            say(f"Iteration {event.iteration}: {status}")
+        if self._partial_path and time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
+            try:
+                model_file.save(event.snapshot(), self._partial_path)
+                self._saved = True
+            except OutputError as error:
+                complain(f"{error} Training goes on.")
+            self._saved_at = time.monotonic()
+
+    def discard_checkpoint(self) -> None:
+        """Remove the partial model, if this run wrote it."""
+        if self._saved and self._partial_path:
+            with suppress(OSError):
+                os.unlink(self._partial_path)
+
+    def _write_log(self, event: Iteration) -> None:
+        """A log that cannot be written is no reason to lose the run."""
+        if self._log is None:
+            return
+        line = json.dumps({**event.to_json(), "seconds": event.seconds})
+        try:
+            print(line, file=self._log, flush=True)
+        except OSError as error:
+            complain(f"{self._log_path}: cannot write: {error.strerror}. Training goes on.")
+            self._log = None
+
+    def _open_log(self, path: str) -> TextIO:
+        if path == "-":
+            return sys.stderr
+        log = io.TextIOWrapper(in_place(path), "utf-8")
+
+        @self.callback
+        def close() -> None:
+            with suppress(OSError):  # Closing tries again to write what could not be.
+                log.close()
+
+        return log
+
+    def _open_bar(self, title: str, unit: str, total: int | None) -> tqdm[Any] | None:
+        if not is_quiet() and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            # A terminal that reports no size would get no bar at all.
+            sized = all(os.get_terminal_size(sys.stderr.fileno()))
+            self._bar = tqdm(
+                desc=title,
+                unit=unit,
+                total=total,
+                leave=False,
+                unit_scale=title == "Reading",
+                ncols=None if sized else 80,
+                nrows=None if sized else 24,
+            )
+        return self._bar
+
+    def close_bar(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None

@@ -1,0 +1,78 @@
+"""Tagged text for a person at a terminal."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import pairwise
+
+import click
+
+from crftag.corpus.block import Block
+from crftag.display import printable
+from crftag.prediction.writer import Writer
+from crftag.tagging.decoder import Decoded, DecodeOptions
+from crftag.tagging.tagger import Tagger
+
+_COLOURS = ("cyan", "green", "magenta", "yellow", "blue", "red")
+_RUNS = re.compile(r"[^\t\r\n]+|\r(?!\n)")
+
+
+def harmless(text: bytes) -> bytes:
+    """Return output in which only tabs and line ends can act on a terminal."""
+    decoded = text.decode(errors="surrogateescape")
+    return _RUNS.sub(lambda run: printable(run[0]), decoded).encode()
+
+
+class TerminalWriter(Writer):
+    """Escapes control characters. If no format was chosen, it marks spans in running text."""
+
+    def __init__(self, tagger: Tagger, output_format: str | None, request: DecodeOptions) -> None:
+        super().__init__(tagger, output_format or "same", request)
+        self._marks = output_format is None and not (request.marginals or request.nbest)
+        self._coloured = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self.request = self.request._replace(spans=True)
+
+    def write(self, block: Block, decoded: Decoded) -> bytes:
+        if self._marking(block, decoded):
+            return b"".join(self._marked(block, decoded))
+        return harmless(super().write(block, decoded))
+
+    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
+        if self._marking(block, decoded):
+            lines = self._marked(block, decoded)
+            return [lines[at] for at in which]
+        return list(map(harmless, super().write_each(block, decoded, which)))
+
+    def _marking(self, block: Block, decoded: Decoded) -> bool:
+        # Spans without types are words, which their own writer shows better.
+        typed = decoded.spans is not None and any(decoded.spans.type_names)
+        return self._marks and typed and block.layout.format == "text"
+
+    def _marked(self, block: Block, decoded: Decoded) -> list[bytes]:
+        """Return each sentence's line, with a span as `[Lima LOC]` or `[Lima LOC 0.98]`."""
+        spans, probabilities = decoded.spans, decoded.span_probabilities
+        assert spans is not None and block.texts is not None
+        starts, ends = block.char_offsets()
+        bounds = spans.starts.searchsorted(block.sentences.offsets).tolist()
+        lines = []
+        for text, (first, last) in zip(block.texts.to_texts(), pairwise(bounds), strict=True):
+            line, done = [], 0
+            for span in range(first, last):
+                start, end, kind = (
+                    starts[spans.starts[span]],
+                    ends[spans.ends[span] - 1],
+                    spans.types[span],
+                )
+                sure = "" if probabilities is None else f" {probabilities[span]:.2f}"
+                mark = self._mark(text[start:end], spans.type_names[kind] + sure, int(kind))
+                line += [printable(text[done:start].replace("\t", " ")), mark]
+                done = end
+            lines.append("".join([*line, printable(text[done:].replace("\t", " ")), "\n"]).encode())
+        return lines
+
+    def _mark(self, text: str, note: str, kind: int) -> str:
+        text, note, colour = printable(text), printable(note), _COLOURS[kind % len(_COLOURS)]
+        if not self._coloured:
+            return f"[{text} {note}]"
+        return click.style(f"[{text}", colour, bold=True) + click.style(f" {note}]", colour)

@@ -1,0 +1,210 @@
+"""Refusing a file that would split into columns, but is not what it would be read as."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from crftag.corpus.detection import clues
+from crftag.corpus.detection.roles import sentence_column
+from crftag.corpus.detection.sample_rows import Row, Sample
+from crftag.corpus.layout import Layout, ReadRequest
+from crftag.corpus.source import Source
+from crftag.display import counted, quoted
+from crftag.errors import CorpusError
+
+_STOPS = ".!?。！？"
+_ENOUGH_ROWS = 20
+
+
+def wrong_width(text: str, found: int, width: int, source: Source, line: int) -> CorpusError:
+    remedy = "Every token line needs the same columns."
+    if "\t" in text and "=" in text:
+        remedy += " For attribute lines, give --format crfsuite."
+    elif found == width - 1 and text.startswith("  ") and "\t" not in text:
+        remedy += " If the token is a space, separate the columns with tabs."
+    elif found == 1 and len(text.split()) == width:
+        remedy += " This one has spaces where the others have tabs."
+    elif found > width and "\t" not in text:
+        remedy += " If tokens contain spaces, separate the columns with tabs."
+        remedy += " For running text, give --format text."
+    problem = f"expected {counted(width, 'column')}, found {found}: {quoted(text)}"
+    return source.error(problem, remedy, line)
+
+
+def refuse_running_text(rows: Sequence[Row], source: Source, request: ReadRequest) -> None:
+    if any(row.tabbed for row in rows) or not _is_running_text(rows, request):
+        return
+    remedy = (
+        "Give --format text, or put one token on each line."
+        if request.tagging
+        else "A corpus needs labels. For word/TAG, give --format slash; to learn where words end,"
+        " --format segmented; text without labels can be tagged with --format text."
+    )
+    problem = f"this looks like running text, not columns: {quoted(rows[0].text)}"
+    raise source.error(problem, remedy, rows[0].number)
+
+
+def refuse_joined_labels(rows: Sequence[Row], source: Source, request: ReadRequest) -> None:
+    """Refuse lines of `word_TAG` or `word|TAG`, whose last item would pass for a label."""
+    if request.options.format == "columns" or not any(len(row.parts) > 2 for row in rows):
+        return
+    for mark in "_|":
+        if all(mark in part[1:-1] for row in rows for part in row.parts):
+            raise source.error(
+                f"this looks like a sentence of word{mark}TAG, not columns: {quoted(rows[0].text)}",
+                "Write each as word/TAG. If these are columns, give --format columns.",
+                rows[0].number,
+            )
+
+
+def _is_running_text(rows: Sequence[Row], request: ReadRequest) -> bool:
+    widths = Counter(len(row.parts) for row in rows)
+    if len(widths) == 1 and request.options.format == "columns":
+        return False
+    if len(widths) > 1 and _is_table_by_sentence(rows):
+        return False
+    long = [row for row in rows if len(row.parts) > 1]
+    if not long:
+        return request.tagging and clues.is_unspaced_text(rows[0].text)
+    if clues.mostly(long, lambda row: _has_label(row, request)):
+        return False
+    rest = [part for row in long for part in row.parts[1:] if any(map(str.isalnum, part))]
+    wordy = clues.mostly(rest, clues.is_prose)
+    if wordy and clues.mostly(long, lambda row: row.last[-1] in _STOPS and len(row.text) > 5):
+        return len(long[0].parts) > 2 or len(long[0].last) > 1
+    if len(widths) > 1:
+        return wordy and max(widths) > 3 and max(widths.values()) < 0.8 * len(rows)
+    return request.tagging and _are_unexpected(rows, wordy, request)
+
+
+def _is_table_by_sentence(rows: Sequence[Row]) -> bool:
+    """Whether the width changes only between sentences, as with a column for each predicate."""
+    steady = [len(a.parts) == len(b.parts) for a, b in pairwise(rows) if not b.opens]
+    return len(steady) >= _ENOUGH_ROWS and all(steady)
+
+
+def _has_label(row: Row, request: ReadRequest) -> bool:
+    """Punctuation and lone letters are labels in some tag sets, but also end sentences."""
+    label = row.last if request.tagging or not clues.is_span_label(row.parts[0]) else row.parts[0]
+    if len(label) > 1 or label == "O" or len(row.parts) <= max(_trained_width(request), 3):
+        return clues.is_span_label(label) or label in request.known
+    return False
+
+
+def _trained_width(request: ReadRequest) -> int:
+    trained = request.trained
+    return trained.width if trained is not None and trained.format == "columns" else 0
+
+
+def _are_unexpected(rows: Sequence[Row], wordy: bool, request: ReadRequest) -> bool:
+    """Whether a few lines of one length have more columns than the model can account for."""
+    width, trained = len(rows[0].parts), _trained_width(request)
+    options, firsts = request.options, [row.parts[0] for row in rows]
+    placed = (options.word_column, options.label_column, options.given_column) != (None,) * 3
+    if placed or width <= len(request.columns):
+        return False
+    if wordy and width != trained - 1 and all(_is_short_sentence(row, request) for row in rows):
+        return True
+    if len(rows) > 3:
+        return False
+    if len(rows) > 1 and (width in (trained, trained - 1) or all(map(clues.is_whole, firsts))):
+        return False
+    if clues.are_labels(firsts, request.known) and (len(rows) > 1 or len(firsts[0]) > 2):
+        return False
+    return wordy or (len(rows) == 1 and width > max(trained, 3))
+
+
+def _is_short_sentence(row: Row, request: ReadRequest) -> bool:
+    """Whether a line opens with a capital, and goes on with neither a lemma nor a label."""
+    first, second = row.parts[:2]
+    unlabelled = bool(request.known) and request.known.isdisjoint(row.parts)
+    return first.istitle() and unlabelled and first[:2].lower() != second[:2].lower()
+
+
+def refuse_unlikely_roles(layout: Layout, sample: Sample, request: ReadRequest) -> None:
+    """Refuse what detection has settled on, if the values speak against it."""
+    options = request.options
+    if options.word_column is None and not any(column.place for column in request.columns):
+        _refuse_ids_as_words(layout, sample, request)
+    _refuse_sentences_as_tokens(layout, sample)
+    _refuse_unread_sentence_ids(layout, sample, request)
+    if layout.label is None or request.tagging or options.label_column is not None:
+        return
+    gold, place = sample.column(layout.label), layout.place(layout.label)
+    enough = len(gold) >= _ENOUGH_ROWS
+    if layout.predicted is not None:
+        predicted = sample.column(layout.predicted)
+        spans = clues.are_span_labels(predicted) and not any(map(clues.is_span_label, gold))
+        if set(gold).isdisjoint(predicted) and (enough or spans):
+            raise sample.error(
+                f"{place} has none of the labels of the last column, so it cannot be the gold",
+                "Give the gold --label-column, or score two files: crftag eval GOLD PREDICTED.",
+            )
+    elif enough and request.known and request.known.isdisjoint(gold):
+        raise sample.error(
+            f"{place} has none of the model's labels", "Give the right --label-column."
+        )
+
+
+def _refuse_ids_as_words(layout: Layout, sample: Sample, request: ReadRequest) -> None:
+    if layout.word is None or layout.width < 3 or len(sample.rows) < 5:
+        return
+    words, place = sample.column(layout.word), layout.place(layout.word)
+    remedy = "Give the --word-column, or --format csv if it numbers the sentences."
+    numbers = all(clues.is_whole(word) or clues.is_between_tokens(word) for word in words)
+    lowered = layout.word == 0 and clues.mostly(sample.column(1), str.islower)
+    if numbers and (lowered or _has_words_elsewhere(layout, sample)):
+        raise sample.error(f"{place} holds only numbers, yet does not count the tokens", remedy)
+    inner = [at for at, opens in enumerate(sample.opens) if not opens]
+    constant = len(inner) > 2 and all(words[at] == words[at - 1] for at in inner)
+    # Input to be tagged may well open with `ha ha ha ha ha`, and scoring does without the words.
+    if constant and request.labels == "required" and _has_words_elsewhere(layout, sample):
+        raise sample.error(f"{place} is the same for all the tokens of a sentence", remedy)
+
+
+def _has_words_elsewhere(layout: Layout, sample: Sample) -> bool:
+    taken = (layout.word, layout.label, layout.predicted, layout.given)
+    others = (sample.column(at) for at in range(layout.width) if at not in taken)
+    return any(len(set(values)) > 2 and any(map(clues.is_word_like, values)) for values in others)
+
+
+def _refuse_unread_sentence_ids(layout: Layout, sample: Sample, request: ReadRequest) -> None:
+    """Refuse a column file that would be one long sentence, though a column tells them apart."""
+    unbroken = sum(sample.opens) == 1 and len(sample.rows) >= _ENOUGH_ROWS
+    if layout.format != "columns" or request.tagging or not unbroken:
+        return
+    at = sentence_column(layout, sample, request)
+    if at is None or at in (layout.word, layout.label, layout.number, layout.weight):
+        return
+    if 1 < len(set(sample.column(at))) < len(sample.rows) / 2:
+        raise sample.error(
+            f"no blank line ends a sentence, and {layout.place(at)} seems to number them",
+            "Give --format csv, or put a blank line after each sentence.",
+        )
+
+
+def _refuse_sentences_as_tokens(layout: Layout, sample: Sample) -> None:
+    """Refuse a table with a sentence in one cell and all its labels in another."""
+    word, label = layout.word, layout.label
+    if word is None or label is None:
+        return
+
+    def is_sentence(row: Sequence[str]) -> bool:
+        labels = row[label].split()
+        if len(labels) < 2:
+            return False
+        listed = row[label][0] + row[label][-1] == "[]"
+        return (
+            listed
+            or clues.mostly(labels, clues.is_span_label)
+            or (len(labels) == len(row[word].split()) > 2)
+        )
+
+    if clues.mostly(sample.rows, is_sentence):
+        example = next(filter(is_sentence, sample.rows))[label]
+        raise sample.error(
+            f"each row seems to hold a whole sentence, with the labels {quoted(example)}",
+            'Put one token on each row, or save it as JSON Lines with lists "tokens" and "labels".',
+        )

@@ -1,0 +1,88 @@
+"""The first rows of a file, from which its format and its columns are detected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crftag.corpus.layout import ReadRequest
+from crftag.corpus.source import Source
+from crftag.errors import CorpusError
+
+DOCUMENT_MARKER = "-DOCSTART-"
+# How conlleval marks the end of a sentence.
+BOUNDARIES = ("-X- ", "-X-\t")
+# A spreadsheet quotes a comment that has a quotation mark in it.
+QUOTED_COMMENT = '"# '
+_LONGEST_ROW = 1 << 20
+
+
+class Row(NamedTuple):
+    """A line that may hold a token. `parts` are what any spaces or tabs separate."""
+
+    number: int
+    text: str
+    opens: bool
+    parts: list[str]
+
+    @property
+    def tabbed(self) -> bool:
+        return "\t" in self.text
+
+    @property
+    def last(self) -> str:
+        return unquoted(self.parts[-1])
+
+    def fields(self, separator: str) -> list[str]:
+        return self.parts if separator == " " else split(self.text, separator)
+
+
+def rows_of(source: Source, request: ReadRequest) -> Iterator[Row | None]:
+    """Yield the lines that may hold a token, and None for a blank one."""
+    opens = True
+    for number, text in enumerate(source.preview(), 1):
+        marks = is_marker(text) or (request.labels == "scored" and text.startswith(BOUNDARIES))
+        if not text:
+            yield None
+        elif not marks and not text.startswith(QUOTED_COMMENT):
+            yield Row(number, text, opens, split(text[:_LONGEST_ROW], " "))
+        opens = not text or marks or (opens and text.startswith(("#", QUOTED_COMMENT)))
+
+
+def is_marker(text: str) -> bool:
+    """A token number or a label may come before the marker."""
+    return DOCUMENT_MARKER in text and DOCUMENT_MARKER in map(unquoted, text.split(None, 3)[:3])
+
+
+def split(text: str, separator: str) -> list[str]:
+    """Split one line as the kernel splits many."""
+    if separator == "\t":
+        return [field.strip(" ") or field for field in text.split("\t")]
+    return [field for field in text.replace("\t", " ").split(" ") if field]
+
+
+def unquoted(field: str) -> str:
+    """Undo a spreadsheet's quoting, if the field is well quoted."""
+    inner = field[1:-1]
+    if len(field) > 2 and field[0] == field[-1] == '"' and '"' not in inner.replace('""', ""):
+        return inner.replace('""', '"')
+    return field
+
+
+SAMPLE_ROWS = 1000
+
+
+class Sample(NamedTuple):
+    """Rows of one width, whether each opens a sentence, and where the first is."""
+
+    source: str
+    line: int | None
+    rows: Sequence[Sequence[str]] = ()
+    opens: Sequence[bool] = ()
+    comments: Sequence[str] = ()
+
+    def column(self, index: int) -> list[str]:
+        return [row[index] for row in self.rows]
+
+    def error(self, problem: str, remedy: str) -> CorpusError:
+        return CorpusError(problem, remedy, self.source, self.line)

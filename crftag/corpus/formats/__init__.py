@@ -1,0 +1,1 @@
+"""One file for each corpus format, and the table that lists them."""

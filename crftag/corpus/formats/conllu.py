@@ -1,0 +1,259 @@
+"""CoNLL-U, and CoNLL-U Plus, whose first line names its columns.
+
+Other formats carry multiword ranges and empty nodes as comments: the row `3-4 del _ ...` becomes
+`row = {"ID": "3-4", "FORM": "del"}`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus.block import Block, Cells, assemble, first_named, named
+from crftag.corpus.detection import clues, roles
+from crftag.corpus.detection.clues import is_between_tokens
+from crftag.corpus.detection.inputs import with_inputs
+from crftag.corpus.detection.sample_rows import Sample, split
+from crftag.corpus.formats import echo, token_lines
+from crftag.corpus.formats.echo import Tagged
+from crftag.corpus.formats.records import Record
+from crftag.corpus.layout import Layout, ReadRequest
+from crftag.corpus.source import Lines, Source
+from crftag.display import printable, quoted
+from crftag.errors import CorpusError
+from crftag.kernels.arrays import Offsets, Strings
+
+NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+KEEPS = ("columns", "weights", "documents", "comments")
+_DECLARATION = "global.columns"
+_MEMBER = re.compile(r"\d+$|\[.*")
+
+
+def declared_names(text: str) -> tuple[str, ...] | None:
+    key, _, names = text[1:].partition("=")
+    return tuple(names.split()) if text[:1] == "#" and key.strip() == _DECLARATION else None
+
+
+def read(source: Source, request: ReadRequest) -> Iterator[Block]:
+    layout = _settle(source, request)
+    notes = token_lines.Notes(source)
+    for lines in source.paragraphs():
+        yield _block(lines, layout, notes, source)
+
+
+def _settle(source: Source, request: ReadRequest) -> Layout:
+    names: tuple[str, ...] = NAMES
+    separator, line = "\t", None
+    for line, text in enumerate(source.preview(), 1):  # noqa: B007
+        names = declared_names(text) or names
+        if text and not text.startswith(("#", '"#')):
+            separator = "\t" if "\t" in text or len(text.split()) != len(names) else " "
+            break
+    if request.labels == "scored":
+        raise source.error(
+            "CoNLL-U has no column of predictions", "Score two files: crftag eval GOLD PREDICTED."
+        )
+    sample = Sample(source.name, line)
+    layout = Layout(
+        "conllu", len(names), encoding=source.encoding, separator=separator, names=names
+    )
+    layout = roles.with_options(replace(layout, number=named("ID", names)), sample, request)
+    word = first_named(("FORM", *clues.WORD_NAMES), names) if layout.word is None else layout.word
+    if word is None:
+        raise sample.error("there is no FORM column", "Give the --word-column.")
+    label = _label(names, sample, request) if layout.label is None else layout.label
+    taken = (layout.number, label, layout.weight, layout.given)
+    rest = [at for at in range(len(names)) if at not in taken]
+    layout = replace(layout, word=word, label=label, word_name=names[word])
+    layout = replace(layout, label_name=None if label is None else names[label])
+    return with_inputs(layout, rest, sample, request)
+
+
+def _label(names: Sequence[str], sample: Sample, request: ReadRequest) -> int | None:
+    trained = request.trained
+    if trained is not None and trained.format == "conllu" and trained.label_name:
+        label = named(trained.label_name, names)
+    elif "LABEL" in names:
+        label = names.index("LABEL")
+    elif named("UPOS", names) is None:
+        label = first_named(clues.LABEL_NAMES, names)
+    elif len(request.known) > 1 and clues.are_span_labels(list(request.known)):
+        label = None  # names or chunks are not to be held against parts of speech, or replace them
+    else:
+        label = named("UPOS", names)
+    if label is None and not request.tagging:
+        raise _no_label_column(names, sample.source)
+    return label
+
+
+def _no_label_column(names: Sequence[str], source: str | None) -> CorpusError:
+    return CorpusError(
+        "it is not plain which column is for the labels",
+        f"Give the --label-column: one of {printable(', '.join(names[:30]))}.",
+        source,
+    )
+
+
+def _block(lines: Lines, layout: Layout, notes: token_lines.Notes, source: Source) -> Block:
+    for index in token_lines.holding(lines, _DECLARATION.encode()):
+        if declared_names(lines.text(index)) not in (None, layout.names):
+            raise source.error(
+                "the columns change here", "Keep the two parts in two files.", lines.first + index
+            )
+    comments = token_lines.starting_with(lines, "#")
+    if layout.number is None:
+        comments &= np.diff(kernels.text.split_fields(lines.content, True)[0]) != layout.width
+    elif (quotes := token_lines.starting_with(lines, '"')).any():
+        comments |= quotes  # a spreadsheet quotes a comment that has a quotation mark in it
+    tokens = np.flatnonzero(~comments & (lines.content.starts < lines.content.ends))
+    firsts, fields = kernels.text.split_fields(lines.content.take(tokens), layout.separator == "\t")
+    counts = np.diff(firsts)
+    if (wrong := counts != layout.width).any():
+        index = int(tokens[wrong.argmax()])
+        raise source.error(
+            f"expected {layout.width} columns, found {counts[wrong][0]}:"
+            f" {quoted(lines.text(index))}",
+            "CoNLL-U separates its columns with tabs, and writes _ for an empty one."
+            " For another table, give --format columns.",
+            lines.first + index,
+        )
+    cells, restarts = Cells([fields], firsts[:-1]), None
+    if layout.number is not None:
+        kept, restarts = token_lines.numbered(source, lines, tokens, cells.column(layout.number))
+        tokens, cells = tokens[kept], cells.take(kept)
+    offsets = token_lines.sentence_offsets(tokens, lines.blanks(), restarts)
+    weights, documents = notes.read(lines, comments, (), tokens[offsets[1:] - 1])
+    return assemble(
+        source, layout, lines, cells, offsets, tokens, weights=weights, documents=documents
+    )
+
+
+def write(block: Block, tagged: Tagged) -> bytes:
+    """Fill the label column, and put any extra values in MISC, in place of an earlier run's."""
+    layout = block.layout
+    if layout.label is None:
+        raise _no_label_column(layout.names, block.sentences.source)
+    old = block.cells.column(layout.label)
+    edits: dict[int, tuple[Offsets, Offsets, Sequence[Strings | bytes]]]
+    edits = {layout.label: (old.starts, old.ends, [tagged.labels])}
+    if tagged.extra:
+        misc = named("MISC", layout.names)
+        if misc is None or misc == layout.label:
+            raise CorpusError(
+                "there is no free MISC column for the probabilities",
+                "Give --output-format jsonl or labels.",
+                block.sentences.source,
+            )
+        edits[misc] = _added_to(block.cells.column(misc), tagged)
+    text = echo.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
+    return text if tagged.headers is None else _without_older_notes(text, block, tagged.headers)
+
+
+def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Strings | bytes]]:
+    extra = tagged.named_extra()
+    replaced = {_family(name) for name, _ in extra}
+
+    def kept(cell: str) -> str:
+        entries = [] if cell == "_" else cell.split("|")
+        return "".join(f"{entry}|" for entry in entries if _family(entry) not in replaced)
+
+    ids, distinct = kernels.text.intern(misc)
+    parts: list[Strings | bytes] = []
+    for name, values in extra:
+        parts += [b"|", f"{name}=".encode(), values]
+    parts[0] = Strings.from_texts(map(kept, distinct.to_texts())).take(ids)
+    return misc.starts, misc.ends, parts
+
+
+def _family(entry: str) -> str:
+    """Return an entry's name, spelt alike for `Best1` and `Best2`, or `P[X]` and `P[Y]`."""
+    return _MEMBER.sub("*", entry.partition("=")[0])
+
+
+def _without_older_notes(text: bytes, block: Block, headers: Strings) -> bytes:
+    """Drop each `# key = value` whose key comes again in the header below it."""
+    for key in re.findall(rb"# \w+ =", b"".join(headers.take(slice(1)).to_bytes())):
+        if key in block.lines.data:
+            rest = rb"[^\r\n]*(?:\r\n?|\n)"
+            text = re.sub(rb"(?<![^\r\n])%b%b(?=(?:#%b)*?%b)" % (key, rest, rest, key), b"", text)
+    return text
+
+
+relabel = echo.relabelled
+
+
+def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
+    """Write plain CoNLL-U if all has a place there, and else CoNLL-U Plus."""
+    others = ["_".join(name.upper().split()) for name in first.others]
+    label = first.label_name.upper()
+    if label not in NAMES[2:] or label in others:
+        spans = clues.are_span_labels(first.labels or ())
+        label = "LABEL" if spans or "UPOS" in others else "UPOS"
+    given = ["FORM", *others, *([label] if first.labels else [])]
+    names = NAMES if set(given) <= set(NAMES[1:]) else ("ID", *given)
+    for record in records:
+        record.refuse("\t", "CoNLL-U", trimmed=True)
+        if record is first and names != NAMES:
+            yield f"# {_DECLARATION} = {' '.join(names)}\n"
+        comments, table = restored(record.comments, len(record.words), names)
+        yield from (f"{line}\n" for line in record._replace(comments=comments).comment_lines())
+        for number, row in enumerate(zip(*record.columns(), strict=True), 1):
+            table.append((number, str(number), dict(zip(given, row, strict=True))))
+        # The sort is stable, so a range or an empty node stays ahead of the token that follows it.
+        for _, key, cells in sorted(table, key=lambda entry: entry[0]):
+            yield "\t".join([key, *(cells.get(name) or "_" for name in names[1:])]) + "\n"
+        yield "\n"
+
+
+_PREFIX = "row = "
+# The number of the token that a row precedes, the row's ID, and its other cells by name.
+ExtraRow = tuple[int, str, dict[str, str]]
+
+
+def as_comment(text: str, layout: Layout) -> str | None:
+    """Return the comment for a line, or None if it is no range or empty node."""
+    import json
+
+    cells = split(text, layout.separator)
+    if layout.number is None or len(cells) != layout.width:
+        return None
+    if not is_between_tokens(cells[layout.number]):
+        return None
+    roles = {layout.number: "ID", layout.word: "FORM"}
+    names = [roles.get(at) or layout.place(at).replace(" ", "").upper() for at in range(len(cells))]
+    filled = {name: cell for name, cell in zip(names, cells, strict=True) if cell != "_"}
+    return _PREFIX + json.dumps(filled, ensure_ascii=False)
+
+
+def restored(
+    comments: Sequence[str], tokens: int, names: Sequence[str] | None = None
+) -> tuple[list[str], list[ExtraRow]]:
+    """Part a sentence's own comments from the rows that the others stand for.
+
+    A row with a cell that the columns `names` have no place for stays a comment.
+    """
+    plain, rows = [], []
+    for comment in comments:
+        row = _row(comment) if comment.startswith(_PREFIX) else None
+        if row is not None and row[0] <= tokens + 1 and set(row[2]) <= set(names or row[2]):
+            rows.append(row)
+        else:
+            plain.append(comment)
+    return plain, rows
+
+
+def _row(comment: str) -> ExtraRow | None:
+    import json
+
+    try:
+        cells = json.loads(comment.removeprefix(_PREFIX))
+        key, text = cells["ID"], "".join(cells.values())
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+    if not is_between_tokens(key) or any(gap in text for gap in "\t\r\n"):
+        return None
+    return int(key.replace(".", "-").partition("-")[0]) + ("." in key), key, cells

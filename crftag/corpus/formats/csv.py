@@ -1,0 +1,286 @@
+"""CSV as spreadsheets save it: a token on each row, and a column that tells the sentence."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from crftag.corpus import limits
+from crftag.corpus.block import Block, Cells, assemble, nfc
+from crftag.corpus.detection import clues, roles
+from crftag.corpus.detection.csv_header import ends_in_a_cell, find_header, split_row
+from crftag.corpus.detection.refusals import refuse_unlikely_roles
+from crftag.corpus.detection.sample_rows import DOCUMENT_MARKER, SAMPLE_ROWS, Sample
+from crftag.corpus.formats import echo
+from crftag.corpus.formats.echo import Tagged
+from crftag.corpus.formats.records import Record
+from crftag.corpus.layout import Layout, ReadRequest
+from crftag.corpus.source import Lines, Source
+from crftag.display import counted, quoted
+from crftag.errors import CorpusError
+from crftag.kernels.arrays import Strings
+
+KEEPS = ("columns", "documents")
+_QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
+_MOST_LINES_OF_A_ROW = 100
+
+
+class CsvRow(NamedTuple):
+    """line: the last of its lines, where a label is added."""
+
+    line: int
+    cells: list[str]
+    opens: bool
+    document: bool
+
+    @property
+    def first_line(self) -> int:
+        return self.line - sum(cell.count("\n") for cell in self.cells)
+
+
+def read(source: Source, request: ReadRequest) -> Iterator[Block]:
+    layout = find_header(source)
+    if layout is None:
+        yield from _nothing(source, request)
+        return
+    layout = _settle(layout, source, request)
+    held: list[bytes] = []
+    pending: list[CsvRow] = []
+    first, rows = 1, _Rows(layout, source)
+    for lines in source.chunks():
+        held.append(lines.raw())
+        start = len(pending)
+        pending += rows.parse(map(lines.text, range(len(lines))), lines.first)
+        opening = [at for at in range(start, len(pending)) if pending[at].opens]
+        ended = rows.ended and not rows.unfinished
+        whole = len(pending) if ended else max(opening, default=0)
+        if whole:
+            block_lines = Lines.split(b"".join(held), first)
+            cut = len(block_lines) if ended else pending[whole].first_line - first
+            yield _block(block_lines.part(0, cut), pending[:whole], layout, source)
+            held, first = [block_lines.part(cut, len(block_lines)).raw()], first + cut
+            del pending[:whole]
+        if len(pending) > limits.SENTENCE_TOKENS or sum(map(len, held)) > limits.SENTENCE_BYTES:
+            raise limits.long_sentence(source.name, first)
+    rows.finish()
+    if any(held):
+        yield _block(Lines.split(b"".join(held), first), pending, layout, source)
+
+
+def _nothing(source: Source, request: ReadRequest) -> Iterator[Block]:
+    layout = roles.of_nothing("csv", source, request)
+    for lines in source.chunks():
+        yield _block(lines, [], layout, source)
+
+
+class _Rows:
+    """Parses rows in order, remembering which sentence is open."""
+
+    def __init__(self, layout: Layout, source: Source) -> None:
+        self._layout, self._source = layout, source
+        self._sentence: str | None = None
+        self._document = False
+        # Sentences may be numbered within each document, so that two in a row share a number.
+        named = (at for at, name in enumerate(layout.names) if clues.is_document_name(name))
+        self._document_column = next(named, None)
+        self._title: str | None = None
+        self._start = 0
+        self.unfinished: list[str] = []
+        self.ended = True
+
+    def parse(self, texts: Iterable[str], first: int) -> Iterator[CsvRow]:
+        layout = self._layout
+        for line, text in enumerate(texts, first):
+            cells = self._cells(text, line) if line > layout.top else []
+            if cells is None:
+                continue
+            marker = DOCUMENT_MARKER in cells
+            if marker or not any(map(str.strip, cells)) or tuple(cells) == layout.names:
+                self._document |= marker
+                named = layout.number is not None and not layout.counting
+                self.ended |= not named or any(map(str.strip, cells))
+                continue
+            if layout.number is not None and cells[layout.number].strip():
+                self.ended |= self._opens(cells[layout.number])
+                self._sentence = cells[layout.number]
+            title = "" if self._document_column is None else cells[self._document_column].strip()
+            if title and title != self._title:
+                self.ended = self._document = True
+                self._title = title
+            row = CsvRow(line, cells, self.ended, self._document)
+            self.ended = self._document = False
+            yield row
+
+    def _opens(self, number: str) -> bool:
+        if self._layout.counting:
+            return number in ("0", "1") and (self._sentence, number) != ("0", "1")
+        if number == self._sentence:
+            return False
+        # An input method may type some digits in full width.
+        return normalize("NFKC", number) != normalize("NFKC", self._sentence or "")
+
+    def finish(self) -> None:
+        if self.unfinished:
+            raise self._unclosed()
+
+    def _cells(self, text: str, line: int) -> list[str] | None:
+        """Return the cells of the row that ends on this line, or None if it goes on."""
+        width, separator = self._layout.width, self._layout.separator
+        joined = "\n".join([*self.unfinished, text]) if self.unfinished else text
+        try:
+            cells = split_row(joined, separator)
+        except csv.Error:
+            self._start = line - len(self.unfinished)
+            self.unfinished.append(text)
+            if len(self.unfinished) == _MOST_LINES_OF_A_ROW or not ends_in_a_cell(
+                joined, separator
+            ):
+                raise self._unclosed() from None
+            return None
+        if self.unfinished:
+            self._check_breaks(cells, text)
+            self.unfinished = []
+        if self._layout.separator == "\t" or not any(map(str.strip, cells)):
+            cells += [""] * (width - len(cells))
+        if len(cells) < width or any(cells[width:]):
+            problem = f"expected {counted(width, 'column')}, found {len(cells)}: {quoted(text)}"
+            raise self._source.error(problem, f"Every row needs the same columns. {_QUOTING}", line)
+        return cells[:width]
+
+    def _check_breaks(self, cells: Sequence[str], last: str) -> None:
+        """Two stray quotes must not swallow the rows between them."""
+        layout = self._layout
+        ends = (self.unfinished[0], last)
+        own_rows = all(text.count(layout.separator) >= layout.width - 1 for text in ends)
+        read = (layout.word, layout.label, layout.given, layout.predicted, *layout.inputs)
+        if own_rows or any("\n" in cell and at in read for at, cell in enumerate(cells)):
+            raise self._unclosed()
+
+    def _unclosed(self) -> CorpusError:
+        return self._source.error(
+            f"a quote is not closed: {quoted(self.unfinished[0])}",
+            f"{_QUOTING} A word, a label or an input cannot hold a line break.",
+            self._start,
+        )
+
+
+def _sample(layout: Layout, source: Source, request: ReadRequest) -> Sample:
+    rows: list[CsvRow] = []
+    parser = _Rows(layout, source)
+    for line, text in enumerate(source.preview(), 1):
+        rows += parser.parse([text], line)
+        second = len(rows) > 1 and rows[-1].opens
+        if len(rows) == SAMPLE_ROWS or (request.tagging and rows and (second or parser.ended)):
+            break
+    else:
+        if not source.preview_cut:
+            parser.finish()
+    cells, opens = [row.cells for row in rows], [row.opens for row in rows]
+    return Sample(source.name, rows[0].line if rows else None, cells, opens)
+
+
+def _settle(layout: Layout, source: Source, request: ReadRequest) -> Layout:
+    sample = _sample(layout, source, request)
+    if not sample.rows:
+        raise source.error("there is a header but no token", "Add the sentences.", layout.top)
+    if layout.number is None:
+        layout = replace(layout, number=roles.sentence_column(layout, sample, request))
+        sample = _sample(layout, source, request)
+    unnamed = layout.number is None
+    layout = roles.assign(layout, sample, request)
+    if unnamed and layout.number is not None:
+        layout = replace(layout, counting=True)
+        sample = _sample(layout, source, request)
+    if unnamed and sum(sample.opens) == 1 and len(sample.rows) > 200:
+        raise sample.error(
+            "nothing tells where a sentence ends",
+            'Add a column named "sentence", or an empty row after each sentence.',
+        )
+    refuse_unlikely_roles(layout, sample, request)
+    names = [
+        nfc(layout.names[at]) if layout.names and at is not None else None
+        for at in (layout.word, layout.label)
+    ]
+    remark = "an empty row ends a sentence"
+    if layout.number is not None:
+        remark = f"{'token numbers' if unnamed else 'sentences'} in {layout.place(layout.number)}"
+    layout = replace(layout, word_name=names[0], label_name=names[1], remark=remark)
+    return roles.with_rival_labels(layout, sample, request)
+
+
+def _block(lines: Lines, rows: Sequence[CsvRow], layout: Layout, source: Source) -> Block:
+    columns = [Strings.from_texts(row.cells[at] for row in rows) for at in range(layout.width)]
+    firsts = [index for index, row in enumerate(rows) if row.opens]
+    return assemble(
+        source,
+        layout,
+        lines,
+        Cells(columns),
+        np.array([*firsts, len(rows)], np.int64),
+        np.array([row.line - lines.first for row in rows], np.int64),
+        documents=np.array([rows[index].document for index in firsts], bool),
+    )
+
+
+def _joined(cells: Iterable[object], delimiter: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerow(cells)
+    return text.getvalue()[:-1]
+
+
+def write(block: Block, tagged: Tagged) -> bytes:
+    """Add a column `predicted`. What would head a sentence goes in a cell of its first row."""
+    layout, lines = block.layout, block.lines
+    added = {"predicted": tagged.labels.to_texts()}
+    added |= {name: column.to_texts() for name, column in tagged.named_extra()}
+    if tagged.headers is not None:
+        added["header"] = [""] * block.sentences.tokens
+        for first, text in zip(block.sentences.offsets, tagged.headers.to_texts(), strict=False):
+            added["header"][first] = text.lstrip("# ")
+    cells: dict[int, Iterable[str]] = dict(
+        zip(block.rows.tolist(), zip(*added.values(), strict=True), strict=True)
+    )
+    if layout.names and 0 <= layout.top - lines.first < len(lines):
+        cells[layout.top - lines.first] = list(added)
+
+    def extended(text: str, more: Iterable[str]) -> str:
+        # Trailing tabs were trimmed with the line's padding.
+        missing = max(layout.width - 1 - text.count("\t"), 0) if layout.separator == "\t" else 0
+        return text + layout.separator * (missing + 1) + _joined(more, layout.separator)
+
+    return echo.rewritten(
+        block, ((row, extended(lines.text(row), cells[row])) for row in sorted(cells))
+    )
+
+
+def relabel(block: Block, labels: Strings) -> bytes:
+    layout = block.layout
+    columns = [block.cells.column(at) for at in range(layout.width)]
+    columns[layout.label or 0] = labels
+    rows = zip(*(column.to_texts() for column in columns), strict=True)
+
+    def texts() -> Iterator[tuple[int, str]]:
+        for last, row in zip(block.rows.tolist(), rows, strict=True):
+            parts = _joined(row, layout.separator).split("\n")
+            yield from enumerate(parts, last + 1 - len(parts))
+
+    return echo.rewritten(block, texts())
+
+
+def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
+    for record in records:
+        record.refuse("", "a row of CSV", trimmed=True)
+        record.refuse_markers("a row of CSV")
+        if record is first:
+            names = ["sentence", "word", *record.others, *(["label"] if record.labels else [])]
+            yield _joined(names, ",") + "\n"
+        if record.document:
+            yield _joined(["", DOCUMENT_MARKER, *[""] * (len(record.columns()) - 1)], ",") + "\n"
+        for row in zip(*record.columns(), strict=True):
+            yield _joined([record.number, *row], ",") + "\n"

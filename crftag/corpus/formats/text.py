@@ -1,0 +1,46 @@
+"""Running text, a sentence or a paragraph on each line, which can be tagged but not learnt from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from crftag.corpus.block import Block
+from crftag.corpus.formats import echo, segmented, sentence_lines
+from crftag.corpus.formats.echo import Tagged
+from crftag.corpus.layout import ReadRequest
+from crftag.corpus.source import Source
+
+
+def read(source: Source, request: ReadRequest) -> Iterator[Block]:
+    if not request.tagging:
+        raise source.error(
+            "running text has no labels",
+            "Give a labelled corpus. To learn where words end, give --format segmented.",
+        )
+    trained = request.trained
+    characters = trained is not None and trained.characters
+    way = request.options.tokenize or ("characters" if characters else "words")
+    layout = replace(
+        sentence_lines.layout_of("text", False, source, request),
+        characters=way == "characters",
+        segmenting=way == "characters" and _is_segmenter(request),
+        remark=f"split {'at' if way == 'spaces' else 'into'} {way}",
+    )
+    for lines in source.chunks():
+        tokens, rows, _ = sentence_lines.tokens_of(lines, way, source)
+        yield sentence_lines.block_of(source, layout, lines, rows, [tokens])
+
+
+def _is_segmenter(request: ReadRequest) -> bool:
+    if request.trained is not None and request.trained.format == "segmented":
+        return True
+    return "B" in request.known and request.known <= set("BIMES")
+
+
+def write(block: Block, tagged: Tagged) -> bytes:
+    """Write a column file of the tokens, or the words that a segmentation model found."""
+    words = block.cells.column(0)
+    if block.layout.segmenting:
+        return segmented.write(block, tagged)
+    return echo.listed(block, [words, tagged.labels, *tagged.extra], tagged.headers)

@@ -1,0 +1,106 @@
+"""Counts that add up over a stream, in memory that does not grow with its length.
+
+Each tally also keeps how many sentences have each triple (gold, predicted, correct), since F1 is
+2 · correct / (gold + predicted) of their sum. Over tokens, gold = predicted and that is accuracy.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from crftag.evaluation import mistakes
+from crftag.evaluation.labelled import Labelled
+from crftag.evaluation.scores import KINDS, Confusion, Counts, Example
+from crftag.kernels.arrays import Array
+from crftag.labels import schemes
+
+Triples = list[tuple[int, ...]]
+
+
+class Tally:
+    """What tokens and spans have in common. Classes are ids of labels, or of types."""
+
+    def __init__(self, examples: int) -> None:
+        self.names: Sequence[str] = ()
+        self.sentences: Counter[tuple[int, ...]] = Counter()
+        self.examples: list[Example] = []
+        self._wanted = examples
+        self._classes = np.zeros((3, 0), np.int64)
+        self._confusions: Counter[tuple[str, int, int]] = Counter()
+
+    @property
+    def _room(self) -> int:
+        return self._wanted - len(self.examples)
+
+    def _count_classes(self, names: Sequence[str], *ids: Array) -> None:
+        counts = np.array([np.bincount(each, minlength=len(names)) for each in ids])
+        counts[:, : self._classes.shape[1]] += self._classes
+        self.names, self._classes = names, counts
+
+    def _count_sentences(self, *columns: Array) -> Triples:
+        triples = list(zip(*(column.tolist() for column in columns), strict=True))
+        self.sentences.update(triples)
+        return triples
+
+    def _count_confusions(self, kind: str, gold: Array, predicted: Array) -> None:
+        base = len(self.names) + 1
+        codes, times = np.unique((gold + 1).astype(int) * base + predicted + 1, return_counts=True)
+        for code, count in zip(codes.tolist(), times.tolist(), strict=True):
+            self._confusions[kind, code // base - 1, code % base - 1] += count
+
+    def classes(self) -> dict[str, Counts]:
+        """Return the counts of each class that is gold or predicted anywhere, in order of name."""
+        named = zip(self.names, self._classes.T.tolist(), strict=False)
+        return {name: Counts(*counts) for name, counts in sorted(named) if any(counts)}
+
+    def confusions(self) -> tuple[Confusion, ...]:
+        """Return the commonest first."""
+        names = [*self.names, None]
+        found = [
+            Confusion(kind, names[gold], names[predicted], times)
+            for (kind, gold, predicted), times in self._confusions.items()
+        ]
+        return tuple(sorted(found, key=lambda each: (-each.times, *map(str, each))))
+
+
+class TokenTally(Tally):
+    def add(self, labelled: Labelled) -> Triples:
+        """Count sentences whose two label lists share their names. Return each one's triple."""
+        gold, predicted = labelled.gold.ids, labelled.predicted.ids
+        right = gold == predicted
+        wrong = np.flatnonzero(~right)
+        self._count_classes(labelled.gold.names, gold, predicted, gold[right])
+        self._count_confusions("wrong_label", gold[wrong], predicted[wrong])
+        self.examples += mistakes.label_examples(labelled, wrong[: self._room])
+        lengths = np.diff(labelled.offsets)
+        errors = np.diff(np.searchsorted(wrong, labelled.offsets))
+        return self._count_sentences(lengths, lengths, lengths - errors)
+
+
+class SpanTally(Tally):
+    def __init__(self, examples: int, scheme: str, strict: bool) -> None:
+        super().__init__(examples)
+        self._scheme, self._strict = scheme, strict
+
+    def add(self, labelled: Labelled) -> Triples:
+        """Count sentences whose two label lists share their names. Return each one's triple."""
+        gold, predicted = (
+            schemes.spans(*labels, labelled.offsets, self._scheme, self._strict)
+            for labels in (labelled.gold, labelled.predicted)
+        )
+        found = mistakes.found_in(gold, predicted)
+        lost, extra = gold.take(~found), predicted.take(~mistakes.found_in(predicted, gold))
+        self._count_classes(gold.type_names, gold.types, predicted.types, gold.types[found])
+        made = mistakes.classify(lost, extra)
+        for kind, name in enumerate(KINDS):
+            chosen = made.kinds == kind
+            self._count_confusions(name, made.gold[chosen], made.predicted[chosen])
+        if self._room:
+            self.examples += mistakes.span_examples(labelled, made, lost, extra, self._room)
+        starts = gold.starts, predicted.starts, gold.starts[found]
+        return self._count_sentences(
+            *(np.diff(np.searchsorted(each, labelled.offsets)) for each in starts)
+        )

@@ -1,0 +1,1 @@
+"""What a template's fields compute, including lexicons and word vectors."""

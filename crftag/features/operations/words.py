@@ -1,0 +1,219 @@
+"""Operations on the text of a token. Each takes many tokens at once."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from itertools import groupby
+
+import numpy as np
+
+from crftag.display import quoted
+from crftag.errors import CorpusError
+from crftag.features.operations.values import Values
+from crftag.kernels.arrays import Offsets
+
+_CLASSES = {
+    "Lu": "upper",
+    "Lt": "upper",
+    "Ll": "lower",
+    "Nd": "digit",
+    "L": "letter",
+    "N": "numeral",
+    "M": "mark",
+    "P": "punctuation",
+    "S": "symbol",
+    "Z": "space",
+}
+_SHAPES = {"upper": "X", "lower": "x", "digit": "d", "letter": "c", "numeral": "n", "mark": ""}
+# Spelt out, since which ideographs have a numeric value differs between versions of Unicode.
+_HAN_NUMERALS = frozenset("〇零一二三四五六七八九十百千万萬亿億两兩廿卅")
+_SCRIPTS = {"cjk": "han", "ideographic": "han", "katakana-hiragana": "katakana"}
+# Letters with a stroke, which Unicode does not decompose.
+_STROKES = dict(zip("øØłŁđĐħĦŧŦı", "oOlLdDhHtTi", strict=True))
+# The marks of Indic and South-East Asian scripts and of kana are parts of letters, not accents.
+_ACCENTS = ((0x300, 0x36F), (0x483, 0x489), (0x591, 0x5C7), (0x610, 0x6ED), (0x1AB0, 0x1AFF))
+
+
+class CharacterMap(dict[int, str]):
+    """A table for `str.translate` that asks a function about each character once."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
+
+    def __missing__(self, code: int) -> str:
+        self[code] = result = self._function(chr(code))
+        return result
+
+
+def _class_of(char: str) -> str:
+    if char in _HAN_NUMERALS:
+        return "numeral"
+    category = unicodedata.category(char)
+    return _CLASSES.get(category) or _CLASSES.get(category[0], "other")
+
+
+def _script_of(char: str) -> str:
+    """Return the script of a letter, which is the first word of its name; else nothing."""
+    if not char.isalpha():
+        return ""
+    name = unicodedata.name(unicodedata.normalize("NFKC", char)[0], "unknown").lower().split()
+    if name[0] in ("modifier", "space"):
+        return ""
+    return "_".join(name[:2]) if name[0] in ("old", "tai") else _SCRIPTS.get(name[0], name[0])
+
+
+def _without_accent(char: str) -> str:
+    kept = "".join(
+        _STROKES.get(part, part)
+        for part in unicodedata.normalize("NFD", char)
+        if not (unicodedata.combining(part) and any(a <= ord(part) <= b for a, b in _ACCENTS))
+    )
+    return unicodedata.normalize("NFC", kept) if char.isalpha() or not kept else char
+
+
+CLASS = CharacterMap(_class_of)
+SCRIPT = CharacterMap(_script_of)
+SHAPE = CharacterMap(lambda char: _SHAPES.get(_class_of(char), char))
+ZEROED = CharacterMap(lambda char: "0" if char.isdecimal() else char)
+UNACCENTED = CharacterMap(_without_accent)
+
+
+NGRAM_CHARACTERS = 100
+_MISSING = ("", "_")
+_FLOAT32_MAX = 3.4028234e38
+
+
+def _lengths(words: list[str]) -> Offsets:
+    return np.fromiter(map(len, words), np.int64, len(words))
+
+
+def _translated(words: list[str], table: CharacterMap) -> list[str]:
+    # One long string is translated many times faster than many short ones, above all if ASCII.
+    def together(items: list[str]) -> list[str]:
+        parts = "\n".join(items).translate(table).split("\n")
+        return parts if len(parts) == len(items) else [item.translate(table) for item in items]
+
+    plain = iter(together([word for word in words if word.isascii()]))
+    other = iter(together([word for word in words if not word.isascii()]))
+    return [next(plain if word.isascii() else other) for word in words]
+
+
+def _by_shape(words: list[str], function: Callable[[str], str]) -> Values:
+    shapes = shape(words).items
+    results = {item: function(item) for item in set(shapes)}
+    return Values([results[item] for item in shapes])
+
+
+def lower(words: list[str]) -> Values:
+    return Values(list(map(str.lower, words)))
+
+
+def casefold(words: list[str]) -> Values:
+    normalize = unicodedata.normalize
+    return Values([normalize("NFKC", normalize("NFKC", word).casefold()) for word in words])
+
+
+def fold_digits(words: list[str]) -> Values:
+    return Values(_translated(words, ZEROED))
+
+
+def fold_accents(words: list[str]) -> Values:
+    table = UNACCENTED
+    return Values([word if word.isascii() else word.translate(table) for word in words])
+
+
+def prefix(words: list[str], n: list[int]) -> Values:
+    items = [word[:size] for word in words for size in n if size <= len(word)]
+    return Values(items, np.searchsorted(n, _lengths(words), "right"))
+
+
+def suffix(words: list[str], n: list[int]) -> Values:
+    items = [word[-size:] for word in words for size in n if size <= len(word)]
+    return Values(items, np.searchsorted(n, _lengths(words), "right"))
+
+
+def ngrams(words: list[str], n: list[int], edges: bool) -> Values:
+    words = [(f"<{word}>" if edges else word)[:NGRAM_CHARACTERS] for word in words]
+    items = [
+        word[i : i + size] for word in words for size in n for i in range(len(word) - size + 1)
+    ]
+    return Values(items, np.maximum(_lengths(words)[:, None] - n + 1, 0).sum(axis=1))
+
+
+def shape(words: list[str]) -> Values:
+    return Values(_translated(words, SHAPE))
+
+
+def short_shape(words: list[str]) -> Values:
+    return _by_shape(words, lambda full: "".join(char for char, _ in groupby(full)))
+
+
+def case(words: list[str]) -> Values:
+    def name(full: str) -> str:
+        cased = "".join(char for char in full if char in "Xx")
+        if "X" not in cased:
+            return "lower" if cased else "none"
+        if "X" not in cased[1:]:
+            return "title"
+        return "mixed" if "x" in cased else "upper"
+
+    return _by_shape(words, name)
+
+
+def length(words: list[str], max: int) -> Values:
+    return Values([str(size) if size < max else f"{max}+" for size in map(len, words)])
+
+
+def _properties(words: list[str], table: CharacterMap) -> Values:
+    return Values.grouped([sorted({table[ord(char)] for char in word} - {""}) for word in words])
+
+
+def character_class(words: list[str]) -> Values:
+    return _properties(words, CLASS)
+
+
+def script(words: list[str]) -> Values:
+    return _properties(words, SCRIPT)
+
+
+def match(words: list[str], pattern: str, negate: bool) -> Values:
+    search = re.compile(pattern).search
+    return Values.tested(np.fromiter(map(bool, map(search, words)), bool, len(words)) != negate)
+
+
+def capture(words: list[str], pattern: str) -> Values:
+    regex = re.compile(pattern)
+    group = min(regex.groups, 1)
+    found = [each and each[group] for each in map(regex.search, words)]
+    return Values.grouped([() if text is None else (text,) for text in found])
+
+
+def replace(words: list[str], pattern: str, by: str) -> Values:
+    substitute, literal = re.compile(pattern).sub, by.replace("\\", "\\\\")
+    return Values([substitute(literal, word) for word in words])
+
+
+def split(words: list[str], separator: str) -> Values:
+    return Values.grouped([list(filter(None, word.split(separator))) for word in words])
+
+
+def _number(text: str, scale: float) -> float:
+    try:
+        value = math.nan if "_" in text else float(text) * scale
+    except ValueError:
+        value = math.nan
+    if not abs(value) <= _FLOAT32_MAX:
+        raise CorpusError(
+            f"expected a finite number, found {quoted(text)}",
+            "Write it like 0.25 or -3e2, or write _ where there is none.",
+        )
+    return value
+
+
+def number(words: list[str], scale: float) -> Values:
+    numbers = [_number(word, scale) for word in words if word not in _MISSING]
+    given = np.array([word not in _MISSING for word in words], bool)
+    return Values.tested(given)._replace(numbers=np.array(numbers, np.float32))

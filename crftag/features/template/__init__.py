@@ -1,0 +1,1 @@
+"""The template languages: YAML, CRF++ and Wapiti."""

@@ -1,0 +1,107 @@
+"""Finding a template by name or path, and telling which language it is written in."""
+
+from __future__ import annotations
+
+import codecs
+import dataclasses
+import os
+import re
+from importlib import import_module
+
+from crftag.display import quoted
+from crftag.errors import TemplateError
+from crftag.features.spec import locate
+from crftag.features.template.template import Template
+from crftag.files import FilePath
+
+SHIPPED = ("default", "pos", "ner", "chunk", "segment")
+MAX_BYTES = 1 << 20
+_SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".wapiti": "wapiti"}
+_YAML = r"""(?m)^[ \t]*(\{|---|["']?(columns|fields|state|transition|training)["']?\s*:)"""
+_PATTERNS = r"(?m)^([UBub*].*%|[UBub*]\S*\s*(#.*)?$)"
+# A pattern that starts as CRF++'s cannot, or a command that only Wapiti has.
+_WAPITI = r"(?m)^([ub*]([^#\n]*%|\S*\s*(#.*)?$)|[UB][^#\n]*%([XtTmM]\[|x\[[-0-9,]*[@ +]))"
+
+
+def shipped_path(file_name: str) -> str:
+    return os.path.join(import_module("crftag.templates").__path__[0], file_name)
+
+
+def load_template(name_or_path: FilePath) -> Template:
+    """Load a template file, or a shipped template. A string that is a shipped name means that."""
+    if name_or_path in SHIPPED:
+        path = shipped_path(f"{name_or_path}.yaml")
+    else:
+        path = os.fspath(name_or_path)
+    template = parse_template(read_text(path), path, os.path.dirname(path))
+    return dataclasses.replace(template, files=(path, *template.files))
+
+
+def read_text(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        remedy = f"Give a template file, or one of {', '.join(SHIPPED)}."
+        raise TemplateError(f"cannot read the template: {reason}", remedy, path) from None
+    if len(data) > MAX_BYTES:
+        raise _too_large(path)
+    encoding = encoding_of(data)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = len((data[: error.start].decode(encoding, "replace") + ".").splitlines())
+        raise TemplateError("the template is not UTF-8", "Save it as UTF-8.", path, line) from None
+
+
+def encoding_of(start: bytes) -> str:
+    """Return the encoding that a byte order mark declares, or else UTF-8."""
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+
+
+def _too_large(source: str | None) -> TemplateError:
+    return TemplateError(
+        f"the template is larger than {MAX_BYTES >> 20} MB",
+        "Check that it is a template, and move long word lists to a lexicon file.",
+        source,
+    )
+
+
+def parse_template(text: str, source: str | None = None, folder: FilePath = "") -> Template:
+    """Compile a YAML, CRF++ or Wapiti template. The files that it names are found in `folder`."""
+    if len(text) > MAX_BYTES:
+        raise _too_large(source)
+    text = re.sub(r"(?m)^\ufeff+", "", re.sub(r"\r\r\n|\r\n?", "\n", text)).rstrip("\n\x1a") + "\n"
+    if found := re.search(r"[\0\ud800-\udfff]", text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise TemplateError("the template is not UTF-8 text", "Save it as UTF-8.", source, line)
+    dialect = _dialect(text, source or "")
+    if dialect != "yaml":
+        template = Template.from_patterns(dialect, text.encode().split(b"\n")[:-1], source)
+        return dataclasses.replace(template, notes=_dropped(text, source or "template", dialect))
+    from crftag.features.template.yaml import parse_yaml
+
+    try:
+        return parse_yaml(text, os.fspath(folder))
+    except TemplateError as error:
+        raise locate(error, source or "template", None) from None
+
+
+def _dialect(text: str, source: str) -> str:
+    if dialect := _SUFFIXES.get(os.path.splitext(source)[1].lower()):
+        return dialect
+    if re.search(_YAML, text) or not re.search(_PATTERNS, text):
+        return "yaml"
+    return "wapiti" if re.search(_WAPITI, text) else "crfpp"
+
+
+def _dropped(text: str, source: str, dialect: str) -> tuple[str, ...]:
+    """CRF++ drops in silence what may be a slip. Do as it does, but say so."""
+    return tuple(
+        f"{source}:{number}: {quoted(line)} is ignored, as CRF++ reads only U and B lines."
+        for number, line in enumerate(text.split("\n"), 1)
+        if dialect == "crfpp" and line.strip() and line[0] not in "UB" and line.lstrip()[0] != "#"
+    )[:10]

@@ -1,0 +1,207 @@
+"""A checked feature template, and its form in a model file."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from crftag.corpus.layout import Column
+from crftag.corpus.sentences import Sentences
+from crftag.errors import ModelError, TemplateError
+from crftag.features.operations.registry import OPERATIONS
+from crftag.features.operations.resources import check_tables
+from crftag.features.option_types import TRAINING, as_text, whole
+from crftag.features.spec import MAX_COLUMNS, MAX_FIELDS, MAX_RECIPES, Field, Line, Recipe, locate
+from crftag.features.template import crfpp, wapiti
+from crftag.features.template.fields import check_name, make_field, order_fields
+from crftag.features.template.lines import compile_line, too_many_recipes
+from crftag.kernels.arrays import Array, Strings
+from crftag.kernels.recipes import MAX_SLOTS
+
+PLACE = whole(1, MAX_COLUMNS)
+_PATTERN_LANGUAGES = {"crfpp": crfpp.compile_line, "wapiti": wapiti.compile_line}
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """Which features a model sees.
+
+    dialect: yaml, crfpp, wapiti, or attributes where the input itself names each token's features.
+    text: the template as written, for people to read.
+    fields: by name, each after those that it reads.
+    training: the defaults that it gives for training.
+    files: the paths that were read for it, and `notes`, what its author should know. Not stored.
+    """
+
+    dialect: str
+    text: str
+    columns: tuple[Column, ...]
+    fields: Mapping[str, Field]
+    lines: tuple[Line, ...]
+    training: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    files: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def normalize(self) -> bool:
+        """Whether features see NFC text. Other tools' templates see the bytes as they come."""
+        return self.dialect == "yaml"
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name or str(number) for number, column in enumerate(self.columns)]
+
+    @property
+    def bigram_line(self) -> int | None:
+        """The first constant transition line. It stands for plain bigrams and yields no keys."""
+        constant = (n for n, line in enumerate(self.lines) if line.transition and line.constant)
+        return next(constant, None)
+
+    @property
+    def bigrams(self) -> bool:
+        return self.bigram_line is not None
+
+    @property
+    def word_column(self) -> int:
+        """The place among `columns` of the one that most likely holds the words."""
+        names = list(self.column_names)
+        return names.index("word") if "word" in names else 0
+
+    def words_of(self, sentences: Sentences) -> Strings | None:
+        return sentences.columns[self.word_column] if sentences.columns else None
+
+    @property
+    def look_back(self) -> int:
+        """How many tokens before a sentence can bear on its features."""
+        return sum(field.options["window"] for field in self.fields.values() if field.op == "seen")
+
+    @property
+    def vector_names(self) -> tuple[str, ...]:
+        return tuple(
+            f"{recipe.literals[0].decode()}#{dimension}"
+            for _, recipe in self.recipes(dense=True)
+            for dimension in range(self.fields[recipe.slots[0].field].tables["vectors"].shape[1])
+        )
+
+    def recipes(self, transition: bool = False, dense: bool = False) -> list[tuple[int, Recipe]]:
+        """Return the recipes of one kind, each with its line, without that of plain bigrams.
+
+        Where YAML lines overlap, a feature counts once. Other tools count it for each line.
+        """
+        chosen: list[tuple[int, Recipe]] = []
+        known: set[Recipe] = set()
+        skipped = self.bigram_line if transition else None
+        for number, line in enumerate(self.lines):
+            if (line.transition if transition else line.state) and line.dense == dense:
+                if number != skipped:
+                    chosen += [(number, recipe) for recipe in line.recipes if recipe not in known]
+                if self.dialect == "yaml":
+                    known.update(line.recipes)
+        return chosen
+
+    @staticmethod
+    def for_attributes() -> Template:
+        """Return the template of a model whose features come named in its input."""
+        state = Line("attributes", True, False, (Recipe((b"",), ()),))
+        return Template("attributes", "", (), {}, (state, compile_line("bias", True, (), {})))
+
+    @staticmethod
+    def from_patterns(
+        dialect: str, patterns: Iterable[bytes], source: str | None = None
+    ) -> Template:
+        """Compile the lines of a `crfpp` or `wapiti` template."""
+        fields: dict[str, Field] = {}
+        lines, texts = [], [pattern.decode("latin-1") for pattern in patterns]
+        for number, text in enumerate(texts, 1):
+            try:
+                if line := _PATTERN_LANGUAGES[dialect](text, fields):
+                    lines.append(line)
+                    _check_size(len(lines), len(fields), len(line.recipes[0].slots))
+            except TemplateError as error:
+                raise locate(error, source, number) from None
+        if not lines:
+            raise TemplateError("the template has no features", "Add some lines.", source)
+        read = {slot.field for line in lines for slot in line.recipes[0].slots}
+        width = 1 + max((int(name.split()[0]) for name in read), default=0)
+        text = crfpp.readable("".join(f"{text}\n" for text in texts))
+        return Template(dialect, text, (Column(None),) * width, fields, tuple(lines))
+
+    def to_stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        header: dict[str, Any] = {"dialect": self.dialect, "text": self.text}
+        if self.dialect in _PATTERN_LANGUAGES:
+            header["patterns"] = [line.pattern for line in self.lines]
+        if self.dialect != "yaml":
+            return header, {}
+        fields = list(self.fields.values())
+        header |= {
+            "columns": [[column.name, column.place] for column in self.columns],
+            "fields": [[field.name, _entries(field)] for field in fields],
+            "lines": [["state" if line.state else "transition", line.text] for line in self.lines],
+            "training": dict(self.training),
+        }
+        return header, {
+            f"{number}.{name}": table
+            for number, field in enumerate(fields)
+            for name, table in field.tables.items()
+        }
+
+    @staticmethod
+    def from_stored(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Template:
+        """Rebuild a template, through the same checks as one that a user wrote."""
+        try:
+            dialect, text = header["dialect"], header["text"]
+            text.encode()
+            if dialect == "attributes":
+                return Template.for_attributes()
+            if dialect == "yaml":
+                return _restore(header, sections)
+            patterns = [pattern.encode("latin-1") for pattern in header["patterns"]]
+            return dataclasses.replace(Template.from_patterns(dialect, patterns), text=text)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            reason = f" ({error.problem})" if isinstance(error, TemplateError) else ""
+            raise ModelError(
+                f"the model's template is damaged or from a newer crftag{reason}",
+                "Upgrade crftag, or retrain the model.",
+            ) from None
+
+
+def _check_size(recipes: int, fields: int, slots: int = 0) -> None:
+    if recipes > MAX_RECIPES:
+        raise too_many_recipes()
+    if fields > MAX_FIELDS:
+        raise TemplateError(f"more than {MAX_FIELDS:,} fields", "Use fewer.")
+    if slots > MAX_SLOTS:
+        raise TemplateError(f"a line joins more than {MAX_SLOTS} values", "Shorten it.")
+
+
+def _entries(field: Field) -> dict[str, Any]:
+    source = {} if field.source is None else {"from": field.source}
+    return {"op": field.op, **source, **field.options}
+
+
+def _restore(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Template:
+    columns = tuple(
+        Column(check_name(name), None if place is None else PLACE.check("a place", str(place)))
+        for name, place in header["columns"]
+    )
+    names: Sequence[str] = [str(column.name) for column in columns]
+    if not 0 < len(set(names)) == len(names) <= MAX_COLUMNS:
+        raise ValueError("columns")
+    fields = {}
+    for number, (name, entries) in enumerate(header["fields"]):
+        field = make_field(name, {key: as_text(value) for key, value in entries.items()})
+        if tables := {key: sections[f"{number}.{key}"] for key in OPERATIONS[field.op].tables}:
+            check_tables(tables)
+        fields[name] = field._replace(tables=tables)
+    _check_size(0, len(fields))
+    fields = order_fields(names, fields)
+    lines, recipes = [], 0
+    for kind, text in header["lines"]:
+        lines.append(compile_line(text, bool(("state", "transition").index(kind)), names, fields))
+        _check_size(recipes := recipes + len(lines[-1].recipes), 0)
+    training = {
+        key: TRAINING[key].check(key, as_text(value)) for key, value in header["training"].items()
+    }
+    return Template("yaml", header["text"], columns, fields, tuple(lines), training)

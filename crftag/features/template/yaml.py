@@ -1,0 +1,275 @@
+"""From YAML text to a checked template.
+
+Scalars stay text until an option reads them, so `no`, `on` and `010` can be words and `1e-5` a
+number.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import yaml
+
+from crftag.corpus.layout import Column
+from crftag.display import quoted
+from crftag.errors import TemplateError
+from crftag.features.option_types import TRAINING, WORD, unknown
+from crftag.features.spec import MAX_COLUMNS, MAX_FIELDS, MAX_RECIPES, Field, Line, locate
+from crftag.features.template.fields import check_name, make_field, order_fields
+from crftag.features.template.lines import compile_line, too_many_recipes
+from crftag.features.template.template import PLACE, Template
+
+MAX_NODES = 100_000
+MAX_CHARACTERS = 4_000_000
+MAX_NESTING = 20
+
+
+class Node(NamedTuple):
+    """`value` is text, a list of nodes or a dict of them. A mapping's values have their key's line.
+
+    `place` is where a scalar is written in the document.
+    """
+
+    value: Any
+    line: int
+    place: tuple[int, int] = (0, 0)
+
+    def plain(self) -> object:
+        if isinstance(self.value, list):
+            return [item.value for item in self.value]
+        return self.value
+
+
+class _Composer:
+    """Builds nodes from events. An alias counts towards the limits as all that it stands for."""
+
+    def __init__(self, events: Iterator[Any]) -> None:
+        self._events = events
+        self._anchors: dict[str, tuple[Node, int, int]] = {}
+        self._nodes = self._characters = 0
+
+    def node(self, event: Any, depth: int = 0) -> Node:
+        place = event.start_mark.index, event.end_mark.index
+        line, before = event.start_mark.line + 1, (self._nodes, self._characters)
+        if depth > MAX_NESTING:
+            raise TemplateError("the template is nested too deeply", "Flatten it.", line=line)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                problem = f"unknown alias {quoted(f'*{event.anchor}')}"
+                raise TemplateError(problem, "Quote text that starts with *.", line=line)
+            node, nodes, characters = self._anchors[event.anchor]
+            self._count(nodes, characters, line)
+            return node._replace(line=line)
+        if event.tag is not None and event.tag.rpartition(":")[2] not in ("str", "int", "float"):
+            problem = f"the tag {quoted(event.tag)} has no meaning here"
+            raise TemplateError(problem, "Remove it, or quote text that starts with !.", line=line)
+        if isinstance(event, yaml.ScalarEvent):
+            self._count(1, len(event.value), line)
+            node = Node(event.value, line, place)
+        else:
+            self._count(1, 0, line)
+            items = []
+            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
+                items.append(self.node(inner, depth + 1))
+            node = Node(
+                items if isinstance(event, yaml.SequenceStartEvent) else _pairs(items), line
+            )
+        if event.anchor:
+            self._anchors[event.anchor] = (
+                node,
+                self._nodes - before[0],
+                self._characters - before[1],
+            )
+        return node
+
+    def _count(self, nodes: int, characters: int, line: int) -> None:
+        self._nodes += nodes
+        self._characters += characters
+        if self._nodes > MAX_NODES or self._characters > MAX_CHARACTERS:
+            raise TemplateError(
+                "the template is too large once its aliases are expanded",
+                f"Keep it under {MAX_NODES:,} items and {MAX_CHARACTERS:,} characters.",
+                line=line,
+            )
+
+
+def _pairs(items: list[Node]) -> dict[str, Node]:
+    pairs: dict[str, Node] = {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if not isinstance(key.value, str):
+            raise TemplateError("a key must be a name", "Check the brackets.", line=key.line)
+        if key.value in pairs:
+            problem = f"{quoted(key.value)} is repeated from line {pairs[key.value].line}"
+            raise TemplateError(problem, "Keep one, or rename the other.", line=key.line)
+        pairs[key.value] = value._replace(line=key.line)
+    if "<<" in pairs:
+        merged = pairs.pop("<<")
+        for other in merged.value if isinstance(merged.value, list) else [merged]:
+            if not isinstance(other.value, dict):
+                raise TemplateError("<< must name a mapping", "Write <<: *name.", line=merged.line)
+            pairs = other.value | pairs
+    return pairs
+
+
+def _advice(line: str) -> str:
+    if "\t" in line:
+        return "Indent with spaces, not tabs."
+    if "pattern:" in line and "'" not in line and '"' not in line:
+        return "Put the pattern in single quotes."
+    if "\\" in line and '"' in line:
+        return "Put a pattern in single quotes, where a backslash is itself."
+    if line.count("[") > 1 and not line.lstrip().startswith("-"):
+        return "Inside [...], quote each item; or give each a line that starts with a dash."
+    return "Check the indentation, brackets and quotes here and on the line before."
+
+
+def parse_document(text: str) -> Node:
+    """Return the one document of a YAML text."""
+    for line, content in enumerate(text.split("\n"), 1):
+        if content.lstrip(" ").startswith(("\xa0", "\u3000")):
+            problem = "the line is indented with no-break or wide spaces, as copied text may be"
+            raise TemplateError(problem, "Type plain spaces instead.", line=line)
+    try:
+        events = yaml.parse(text, yaml.BaseLoader)
+        documents = []
+        for event in events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                node = _Composer(events).node(next(events))
+                if node.value != "":
+                    documents.append(node)
+                if len(documents) > 1:
+                    raise TemplateError("a second YAML document", "Keep one.", line=node.line)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        if isinstance(error, TemplateError):
+            raise
+        mark = getattr(error, "problem_mark", None)
+        place = mark.index if mark else getattr(error, "position", 0)
+        line = text.count("\n", 0, min(place, len(text.rstrip()))) + 1
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "a bad escape")
+        advice = _advice(text.split("\n")[line - 1])
+        raise TemplateError(f"not valid YAML: {problem}", advice, line=line) from None
+    return documents[0] if documents else Node({}, 1)
+
+
+SECTIONS = ("columns", "fields", "state", "transition", "training")
+
+
+@contextmanager
+def _at(node: Node) -> Iterator[None]:
+    try:
+        yield
+    except TemplateError as error:
+        raise locate(error, None, node.line) from None
+
+
+def _mapping(node: Node | None, what: str, example: str) -> dict[str, Node]:
+    if node is None or node.value == "":
+        return {}
+    if not isinstance(node.value, dict):
+        raise TemplateError(
+            f"{what} must be a mapping", f"Write it like {example}.", line=node.line
+        )
+    return node.value
+
+
+def _list(node: Node) -> list[Node]:
+    if isinstance(node.value, list):
+        return node.value
+    return [node] if node.value else []
+
+
+def parse_yaml(text: str, folder: str) -> Template:
+    sections = _mapping(parse_document(text), "a template", "`crftag template default` shows")
+    for key, node in sections.items():
+        if key not in SECTIONS:
+            raise locate(unknown("section", key, SECTIONS), None, node.line)
+    columns = _columns(sections.get("columns", Node("word", 1)))
+    names = [str(column.name) for column in columns]
+    nodes = _mapping(sections.get("fields"), "fields", "lower: {from: word, op: lower}")
+    fields = _fields(nodes, names)
+    lines = _lines(sections, names, fields)
+    training = _training(sections.get("training"))
+    files = []
+    for name, field in fields.items():
+        if "file" in field.options:
+            from crftag.features.operations.resource_files import read_tables
+
+            path = os.path.join(folder, os.path.expanduser(field.options["file"]))
+            files.append(path)
+            with _at(nodes[name].value["file"]):
+                tables = read_tables(path, field, fields)
+            options = {**field.options, "file": os.path.basename(path)}
+            fields[name] = field._replace(options=options, tables=tables)
+    text = _without_absolute_paths(text, [node.value.get("file") for node in nodes.values()])
+    return Template("yaml", text, columns, fields, lines, training, tuple(files))
+
+
+def _columns(node: Node) -> tuple[Column, ...]:
+    columns: list[Column] = []
+    placed = isinstance(node.value, dict)
+    items = node.value.items() if placed else [(item.value, item) for item in _list(node)]
+    if not 0 < len(items) <= MAX_COLUMNS:
+        problem = f"columns must have from 1 to {MAX_COLUMNS:,} names"
+        raise TemplateError(problem, "Write it like [word, pos].", line=node.line)
+    for name, item in items:
+        with _at(item):
+            name = check_name(WORD.check("a column's name", name))
+            place = PLACE.check(f"the place of {name}", item.value) if placed else None
+            for other in columns:
+                if name == other.name or (placed and place == other.place):
+                    raise TemplateError(f"column {place or name} is named twice", "Keep one.")
+            columns.append(Column(name, place))
+    return tuple(columns)
+
+
+def _fields(nodes: Mapping[str, Node], columns: Sequence[str]) -> dict[str, Field]:
+    fields: dict[str, Field] = {}
+    for name, node in nodes.items():
+        with _at(node):
+            if len(fields) == MAX_FIELDS:
+                raise TemplateError(f"more than {MAX_FIELDS:,} fields", "Use fewer.")
+            entries = _mapping(node, f"the field {quoted(name)}", "{from: word, op: lower}")
+            lines = {key: entry.line for key, entry in entries.items()}
+            plain = {key: entry.plain() for key, entry in entries.items()}
+            fields[name] = make_field(name, plain, lines.get)
+    return order_fields(columns, fields, lambda name: nodes[name].line)
+
+
+def _lines(
+    sections: Mapping[str, Node], columns: Sequence[str], fields: Mapping[str, Field]
+) -> tuple[Line, ...]:
+    if not _list(state := sections.get("state", Node("", 1))):
+        remedy = "List some under state:, such as word[0]."
+        raise TemplateError("the template has no state features", remedy, line=state.line)
+    lines, count = [], 0
+    for transition, section in enumerate((state, sections.get("transition", Node("bias", 1)))):
+        for node in _list(section):
+            with _at(node):
+                text = WORD.check("a line such as word[0]", node.value)
+                line = compile_line(text, bool(transition), columns, fields)
+                if (count := count + len(line.recipes)) > MAX_RECIPES:
+                    raise too_many_recipes()
+            lines.append(line)
+    return tuple(lines)
+
+
+def _training(section: Node | None) -> dict[str, Any]:
+    training = {}
+    for key, node in _mapping(section, "training", "{l2: 0.1}").items():
+        with _at(node):
+            if key not in TRAINING:
+                raise unknown("setting", key, TRAINING)
+            training[key] = TRAINING[key].check(key, node.plain())
+    return training
+
+
+def _without_absolute_paths(text: str, nodes: list[Node | None]) -> str:
+    """Keep only the names of such files, since a model must not depend on where it was trained."""
+    paths = {node.place: node.value for node in nodes if node and os.path.isabs(node.value)}
+    for (start, end), path in sorted(paths.items(), reverse=True):
+        text = text[:start] + json.dumps(os.path.basename(path), ensure_ascii=False) + text[end:]
+    return text

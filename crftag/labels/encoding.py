@@ -1,0 +1,173 @@
+"""From the labels of a corpus to those of the lattice: another scheme, and unknown labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crftag.display import quoted
+from crftag.errors import CorpusError, SettingsError
+from crftag.kernels.arrays import Flags, Ids, Offsets
+from crftag.labels import schemes
+from crftag.labels.states import APART, JOINED, TOUCHING, role_of
+from crftag.model.parameters import Parameters
+
+UNKNOWN = -1
+_EDGE = -2  # beyond the sentence
+_WITH_BOTH_ENDS = ("iobes", "bilou", "bmes")
+_TOKENS_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """names: those of the lattice. sets: (K, L) the choices that partly labelled tokens have."""
+
+    names: tuple[str, ...]
+    corpus_names: tuple[str, ...]
+    scheme: str
+    learnt_scheme: str
+    sets: Flags | None = None
+
+
+def learnt_scheme_for(scheme: str, wanted: str) -> str:
+    """Return the scheme to learn in. Labels that are not spans are learnt as they are."""
+    same = scheme in _WITH_BOTH_ENDS and wanted in _WITH_BOTH_ENDS
+    return scheme if same or "none" in (scheme, wanted) or wanted == "corpus" else wanted
+
+
+def encode(
+    names: Sequence[str],
+    ids: Ids,
+    offsets: Offsets,
+    scheme: str,
+    learnt_scheme: str,
+    first: Sequence[str] = (),
+) -> Labels:
+    """Replace `ids`, in place, by labels of the lattice or references to sets of them.
+
+    `first` are names that the lattice must start with, those of a model that is being continued.
+    """
+    if not names:
+        raise CorpusError("no token has a known label", "Label some, or change --unknown-label.")
+    table = _Table(first)
+    if scheme == learnt_scheme:
+        codes = [table.code([name]) for name in names]
+        if ids.min() == UNKNOWN:
+            codes.append(table.code(None))
+        ids[:] = np.array(codes, np.int32)[ids]
+    else:
+        _convert(names, ids, offsets, scheme, learnt_scheme, table)
+    corpus_names = table.names if scheme == learnt_scheme else names
+    return Labels(tuple(table.names), tuple(corpus_names), scheme, learnt_scheme, table.sets())
+
+
+def encode_after(
+    model: Parameters, names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str
+) -> Labels:
+    """Do as `encode` does, keeping the labels and the learnt scheme of a model."""
+    if set(model.labels) <= set(schemes.OUTSIDE_NAMES):  # It has yet to meet a span.
+        return encode(names, ids, offsets, scheme, scheme, model.labels)
+    if model.scheme == "none" or _may_be(model.scheme, names, ids, offsets, scheme):
+        scheme = model.scheme
+    elif scheme == "none":
+        strangers = schemes.strangers(names, model.scheme)
+        raise CorpusError(
+            f"the model to continue has {model.scheme} spans, and these labels are not spans"
+            + (f", such as {quoted(strangers[0])}" if strangers else ""),
+            "Check --label-column and --unknown-label, or train without --init.",
+        )
+    if scheme != "none":
+        names = [_spelt_like(model.labels, name, scheme) for name in names]
+    labels = encode(names, ids, offsets, scheme, model.learnt_scheme, model.labels)
+    kept = model.corpus_labels if scheme == model.scheme else ()
+    return replace(labels, corpus_names=tuple(dict.fromkeys(kept + labels.corpus_names)))
+
+
+def _may_be(scheme: str, names: Sequence[str], ids: Ids, offsets: Offsets, detected: str) -> bool:
+    """A small corpus may not show its scheme. Return whether this one fits it no worse."""
+    if schemes.strangers(names, scheme):
+        return False
+    steps = schemes.count_steps(names, ids, offsets)
+    faults = schemes.count_faults(steps, scheme)
+    return detected == "none" or faults <= schemes.count_faults(steps, detected)
+
+
+def _spelt_like(others: Sequence[str], name: str, scheme: str) -> str:
+    """Return `B-PER` for `B_PER`, so that one label does not become two."""
+    return schemes.spell(*(schemes.parse(name, scheme) or ("O", "")), scheme, others)
+
+
+class _Table:
+    """Numbers labels from 0 and sets of them from −1, in order of first appearance."""
+
+    def __init__(self, first: Sequence[str]) -> None:
+        self.names = {name: number for number, name in enumerate(first)}
+        self._sets: dict[tuple[int, ...] | None, int] = {}
+
+    def code(self, choices: Sequence[str] | None) -> int:
+        """Return the code of a token that has one of these labels, or with None any."""
+        if choices is None:
+            return ~self._sets.setdefault(None, len(self._sets))
+        ids = tuple(sorted({self.names.setdefault(name, len(self.names)) for name in choices}))
+        return ids[0] if len(ids) == 1 else ~self._sets.setdefault(ids, len(self._sets))
+
+    def sets(self) -> Flags | None:
+        sets = np.zeros((len(self._sets), len(self.names)), bool)
+        for row, ids in zip(sets, self._sets, strict=True):
+            row[slice(None) if ids is None else list(ids)] = True
+        return sets if len(sets) else None
+
+
+def _convert(
+    names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str, target: str, table: _Table
+) -> None:
+    """A label in any scheme follows from the label itself and those on either side of it."""
+    grammar = schemes.grammar(names, scheme)
+    base, codes = len(names) + 2, dict[int, int]()
+    cuts = np.unique(np.searchsorted(offsets, [*range(0, len(ids), _TOKENS_AT_ONCE), len(ids)]))
+    for bounds in map(lambda a, b: offsets[a : b + 1], cuts[:-1], cuts[1:]):
+        own = ids[bounds[0] : bounds[-1]].astype(np.int64)
+        before, after = np.roll(own, 1), np.roll(own, -1)
+        before[bounds[:-1] - bounds[0]] = after[bounds[1:] - bounds[0] - 1] = _EDGE
+        triples = ((before + 2) * base + own + 2) * base + after + 2
+        distinct, which = np.unique(triples, return_inverse=True)
+        for triple in distinct.tolist():
+            if triple not in codes:
+                left, label, right = (triple // base**power % base - 2 for power in (2, 1, 0))
+                codes[triple] = table.code(_choices(names, grammar, target, left, label, right))
+        ids[bounds[0] : bounds[-1]] = np.array([codes[t] for t in distinct.tolist()])[which]
+
+
+def _choices(
+    names: Sequence[str], grammar: schemes.Grammar, target: str, left: int, label: int, right: int
+) -> list[str] | None:
+    if label == UNKNOWN:
+        return None
+    kind = grammar.types[label]
+    if kind < 0:
+        return [names[label]]
+    if target in ("iob1", "ioe1") and UNKNOWN in (left, right):
+        raise SettingsError(
+            f"cannot learn {quoted(names[label])} in {target} beside an unknown label",
+            "Learn in iobes, or in the corpus's own scheme.",
+        )
+    types = grammar.types
+    before, after = (TOUCHING if n >= 0 and types[n] == kind else APART for n in (left, right))
+    opening = _breaks(grammar.joins[:, label], grammar.pairs[:, label], grammar.first[label], left)
+    closing = _breaks(grammar.joins[label], grammar.pairs[label], grammar.last[label], right)
+    roles = (
+        role_of(before if opens else JOINED, after if closes else JOINED, target)
+        for opens in opening
+        for closes in closing
+    )
+    return [schemes.spell(role, grammar.type_names[kind], target, names) for role in roles]
+
+
+def _breaks(joins: Flags, legal: Flags, at_edge: bool, neighbour: int) -> list[bool]:
+    """Return whether a span may break, or go on, between a label and its neighbour."""
+    if neighbour != UNKNOWN:
+        return [neighbour == _EDGE or not joins[neighbour]]
+    may_break = at_edge or (legal & ~joins).any() or not joins.any()
+    return [True] * bool(may_break) + [False] * bool(joins.any())

@@ -1,0 +1,161 @@
+"""The states that decoding walks through, each of which is one learnt and one reported label.
+
+A model may learn IOBES and report IOB1, where `S-PER` is written `B-PER` after another person and
+`I-PER` elsewhere. Such a label becomes two states with the same weights, and a mask lets each stand
+only by the neighbours that give it its spelling. Paths of states and paths of reported labels then
+match one to one, so that every decoder and every probability is exact in the reported scheme.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crftag.kernels.arrays import Array, Flags, Floats, Ids
+from crftag.kernels.weights import stride_of
+from crftag.labels import schemes
+from crftag.model.parameters import Parameters
+
+# How two neighbouring tokens stand: not in spans of one type, in two such spans, or in one.
+APART, TOUCHING, JOINED = _WAYS = range(3)
+
+
+class States:
+    """K states, whose rows of scores are padded to W.
+
+    names: the reported labels, spelt in `scheme`.
+    learnt, reported: (K) each state's label in the weights, and in `names`.
+    first, last, pairs: (K), (K, K) whether states may open or close a sentence, or be neighbours.
+    spare: how many of the last states serve only sentences that the others cannot label.
+    types: (K) each state's type of span, as `schemes.spans` numbers them, or −1.
+    joins: (P, 2) the legal pairs of states in which the second continues the span of the first.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        scheme: str,
+        learnt: Ids,
+        reported: Ids,
+        rules: tuple[Flags, Flags, Flags],
+        spare: int = 0,
+    ) -> None:
+        self.names, self.scheme, self.spare = tuple(names), scheme, spare
+        self.learnt, self.reported = learnt, reported
+        self.first, self.pairs, self.last = rules
+        grammar = schemes.grammar(names, scheme)
+        self.types: Ids = grammar.types[reported]
+        joining = grammar.joins[reported][:, reported] & self.pairs
+        self.joins: Ids = np.ascontiguousarray(np.argwhere(joining), np.int32)
+        counts = np.bincount(reported, minlength=len(names))
+        self._members = np.full((len(names), counts.max()), -1)  # each reported label's states
+        self._members[np.arange(counts.max()) < counts[:, None]] = reported.argsort(kind="stable")
+
+    def __len__(self) -> int:
+        return len(self.learnt)
+
+    def mask(self, legal: Flags) -> Floats:
+        """Return padded rows of scores that are 0 for a legal state and −inf for another."""
+        scores = np.zeros((*legal.shape[:-1], stride_of(len(self))), np.float32)
+        scores[..., : len(self)][~legal] = -np.inf
+        return scores
+
+    def spread(self, scores: Floats, labels: Ids) -> Floats:
+        """Return padded rows in which state k has the score of `labels[k]`."""
+        columns = np.zeros(stride_of(len(self)), np.intp)
+        columns[: len(self)] = labels
+        return scores.take(columns, axis=-1)
+
+    def merge(self, marginals: Floats) -> Floats:
+        """Return (T, labels) sums of the (T, W) marginals of each reported label's states."""
+        merged: Floats = np.zeros((len(marginals), len(self.names)), np.float32)
+        for states in self._members.T:
+            merged += marginals.take(states, axis=1) * (states >= 0)
+        return merged.clip(max=1, out=merged)
+
+    def pick(self, marginals: Floats, labels: Ids) -> Floats:
+        """Return `merge(marginals)[t, labels[t]]` for each t, without merging the rest."""
+        picked: Floats = np.zeros(len(labels), np.float32)
+        rows = np.arange(0, marginals.size, marginals.shape[1])
+        for states in self._members.T.take(labels, axis=1):
+            picked += marginals.take(rows + states) * (states >= 0)
+        return picked.clip(max=1, out=picked)
+
+
+def states_of(model: Parameters, constrained: bool = True) -> States:
+    """Return states for well-formed labels in the corpus's scheme, or for any learnt labels."""
+    labels, scheme = model.labels, model.learnt_scheme
+    strict = schemes.grammar(labels, scheme)
+    anywhere = np.ones(len(labels), bool)
+    lenient = replace(strict, first=anywhere, pairs=np.ones_like(strict.pairs), last=anywhere)
+    if not constrained or (scheme == model.scheme and not model.switches.well_formed):
+        return _unchanged(model, lenient)
+    # A model knows only the labels that it saw. Unless one, like O, can fill any sentence, some
+    # lengths may have no well-formed path. Those are read leniently and then spelt properly.
+    if not (strict.first & strict.last & strict.pairs.diagonal()).any():
+        return _respelt(model, [strict, lenient])
+    return _unchanged(model, strict) if scheme == model.scheme else _respelt(model, [strict])
+
+
+def _unchanged(model: Parameters, grammar: schemes.Grammar) -> States:
+    same = np.arange(len(model.labels), dtype=np.int32)
+    rules = grammar.first, grammar.pairs, grammar.last
+    return States(model.labels, model.learnt_scheme, same, same, rules)
+
+
+def _respelt(model: Parameters, grammars: list[schemes.Grammar]) -> States:
+    """Return a separate set of states for each grammar. All but the first set are spare."""
+    types, joins = grammars[0].types, grammars[0].joins
+    alike = (types[:, None] == types) & (types >= 0)
+    ways = np.where(joins, JOINED, np.where(alike, TOUCHING, APART))
+    numbers = {name: number for number, name in enumerate(model.corpus_labels)}
+    # For each state, the ways in which it may stand to the token before it and to the next.
+    found: dict[tuple[int, int, int], tuple[list[bool], list[bool]]] = {}
+    for group, grammar in enumerate(grammars):
+        for label, left, right in np.argwhere(_settings(grammar, ways)).tolist():
+            name = model.labels[label]
+            if types[label] >= 0:
+                role, type_name = (
+                    role_of(left, right, model.scheme),
+                    grammar.type_names[types[label]],
+                )
+                name = schemes.spell(role, type_name, model.scheme, model.corpus_labels)
+            state = group, label, numbers.setdefault(name, len(numbers))
+            lefts, rights = found.setdefault(state, ([False] * 3, [False] * 3))
+            lefts[left] = rights[right] = True
+
+    groups, learnt, reported = np.array(list(found), np.int32).T.copy()
+    follows, precedes = np.array(list(found.values())).transpose(1, 0, 2)
+    states, between = np.arange(len(learnt)), ways[learnt][:, learnt]
+    fitting = precedes[states[:, None], between] & follows[states, between]
+    strict, spare = grammars[0], groups > 0
+    rules = (
+        (strict.first[learnt] | spare) & follows[:, APART],
+        (strict.pairs[learnt][:, learnt] | spare) & fitting & (spare[:, None] == spare),
+        (strict.last[learnt] | spare) & precedes[:, APART],
+    )
+    return States(list(numbers), model.scheme, learnt, reported, rules, int(spare.sum()))
+
+
+def _settings(grammar: schemes.Grammar, ways: Array) -> Flags:
+    """Return (L, 3, 3): whether a label can stand in these ways to its two neighbours."""
+    legal = np.array([grammar.pairs & (ways == way) for way in _WAYS])
+    before, after = legal.max(axis=1), legal.max(axis=2)
+    before[APART] |= grammar.first
+    after[APART] |= grammar.last
+    settings: Flags = before.T[:, :, None] & after.T[:, None, :]
+    return settings
+
+
+def role_of(left: int, right: int, scheme: str) -> str:
+    """Return the role of a token in a span, given how it stands to its two neighbours."""
+    opens, closes = left != JOINED, right != JOINED
+    roles = {
+        "iob1": "B" if left == TOUCHING else "I",
+        "iob2": "B" if opens else "I",
+        "ioe1": "E" if right == TOUCHING else "I",
+        "ioe2": "E" if closes else "I",
+    }
+    return roles.get(scheme, "IEBS"[2 * opens + closes])

@@ -1,0 +1,166 @@
+"""Saving and loading a model. Nothing reaches a kernel until every offset has been checked."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from crftag.corpus.layout import Layout
+from crftag.errors import CrftagError, ModelError
+from crftag.features.index import FeatureIndex
+from crftag.features.template.template import Template
+from crftag.files import FilePath, replacing
+from crftag.kernels.arrays import Array
+from crftag.kernels.weights import Shape, Weights
+from crftag.labels import schemes
+from crftag.model import container
+from crftag.model.parameters import Parameters, Switches
+
+# Far beyond any trained weight, and small enough that sums of them stay finite in float32.
+LARGEST_WEIGHT = 1e18
+
+
+def save(parameters: Parameters, path: FilePath) -> None:
+    with replacing(path) as file:
+        for piece in _pieces(parameters):
+            file.write(piece)
+
+
+def to_bytes(parameters: Parameters) -> bytes:
+    return b"".join(_pieces(parameters))
+
+
+def load(path: FilePath) -> Parameters:
+    """Return the model in a file, whose arrays stay mapped and are shared between processes."""
+    source = os.fspath(path)
+    try:
+        with open(source, "rb") as file:
+            status = os.fstat(file.fileno())
+            data: container.Bytes
+            if stat.S_ISREG(status.st_mode) and status.st_size:
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            else:
+                data = file.read(len(container.MAGIC))
+                data += file.read() if data == container.MAGIC else b""
+    except OSError as error:
+        raise ModelError(
+            f"cannot read the model: {error.strerror or error}",
+            "Check the name, or make a model with `crftag train`.",
+            source,
+        ) from None
+    return from_bytes(data, source)
+
+
+def from_bytes(data: container.Bytes, source: str | None = None) -> Parameters:
+    header, sections = container.unpack(data, source)
+    try:
+        parameters = _parameters(header, sections)
+        _check(parameters)
+    except CrftagError as error:
+        raise container.damaged(error.problem, source) from None
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
+        raise container.damaged("its header is inconsistent", source) from None
+    return parameters
+
+
+def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
+    shape = model.weights.shape
+    header: dict[str, Any] = {
+        "labels": model.labels,
+        "corpus_labels": model.corpus_labels,
+        "scheme": model.scheme,
+        "learnt_scheme": model.learnt_scheme,
+        "switches": asdict(model.switches),
+        "layout": None if model.layout is None else model.layout.to_json(),
+        "rows": {
+            "transition": shape.transition_rows,
+            "vector": shape.vector_rows,
+            "full": shape.full_rows,
+        },
+        "training": dict(model.training),
+    }
+    sections: dict[str, Array] = {
+        "weights": model.weights.values,
+        "sparse_offsets": shape.sparse_offsets,
+        "sparse_labels": shape.sparse_labels,
+        "known_words": model.known_words,
+    }
+    for name in ("template", "state_index", "transition_index"):
+        part = getattr(model, name)
+        header[name], arrays = (None, {}) if part is None else part.to_stored()
+        sections.update({f"{name}/{key}": array for key, array in arrays.items()})
+    return container.pack(header, sections)
+
+
+def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Parameters:
+    def stored(name: str) -> tuple[Any, dict[str, Array]]:
+        prefix = f"{name}/"
+        keys = [key for key in sections if key.startswith(prefix)]
+        return header[name], {key.removeprefix(prefix): sections[key] for key in keys}
+
+    def array(name: str, dtype: type) -> Array:
+        _require(sections[name].dtype == dtype and sections[name].ndim == 1, f"{name} section")
+        return sections[name]
+
+    rows = [header["rows"][part] for part in ("transition", "vector", "full")]
+    _require(all(type(count) is int and count >= 0 for count in rows), "row count")
+    transition_rows, vector_rows, full_rows = rows
+    shape = Shape(
+        len(header["labels"]),
+        transition_rows,
+        vector_rows,
+        full_rows,
+        array("sparse_offsets", np.int32),
+        array("sparse_labels", np.uint16),
+    )
+    return Parameters(
+        template=None if header["template"] is None else Template.from_stored(*stored("template")),
+        labels=_names(header["labels"]),
+        corpus_labels=_names(header["corpus_labels"]),
+        state_index=FeatureIndex.from_stored(*stored("state_index")),
+        transition_index=FeatureIndex.from_stored(*stored("transition_index")),
+        weights=Weights(shape, array("weights", np.float32)),
+        switches=Switches(**header["switches"]),
+        scheme=header["scheme"],
+        learnt_scheme=header["learnt_scheme"],
+        layout=None if header["layout"] is None else Layout.from_json(header["layout"]),
+        known_words=array("known_words", np.uint64),
+        training=dict(header["training"]),
+    )
+
+
+def _names(names: Any) -> tuple[str, ...]:
+    are_text = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    _require(are_text and 0 < len(set(names)) == len(names), "list of labels")
+    return tuple(names)
+
+
+def _check(model: Parameters) -> None:
+    shape, values = model.weights.shape, model.weights.values
+    offsets, labels = shape.sparse_offsets, shape.sparse_labels
+    _require(
+        offsets[0] == 0 and offsets[-1] == len(labels) and (offsets[:-1] <= offsets[1:]).all(),
+        "list of offsets",
+    )
+    _require(labels.max(initial=0) < shape.labels, "list of weights' labels")
+    _require(len(values) == shape.size, "number of weights")
+    _require(values.min() >= -LARGEST_WEIGHT and values.max() <= LARGEST_WEIGHT, "range of weights")
+    _require(len(model.state_index) == shape.state_rows, "number of state features")
+    _require(len(model.transition_index) == shape.transition_rows, "number of transition features")
+    vectors = 0 if model.template is None else len(model.template.vector_names)
+    _require(vectors == shape.vector_rows, "number of dense features")
+    _require({model.scheme, model.learnt_scheme} <= set(schemes.SCHEMES), "label scheme")
+    _require(model.switches.bigrams in ("all", "seen", "none"), "choice of bigrams")
+    curve = model.training.get("curve", [])
+    _require(all(isinstance(point, dict) for point in curve), "learning curve")
+
+
+def _require(holds: object, part: str) -> None:
+    if not holds:
+        raise ModelError(f"its {part} is inconsistent")

@@ -1,0 +1,154 @@
+"""Everything that a trained model is: immutable data, with no behaviour beyond rearranging it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from crftag.kernels.arrays import Array, Floats, Hashes, Ids, offsets_of
+from crftag.kernels.weights import Shape, Weights
+
+if TYPE_CHECKING:
+    from crftag.corpus.layout import Layout
+    from crftag.features.index import FeatureIndex
+    from crftag.features.template.template import Template
+
+
+@dataclass(frozen=True)
+class Switches:
+    """The ways in which CRF tools differ. A YAML template has all of them on.
+
+    boundaries: the start and end states have weights.
+    normalize: features see text in NFC.
+    well_formed: decoding keeps to the legal sequences of the label scheme.
+    bigrams: which label bigrams have a weight: `all`, those `seen` in training, or `none`.
+    """
+
+    boundaries: bool = True
+    normalize: bool = True
+    well_formed: bool = True
+    bigrams: str = "all"
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """A model.
+
+    template: None where the caller makes the features.
+    labels: the names of the lattice's labels, spelt in `learnt_scheme`.
+    corpus_labels: the labels of the training corpus, spelt in `scheme`. Where the two schemes are
+        the same, so are the two lists.
+    state_index, transition_index: feature keys to rows of the weights.
+    layout: how the training corpus was laid out, if it came from a file.
+    known_words: the sorted keys of the words in the training corpus.
+    training: the `settings` of the run, its `result`, and its learning `curve` (for each iteration
+        at least `iteration` and `objective`). An imported model has `imported_from` instead.
+    """
+
+    template: Template | None
+    labels: tuple[str, ...]
+    corpus_labels: tuple[str, ...]
+    state_index: FeatureIndex
+    transition_index: FeatureIndex
+    weights: Weights
+    switches: Switches = Switches()
+    scheme: str = "none"
+    learnt_scheme: str = "none"
+    layout: Layout | None = None
+    known_words: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
+    training: Mapping[str, Any] = field(default_factory=dict)
+
+
+class StateWeights(NamedTuple):
+    """State weights as a list, in order of row and then label."""
+
+    rows: Array
+    labels: Array
+    values: Floats
+
+
+def state_weights(weights: Weights) -> StateWeights:
+    """Return the state weights that are not zero."""
+    shape, parts = weights.shape, weights.parts
+    rows, labels = np.nonzero(parts.full)
+    sparse_rows = np.repeat(
+        np.arange(shape.full_rows, shape.state_rows), np.diff(shape.sparse_offsets)
+    )
+    kept = np.flatnonzero(parts.sparse)
+    return StateWeights(
+        np.concatenate([rows, sparse_rows[kept]]),
+        np.concatenate([labels, shape.sparse_labels[kept]]),
+        np.concatenate([parts.full[rows, labels], parts.sparse[kept]]),
+    )
+
+
+def assemble(
+    state: StateWeights,
+    bigrams: Array,
+    start: Array | None = None,
+    end: Array | None = None,
+    transitions: Array | None = None,
+) -> tuple[Weights, Ids, Ids]:
+    """Return what `compact` does, from a list of state weights and arrays without padding.
+
+    bigrams: (L, L). start, end: (L). transitions: (E, L, L).
+    """
+    labels = len(bigrams)
+    offsets = offsets_of(np.bincount(state.rows)).astype(np.int32)
+    rows = 0 if transitions is None else len(transitions)
+    shape = Shape(labels, rows, 0, 0, offsets, state.labels.astype(np.uint16))
+    weights = Weights(shape, shape.zeros())
+    parts = weights.parts
+    parts.sparse[:] = state.values
+    for part, given in zip(parts, (bigrams, start, end, transitions), strict=False):
+        if given is not None:
+            part[..., :labels] = given
+    return compact(weights)
+
+
+def compact(weights: Weights) -> tuple[Weights, Ids, Ids]:
+    """Return the same model with no weight of zero stored, except to fill a well-filled row.
+
+    Also returns the old row of each new state row and of each new transition row, since features
+    that have no weight left are dropped.
+    """
+    old, parts = weights.shape, weights.parts
+    sparse_sizes = np.diff(offsets_of(parts.sparse != 0)[old.sparse_offsets])
+    sizes = np.concatenate([np.count_nonzero(parts.full, axis=1), sparse_sizes])
+    # A full row takes 4 bytes a place and a sparse one 6 bytes a weight, but is much slower.
+    is_full = 3 * sizes >= old.stride
+    # Training puts the most frequent features first. A few of them are worth more room.
+    hot = min(old.full_rows, int(sizes.sum()) // (2 * old.stride))
+    is_full[:hot] = 8 * sizes[:hot] >= old.stride
+    full_rows, sparse_rows = np.flatnonzero(is_full), np.flatnonzero(~is_full & (sizes > 0))
+    transition_rows = np.flatnonzero(parts.transitions.any(axis=(1, 2)))
+
+    staying = full_rows[full_rows < old.full_rows]
+    moving = np.flatnonzero(~is_full[: old.full_rows])
+    rest = Shape(old.labels, 0, 0, len(moving), old.sparse_offsets, old.sparse_labels)
+    others = Weights(rest, rest.zeros())
+    others.parts.full[:], others.parts.sparse[:] = parts.full[moving], parts.sparse
+    listed = state_weights(others)
+    listed_rows = np.concatenate([moving, np.arange(old.full_rows, old.state_rows)])[listed.rows]
+    filling = is_full[listed_rows]
+
+    shape = Shape(
+        old.labels,
+        len(transition_rows),
+        old.vector_rows,
+        len(full_rows),
+        offsets_of(sizes[sparse_rows]).astype(np.int32),
+        listed.labels[~filling].astype(np.uint16),
+    )
+    result = Weights(shape, shape.zeros())
+    new = result.parts
+    new.bigrams[:], new.start[:], new.end[:] = parts.bigrams, parts.start, parts.end
+    new.transitions[:], new.vectors[:] = parts.transitions[transition_rows], parts.vectors
+    np.take(parts.full, staying, axis=0, out=new.full[: len(staying)], mode="clip")
+    places = np.searchsorted(full_rows, listed_rows[filling]), listed.labels[filling]
+    new.full[places], new.sparse[:] = listed.values[filling], listed.values[~filling]
+    state_rows = np.concatenate([full_rows, sparse_rows])
+    return result, state_rows.astype(np.int32), transition_rows.astype(np.int32)

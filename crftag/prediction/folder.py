@@ -1,0 +1,97 @@
+"""Tagging each of many files into a file of its own, which appears whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from crftag.corpus.layout import ReadOptions
+from crftag.errors import CorpusError, CrftagError, LimitError, OutputError, SettingsError
+from crftag.files import check_output, replacing
+from crftag.prediction import stream
+from crftag.prediction.writer import Writer
+from crftag.tagging.decoder import DecodeOptions
+from crftag.tagging.tagger import Tagger
+
+_COMPRESSED = (".gz", ".bz2", ".xz")
+
+
+class FilePair(NamedTuple):
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class PredictOptions:
+    """How to tag: the options of `crftag predict`."""
+
+    reading: ReadOptions
+    output_format: str
+    request: DecodeOptions
+    constrained: bool = True
+
+
+def file_pairs(paths: Sequence[str], folder: str, model_path: str) -> list[FilePair]:
+    """Make the folder, and name each output as its file, less any `.gz`, `.bz2` or `.xz`."""
+    if not paths or "-" in paths:
+        raise SettingsError(
+            "--output-dir needs files to name its own after", "Give FILEs, not `-`."
+        )
+    sources: dict[str, str] = {}
+    for path in paths:
+        stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
+        name = stem if suffix.lower() in _COMPRESSED else stem + suffix
+        if os.path.abspath(sources.setdefault(name, path)) != os.path.abspath(path):
+            raise SettingsError(
+                f"{sources[name]} and {path} would both be written to {name}",
+                "Rename one, or tag them into different folders.",
+            )
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        problem = f"cannot make the folder: {error.strerror or error}"
+        raise OutputError(problem, "Give another --output-dir.", folder) from None
+    listed = [FilePair(path, os.path.join(folder, name)) for name, path in sources.items()]
+    for source, target in listed:
+        if os.path.lexists(target):
+            check_output(target, [source, model_path])
+    return listed
+
+
+def tag_file(tagger: Tagger, manner: PredictOptions, errand: FilePair, threads: int | None) -> None:
+    writer = Writer(tagger, manner.output_format, manner.request)
+    with replacing(errand.target) as file:
+        file.writelines(stream.predict(tagger, [errand.source], manner.reading, writer, threads))
+
+
+def attempt(work: Callable[[], None]) -> CrftagError | None:
+    """Return the error of a file that is at fault itself, so that the others can go on."""
+    try:
+        work()
+    except (CorpusError, LimitError) as error:
+        return error
+    return None
+
+
+def tag_files(
+    tagger: Tagger, manner: PredictOptions, listed: Sequence[FilePair], threads: int | None
+) -> Generator[CrftagError | None, None, None]:
+    """Yield for each file, once it is done, what was wrong with it, if anything."""
+    for errand in listed:
+        yield attempt(partial(tag_file, tagger, manner, errand, threads))
+
+
+def sweep(folder: str, listed: Sequence[FilePair]) -> None:
+    """Remove what `files.replacing` had written of these targets in a process that was killed."""
+    names = {os.path.basename(errand.target)[:50] for errand in listed}
+    with suppress(OSError):
+        for entry in os.listdir(folder):
+            match = re.fullmatch(r"(?s)\.(.*)\.[0-9a-f]{8}\.tmp", entry)
+            if match and match[1] in names:
+                with suppress(OSError):
+                    os.unlink(os.path.join(folder, entry))

@@ -1,1 +1,0 @@
-"""The model file, and the model formats of other tools."""

@@ -1,0 +1,194 @@
+"""Extraction for tagging, which sums the weights of a word once and not at each of its tokens.
+
+Whatever `suffix[-1]`, `shape[0]` and `prefix[0]` add to a score follows from one word, and what
+`pos[-1] & pos[0]` adds follows from a few tags. Such windows repeat often, so their scores are
+cached.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus.sentences import Sentences
+from crftag.features.extraction import Extracted, Extractor
+from crftag.features.growing import mapped
+from crftag.features.index import FeatureIndex
+from crftag.features.keys import KeyTable
+from crftag.features.plan import Program
+from crftag.features.template.template import Template
+from crftag.kernels.arrays import Array, Floats, Ids, Offsets, offsets_of, ranges
+from crftag.kernels.batch import Batch, Sums
+from crftag.kernels.recipes import HERE, REACH, Padded, Recipes, Tokens
+from crftag.kernels.weights import Weights
+
+WIDEST = 3
+_FEWEST_RECIPES = 3  # Fewer are as quick to look up as their window is.
+
+
+class Family(NamedTuple):
+    """Recipes that read a window of `width` tokens, which starts at one of K `shifts` from theirs.
+
+    recipes: in the order of their shifts, and made to read the tokens that `windows` returns.
+    parts: for each recipe, the index of its shift.
+    reads: (3, N, 1) for each slot, its place in the window, its field and its first outside cell.
+    """
+
+    source: int
+    width: int
+    shifts: Offsets
+    recipes: Recipes
+    parts: Offsets
+    reads: Ids
+
+    def padded(self, tokens: Tokens) -> Padded:
+        before, after = max(-self.shifts[0], 0), max(self.shifts[-1] + self.width - 1, 0)
+        return kernels.hashing.pad(tokens, self.source, before, after, self.width)
+
+    def windows(self, padded: Padded, starts: Offsets) -> Tokens:
+        """Return each of some windows as one token, which has a source for each slot."""
+        places, fields, outside = self.reads
+        cells = padded.cells.take(starts + places)
+        cells = np.where(cells >= 0, cells + fields, outside + ~cells)
+        return Tokens(np.array([0, len(starts)]), cells)
+
+
+def divide(
+    program: Program, widths: dict[int, int], most_shifts: int
+) -> tuple[list[Family], Program]:
+    """Return the families of a program's recipes, and the program of those that are in none.
+
+    widths: for each source that may have a family, the widest window that is likely to recur.
+    """
+    bounds, slots = program.recipes.bounds.tolist(), program.recipes.slots.tolist()
+    reaches: dict[int, dict[int, range]] = {source: {} for source in widths}
+    constant = []
+    for recipe in range(len(program.lines)):
+        read = slots[bounds[recipe] : bounds[recipe + 1]]
+        if not read:
+            constant.append(recipe)
+            continue
+        sources, _, anchors, offsets, *_ = map(set, zip(*read, strict=True))
+        source, reach = min(sources), range(min(offsets), max(offsets) + 1)
+        near = anchors == {HERE} and max(map(abs, offsets)) <= REACH - WIDEST
+        if near and len(sources) == 1 and len(reach) <= widths.get(source, 0):
+            reaches[source][recipe] = reach
+
+    families, left = [], np.ones(len(program.lines), bool)
+    for source, found in reaches.items():
+        width = max(map(len, found.values()), default=0)
+        starts = _starts(found, width)
+        if len(starts) >= _FEWEST_RECIPES and len(set(starts.values())) <= most_shifts:
+            starts |= dict.fromkeys(constant, max(starts.values()))
+            families.append(_family(program.recipes, source, width, starts))
+            left[list(starts)], constant = False, []
+    rest = np.flatnonzero(left)
+    return families, Program(_chosen(program.recipes, rest), program.lines[rest], program.numeric)
+
+
+def _starts(reaches: dict[int, range], width: int) -> dict[int, int]:
+    """Return where each recipe's window starts, using as few different windows as possible."""
+    starts: dict[int, int] = {}
+    start = None
+    for recipe, reach in sorted(reaches.items(), key=lambda item: item[1].start):
+        if start is None or reach.stop > start + width:
+            start = reach.start
+        starts[recipe] = start
+    return starts
+
+
+def _family(recipes: Recipes, source: int, width: int, starts: dict[int, int]) -> Family:
+    shifts = np.array(sorted(set(starts.values())))
+    parts = shifts.searchsorted(list(starts.values()))
+    heads, bounds, slots = _chosen(recipes, np.array(list(starts)))
+    _, fields, _, offsets, outside, tails = slots.T
+    reads = np.array([offsets - shifts[parts].repeat(np.diff(bounds)), fields, outside], np.int32)
+    own = np.zeros_like(slots)
+    own[:, 0], own[:, -1] = np.arange(len(slots)), tails
+    return Family(source, width, shifts, Recipes(heads, bounds, own), parts, reads[:, :, None])
+
+
+def _chosen(recipes: Recipes, which: Array) -> Recipes:
+    sizes = np.diff(recipes.bounds)[which]
+    slots = recipes.slots[ranges(recipes.bounds[which], sizes)]
+    return Recipes(recipes.heads[which], offsets_of(sizes).astype(np.int32), slots)
+
+
+SUMS_BYTES = 12 << 20  # for the words; the other columns share half as much
+_WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be remembered.
+_HUGE_BYTES = 4 << 20
+_ROWS_TOGETHER = 256
+
+
+class SummingExtractor(Extractor):
+    """Leaves out the state features that follow from a window, and gives their `sums` instead.
+
+    A token's score is added up in the same order whatever is remembered, so it does not depend on
+    what came before or on how the stream was cut.
+    """
+
+    def __init__(self, template: Template, index: FeatureIndex, weights: Weights) -> None:
+        super().__init__(template)
+        self._index, self._weights = index, weights
+        # Runs of tags recur, and runs of words seldom do.
+        widths = {
+            number: 1 if source.origin == template.word_column else WIDEST
+            for number, source in enumerate(self._plan.sources)
+            if isinstance(source.origin, int)
+        }
+        most_shifts = _WINDOW_BYTES // (4 * weights.shape.stride)
+        self._families, self._rest = divide(self._plan.state, widths, most_shifts)
+
+    def _clear_cache(self) -> None:
+        super()._clear_cache()
+        self._known: dict[int, tuple[KeyTable, Floats]] = {}
+
+    def _features(self, tokens: Tokens, sentences: Sentences) -> Extracted:
+        try:
+            sums = tuple(self._sums(family, tokens) for family in self._families)
+        except OverflowError:
+            # Too many features, or too large a product. It is an error only if a token has them.
+            return super()._features(tokens, sentences)
+        return self._extracted(self._rest, tokens, sentences)._replace(sums=sums)
+
+    def _sums(self, family: Family, tokens: Tokens) -> Sums:
+        padded = family.padded(tokens)
+        if family.source not in self._known:
+            self._known[family.source] = KeyTable(), self._room(family, 0)
+        # Taken out while it changes, so that an error leaves no window without its scores.
+        table, scores = self._known.pop(family.source)
+        windows, new = table.add(padded.keys)
+        if len(table) > len(scores):
+            # Starting afresh leaves the old scores whole for any thread that still reads them.
+            table = KeyTable()
+            windows, new = table.add(padded.keys)
+            scores = self._room(family, len(table))
+        if len(new):
+            scores[len(table) - len(new) : len(table)] = self._scores(family, padded, new)
+        self._known[family.source] = table, scores
+        return Sums(scores, windows, padded.places, family.shifts)
+
+    def _room(self, family: Family, least: int) -> Floats:
+        shifts, stride = len(family.shifts), self._weights.shape.stride
+        size = SUMS_BYTES
+        if self._plan.sources[family.source].origin != self.template.word_column:
+            size //= max(2, 2 * len(self._families) - 2)
+        count = max(least, size // (4 * shifts * stride), 1)
+        return mapped((count, shifts, stride), np.dtype(np.float32), huge=size > _HUGE_BYTES)
+
+    def _scores(self, family: Family, padded: Padded, starts: Offsets) -> Floats:
+        """Return (V, K, W): what each of some windows adds to a token's scores at each shift."""
+        count, shifts = len(starts), len(family.shifts)
+        inputs = family.recipes, self._pieces(self._plan.state), family.windows(padded, starts)
+        offsets, keys, values = kernels.hashing.combine(*inputs, 4 * count * len(family.parts))
+        if values is not None and not np.isfinite(values).all():
+            raise OverflowError
+        owners = (shifts * np.arange(count)).repeat(offsets[1:] - offsets[:-1])
+        owners += family.parts.take(kernels.hashing.trace(*inputs, offsets))
+        offsets = offsets_of(np.bincount(owners, minlength=count * shifts))
+        rows = self._index.rows_of(offsets, keys, values)
+        groups = np.append(np.arange(0, count * shifts, _ROWS_TOGETHER), count * shifts)
+        scores = kernels.crf.state_scores(Batch(groups, rows), self._weights)
+        return scores.reshape(count, shifts, -1)

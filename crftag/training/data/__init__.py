@@ -1,0 +1,1 @@
+"""A corpus as arrays, in memory or on disk."""

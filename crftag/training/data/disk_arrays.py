@@ -1,0 +1,212 @@
+"""Arrays that grow at the end: in memory up to a budget, and past it in mapped files."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import sys
+from contextlib import suppress
+from typing import IO
+
+import numpy as np
+
+from crftag.errors import LimitError, OutputError
+from crftag.kernels.arrays import Array
+from crftag.kernels.batch import Batch, Rows
+from crftag.training.settings import Resources
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available() -> int:
+    """Return the least of the machine's memory, its container's, and what `ulimit` leaves."""
+    limits = [sys.maxsize]
+    with suppress(AttributeError, ValueError, OSError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError), open(path, encoding="ascii") as file:
+            limits.append(int(file.read()))
+    if sys.platform != "win32":
+        import resource
+
+        for kind, line in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
+            if (limit := resource.getrlimit(kind)[0]) > 0:
+                limits.append(max(limit - _in_use(line), 1))
+    return min(limit for limit in limits if limit > 0)
+
+
+def _in_use(line: str) -> int:
+    """Return a size from the status of this process, or 0 where the system does not tell."""
+    with suppress(OSError, ValueError, IndexError), open("/proc/self/status", "rb") as file:
+        return 1024 * int(file.read().partition(f"\n{line}:".encode())[2].split()[0])
+    return 0
+
+
+def require(needed: int, reason: str, remedy: str) -> None:
+    if needed > (there := available()):
+        raise LimitError(
+            f"training would need about {_size(needed)} of memory for {reason}, "
+            f"and {_size(there)} is available",
+            remedy,
+        )
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+
+
+class Store:
+    """A budget of memory that several spools share."""
+
+    def __init__(self, budget: int, folder: str | None = None) -> None:
+        self.budget = budget
+        self.folder = folder
+
+    @staticmethod
+    def within(resources: Resources) -> Store:
+        budget = available() // 4 if resources.max_memory is None else resources.max_memory
+        return Store(budget, resources.temp_dir)
+
+    def open(self) -> IO[bytes]:
+        """Return a file that has no name, so that it goes with the process however that ends."""
+        import tempfile
+
+        return tempfile.TemporaryFile(prefix="crftag-", dir=self.folder)
+
+    def refuse(self, error: OSError) -> OutputError:
+        return OutputError(
+            f"cannot keep features on disk: {error.strerror or error}",
+            "Give a folder with more room as --temp-dir, or raise --max-memory.",
+            self.folder,
+        )
+
+
+class Spool:
+    def __init__(self, store: Store, dtype: type) -> None:
+        self._store = store
+        self._dtype: np.dtype[np.generic] = np.dtype(dtype)
+        self._held = bytearray()
+        self._file: IO[bytes] | None = None
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def extend(self, items: Array) -> None:
+        data = np.ascontiguousarray(items, self._dtype).reshape(-1).view(np.uint8).data
+        self._length += items.size
+        if self._file is None and data.nbytes <= self._store.budget:
+            self._store.budget -= data.nbytes
+            self._held += data
+            return
+        try:
+            if self._file is None:
+                self._file = self._store.open()
+                self._file.write(self._held)
+                self._store.budget += len(self._held)
+                self._held = bytearray()
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            if self._file is not None:
+                with suppress(OSError):  # Closing tries again to write what is buffered.
+                    self._file.close()
+            raise self._store.refuse(error) from None
+
+    def finish(self) -> Array:
+        """Return the items as one writable array. The spool cannot grow after this."""
+        if self._file is None or not self._length:
+            return np.frombuffer(self._held, self._dtype)
+        try:
+            with self._file:
+                return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._dtype)
+        except OSError as error:
+            raise LimitError(
+                f"cannot map the features on disk: {error.strerror or error}",
+                "Mapped files count towards `ulimit -v`. Limit memory with `ulimit -d` instead.",
+            ) from None
+
+
+class BatchSpools:
+    """Joins batches into one, without holding them."""
+
+    def __init__(self, store: Store) -> None:
+        self._offsets = _OffsetSpool(store)
+        self._state, self._transition = _RowSpools(store), _RowSpools(store)
+        self._vectors, self._labels = Spool(store, np.float32), Spool(store, np.int32)
+        self._weights = _FactorSpool(store)
+        self.sentences = self.tokens = 0
+
+    def extend(self, batch: Batch) -> None:
+        self._offsets.extend(batch.offsets)
+        self._state.extend(batch.state)
+        if batch.transition is not None:
+            self._transition.extend(batch.transition)
+        if batch.vectors is not None:
+            self._vectors.extend(batch.vectors)
+        if batch.labels is not None:
+            self._labels.extend(batch.labels)
+        self._weights.extend(batch.weights, batch.sentences)
+        self.sentences += batch.sentences
+        self.tokens += batch.tokens
+
+    def finish(self) -> Batch:
+        transition = self._transition.finish()
+        return Batch(
+            self._offsets.finish(),
+            self._state.finish(),
+            transition if len(transition.rows) else None,
+            self._vectors.finish().reshape(self.tokens, -1) if len(self._vectors) else None,
+            self._labels.finish() if len(self._labels) else None,
+            weights=self._weights.finish(),
+        )
+
+
+class _OffsetSpool:
+    def __init__(self, store: Store) -> None:
+        self._spool, self._end = Spool(store, np.int64), 0
+        self._spool.extend(np.zeros(1))
+
+    def extend(self, offsets: Array) -> None:
+        self._spool.extend(offsets[1:] + self._end)
+        self._end += int(offsets[-1])
+
+    def finish(self) -> Array:
+        return self._spool.finish()
+
+
+class _FactorSpool:
+    """Numbers that are all ones, and take no room, until some are given."""
+
+    def __init__(self, store: Store) -> None:
+        self._spool, self._count = Spool(store, np.float32), 0
+
+    def extend(self, values: Array | None, count: int) -> None:
+        if values is not None and (values != 1).any():
+            self._catch_up()
+            self._spool.extend(values)
+        self._count += count
+
+    def finish(self) -> Array | None:
+        if not len(self._spool):
+            return None
+        self._catch_up()
+        return self._spool.finish()
+
+    def _catch_up(self) -> None:
+        while missing := self._count - len(self._spool):
+            self._spool.extend(np.ones(min(missing, 1 << 20), np.float32))
+
+
+class _RowSpools:
+    def __init__(self, store: Store) -> None:
+        self._offsets, self._rows = _OffsetSpool(store), Spool(store, np.int32)
+        self._values = _FactorSpool(store)
+
+    def extend(self, rows: Rows) -> None:
+        self._offsets.extend(rows.offsets)
+        self._rows.extend(rows.rows)
+        self._values.extend(rows.values, len(rows.rows))
+
+    def finish(self) -> Rows:
+        return Rows(self._offsets.finish(), self._rows.finish(), self._values.finish())

@@ -1,1 +1,0 @@
-"""Reading a corpus into arrays, in memory or on disk."""

@@ -1,1 +1,0 @@
-"""Deciding which weights a model has, and where each lies."""

@@ -1,0 +1,1 @@
+"""Which weights a model has, and where each is stored."""
