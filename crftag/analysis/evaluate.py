@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -20,7 +19,6 @@ from crftag.evaluation.scores import Scores
 from crftag.evaluation.scoring import Scoring, score
 from crftag.evaluation.sources import not_empty
 from crftag.files import FilePath
-from crftag.kernels.arrays import Strings
 from crftag.labels import schemes
 from crftag.model.known_words import are_known
 from crftag.model.parameters import Parameters
@@ -36,7 +34,7 @@ BLOCK_TOKENS = 3072
 
 def assess(
     model: Parameters | Tagger,
-    gold: Iterable[Block | Sentences],
+    gold: Iterable[Sentences],
     settings: Scoring | None = None,
     threads: int | None = None,
 ) -> Scores:
@@ -61,33 +59,23 @@ def new_calibration(tagger: Tagger) -> Calibration:
 
 def tagged(
     tagger: Tagger,
-    gold: Iterable[Block | Sentences],
+    gold: Iterable[Sentences],
     threads: int | None = None,
     calibration: Calibration | None = None,
 ) -> Iterator[Labelled]:
     """Yield the sentences with the model's labels, and count its confidence in `calibration`."""
-    words: deque[Strings | None] = deque()
-    words_of = tagger.template.words_of
-
-    def sentences() -> Iterator[Sentences]:
-        for item in gold:
-            batch = item.sentences if isinstance(item, Block) else item
-            if len(batch):
-                words.append(item.words if isinstance(item, Block) else words_of(batch))
-                yield batch
-
     request = DecodeOptions(confidence=calibration is not None)
-    for batch, decoded in tagger.tag(sentences(), threads, request):
+    for batch, decoded in tagger.tag(filter(len, gold), threads, request):
         if batch.labels is None:
             raise CorpusError("the tokens have no labels", "Give labelled sentences.", batch.source)
         labelled = Labelled(
             batch.offsets,
             Labels.of(batch.labels),
             Labels(tagger.labels, decoded.labels),
-            words.popleft(),
+            batch.words,
             batch.source,
             batch.lines,
-            are_known(words_of(batch), tagger.parameters),
+            are_known(tagger.template.words_of(batch), tagger.parameters),
         )
         if calibration is not None:
             _calibrate(calibration, labelled, decoded, tagger.scheme)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from crftag.corpus import from_python
 from crftag.corpus.from_python import from_tokens
+from crftag.corpus.reading import sentences_of
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
 from crftag.features.template.template import Template
@@ -30,10 +31,10 @@ def in_memory(sentences: Iterable[Any], template: Template, labelled: bool) -> I
 
 def labelled(
     corpus: Corpus, template: Template, read: Callable[[FilePath], Iterator[Block]]
-) -> Iterable[Block | Sentences]:
+) -> Iterable[Sentences]:
     """Return a corpus as a stream. Its files, if it names any, are opened by `read`."""
     if isinstance(corpus, str | os.PathLike):
-        return read(corpus)
+        return sentences_of(read(corpus))
     if isinstance(corpus, bytes | io.IOBase) or not isinstance(corpus, Iterable):
         raise CorpusError(
             f"expected a corpus, found {type(corpus).__name__}",
@@ -46,4 +47,4 @@ def labelled(
     paths = [*first, *rest]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise CorpusError("the corpus mixes paths and sentences", "Give one kind or the other.")
-    return chain.from_iterable(map(read, paths))
+    return sentences_of(chain.from_iterable(map(read, paths)))

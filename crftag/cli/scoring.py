@@ -109,4 +109,4 @@ def from_model(
     from crftag.analysis import evaluate
 
     _, blocks = announced(evaluate.read_gold(tagger, gold, reading))
-    return evaluate.tagged(tagger, blocks, threads, calibration)
+    return evaluate.tagged(tagger, (block.sentences for block in blocks), threads, calibration)

@@ -14,7 +14,7 @@ from crftag.errors import SettingsError
 from crftag.training.settings import LEARNT_SCHEMES, OPTIMIZERS, PAIRS
 
 if TYPE_CHECKING:
-    from crftag.corpus.block import Block
+    from crftag.corpus.sentences import Sentences
     from crftag.features.template.template import Template
     from crftag.model.parameters import Parameters
 
@@ -104,7 +104,7 @@ def template_for(
 
 def described(
     paths: Sequence[str], reading: ReadOptions, template: Template, lines: list[str]
-) -> Iterator[Block]:
+) -> Iterator[Sentences]:
     """Read a training corpus, noting in `lines` each different way in which its files were read."""
     from crftag.corpus.reading import read
     from crftag.training.data.corpus import no_sentences
@@ -112,7 +112,7 @@ def described(
     for block in read(paths, reading, template.columns):
         if len(block.sentences) and (line := block.layout.describe()) not in lines:
             lines.append(line)
-        yield block
+        yield block.sentences
     if not lines:
         raise no_sentences(", ".join("<stdin>" if path == "-" else path for path in paths))
 

@@ -11,18 +11,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from crftag.cluster.paths import SharedPath
 from crftag.corpus.layout import Layout, ReadOptions
 from crftag.corpus.reading import read
-from crftag.corpus.sentences import Attributes, Sentences
+from crftag.corpus.sentences import Sentences
 from crftag.errors import ClusterError
 from crftag.features.extraction import Extractor
 from crftag.features.template.template import Template
-from crftag.kernels.arrays import Ids, Offsets, Strings, offsets_of
+from crftag.kernels.arrays import Ids, Offsets, offsets_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +86,7 @@ class Portion:
                 count = len(block.sentences)
                 first, last = max(stretch.first - passed, 0), min(stretch.last - passed, count)
                 if first < last:
-                    yield replace(between(block.sentences, first, last), source=path.name)
+                    yield replace(block.sentences.between(first, last), source=path.name)
                 if (passed := passed + count) >= stretch.last:
                     return
         raise changed(path.name)
@@ -127,32 +126,3 @@ def cut(
         lead_in = replace(opening, first=earliest, last=opening.first)
         portions.append(Portion(stretches, lead_in, options, template))
     return portions
-
-
-def between(sentences: Sentences, first: int, last: int) -> Sentences:
-    """Return the sentences from `first` up to `last`."""
-    offsets = sentences.offsets[first : last + 1]
-    own, tokens = slice(first, last), slice(offsets[0], offsets[-1])
-    attributes = sentences.attributes
-    if attributes is not None:
-        bounds = attributes.offsets[tokens.start : tokens.stop + 1]
-        entries = slice(bounds[0], bounds[-1])
-        names, values = attributes.names.take(entries), _part(attributes.values, entries)
-        attributes = Attributes(bounds - bounds[0], names, values)
-    return replace(
-        sentences,
-        offsets=offsets - offsets[0],
-        columns=tuple(column.take(tokens) for column in sentences.columns),
-        labels=_part(sentences.labels, tokens),
-        weights=_part(sentences.weights, own),
-        documents=_part(sentences.documents, own),
-        lines=_part(sentences.lines, tokens),
-        given=_part(sentences.given, tokens),
-        attributes=attributes,
-    )
-
-
-def _part(items: Any, which: slice) -> Any:
-    if items is None:
-        return None
-    return items.take(which) if isinstance(items, Strings) else items[which]

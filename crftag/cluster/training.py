@@ -63,7 +63,7 @@ def train(
         problem = read(cluster, shared, reading, job)
         design, held_out = problem.design, None
         if dev is not None:
-            held_out = DevSet.read(design, fit.sentences_of(dev), settings.unknown_label)
+            held_out = DevSet.read(design, dev, settings.unknown_label)
         if descriptions is not None:
             descriptions.extend(dict.fromkeys(each.describe() for each in problem.layouts))
         fit.announce(design, len(problem.offsets) - 1, int(problem.offsets[-1]), job)

@@ -12,7 +12,7 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus import limits
 from crftag.corpus.layout import Layout
-from crftag.corpus.sentences import Attributes, Sentences
+from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Lines, Source
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
@@ -43,22 +43,19 @@ class Cells(NamedTuple):
 class Block:
     """Whole sentences, possibly none, and all that a writer needs to repeat their input.
 
-    texts: (S) in running and segmented text, each sentence's line. The words are slices of the
-        same bytes, so their `starts` less the line's give their places in it.
     opening: what precedes the lines in output: a byte order mark, or the gap between two files.
     """
 
     sentences: Sentences
-    layout: Layout
     cells: Cells
     lines: Lines
-    texts: Strings | None = None
     newline: bytes = b"\n"
     opening: bytes = b""
 
     @property
-    def words(self) -> Strings | None:
-        return None if self.layout.word is None else self.cells.column(self.layout.word)
+    def layout(self) -> Layout:
+        assert self.sentences.layout is not None
+        return self.sentences.layout
 
     @property
     def predicted(self) -> Strings | None:
@@ -81,17 +78,6 @@ class Block:
         layout = self.layout
         return self.cells.column(locate(which, layout.width, layout.names, self.sentences.source))
 
-    def char_offsets(self) -> tuple[Offsets, Offsets]:
-        """Return where each token starts and ends in its line of `texts`, in characters."""
-        words = self.words
-        assert self.texts is not None and words is not None
-        origins = np.repeat(self.texts.starts, np.diff(self.sentences.offsets))
-        if words.data.isascii():
-            return words.starts - origins, words.ends - origins
-        before = np.zeros(len(words.data) + 1, np.int64)
-        np.cumsum(np.frombuffer(words.data, np.uint8) & 0xC0 != 0x80, out=before[1:])
-        return before[words.starts] - before[origins], before[words.ends] - before[origins]
-
     def select(self, sentence: int) -> Block:
         """Return one sentence, with the comments above it and the blank line below it."""
         offsets = self.sentences.offsets
@@ -107,34 +93,11 @@ class Block:
                 bottom += 1
         return replace(
             self,
-            sentences=_one(self.sentences, sentence),
+            sentences=self.sentences.between(sentence, sentence + 1),
             cells=self.cells.take(slice(start, stop)),
             lines=self.lines.part(top, bottom + 1),
-            texts=self.texts and self.texts.take(slice(sentence, sentence + 1)),
             opening=b"",
         )
-
-
-def _one(whole: Sentences, sentence: int) -> Sentences:
-    start, stop = whole.offsets[sentence : sentence + 2]
-    tokens, one = slice(start, stop), slice(sentence, sentence + 1)
-    attributes = whole.attributes
-    if attributes is not None:
-        offsets = attributes.offsets[start : stop + 1]
-        kept = slice(offsets[0], offsets[-1])
-        values = None if attributes.values is None else attributes.values[kept]
-        attributes = Attributes(offsets - offsets[0], attributes.names.take(kept), values)
-    return Sentences(
-        np.array([0, stop - start]),
-        tuple(column.take(tokens) for column in whole.columns),
-        whole.labels and whole.labels.take(tokens),
-        None if whole.weights is None else whole.weights[one],
-        None if whole.documents is None else whole.documents[one],
-        whole.source,
-        None if whole.lines is None else whole.lines[tokens],
-        whole.given and whole.given.take(tokens),
-        attributes,
-    )
 
 
 def locate(
@@ -211,8 +174,11 @@ def assemble(
         source.name,
         numbers,
         None if layout.given is None else columns[layout.given],
+        words=None if layout.word is None else columns[layout.word],
+        texts=texts,
+        layout=layout,
     )
-    return Block(sentences, layout, cells, lines, texts, source.newline)
+    return Block(sentences, cells, lines, source.newline)
 
 
 def weight_of(value: object, source: Source, line: int) -> float:

@@ -85,10 +85,10 @@ class CorpusCounts:
 
     def _count(self, block: Block) -> None:
         sentences, offsets = block.sentences, block.sentences.offsets
-        assert block.words is not None and sentences.lines is not None
+        assert sentences.words is not None and sentences.lines is not None
         self.sentences += len(sentences)
         self.tokens += sentences.tokens
-        ids, words = self.words.add(block, block.words)
+        ids, words = self.words.add(block, sentences.words)
         if self._digesting:
             plain = np.array([nfc(word) for word in words], object)[ids].tolist()
             for start, stop in pairwise(offsets.tolist()):

@@ -100,8 +100,8 @@ class Converter:
         sentences, remarks = block.sentences, self._remarks.of(block)
         if not len(sentences):
             return
-        assert block.words is not None and sentences.lines is not None
-        words, lines = block.words.to_texts(), sentences.lines.tolist()
+        assert sentences.words is not None and sentences.lines is not None
+        words, lines = sentences.words.to_texts(), sentences.lines.tolist()
         label_texts = None if labels is None else labels.to_texts()
         others = self._others(block, keeps)
         for index, (start, stop) in enumerate(pairwise(sentences.offsets.tolist())):

@@ -29,8 +29,10 @@ def from_tokens(
     A token is a string, or a tuple of the template's columns in order, or a mapping from their
     names. Empty sentences are left out.
     """
+    word = next((at for at, column in enumerate(columns) if column.name == "word"), 0)
     for group in groups(sentences, labelled, "tokens"):
-        yield group.sentences(tuple(map(Strings.from_texts, _columns(group, columns))))
+        values = tuple(map(Strings.from_texts, _columns(group, columns)))
+        yield group.sentences(values, values[word])
 
 
 def groups(sentences: Iterable[Any], labelled: bool, what: str) -> Iterator[Group]:
@@ -78,7 +80,10 @@ class Group:
         return CorpusError(problem, remedy, where)
 
     def sentences(
-        self, columns: tuple[Strings, ...] = (), attributes: Attributes | None = None
+        self,
+        columns: tuple[Strings, ...] = (),
+        words: Strings | None = None,
+        attributes: Attributes | None = None,
     ) -> Sentences:
         weighted = any(weight != 1 for weight in self._weights)
         return Sentences(
@@ -87,6 +92,7 @@ class Group:
             None if self._labels is None else Strings.from_texts(self._labels),
             np.array(self._weights, np.float32) if weighted else None,
             attributes=attributes,
+            words=words,
         )
 
 

@@ -14,6 +14,7 @@ from crftag.corpus import limits
 from crftag.corpus.block import Block, composed
 from crftag.corpus.detection.file_format import detect
 from crftag.corpus.layout import Column, Labels, Layout, ReadOptions, ReadRequest
+from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Source, opened
 from crftag.display import quoted
 from crftag.errors import CorpusError
@@ -61,6 +62,11 @@ def read(
                 _resize(source, block, block_tokens)
                 yield replace(block, opening=opening) if opening else block
                 opening, gap = b"", _gap_after(block)
+
+
+def sentences_of(blocks: Iterable[Block]) -> Iterator[Sentences]:
+    """Yield the sentences alone, for a caller that does not write the input back."""
+    return (block.sentences for block in blocks)
 
 
 def _opening_a_document(block: Block) -> Block:

@@ -1,9 +1,12 @@
-"""What every reader yields, and all that features and scores ever see of a file."""
+"""The stream that every reader yields, and that training, tagging and scoring take."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from crftag.corpus.layout import Layout
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
 
 
@@ -18,19 +21,29 @@ class Attributes:
     names: Strings
     values: Floats | None = None
 
+    def take(self, tokens: slice) -> Attributes:
+        offsets = self.offsets[tokens.start : tokens.stop + 1]
+        kept = slice(offsets[0], offsets[-1])
+        values = None if self.values is None else self.values[kept]
+        return Attributes(offsets - offsets[0], self.names.take(kept), values)
+
 
 @dataclass(frozen=True, eq=False)
 class Sentences:
     """S whole sentences of T tokens in all, none of them empty, as UTF-8 that is not normalised.
 
     offsets: (S + 1) token boundaries of the sentences.
-    columns: the wanted input columns, in the order asked for, each of T strings.
+    columns: the requested input columns, in the order requested, each of T strings.
     labels: (T) the gold labels, if the input has them.
     weights: (S) how much each sentence counts in training; None means all ones.
-    documents: (S) whether each sentence opens a document; None means that none does.
+    documents: (S) whether each sentence starts a document; None means that none does.
     source, lines: the file's name and (T) line numbers from 1, for messages.
-    given: (T) the column of labels that tagging is to keep, if one was named.
+    given: (T) the labels that tagging must keep, if a column of them was named.
     attributes: the features of a format that holds them in place of columns.
+    words: (T) the tokens to show in output and reports, whether or not a template reads them.
+    texts: (S) the raw text of each sentence, if it was read as text. The words are then slices of
+        the same bytes.
+    layout: how the file was read, which a model trained on it stores.
     """
 
     offsets: Offsets
@@ -42,6 +55,9 @@ class Sentences:
     lines: Offsets | None = None
     given: Strings | None = None
     attributes: Attributes | None = None
+    words: Strings | None = None
+    texts: Strings | None = None
+    layout: Layout | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -52,3 +68,32 @@ class Sentences:
 
     def line(self, token: int) -> int | None:
         return None if self.lines is None else int(self.lines[token])
+
+    def char_offsets(self) -> tuple[Offsets, Offsets]:
+        """Return where each token starts and ends in the text of its sentence, in code points."""
+        words = self.words
+        assert self.texts is not None and words is not None
+        origins = np.repeat(self.texts.starts, np.diff(self.offsets))
+        if words.data.isascii():
+            return words.starts - origins, words.ends - origins
+        before = np.zeros(len(words.data) + 1, np.int64)
+        np.cumsum(np.frombuffer(words.data, np.uint8) & 0xC0 != 0x80, out=before[1:])
+        return before[words.starts] - before[origins], before[words.ends] - before[origins]
+
+    def between(self, first: int, last: int) -> Sentences:
+        """Return the sentences from `first` up to `last`, without copying their text."""
+        offsets = self.offsets[first : last + 1]
+        own, tokens = slice(first, last), slice(offsets[0], offsets[-1])
+        return replace(
+            self,
+            offsets=offsets - offsets[0],
+            columns=tuple(column.take(tokens) for column in self.columns),
+            labels=self.labels and self.labels.take(tokens),
+            weights=None if self.weights is None else self.weights[own],
+            documents=None if self.documents is None else self.documents[own],
+            lines=None if self.lines is None else self.lines[tokens],
+            given=self.given and self.given.take(tokens),
+            attributes=self.attributes and self.attributes.take(tokens),
+            words=self.words and self.words.take(tokens),
+            texts=self.texts and self.texts.take(own),
+        )

@@ -63,7 +63,7 @@ def labelled(block: Block) -> Labelled:
         sentences.offsets,
         gold,
         gold if predicted is None else Labels.of(predicted),
-        block.words,
+        block.sentences.words,
         sentences.source,
         sentences.lines,
     )

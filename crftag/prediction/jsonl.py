@@ -55,9 +55,9 @@ def _members(
 ) -> dict[str, Values]:
     offsets, names = block.sentences.offsets, _escaped(labels)
     members: dict[str, Values] = {}
-    words = None if block.words is None else kernels.render.escaped(block.words)
-    if block.texts is not None:
-        members["text"] = _string(kernels.render.escaped(block.texts))
+    words = None if block.sentences.words is None else kernels.render.escaped(block.sentences.words)
+    if block.sentences.texts is not None:
+        members["text"] = _string(kernels.render.escaped(block.sentences.texts))
     if words is not None:
         members["tokens"] = _string_lists(words, offsets)
     members["labels"] = _string_lists(names.take(decoded.labels), offsets)
@@ -89,9 +89,9 @@ def _spans(block: Block, decoded: Decoded, words: Strings | None, spaced: bool) 
         "start": [kernels.render.integers(spans.starts - origins)],
         "end": [kernels.render.integers(spans.ends - origins)],
     }
-    if block.texts is not None and (raw := block.words) is not None:
+    if block.sentences.texts is not None and (raw := block.sentences.words) is not None:
         text = Strings(raw.data, raw.starts[spans.starts], raw.ends[spans.ends - 1])
-        starts, ends = block.char_offsets()
+        starts, ends = block.sentences.char_offsets()
         members["text"] = _string(kernels.render.escaped(text))
         members["char_start"] = [kernels.render.integers(starts[spans.starts])]
         members["char_end"] = [kernels.render.integers(ends[spans.ends - 1])]

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from crftag.corpus.block import Block
-from crftag.corpus.layout import Layout, ReadOptions
+from crftag.corpus.layout import ReadOptions
 from crftag.corpus.sentences import Sentences
 from crftag.errors import SettingsError
 from crftag.features.template.loading import load_template
@@ -25,7 +24,7 @@ from crftag.training.settings import Resources, Settings
 from crftag.training.structure.structure import Structure
 from crftag.training.structure.warm_start import check_settings, inherited_settings
 
-Corpus = Iterable[Block | Sentences]
+Corpus = Iterable[Sentences]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +65,7 @@ def train(corpus: Corpus, job: Job, dev: Corpus | None = None) -> Parameters:
     """Return the model. `training["result"]["stop_reason"]` tells whether the run was cut short."""
     problem, settings = read(corpus, job), job.settings
     design = problem.design
-    held_out = (
-        None if dev is None else DevSet.read(design, sentences_of(dev), settings.unknown_label)
-    )
+    held_out = None if dev is None else DevSet.read(design, dev, settings.unknown_label)
     announce(design, problem.batch.sentences, problem.batch.tokens, job)
     objective = loop.objective_of(problem, settings, job.resources.threads)
     steps = loop.optimize(problem, objective, settings)
@@ -78,23 +75,17 @@ def train(corpus: Corpus, job: Job, dev: Corpus | None = None) -> Parameters:
 
 
 def read(corpus: Corpus, job: Job) -> Problem:
-    layouts: list[Layout] = []
-    stream = sentences_of(corpus, layouts)
     collected = collect(
-        stream, job.template, job.settings, job.resources, job.watchers.progress, job.init
+        corpus, job.template, job.settings, job.resources, job.watchers.progress, job.init
     )
-    layout = layouts[0] if layouts else None
     return prepare(
-        collected, job.template, job.settings, layout=layout, switches=job.switches, init=job.init
+        collected,
+        job.template,
+        job.settings,
+        layout=collected.layout,
+        switches=job.switches,
+        init=job.init,
     )
-
-
-def sentences_of(corpus: Corpus, layouts: list[Layout] | None = None) -> Iterator[Sentences]:
-    """Yield a corpus's sentences, and note in `layouts` how the first of them were laid out."""
-    for item in corpus:
-        if isinstance(item, Block) and layouts == [] and len(item.sentences):
-            layouts.append(item.layout)
-        yield item.sentences if isinstance(item, Block) else item
 
 
 def announce(design: Structure, sentences: int, tokens: int, job: Job) -> None:

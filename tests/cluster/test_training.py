@@ -16,7 +16,7 @@ from crftag.cluster import training
 from crftag.cluster.connection import connected
 from crftag.cluster.paths import SharedPath
 from crftag.corpus.layout import ReadOptions
-from crftag.corpus.reading import read
+from crftag.corpus.reading import read, sentences_of
 from crftag.errors import ClusterError
 from crftag.features.template.loading import load_template
 from crftag.model import model_file
@@ -64,9 +64,9 @@ def test_design_and_objective_are_those_of_one_machine(settings, more, cluster, 
     (template, path), reading = rich, ReadOptions(weight_column=2)
     if "init" in more:
         first = fit.Job(template, Settings(max_iter=2))
-        more = {**more, "init": fit.train(read(data / "dev.conll"), first)}
+        more = {**more, "init": fit.train(sentences_of(read(data / "dev.conll")), first)}
     job = fit.Job(template, Settings(unknown_label="?", **settings), **more)
-    local = fit.read(read(path, reading), job)
+    local = fit.read(sentences_of(read(path, reading)), job)
     design = local.design
     values = design.trainable * np.random.default_rng(0).normal(0, 0.3, design.shape.size).astype(
         "f"

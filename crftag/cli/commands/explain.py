@@ -77,7 +77,7 @@ def _explained(
     listing = Extractor(tagger.template)
     for block, summed in read_features(tagger, tagger.extractor(), paths, reading):
         sentences = block.sentences
-        words = ["_"] * sentences.tokens if block.words is None else block.words.to_texts()
+        words = ["_"] * sentences.tokens if sentences.words is None else sentences.words.to_texts()
         parts = (words[start:end] for start, end in pairwise(sentences.offsets))
         explanations = explain(tagger, sentences, listing.extract(sentences), matrices, summed)
         yield from zip(parts, explanations, strict=True)

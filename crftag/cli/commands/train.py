@@ -69,7 +69,7 @@ def command(
     """Train a model on each CORPUS together. `-` is standard input."""
     began = time.perf_counter()
     from crftag.cli.views.progress import Monitor
-    from crftag.corpus.reading import read
+    from crftag.corpus.reading import read, sentences_of
     from crftag.model import model_file
     from crftag.training import fit
     from crftag.training.loop import Watchers
@@ -87,7 +87,7 @@ def command(
         resources = Resources(threads, max_memory, temp_dir)
         watchers = Watchers(monitor, monitor.interrupted)
         job = fit.Job(template, settings, resources, watchers, init)
-        held_out = None if dev is None else read(dev, reading, template.columns)
+        held_out = None if dev is None else sentences_of(read(dev, reading, template.columns))
         if scheduler is None:
             corpus = described(corpora, reading, template, monitor.layouts)
             model = fit.train(corpus, job, held_out)

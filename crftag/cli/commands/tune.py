@@ -18,7 +18,7 @@ from crftag.display import counted
 from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
-    from crftag.corpus.block import Block
+    from crftag.corpus.sentences import Sentences
     from crftag.training.fit import Job
     from crftag.training.settings import Settings
 
@@ -111,8 +111,7 @@ def command(
     mention_slow_kernels()
 
     layouts: list[str] = []
-    blocks = list(described(corpora, reading, template, layouts))
-    corpus = [block.sentences for block in blocks]
+    corpus = list(described(corpora, reading, template, layouts))
     held_out = None if dev is None else [b.sentences for b in read(dev, reading, template.columns)]
     tuner = tuning.Tuner(corpus, job, held_out, folds or 1, lambda e: say(report.progress_line(e)))
     fits = (len(choices) + ablate * len(template.lines)) * (folds or 1)
@@ -129,7 +128,7 @@ def command(
     else:
         click.echo(report.to_text(trials, lines, folds, template.dialect == "yaml"))
     if model_path is not None:
-        _save(blocks, replace(job, settings=best), model_path)
+        _save(corpus, replace(job, settings=best), model_path)
 
 
 def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[Settings]:
@@ -146,11 +145,11 @@ def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[S
     )
 
 
-def _save(blocks: Sequence[Block], job: Job, path: str) -> None:
+def _save(corpus: Sequence[Sentences], job: Job, path: str) -> None:
     from crftag.model import model_file
     from crftag.training import fit
 
     say("Training on the whole corpus.")
-    model = fit.train(blocks, job)
+    model = fit.train(corpus, job)
     model_file.save(model, path)
     say(f"Saved {counted(model.training['result']['weights'], 'weight')} in {path}.")

@@ -52,11 +52,13 @@ class TerminalWriter(Writer):
     def _marked(self, block: Block, decoded: Decoded) -> list[bytes]:
         """Return each sentence's line, with a span as `[Lima LOC]` or `[Lima LOC 0.98]`."""
         spans, probabilities = decoded.spans, decoded.span_probabilities
-        assert spans is not None and block.texts is not None
-        starts, ends = block.char_offsets()
+        assert spans is not None and block.sentences.texts is not None
+        starts, ends = block.sentences.char_offsets()
         bounds = spans.starts.searchsorted(block.sentences.offsets).tolist()
         lines = []
-        for text, (first, last) in zip(block.texts.to_texts(), pairwise(bounds), strict=True):
+        for text, (first, last) in zip(
+            block.sentences.texts.to_texts(), pairwise(bounds), strict=True
+        ):
             line, done = [], 0
             for span in range(first, last):
                 start, end, kind = (

@@ -71,7 +71,9 @@ def _block(lines: Lines, layout: Layout, source: Source) -> Block:
     block = assemble(
         source, replace(layout, word=None), lines, cells, offsets, tokens, weights=weights
     )
-    return replace(block, layout=layout, sentences=replace(block.sentences, attributes=attributes))
+    words = cells.column(1)
+    sentences = replace(block.sentences, attributes=attributes, words=words, layout=layout)
+    return replace(block, sentences=sentences)
 
 
 def _first_names(attributes: Attributes) -> Strings:

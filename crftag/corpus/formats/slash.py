@@ -66,12 +66,12 @@ def write(block: Block, tagged: Tagged) -> bytes:
 
     Extra values have no place after a slash, so with them this is a column file.
     """
-    words = block.words
+    words = block.sentences.words
     assert words is not None
     if tagged.extra:
         return echo.listed(block, [words, tagged.labels, *tagged.extra], tagged.headers)
     parts: list[Strings | bytes] = [words, b"/", tagged.labels]
-    if block.texts is not None:
+    if block.sentences.texts is not None:
         return sentence_lines.rejoined(block, np.ones(len(words), bool), parts, tagged.headers)
     _refuse_spaces(block, words)
     if tagged.headers is not None:

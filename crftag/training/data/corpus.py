@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from crftag import kernels
+from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
 from crftag.features.extraction import Extractor
@@ -48,6 +49,7 @@ class LocalCorpus(Collected):
     """A corpus whose features are in this process, in the rows of the builders."""
 
     batch: Batch
+    layout: Layout | None = None
 
 
 def collect(
@@ -80,7 +82,9 @@ def gather(
     spools, sifted = BatchSpools(store), min_count.FeatureFilter(admitted)
     state, transition = IndexBuilder(settings.hash_bits), IndexBuilder(settings.hash_bits)
     template, words, names = extractor.template, KeyTable(), dict[str, int]()
+    layout = None
     for sentences in stream:
+        layout = layout or sentences.layout
         found = extractor.extract(sentences)
         spools.extend(
             Batch(
@@ -97,7 +101,9 @@ def gather(
     batch = spools.finish()
     assert batch.labels is not None
     known = np.sort(words.keys())
-    return LocalCorpus(state, transition, tuple(names), batch.labels, batch.offsets, known, batch)
+    return LocalCorpus(
+        state, transition, tuple(names), batch.labels, batch.offsets, known, batch, layout
+    )
 
 
 def no_sentences(source: str | None) -> CorpusError:

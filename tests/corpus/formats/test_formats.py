@@ -153,8 +153,8 @@ def test_running_text(corpus, way, line, tokens):
     read = corpus(f"é\n\n{line}\n", labels="optional", tokenize=way)
     assert read.text == f"é | {tokens}"
     block = read.blocks[0]
-    assert block.texts.to_texts() == ["é", line]
-    starts, ends = block.char_offsets()
+    assert block.sentences.texts.to_texts() == ["é", line]
+    starts, ends = block.sentences.char_offsets()
     assert [line[a:b] for a, b in zip(starts[1:], ends[1:], strict=True)] == tokens.split(" ")
 
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crftag.cli.main import run
-from crftag.corpus.reading import read
+from crftag.corpus.reading import read, sentences_of
 from crftag.features.template.loading import load_template
 from crftag.training import fit
 from crftag.training.data.disk_arrays import Spool, Store
@@ -58,7 +58,7 @@ def test_the_model_does_not_depend_on_max_memory(optimizer, data, tmp_path):
 @on_linux
 def test_features_lie_in_the_given_folder_without_a_name_to_leave_behind(data, tmp_path):
     job = fit.Job(load_template("ner"), Settings(), Resources(1, 0, str(tmp_path)))
-    problem = fit.read(read(data / "train.conll"), job)
+    problem = fit.read(sentences_of(read(data / "train.conll")), job)
     assert is_mapped(problem.batch.state.rows)
     with open("/proc/self/maps") as maps:
         assert f"{tmp_path}/" in maps.read()

@@ -8,7 +8,7 @@ import pytest
 from crftag import kernels
 from crftag.cli.main import run
 from crftag.corpus import from_python
-from crftag.corpus.reading import read
+from crftag.corpus.reading import read, sentences_of
 from crftag.features.extraction import Extractor
 from crftag.features.template.loading import parse_template
 from crftag.model import model_file
@@ -92,7 +92,7 @@ def test_attributes_keep_their_values_through_the_sieve(tmp_path):
     template = fit.choose_template(None, reading)
     models = [
         fit.train(
-            read(tmp_path / "a.txt", reading, template.columns),
+            sentences_of(read(tmp_path / "a.txt", reading, template.columns)),
             fit.Job(template, Settings(min_count=2), resources),
         )
         for resources in (SIEVING, Resources())
