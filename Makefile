@@ -19,7 +19,7 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-# The tests hold the C kernels against their twins, so here a compiler is required.
+# The tests compare the C kernels with the NumPy ones, so a compiler is required here.
 .venv/developing: pyproject.toml setup.py | $(BIN)/python
 	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --use-pep517 --editable '.[dev]'
 	touch $@ .venv/compiled .venv/installed
@@ -49,6 +49,7 @@ format: develop
 sanitize installs: develop
 	bash .ci/$@
 
+# The benchmarks download their corpora, unless CRFTAG_CORPORA names a folder that has them.
 bench: develop
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scoring.py

@@ -1,10 +1,10 @@
-"""What a user of python-crfsuite writes to train and tag with the usual chunking features.
+"""Train and tag with python-crfsuite on the chunking features: the baseline of speed.py.
 
 python benchmarks/peer.py train CORPUS MODEL ALGORITHM [PARAMETERS_AS_JSON [OBJECTIVE_TO_STOP_AT]]
 python benchmarks/peer.py tag MODEL FILE [plain|unrolled]
 
-Training prints a line of JSON for each iteration, with the seconds since the features were in
-place, and a last one with the seconds of all training.
+Training prints one JSON line per iteration, with the seconds since feature extraction ended, and
+a final line with the total training time.
 """
 
 import gzip
@@ -14,6 +14,7 @@ import sys
 import time
 
 import pycrfsuite
+from chunking import FEATURES
 
 
 def sentences(path):
@@ -29,17 +30,8 @@ def sentences(path):
         yield rows
 
 
-WORD, TAG = 0, 1
-SPANS = ["a", "b", "c", "d", "e", "ab", "bc", "cd", "de", "abc", "bcd", "cde"]
-LINES = [
-    (f"U{'wp'[column]}{span}:", column, [ord(letter) - ord("c") for letter in span])
-    for column, spans in ((WORD, [*SPANS[:5], "bc", "cd"]), (TAG, SPANS))
-    for span in spans
-]
-
-
 def plain(rows):
-    """The features as most people would write them: a loop over the template's lines."""
+    """Extract the features in the usual way, with a loop over the template's lines."""
 
     def cell(at, column):
         if 0 <= at < len(rows):
@@ -47,13 +39,16 @@ def plain(rows):
         return f"_B{at}" if at < 0 else f"_B+{at - len(rows) + 1}"
 
     return [
-        [name + "/".join([cell(t + k, column) for k in offsets]) for name, column, offsets in LINES]
+        [
+            prefix + "/".join([cell(t + k, column) for k in offsets])
+            for prefix, column, offsets in FEATURES
+        ]
         for t in range(len(rows))
     ]
 
 
 def unrolled(rows):
-    """The same features, about as fast as Python can make them."""
+    """Extract the same features with the loop unrolled for speed."""
     words, tags = (["_B-2", "_B-1", *(row[k] for row in rows), "_B+1", "_B+2"] for k in (0, 1))
     tokens = []
     for t in range(len(rows)):
@@ -72,25 +67,25 @@ def unrolled(rows):
 
 
 class Trainer(pycrfsuite.Trainer):
-    began = goal = 0.0
+    start_time = stop_at = 0.0
 
     def message(self, message):
         if self.logparser.feed(message) == "iteration":
             objective = self.logparser.last_iteration["loss"]
             self.report(objective=objective)
-            if objective <= self.goal:
+            if objective <= self.stop_at:
                 os._exit(0)
 
-    def report(self, **facts):
-        print(json.dumps({**facts, "seconds": time.perf_counter() - self.began}), flush=True)
+    def report(self, **fields):
+        print(json.dumps({**fields, "seconds": time.perf_counter() - self.start_time}), flush=True)
 
 
-def train(corpus, model, algorithm, parameters="{}", goal="0"):
+def train(corpus, model, algorithm, parameters="{}", stop_at="0"):
     trainer = Trainer(algorithm, {"c2": 0.5, "feature.possible_transitions": True})
     trainer.set_params(json.loads(parameters))
     for rows in sentences(corpus):
         trainer.append(unrolled(rows), [row[-1] for row in rows])
-    trainer.began, trainer.goal = time.perf_counter(), float(goal)
+    trainer.start_time, trainer.stop_at = time.perf_counter(), float(stop_at)
     trainer.train(model)
     trainer.report()
 

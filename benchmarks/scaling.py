@@ -1,11 +1,10 @@
 """Measure how training and tagging scale: the figures of docs/scaling.md. For Linux.
 
-    python benchmarks/scaling.py [repeated] [streaming] [steps] [growing]
+    python benchmarks/scaling.py [training] [streaming] [steps] [memory]
 
-With no argument it runs them all, which needs about 6 GB of temporary files. `growing` is long.
+By default all parts run, which needs about 6 GB of temporary files. `memory` takes the longest.
 """
 
-import gzip
 import json
 import os
 import resource
@@ -17,18 +16,28 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import chunking
 import numpy as np
-from measuring import CRFTAG, SHARED, machine, run
+from corpora import fetch, read_text
+from timing import CRFTAG, machine, run
 
-CORPUS = SHARED / "corpora/conll2000"
-TEMPLATE = SHARED / "interop/chunking.template"
-TRAIN = [*CRFTAG, "train", "-t", TEMPLATE, "--l2", "0.5", "--threads", "1", "--json"]
-GROWING_COPIES = 95  # 20M tokens
-LIMIT = 10**9
+GENERATED_COPIES = 95  # 20M tokens
+MEMORY_LIMIT = 10**9
+
+
+def template(folder):
+    path = folder / "chunking.template"
+    path.write_text(chunking.template(), encoding="utf-8")
+    return path
+
+
+def train_command(folder, corpus, *flags):
+    files = [corpus, "-t", template(folder), "-m", folder / "model.crf"]
+    return [*CRFTAG, "train", *files, "--l2", "0.5", "--threads", "1", "--json", *flags]
 
 
 def text_of(name):
-    return gzip.decompress((CORPUS / f"{name}.txt.gz").read_bytes())
+    return read_text("conll2000", f"{name}.txt").encode()
 
 
 def copies(folder, name, times):
@@ -42,23 +51,23 @@ def compare(title, small, large):
     print(
         f"{title}: {small.cpu:.2f} s of CPU and {small.megabytes:.0f} MB, then "
         f"{large.cpu:.2f} s and {large.megabytes:.0f} MB: {large.cpu / small.cpu:.1f}× the time "
-        f"({large.seconds / small.seconds:.1f}× by the clock), "
+        f"({large.seconds / small.seconds:.1f}× elapsed), "
         f"{large.megabytes / small.megabytes:.2f}× the memory"
     )
 
 
-def repeated(folder):
-    """Train on the corpus once and ten times over. Targets: 11× the time, 3× the memory."""
-    fixed = ["--pairs", "seen", "--max-iter", "20", "--tolerance", "0", "-m", folder / "model.crf"]
-    runs = [run([*TRAIN, copies(folder, "train", times), *fixed]) for times in (1, 10)]
+def training(folder):
+    """Train on one and on ten copies of the corpus."""
+    flags = ["--pairs", "seen", "--max-iter", "20", "--tolerance", "0"]
+    runs = [run(train_command(folder, copies(folder, "train", times), *flags)) for times in (1, 10)]
     compare("train, 20 iterations, on 1 and 10 copies", *runs)
 
 
 def streaming(folder):
-    """Tag and score the test set once and 50 times over. Target: 1.3× the memory."""
-    model = folder / "model.crf"
-    run([*TRAIN, CORPUS / "train.txt.gz", "--pairs", "seen", "--max-iter", "4", "-m", model])
-    # A child's peak starts at this process's, so another one makes the inputs.
+    """Tag and score one and 50 copies of the test set."""
+    corpus, model = fetch("conll2000", "train.txt"), folder / "model.crf"
+    run(train_command(folder, corpus, "--pairs", "seen", "--max-iter", "4"))
+    # A child process inherits this one's peak memory, so the inputs are made in another.
     with ProcessPoolExecutor(1) as pool:
         for make, kind in ((copies, "copies"), (generate, "copies with new words")):
             inputs = [pool.submit(make, folder, "test", times).result() for times in (1, 50)]
@@ -70,8 +79,8 @@ def streaming(folder):
 
 
 def generate(folder, name, times):
-    """Write the corpus's tags and labels over and over, with words drawn from Zipf's law."""
-    path = folder / f"growing-{name}-{times}.txt"
+    """Repeat the corpus's tags and labels, with words drawn from a Zipf distribution."""
+    path = folder / f"generated-{name}-{times}.txt"
     rows = [line.split() for line in text_of(name).splitlines()]
     lines = [b"%s%%d %s %s" % (row[1], row[1], row[2]) if row else b"" for row in rows]
     pattern, random = b"\n".join(lines) + b"\n", np.random.default_rng(0)
@@ -82,20 +91,20 @@ def generate(folder, name, times):
             ranks = random.zipf(1.35, len(tags)) % 10**12
             file.write(pattern % tuple(ranks.tolist()))
             words.update(np.unique(ranks * 100 + tags).tolist())
-    print(f"generated {times * len(tags):,} tokens of {len(words):,} distinct words")
+    print(f"generated {times * len(tags):,} tokens with {len(words):,} distinct words")
     return path
 
 
-def bounded(folder, *flags):
-    """Train under `ulimit -d`, which counts all of a process's memory but shared mapped files."""
+def train_with_limit(folder, *flags):
+    """Train under `ulimit -d`, which counts all memory except shared mapped files."""
     # L-BFGS gets half of the passes, which is enough to fill its history.
     flags = [*flags, "--max-iter", "16"]
-    corpus = generate(folder, "train", GROWING_COPIES)
-    command = [*TRAIN, corpus, *flags, "--temp-dir", folder, "-m", folder / "model.crf"]
+    corpus = generate(folder, "train", GENERATED_COPIES)
+    command = train_command(folder, corpus, *flags, "--temp-dir", folder)
     process = subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (LIMIT, LIMIT)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT)),
     )
     peak, before = 0, resource.getrusage(resource.RUSAGE_CHILDREN)
     while process.poll() is None:
@@ -109,23 +118,25 @@ def bounded(folder, *flags):
         result = json.load(process.stdout)
         outcome = f"{result['features']:,} features, {result['weights']:,} weights"
     print(
-        f"{' '.join(flags)} in 1 GB: {outcome}, at most {peak / 1e6:.0f} MB resident besides "
+        f"{' '.join(flags)} in 1 GB: {outcome}, peak {peak / 1e6:.0f} MB resident excluding "
         f"mapped files, {sum(after[:2]) - sum(before[:2]):.0f} s of CPU"
     )
 
 
-def growing(folder):
-    bounded(folder, "--pairs", "seen", "--min-count", "10")
-    bounded(folder, "--hash-bits", "18")
+def memory(folder):
+    """Train on 20M generated tokens within 1 GB."""
+    train_with_limit(folder, "--pairs", "seen", "--min-count", "10")
+    train_with_limit(folder, "--hash-bits", "18")
 
 
 def steps(folder):
+    # Imported here, because Dask would raise the peak memory that the earlier parts inherit.
     from scaling_steps import measure
 
-    measure(CORPUS / "train.txt.gz", TEMPLATE)
+    measure(fetch("conll2000", "train.txt"), template(folder))
 
 
-PARTS = {part.__name__: part for part in (repeated, streaming, steps, growing)}
+PARTS = {part.__name__: part for part in (training, streaming, steps, memory)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -1,4 +1,7 @@
-"""What one L-BFGS step costs, in one process and on two local workers."""
+"""Measure the cost of one L-BFGS step, in one process and on two local workers.
+
+This uses crftag's internals, because no command times the gradient apart from the optimiser.
+"""
 
 import time
 from statistics import median
@@ -20,20 +23,20 @@ STEPS = 20
 
 
 class Timed:
-    """A loss that notes how long each call takes, by the clock and in this process's CPU."""
+    """A loss function that records the elapsed and CPU time of each call."""
 
     def __init__(self, loss):
         self._loss, self.seconds, self.cpu = loss, [], []
 
     def __call__(self, *arguments):
-        began, cpu = time.perf_counter(), time.process_time()
+        start, cpu = time.perf_counter(), time.process_time()
         result = self._loss(*arguments)
-        self.seconds.append(time.perf_counter() - began)
+        self.seconds.append(time.perf_counter() - start)
         self.cpu.append(time.process_time() - cpu)
         return result
 
 
-def family_cpu():
+def process_tree_cpu():
     own = psutil.Process()
     return sum(sum(each.cpu_times()[:2]) for each in (own, *own.children(recursive=True)))
 
@@ -42,19 +45,19 @@ def loopback_bytes():
     return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
 
 
-def follow(objective):
-    """Return the timed loss of some steps, and for each call the CPU and the bytes in all."""
+def time_steps(objective):
+    """Run STEPS steps. Return the timed loss, and the total CPU time and bytes sent per call."""
     loss = Timed(objective.loss)
     timed = Objective(loss, objective.shape, objective.trainable, objective.l1, objective.l2)
     steps = lbfgs.minimize(timed, objective.shape.zeros(), 0)
     for _ in range(lbfgs.HISTORY + 1):
         next(steps)
     loss.seconds, loss.cpu = [], []
-    cpu, sent = family_cpu(), loopback_bytes()
+    cpu, sent = process_tree_cpu(), loopback_bytes()
     for _ in range(STEPS):
         next(steps)
     calls = len(loss.cpu)
-    return loss, (family_cpu() - cpu) / calls, (loopback_bytes() - sent) / calls
+    return loss, (process_tree_cpu() - cpu) / calls, (loopback_bytes() - sent) / calls
 
 
 def passes(steps):
@@ -70,18 +73,18 @@ def measure(corpus, template_path):
             problem = fit.read(read(corpus, reading, template.columns), job)
             objective = loop.objective_of(problem, job.settings, 1)
             size = 4 * objective.shape.size / 1e6
-            print(f"--pairs {pairs}: {problem.batch.tokens:,} tokens, {size:.2f} MB a vector")
-            loss, cpu, _ = follow(objective)
+            print(f"--pairs {pairs}: {problem.batch.tokens:,} tokens, {size:.2f} MB per vector")
+            loss, cpu, _ = time_steps(objective)
             print(
                 f"  one process: {1e3 * median(loss.cpu):.0f} ms of CPU for the gradient, "
                 f"{1e3 * (cpu - sum(loss.cpu) / len(loss.cpu)):.0f} ms for the optimiser; "
                 + passes(loop.optimize(problem, objective, job.settings))
             )
             objective = training.read(cluster, [SharedPath.of(str(corpus))], reading, job).objective
-            loss, cpu, sent = follow(objective)
+            loss, cpu, sent = time_steps(objective)
             print(
-                f"  two workers: {1e3 * cpu:.0f} ms of CPU in all, "
-                f"{1e3 * median(loss.seconds):.0f} ms by the clock for the gradient, "
+                f"  two workers: {1e3 * cpu:.0f} ms of CPU in total, "
+                f"{1e3 * median(loss.seconds):.0f} ms elapsed for the gradient, "
                 f"{sent / 1e6:.1f} MB over loopback; "
                 + passes(lbfgs.minimize(objective, objective.shape.zeros(), job.settings.tolerance))
             )

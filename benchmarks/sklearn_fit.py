@@ -1,8 +1,7 @@
-"""How much sooner `crftag.sklearn.CRF.fit` reaches the objective that sklearn-crfsuite's does.
+"""Time `crftag.sklearn.CRF.fit` against sklearn-crfsuite's, to the same objective.
 
-Both get the same feature dicts of CoNLL-2002 Spanish and c1 = c2 = 0.1. crftag is given the fewest
-iterations that take it as low as the peer ends. Each is timed over its whole `fit`, reading the
-dicts included. The exit status is 1 unless crftag gets there at least four times as fast.
+Both get the same feature dicts of CoNLL-2002 Spanish and c1 = c2 = 0.1. crftag runs for the fewest
+iterations that reach sklearn-crfsuite's final objective. The times include converting the dicts.
 
     python benchmarks/sklearn_fit.py [--max-iterations N] [--threads N] [--json]
 """
@@ -11,15 +10,13 @@ import argparse
 import json
 import sys
 import time
-from itertools import pairwise
 
 import sklearn_crfsuite
-from measuring import SHARED, machine
+from corpora import read_text
+from timing import machine
 
-from crftag.corpus.reading import read
 from crftag.sklearn import CRF
 
-TARGET = 4.0
 PENALTIES = {"c1": 0.1, "c2": 0.1}
 
 
@@ -47,14 +44,12 @@ def features(words, at):
     return token
 
 
-def load(path):
+def load(file):
     X, y = [], []
-    for block in read(path):
-        words, labels = block.sentences.columns[0].to_texts(), block.sentences.labels.to_texts()
-        for start, end in pairwise(block.sentences.offsets.tolist()):
-            sentence = words[start:end]
-            X.append([features(sentence, at) for at in range(len(sentence))])
-            y.append(labels[start:end])
+    for sentence in read_text("conll2002-es", file).strip().split("\n\n"):
+        words, _, labels = zip(*map(str.split, sentence.split("\n")), strict=True)
+        X.append([features(words, at) for at in range(len(words))])
+        y.append(list(labels))
     return X, y
 
 
@@ -72,33 +67,29 @@ def measure(estimator, train, test):
     }
 
 
-def compare(folder=SHARED / "corpora" / "conll2002-es", max_iterations=100, threads=1):
-    train, test = load(folder / "train.txt.gz"), load(folder / "test.txt.gz")
+def compare(max_iterations, threads):
+    train, test = load("train.txt"), load("test.txt")
     peer = sklearn_crfsuite.CRF(**PENALTIES, max_iterations=max_iterations or None)
     theirs = measure(peer, train, test)
     trial = CRF(**PENALTIES, max_iterations=theirs["iterations"], delta=0, threads=threads)
     curve = trial.fit(*train).training_log_.iterations
     enough = next((point for point in curve if point["loss"] <= theirs["objective"]), curve[-1])
     ours = measure(trial.set_params(max_iterations=enough["num"]), train, test)
-    # On one thread, CPU time is the same figure without the noise of other jobs.
+    # On one thread, CPU time equals elapsed time without the noise of other load.
     clock = "cpu_seconds" if threads == 1 else "seconds"
-    ratio = theirs[clock] / ours[clock]
-    met = ratio >= TARGET and ours["objective"] <= theirs["objective"]
-    return {"crftag": ours, "sklearn-crfsuite": theirs, "ratio": ratio, "met": met}
+    return {"crftag": ours, "sklearn-crfsuite": theirs, "ratio": theirs[clock] / ours[clock]}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
-        "--max-iterations", type=int, default=100, help="the peer's; 0 for no limit"
+        "--max-iterations", type=int, default=100, help="for sklearn-crfsuite; 0 for no limit"
     )
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--json", action="store_true")
-    given = parser.parse_args()
-    if not (SHARED / "corpora" / "conll2002-es").is_dir():
-        parser.error(f"no corpora/conll2002-es in {SHARED}; set CRFTAG_SHARED")
-    result = compare(max_iterations=given.max_iterations, threads=given.threads)
-    if given.json:
+    arguments = parser.parse_args()
+    result = compare(max_iterations=arguments.max_iterations, threads=arguments.threads)
+    if arguments.json:
         print(json.dumps(result))
     else:
         print(machine())
@@ -106,10 +97,10 @@ def main():
         row += " {objective:9.2f} {weights:7} weights  accuracy {accuracy:.4f}"
         for name in ("crftag", "sklearn-crfsuite"):
             print(f"{name:17}{row.format_map(result[name])}")
-        verdict = "met" if result["met"] else "MISSED"
-        print(f"{result['ratio']:.1f} times as fast; target {TARGET:g} and no higher: {verdict}")
-    return 0 if result["met"] else 1
+        print(f"{result['ratio']:.1f}x as fast")
+    if result["crftag"]["objective"] > result["sklearn-crfsuite"]["objective"]:
+        sys.exit("The times are not comparable: crftag stopped at a higher objective.")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,4 +1,4 @@
-"""Running a whole command and measuring its time and peak memory. For Linux and macOS."""
+"""Run a command and measure its time and peak memory. For Linux and macOS."""
 
 import os
 import platform
@@ -11,18 +11,17 @@ from statistics import median
 from types import SimpleNamespace
 
 ROOT = Path(__file__).resolve().parent.parent
-SHARED = Path(os.environ.get("CRFTAG_SHARED", ROOT.parent / "shared"))
 PYTHON = sys.executable
 CRFTAG = [Path(PYTHON).with_name("crftag")]
 
 
 def run(command, environment=None, into=None):
-    """Return `seconds`, `cpu`, `megabytes` and, unless it went `into` a file, `output`."""
+    """Return `seconds`, `cpu`, `megabytes` and `output` (None if written `into` a file)."""
     with (
         open(into, "w+b") if into else tempfile.TemporaryFile() as out,
         tempfile.TemporaryFile() as err,
     ):
-        began = time.perf_counter()
+        start = time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)),
             stdout=out,
@@ -30,7 +29,7 @@ def run(command, environment=None, into=None):
             env={**os.environ, **(environment or {})},
         )
         _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
         if process.returncode:
@@ -44,15 +43,16 @@ def run(command, environment=None, into=None):
 
 
 def summary(runs):
-    """Return the median time with its range, and the median peak of memory."""
+    """Return the median time with its range, and the median peak memory."""
     times = [done.seconds for done in runs]
     spread = f" ({min(times):.2f} to {max(times):.2f})" if len(times) > 1 else ""
     return f"{median(times):.2f} s{spread}, {median(done.megabytes for done in runs):.0f} MB"
 
 
 def machine():
-    facts = Path("/proc/cpuinfo").read_text().splitlines() if sys.platform == "linux" else []
-    names = [line.partition(": ")[2] for line in facts if line.startswith("model name")]
+    """Describe the processor and the versions of Python and crftag."""
+    cpuinfo = Path("/proc/cpuinfo").read_text().splitlines() if sys.platform == "linux" else []
+    names = [line.partition(": ")[2] for line in cpuinfo if line.startswith("model name")]
     version = ", ".join(run([*CRFTAG, "--version"]).output.splitlines())
     processor = names[0] if names else platform.machine()
     return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}, {version}"
