@@ -55,7 +55,7 @@ def _decimals(values: Floats) -> list[float]:
 def listed(template: Template, sentences: Sentences, extracted: Extracted) -> Iterator[Listed]:
     """Yield each sentence with its tokens' features, dense ones included unless they are zero."""
     dense = [name.encode() for name in template.vector_names]
-    words = sentences.columns[0].to_bytes()
+    words = sentences.columns[template.word_column].to_bytes()
     labels = [None] * len(words) if sentences.labels is None else sentences.labels.to_bytes()
     for number, (start, end) in enumerate(pairwise(sentences.offsets.tolist())):
         state = _features(extracted.state, start, end)

@@ -39,6 +39,11 @@ def test_text_shows_values_and_escapes_controls(show):
     ]
 
 
+def test_the_word_is_shown_wherever_the_template_lists_it(show):
+    shown = show(template="columns: {pos: 2, word: 1}\nstate: pos", corpus="cat\tNN\tO\n")
+    assert shown.out == "cat  O\n    pos[0]=NN\n\n"
+
+
 def test_jsonl_has_a_dict_for_each_token(show):
     first, _ = show("--output-format", "jsonl").out.splitlines()
     assert json.loads(first) == {
