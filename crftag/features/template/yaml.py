@@ -23,6 +23,7 @@ from crftag.features.template.fields import check_name, make_field, order_fields
 from crftag.features.template.lines import compile_line, too_many_recipes
 from crftag.features.template.template import PLACE, Template
 
+SECTIONS = ("columns", "fields", "state", "transition", "training")
 MAX_NODES = 100_000
 MAX_CHARACTERS = 4_000_000
 MAX_NESTING = 20
@@ -44,57 +45,56 @@ class Node(NamedTuple):
         return self.value
 
 
-class _Composer:
-    """Builds nodes from events. An alias counts towards the limits as all that it stands for."""
+class _Loader(yaml.BaseLoader):
+    """Leaves scalars as text, and refuses tags and oversized documents while composing."""
 
-    def __init__(self, events: Iterator[Any]) -> None:
-        self._events = events
-        self._anchors: dict[str, tuple[Node, int, int]] = {}
-        self._nodes = self._characters = 0
+    _depth = _nodes = 0
 
-    def node(self, event: Any, depth: int = 0) -> Node:
-        place = event.start_mark.index, event.end_mark.index
-        line, before = event.start_mark.line + 1, (self._nodes, self._characters)
-        if depth > MAX_NESTING:
-            raise TemplateError("the template is nested too deeply", "Flatten it.", line=line)
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                problem = f"unknown alias {quoted(f'*{event.anchor}')}"
-                raise TemplateError(problem, "Quote text that starts with *.", line=line)
-            node, nodes, characters = self._anchors[event.anchor]
-            self._count(nodes, characters, line)
-            return node._replace(line=line)
-        if event.tag is not None and event.tag.rpartition(":")[2] not in ("str", "int", "float"):
-            problem = f"the tag {quoted(event.tag)} has no meaning here"
-            raise TemplateError(problem, "Remove it, or quote text that starts with !.", line=line)
-        if isinstance(event, yaml.ScalarEvent):
-            self._count(1, len(event.value), line)
-            node = Node(event.value, line, place)
-        else:
-            self._count(1, 0, line)
-            items = []
-            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
-                items.append(self.node(inner, depth + 1))
-            node = Node(
-                items if isinstance(event, yaml.SequenceStartEvent) else _pairs(items), line
-            )
-        if event.anchor:
-            self._anchors[event.anchor] = (
-                node,
-                self._nodes - before[0],
-                self._characters - before[1],
-            )
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        line = event.start_mark.line + 1
+        self._nodes += 1
+        _check_size(self._depth, self._nodes, 0, line)
+        if not isinstance(event, yaml.AliasEvent):
+            self.anchors.pop(event.anchor, None)  # YAML allows an anchor to be redefined.
+            if event.tag and event.tag.rpartition(":")[2] not in ("str", "int", "float"):
+                remedy = "Remove it, or quote text that starts with !."
+                raise TemplateError(
+                    f"the tag {quoted(event.tag)} is not supported", remedy, line=line
+                )
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
         return node
 
-    def _count(self, nodes: int, characters: int, line: int) -> None:
-        self._nodes += nodes
-        self._characters += characters
-        if self._nodes > MAX_NODES or self._characters > MAX_CHARACTERS:
-            raise TemplateError(
-                "the template is too large once its aliases are expanded",
-                f"Keep it under {MAX_NODES:,} items and {MAX_CHARACTERS:,} characters.",
-                line=line,
-            )
+
+def _check_size(depth: int, nodes: int, characters: int, line: int) -> None:
+    if depth > MAX_NESTING:
+        raise TemplateError("the template is nested too deeply", "Flatten it.", line=line)
+    if nodes > MAX_NODES or characters > MAX_CHARACTERS:
+        raise TemplateError(
+            "the template is too large once its aliases are expanded",
+            f"Keep it under {MAX_NODES:,} items and {MAX_CHARACTERS:,} characters.",
+            line=line,
+        )
+
+
+def _expand(document: yaml.Node) -> Node:
+    """Return a composed document with its aliases and merge keys expanded."""
+    nodes = characters = 0
+
+    def expand(node: yaml.Node, depth: int) -> Node:
+        nonlocal nodes, characters
+        line, is_scalar = node.start_mark.line + 1, isinstance(node, yaml.ScalarNode)
+        nodes, characters = nodes + 1, characters + is_scalar * len(node.value)
+        _check_size(depth, nodes, characters, line)
+        if is_scalar:
+            return Node(node.value, line, (node.start_mark.index, node.end_mark.index))
+        if isinstance(node, yaml.SequenceNode):
+            return Node([expand(item, depth + 1) for item in node.value], line)
+        return Node(_pairs([expand(item, depth + 1) for pair in node.value for item in pair]), line)
+
+    return expand(document, 0)
 
 
 def _pairs(items: list[Node]) -> dict[str, Node]:
@@ -118,6 +118,8 @@ def _pairs(items: list[Node]) -> dict[str, Node]:
 def _advice(line: str) -> str:
     if "\t" in line:
         return "Indent with spaces, not tabs."
+    if " *" in line:
+        return "Quote text that starts with *, unless it is the alias of an earlier anchor."
     if "pattern:" in line and "'" not in line and '"' not in line:
         return "Put the pattern in single quotes."
     if "\\" in line and '"' in line:
@@ -134,15 +136,7 @@ def parse_document(text: str) -> Node:
             problem = "the line is indented with no-break or wide spaces, as copied text may be"
             raise TemplateError(problem, "Type plain spaces instead.", line=line)
     try:
-        events = yaml.parse(text, yaml.BaseLoader)
-        documents = []
-        for event in events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                node = _Composer(events).node(next(events))
-                if node.value != "":
-                    documents.append(node)
-                if len(documents) > 1:
-                    raise TemplateError("a second YAML document", "Keep one.", line=node.line)
+        documents = [node for node in yaml.compose_all(text, _Loader) if node.value != ""]
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         if isinstance(error, TemplateError):
             raise
@@ -152,10 +146,10 @@ def parse_document(text: str) -> Node:
         problem = getattr(error, "problem", None) or getattr(error, "reason", "a bad escape")
         advice = _advice(text.split("\n")[line - 1])
         raise TemplateError(f"not valid YAML: {problem}", advice, line=line) from None
-    return documents[0] if documents else Node({}, 1)
-
-
-SECTIONS = ("columns", "fields", "state", "transition", "training")
+    if len(documents) > 1:
+        line = documents[1].start_mark.line + 1
+        raise TemplateError("a second YAML document", "Keep one.", line=line)
+    return _expand(documents[0]) if documents else Node({}, 1)
 
 
 @contextmanager
