@@ -33,6 +33,7 @@ def width(text: str) -> int:
     """Return how many terminal cells printable text takes."""
     if text.isascii():
         return len(text)
+    # Not wcwidth, which is slow to import and would realign tables of Indic text and emoji.
     return sum(
         2 if unicodedata.east_asian_width(char) in "WF" else 1
         for char in text

@@ -37,12 +37,20 @@ class SettingsError(CrftagError, ValueError):
     """An option is out of range or contradicts another. The command line exits with status 2."""
 
 
+class ReadError(CrftagError):
+    """A file cannot be decompressed or decoded. Readers raise it again with the file and line."""
+
+
+class EncodingError(ReadError):
+    """A file's bytes are not valid in its encoding."""
+
+
 class OutputError(CrftagError):
     """A result cannot be written."""
 
 
 class LimitError(CrftagError):
-    """The work would exceed a documented limit or the memory at hand."""
+    """The work would exceed a documented limit or the available memory."""
 
 
 class ClusterError(CrftagError):

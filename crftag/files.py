@@ -1,17 +1,123 @@
-"""Writing files so that a crash or a full disk leaves the old one whole."""
+"""Reading text from files and pipes, and writing files atomically."""
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from importlib import import_module
+from itertools import chain
+from typing import IO, BinaryIO, NamedTuple
 
-from crftag.errors import OutputError
+from crftag.errors import EncodingError, OutputError, ReadError
 
 FilePath = str | os.PathLike[str]
+
+CHUNK_BYTES = 1 << 16
+_DECOMPRESSORS = {
+    rb"\x1f\x8b": lambda: import_module("zlib").decompressobj(wbits=31),
+    rb"BZh.(1AY&SY|\x17rE8P\x90)": lambda: import_module("bz2").BZ2Decompressor(),
+    rb"\xfd7zXZ\0": lambda: import_module("lzma").LZMADecompressor(),
+}
+# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
+_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+class TextStream(NamedTuple):
+    """head: the first bytes, decompressed but not decoded.
+
+    chunks: the text as UTF-8, without its byte order mark. A chunk may end inside a character.
+    """
+
+    encoding: str
+    head: bytes
+    chunks: Iterator[bytes]
+
+
+def open_text(file: IO[bytes], encoding: str | None = None, errors: str = "strict") -> TextStream:
+    """Read a corpus, template or resource file, which may be compressed with gzip, bzip2 or xz.
+
+    A byte order mark overrides `encoding`. If `file` is an unbuffered pipe, each chunk is yielded
+    as soon as it arrives. The text before an error is yielded first, so its line can be counted.
+    """
+    head, chunks = _peek(iter(lambda: file.read(CHUNK_BYTES), b""))
+    for magic in _DECOMPRESSORS:
+        if re.match(magic, head):
+            head, chunks = _peek(_decompress(chain([head], chunks), magic))
+            break
+    name = codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):  # These codecs require a mark.
+        name += "-be" if head.startswith(b"\0") else "-le"
+    name = next((marked for bom, marked in _BOMS.items() if head.startswith(bom)), name)
+    chunks = chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
+    return TextStream(name, head, _to_utf8(chunks, name, errors))
+
+
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Return enough bytes to hold any magic number, and the chunks after them."""
+    head = b""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= 10 or b"\n" in head:
+            break
+    return head, chunks
+
+
+def _decompress(chunks: Iterator[bytes], magic: bytes) -> Iterator[bytes]:
+    # Not the modules' `open`: bz2 and lzma silently drop a stream that is damaged or follows zero
+    # padding, and gzip blocks on a pipe that already holds a whole second member.
+    remedy = "Download or compress the file again."
+    member = None
+    for data in chunks:
+        output = b""
+        while output or (data := data if member else data.lstrip(b"\0")):
+            member = member or _DECOMPRESSORS[magic]()
+            try:
+                output = member.decompress(data, CHUNK_BYTES)
+            except MemoryError:
+                raise
+            except Exception as error:  # Each module has its own error class.
+                raise ReadError(f"the compressed data is damaged ({error})", remedy) from None
+            yield output
+            data = getattr(member, "unconsumed_tail", b"")
+            if member.eof:
+                data, output, member = member.unused_data, b"", None
+    if member:
+        raise ReadError("the compressed data is cut short", remedy)
+
+
+def _to_utf8(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    unchanged = encoding == "utf-8" and errors == "strict"
+
+    def convert(chunk: bytes, final: bool = False) -> bytes:
+        text = decoder.decode(chunk, final)
+        return chunk if unchanged else text.encode()
+
+    remedy = "Give the file's --encoding."
+    state, chunk = decoder.getstate(), b""
+    try:
+        for chunk in chunks:
+            yield chunk if unchanged and not state[0] and chunk.isascii() else convert(chunk)
+            state, chunk = decoder.getstate(), b""
+        remedy = "The file is cut short, or needs another --encoding."
+        yield convert(b"", final=True)
+    except UnicodeDecodeError as error:
+        decoder.setstate(state)
+        yield convert(chunk[: error.start - len(error.object)])
+        problem = f"byte 0x{error.object[error.start]:02x} is not valid {encoding.upper()}"
+        raise EncodingError(problem, remedy) from None
+    except UnicodeError:
+        raise EncodingError(f"the text is not {encoding.upper()}", remedy) from None
 
 
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
@@ -33,7 +139,7 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of `path` only once it is complete and synced.
+    """Yield a file that replaces `path` only once it is complete and synced.
 
     A symbolic link is followed. A pipe, a device or an open descriptor is written directly.
     """
@@ -48,7 +154,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def in_place(name: str) -> BinaryIO:
-    """Open a file to write. `/dev/stdout` and its like go on from where the shell left them."""
+    """Open a file to write. `/dev/stdout` and `/dev/fd/N` keep their current position."""
     descriptor = _descriptor(name)
     return open(name if descriptor is None else os.dup(descriptor), "wb")
 
@@ -73,7 +179,7 @@ def _renamed(target: str) -> Iterator[BinaryIO]:
         with suppress(OSError):
             os.unlink(temporary)
         raise
-    # Not every system can sync a folder, and the file is already whole under either name.
+    # Not every system can sync a folder, and the file is already complete under either name.
     with suppress(OSError):
         folder = os.open(os.path.dirname(target), os.O_RDONLY)
         try:

@@ -1,7 +1,7 @@
-"""Keeping a model, a log or a page from taking the place of a corpus or a template.
+"""Refusing to overwrite a corpus or a template with a model, a log or a report.
 
-`crftag train -m train.conll dev.conll` is an easy slip. A corpus is told by the look of its first
-lines and is not read, since one with a bad row or in another encoding is as much worth keeping.
+`crftag train -m train.conll dev.conll` is an easy mistake. A corpus is recognised by its first
+lines and is not parsed, so that one with a bad row or in another encoding is protected too.
 """
 
 from __future__ import annotations
@@ -21,14 +21,14 @@ from crftag.errors import CrftagError, OutputError
 from crftag.files import check_output
 
 _LINES, _CHARACTERS = 1000, 10_000
-_ROWS_OF_A_TABLE = 5  # Fewer are a corpus only if a column holds what look like tags.
+_MIN_ROWS = 5  # Fewer rows count as a corpus only if a column looks like labels.
 _SECTION = r"""["']?(?:columns|fields|state|transition)["']? *:\s*(?:[-\[{#&]|\w+:|bias)"""
 _TEMPLATE = rf"(?m)^(?: *|\{{.*?){_SECTION}|^[UBub*][^%\n]*%[xtmXTM]\["
 _LIST_OF_TOKENS = r'"[^"]+"\s*:\s*\[\s*"'
 
 
 def check_replaceable(path: str, product: str, option: str, inputs: Iterable[str] = ()) -> None:
-    """Do as `check_output` does, and refuse a file that holds a corpus or a template."""
+    """Run `check_output`, and also refuse a file that holds a corpus or a template."""
     check_output(path, inputs)
     if os.path.isfile(path) and (kind := _kind_of(path)):
         raise OutputError(
@@ -41,18 +41,20 @@ def check_replaceable(path: str, product: str, option: str, inputs: Iterable[str
 def _kind_of(path: str) -> str | None:
     from crftag.model.foreign.exchange import is_foreign
 
-    if is_foreign(path):  # The text models of other tools hold their templates.
+    if is_foreign(path):  # The text models of other tools contain their templates.
         return None
-    for encoding in ("utf-8", "latin-1"):
-        with suppress(CrftagError), opened(os.path.abspath(path), encoding, False) as source:
-            lines = [line[:_CHARACTERS] for line in islice(source.preview(), _LINES)]
-            text = "\n".join(lines)
-            if text.startswith("<!doctype html>"):
-                return None
-            if re.search(_TEMPLATE, text):
-                return "template"
-            form = detect(source, ReadRequest(ReadOptions(), (), "required", None, frozenset()))
-            return "corpus" if _is_corpus(form, lines) else None
+    with (
+        suppress(CrftagError),
+        opened(os.path.abspath(path), None, eager=False, errors="backslashreplace") as source,
+    ):
+        lines = [line[:_CHARACTERS] for line in islice(source.preview(), _LINES)]
+        text = "\n".join(lines)
+        if text.startswith("<!doctype html>"):
+            return None
+        if re.search(_TEMPLATE, text):
+            return "template"
+        form = detect(source, ReadRequest(ReadOptions(), (), "required", None, frozenset()))
+        return "corpus" if _is_corpus(form, lines) else None
     return None
 
 
@@ -76,4 +78,4 @@ def _is_table(rows: Sequence[Sequence[str]]) -> bool:
     columns = zip(*(row for row in rows if len(row) > 1), strict=False)
     varying = [column for column in columns if len(set(column)) > 1]
     tagged = any(clues.are_span_labels(each) or clues.mostly(each, str.isupper) for each in varying)
-    return len(varying) > 1 and (tagged or len(set(map(tuple, rows))) >= _ROWS_OF_A_TABLE)
+    return len(varying) > 1 and (tagged or len(set(map(tuple, rows))) >= _MIN_ROWS)

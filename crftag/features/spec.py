@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from crftag.errors import TemplateError
+from crftag.errors import EncodingError, ReadError, TemplateError
 from crftag.kernels.arrays import Array
 from crftag.kernels.recipes import HERE
 
@@ -68,3 +68,9 @@ def locate(error: TemplateError, source: str | None, line: int | None) -> Templa
     if error.source is not None:
         return error
     return TemplateError(error.problem, error.remedy, source, error.line or line)
+
+
+def read_error(error: ReadError, source: str | None, line: int) -> TemplateError:
+    """Return the error for a template or resource file, to which `--encoding` does not apply."""
+    remedy = "Save the file as UTF-8 text." if isinstance(error, EncodingError) else error.remedy
+    return TemplateError(error.problem, remedy, source, line)

@@ -1,4 +1,4 @@
-"""A slip in a command does not put its product in the place of a corpus or a template."""
+"""A mistyped command does not overwrite a corpus or a template."""
 
 import gzip
 import random
@@ -15,6 +15,8 @@ COLUMNS = "José B-PER\nvive O\nen O\nLeón B-LOC\n\n"
 KEPT = {
     "columns": COLUMNS.encode(),
     "latin-1": COLUMNS.encode("latin-1"),
+    "cp1251": "он мест\nел глаг\nсуп сущ\n\nмы мест\nтут нар\n".encode("cp1251"),
+    "gbk": "北京/NR 欢迎/VV 你/PN\n".encode("gbk"),
     "utf-16": COLUMNS.encode("utf-16"),
     "compressed": gzip.compress(COLUMNS.encode()),
     "short row": (COLUMNS + "Ana\n" + COLUMNS).encode(),

@@ -11,7 +11,8 @@ import threading
 
 import pytest
 
-from crftag.corpus import limits, source
+from crftag import files
+from crftag.corpus import limits
 from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.source import Source
@@ -31,7 +32,13 @@ SAMPLES = {
 def test_compressed_files(corpus, module):
     packed = module.compress(TEXT.encode() * 9000)
     assert len(corpus(packed * 2 + b"\0\0").sentences) == 18_000
-    for damaged in (packed[:-9], packed[:30] + bytes(20) + packed[50:], packed + b"junk" * 9):
+    assert len(corpus(packed + bytes(16) + packed + bytes(4)).sentences) == 18_000
+    for damaged in (
+        packed[:-9],
+        packed[:30] + bytes(20) + packed[50:],
+        packed + b"junk" * 9,
+        packed + packed[:1] + b"?" + packed[2:],
+    ):
         with pytest.raises(CorpusError, match=r"cut short|damaged"):
             corpus(damaged)
 
@@ -52,16 +59,36 @@ def test_a_byte_order_mark_tells_the_encoding(corpus, encoding):
         ("Москва", "cp1251"),
     ],
 )
-def test_undeclared_bytes_get_their_line_and_a_likely_encoding(corpus, word, encoding):
+def test_undeclared_bytes_get_their_line_and_no_guess(corpus, word, encoding):
     data = ("a O\n" * 40_000 + f"{word} O\n" * 3).encode(encoding)
-    with pytest.raises(CorpusError, match=f":40001: .*--encoding {encoding}"):
+    with pytest.raises(CorpusError, match=r":40001: .*Give the file's --encoding\.$"):
         corpus(data)
     assert corpus(data, encoding=encoding).sentences[0][-1] == (word, "O")
 
 
+@pytest.mark.parametrize("size", [1, 2, 3, 5, 7, 1 << 16])
+@pytest.mark.parametrize(
+    ("encoding", "bad"),
+    [("utf-8", b"\xe9"), ("utf-16", b"\xdc\xdc"), ("gbk", b"\xff"), ("iso2022_jp", b"\xff")],
+)
+def test_the_line_of_a_bad_byte_does_not_depend_on_the_reads(
+    corpus, monkeypatch, encoding, bad, size
+):
+    monkeypatch.setattr(files, "CHUNK_BYTES", size)
+    lines = ("北京 O\n" * 9).encode(encoding)
+    for data in (lines + bad + lines, lines + bad):
+        with pytest.raises(CorpusError, match=r":10: .*--encoding"):
+            corpus(data, encoding=encoding)
+
+
+@pytest.mark.parametrize("order", ["le", "be"])
+def test_utf16_needs_no_mark_once_declared(corpus, order):
+    assert corpus(TEXT.encode(f"utf-16-{order}"), encoding="utf-16").text == corpus(TEXT).text
+
+
 def test_what_is_not_text_is_refused(corpus, tmp_path):
     for content, message in (
-        ("a O\n".encode("utf-16-le"), "--encoding utf-16-le"),
+        ("a O\n".encode("utf-16-le"), "--encoding utf-16"),
         (b"PK\x03\x04...", "workbook"),
         (tmp_path, "cannot read"),
         (tmp_path / "absent", "cannot read"),
@@ -79,8 +106,8 @@ def test_what_is_not_text_is_refused(corpus, tmp_path):
 def test_a_trickle_reads_as_a_file_does(corpus, monkeypatch, name, encoding, labels):
     data = SAMPLES[name].encode(encoding)
     whole = corpus(data, labels=labels)
-    monkeypatch.setattr(source, "PIECE_BYTES", 1)
-    monkeypatch.setattr(Source, "_is_dry", lambda _: True)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(Source, "_pipe_is_empty", lambda _: True)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
     trickled = corpus(["-"], labels=labels)
     assert trickled.layout.format == name
@@ -116,6 +143,16 @@ def test_a_pipe_is_answered_sentence_by_sentence(tmp_path, sentence, name):
         for _ in range(3):
             pipe.write(sentence)
             assert counts.get(timeout=20) == 1
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_compressed_members_that_arrive_together_are_all_read(module):
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)  # A read that would block ends the test with an error.
+    with open(reader, "rb", buffering=0) as pipe, open(writer, "wb", buffering=0) as feed:
+        feed.write(module.compress(b"a\n") + module.compress(b"b\n"))
+        chunks = filter(None, files.open_text(pipe).chunks)
+        assert [next(chunks), next(chunks)] == [b"a\n", b"b\n"]
 
 
 def test_plentiful_input_comes_in_large_blocks(corpus):

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import io
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from importlib import import_module
 from itertools import chain, islice
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
 
 from crftag.display import quoted
-from crftag.errors import TemplateError
+from crftag.errors import ReadError, TemplateError
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.resources import MAX_ENTRY_WORDS, extend, word_keys
-from crftag.features.spec import Field, locate
-from crftag.features.template.loading import encoding_of
+from crftag.features.spec import Field, locate, read_error
+from crftag.files import open_text
 from crftag.kernels.arrays import Array, Hashes, Offsets, offsets_of
 
-MAX_LINE = 1 << 20
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+MAX_LINE_BYTES = 4 << 20
 _Lines: TypeAlias = Iterator[tuple[int, str]]
 _Fold: TypeAlias = Callable[[list[str]], list[str]]
 
@@ -40,31 +37,21 @@ def read_tables(path: str, field: Field, fields: Mapping[str, Field]) -> dict[st
         ) from None
 
 
-def _lines(file: io.BufferedReader) -> _Lines:
+def _lines(file: IO[bytes]) -> _Lines:
     """Yield the number and the text of each line that is not blank."""
-    for magic, module in _COMPRESSIONS.items():
-        if file.peek(8).startswith(magic):
-            file = import_module(module).open(file)
-            break
-    number, found = 0, False
+    number, rest = 0, b""
     try:
-        with io.TextIOWrapper(file, encoding_of(file.peek(4)), "surrogateescape") as text:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    raise TemplateError("the line is too long", "Check the file.", line=number)
-                line.encode()
-                if line := line.lstrip("\ufeff").rstrip("\n \t"):
-                    found = True
-                    yield number, line
-    except UnicodeError:
-        problem, remedy = "the file is not UTF-8 text", "Save it as UTF-8; vectors in text form."
-        raise TemplateError(problem, remedy, line=max(number, 1)) from None
-    except (TemplateError, MemoryError):
-        raise
-    except Exception as error:  # Each kind of compression has errors of its own.
-        raise TemplateError(f"the file is damaged: {error}", "Fetch it again.") from None
-    if not found:
-        raise _empty()
+        for chunk in chain(open_text(file).chunks, [b"\n"]):
+            lines = (rest + chunk).splitlines(keepends=True)
+            rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
+            for line in lines:
+                number += 1
+                if text := line.decode().lstrip("\ufeff").rstrip("\r\n \t"):
+                    yield number, text
+            if len(rest) > MAX_LINE_BYTES:
+                raise TemplateError("the line is too long", "Check the file.", line=number + 1)
+    except ReadError as error:
+        raise read_error(error, None, number + 1 + rest.endswith(b"\r")) from None
 
 
 def _empty() -> TemplateError:
@@ -168,7 +155,8 @@ def _are_bits(cells: list[str]) -> bool:
 
 
 def _vectors(lines: _Lines, fold: _Fold, field: Field) -> dict[str, Array]:
-    head = list(islice(lines, 2))
+    if not (head := list(islice(lines, 2))):
+        raise _empty()
     first = head[0][1].split()
     declared, width = None, len(first) - 1
     # word2vec and fastText open with the number of words and of dimensions; GloVe does not.

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import codecs
 import dataclasses
 import os
 import re
 from importlib import import_module
 
 from crftag.display import quoted
-from crftag.errors import TemplateError
-from crftag.features.spec import locate
+from crftag.errors import ReadError, TemplateError
+from crftag.features.spec import locate, read_error
 from crftag.features.template.template import Template
-from crftag.files import FilePath
+from crftag.files import FilePath, open_text
 
 SHIPPED = ("default", "pos", "ner", "chunk", "segment")
-MAX_BYTES = 1 << 20
+MAX_LENGTH = 1 << 20
 _SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".wapiti": "wapiti"}
 _YAML = r"""(?m)^[ \t]*(\{|---|["']?(columns|fields|state|transition|training)["']?\s*:)"""
 _PATTERNS = r"(?m)^([UBub*].*%|[UBub*]\S*\s*(#.*)?$)"
@@ -38,33 +37,27 @@ def load_template(name_or_path: FilePath) -> Template:
 
 
 def read_text(path: str) -> str:
+    data = bytearray()
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            for chunk in open_text(file).chunks:
+                data += chunk
+                if len(data) > 4 * MAX_LENGTH:  # A character has at most 4 bytes.
+                    raise _too_large(path)
+    except ReadError as error:
+        raise read_error(error, path, len((data + b".").splitlines())) from None
+    except TemplateError:
+        raise
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         remedy = f"Give a template file, or one of {', '.join(SHIPPED)}."
         raise TemplateError(f"cannot read the template: {reason}", remedy, path) from None
-    if len(data) > MAX_BYTES:
-        raise _too_large(path)
-    encoding = encoding_of(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = len((data[: error.start].decode(encoding, "replace") + ".").splitlines())
-        raise TemplateError("the template is not UTF-8", "Save it as UTF-8.", path, line) from None
-
-
-def encoding_of(start: bytes) -> str:
-    """Return the encoding that a byte order mark declares, or else UTF-8."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    return data.decode()
 
 
 def _too_large(source: str | None) -> TemplateError:
     return TemplateError(
-        f"the template is larger than {MAX_BYTES >> 20} MB",
+        f"the template is larger than {MAX_LENGTH >> 20} MB",
         "Check that it is a template, and move long word lists to a lexicon file.",
         source,
     )
@@ -72,7 +65,7 @@ def _too_large(source: str | None) -> TemplateError:
 
 def parse_template(text: str, source: str | None = None, folder: FilePath = "") -> Template:
     """Compile a YAML, CRF++ or Wapiti template. The files that it names are found in `folder`."""
-    if len(text) > MAX_BYTES:
+    if len(text) > MAX_LENGTH:
         raise _too_large(source)
     text = re.sub(r"(?m)^\ufeff+", "", re.sub(r"\r\r\n|\r\n?", "\n", text)).rstrip("\n\x1a") + "\n"
     if found := re.search(r"[\0\ud800-\udfff]", text):

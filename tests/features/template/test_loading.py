@@ -56,6 +56,11 @@ def test_yaml_traps_do_not_bite():
     assert features(template, [("anull", "1.0")]) == [["010[0]=a~", "yes[0]"]]
 
 
+def test_an_anchor_can_be_redefined():
+    text = "state: [&x 'word[0]', &x 'word[1]']\ntransition: [*x]"
+    assert parse_template(text).lines[-1].text == "word[1]"
+
+
 def test_anchors_and_merges_work():
     text = "fields:\n a: &x {from: word, op: prefix, n: 1}\n b: {<<: *x, n: 2}\nstate: [a, b]"
     assert features(parse_template(text), "xyz") == [["a[0]=x", "b[0]=xy"]]
@@ -96,7 +101,8 @@ def test_anchors_and_merges_work():
         ("- bias", "- bias & pos", '10: cannot read "bias"'),
         ("  - bias", "\t- bias", "10: not valid YAML"),
         ("- bias", "- !!python/object:os.system x", "10: the tag"),
-        ("- bias", "- *x", "10: unknown alias"),
+        ("- bias", "- *x", "10: not valid YAML: found undefined alias"),
+        ("- bias", "- &x [*x]", "10: the template is nested too deeply"),
         ("- bias", "- " + "[" * 5000, "10: the template is nested too deeply"),
         ("\n  - cap[0]", " [cap[0]]", "13: not valid YAML"),
         ("training", "---\ntraining", "16: a second YAML document"),
@@ -142,7 +148,7 @@ def test_a_windows_copy_is_stored_alike(tmp_path, text, encoding):
 
 def test_a_file_that_cannot_be_read_is_refused(tmp_path):
     (tmp_path / "t").write_bytes(CRFPP.encode("cp1252"))
-    with pytest.raises(TemplateError, match="t:3: the template is not UTF-8"):
+    with pytest.raises(TemplateError, match="t:3: byte 0xe9 is not valid UTF-8"):
         load_template(tmp_path / "t")
     for path in ("nerr", tmp_path):
         with pytest.raises(TemplateError, match=r"cannot read the template.*one of default, pos"):
@@ -244,6 +250,6 @@ def test_the_manual_shows_every_operation(tmp_path):
         ("\xa0\xa0- a", "plain spaces"),
     ],
 )
-def test_a_slip_of_typing_gets_its_own_remedy(field, remedy):
+def test_a_typing_mistake_gets_its_own_remedy(field, remedy):
     with pytest.raises(TemplateError, match=remedy):
         parse_template(f"fields:\n{field}\nstate: [a]\n")
