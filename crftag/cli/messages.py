@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from crftag import notices
 from crftag.display import printable
 
 
@@ -13,8 +14,7 @@ def complain(message: str) -> None:
 
 
 def is_quiet() -> bool:
-    context = click.get_current_context(silent=True)
-    return context is not None and bool(context.meta.get("crftag.quiet"))
+    return notices.quiet
 
 
 def say(message: str) -> None:

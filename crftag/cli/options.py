@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from crftag import notices
 from crftag.cli.messages import say
 from crftag.corpus.layout import COLUMN_OPTIONS, FORMATS, TOKENIZERS, ReadOptions
 
 
 def _note_quiet(context: click.Context, _: click.Parameter, value: bool) -> None:
-    context.meta["crftag.quiet"] = value
+    notices.quiet = value
+    context.call_on_close(lambda: setattr(notices, "quiet", False))
 
 
 quiet = click.option(
