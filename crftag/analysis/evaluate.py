@@ -9,14 +9,11 @@ import numpy as np
 
 from crftag.corpus.block import Block
 from crftag.corpus.layout import ReadOptions
-from crftag.corpus.reading import read
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
 from crftag.evaluation.calibration import Calibration
-from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.mistakes import found_in
-from crftag.evaluation.scores import Scores
-from crftag.evaluation.scoring import Scoring, score
 from crftag.evaluation.sources import not_empty
 from crftag.files import FilePath
 from crftag.labels import schemes
@@ -32,50 +29,31 @@ if TYPE_CHECKING:
 BLOCK_TOKENS = 3072
 
 
-def assess(
-    model: Parameters | Tagger,
-    gold: Iterable[Sentences],
-    settings: Scoring | None = None,
-    threads: int | None = None,
-) -> Scores:
-    """Tag labelled sentences, which hold the model's columns, and return its scores."""
-    tagger = model if isinstance(model, Tagger) else Tagger(model)
-    return score(tagged(tagger, gold, threads), settings)
-
-
 def read_gold(tagger: Tagger, path: FilePath, options: ReadOptions) -> Iterator[Block]:
-    """Read a labelled file as the model's training corpus was read."""
-    model = tagger.parameters
-    known = (*model.corpus_labels, *tagger.labels)
-    blocks = read(
-        path, options, tagger.columns, trained=model.layout, known=known, block_tokens=BLOCK_TOKENS
-    )
-    return not_empty(blocks, path)
+    return not_empty(tagger.read(path, options, "required", BLOCK_TOKENS), path)
 
 
 def new_calibration(tagger: Tagger) -> Calibration:
     return Calibration("token" if tagger.scheme == "none" else "span")
 
 
-def tagged(
+def tag_gold(
     tagger: Tagger,
     gold: Iterable[Sentences],
     threads: int | None = None,
     calibration: Calibration | None = None,
 ) -> Iterator[Labelled]:
     """Yield the sentences with the model's labels, and count its confidence in `calibration`."""
-    request = DecodeOptions(confidence=calibration is not None)
-    for batch, decoded in tagger.tag(filter(len, gold), threads, request):
-        if batch.labels is None:
-            raise CorpusError("the tokens have no labels", "Give labelled sentences.", batch.source)
+    options = DecodeOptions(confidence=calibration is not None)
+    for sentences, decoded in tagger.tag(filter(len, gold), options, threads):
+        if sentences.labels is None:
+            remedy = "Give labelled sentences."
+            raise CorpusError("the tokens have no labels", remedy, sentences.source)
         labelled = Labelled(
-            batch.offsets,
-            Labels.of(batch.labels),
-            Labels(tagger.labels, decoded.labels),
-            batch.words,
-            batch.source,
-            batch.lines,
-            are_known(tagger.template.words_of(batch), tagger.parameters),
+            sentences,
+            LabelIds.of(sentences.labels),
+            LabelIds(tagger.labels, decoded.labels),
+            are_known(tagger.template.words_of(sentences), tagger.parameters),
         )
         if calibration is not None:
             _calibrate(calibration, labelled, decoded, tagger.scheme)
@@ -94,13 +72,15 @@ def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, s
         calibration.add(decoded.confidence, gold == decoded.labels)
     else:
         assert decoded.spans is not None and decoded.span_probabilities is not None
-        right = found_in(decoded.spans, schemes.spans(list(ids), gold, labelled.offsets, scheme))
-        calibration.add(decoded.span_probabilities, right)
+        correct = found_in(
+            decoded.spans, schemes.spans(list(ids), gold, labelled.sentences.offsets, scheme)
+        )
+        calibration.add(decoded.span_probabilities, correct)
 
 
 def facts(model: Parameters, calibration: Calibration) -> ModelFacts:
     """Return what a report shows of a model."""
-    from crftag.analysis.weights import strongest
+    from crftag.analysis.inspection import strongest
     from crftag.evaluation.reports.page_data import FEATURES, ModelFacts
 
     parts = model.weights.parts

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from crftag import kernels
-from crftag.analysis.weights import texts_of
+from crftag.analysis.inspection import texts_of
 from crftag.corpus.sentences import Sentences
-from crftag.features.extraction import Extracted
+from crftag.features.extraction import Extracted, Extractor
 from crftag.features.index import FeatureIndex
 from crftag.features.keys import Keys
 from crftag.kernels.arrays import Array, Doubles
 from crftag.kernels.batch import Batch, Rows
+from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
 
 # A matrix is printed as it is while its largest entry is between e^−this and e^this.
@@ -40,7 +41,7 @@ class Choice(NamedTuple):
     """One token. Labels are learnt ones, and the runner-up is the most probable of the others.
 
     reported: the label as `predict` gives it.
-    onward: the step to the next token, which counts among that token's parts; None at the last.
+    outgoing: the step to the next token, which counts among that token's parts; None at the last.
     """
 
     label: str
@@ -49,7 +50,7 @@ class Choice(NamedTuple):
     runner_up: str | None
     runner_up_probability: float
     parts: list[Part]
-    onward: Part | None
+    outgoing: Part | None
 
 
 class Matrix(NamedTuple):
@@ -62,6 +63,7 @@ class Matrix(NamedTuple):
 class Explanation(NamedTuple):
     """One sentence. If asked for, `matrices` are start, M_1 to M_T and end, over `states`."""
 
+    words: list[str]
     choices: list[Choice]
     score: float
     log_partition: float
@@ -74,39 +76,34 @@ class Explanation(NamedTuple):
 
 
 def explain(
-    tagger: Tagger,
-    sentences: Sentences,
-    features: Extracted,
-    matrices: bool = False,
-    summed: Extracted | None = None,
+    tagger: Tagger, stream: Iterable[Sentences], matrices: bool = False
 ) -> Iterator[Explanation]:
-    """Yield an explanation for each sentence.
-
-    summed: the same features from `tagger.extractor()`, by which to decode. Sums in another order
-        round differently, and could break a tie otherwise than in tagging.
-    """
-    analysis = _Analysis(tagger, sentences, features, tagger.batch(summed or features))
-    for sentence, score in enumerate(
-        kernels.paths.scores(analysis.lattice, analysis.path).tolist()
-    ):
-        tokens = range(*sentences.offsets[sentence : sentence + 2])
-        yield Explanation(
-            [analysis.choice(token, tokens) for token in tokens],
-            score,
-            float(analysis.posterior.log_partitions[sentence]),
-            *(analysis.matrices(tokens) if matrices else ([], [])),
-        )
+    """Tag a stream, and yield an explanation for each sentence."""
+    # The tagger's own extractor sums the scores of most features, and so cannot name them.
+    extractor = Extractor(tagger.template)
+    for sentences, decoded in tagger.tag(stream, DecodeOptions(lattice=True), threads=1):
+        analysis = _Analysis(tagger, extractor.extract(sentences), decoded)
+        words = ["_"] * sentences.tokens if sentences.words is None else sentences.words.to_texts()
+        scores = kernels.paths.scores(analysis.lattice, analysis.path).tolist()
+        for sentence, score in enumerate(scores):
+            tokens = range(*sentences.offsets[sentence : sentence + 2])
+            yield Explanation(
+                words[tokens.start : tokens.stop],
+                [analysis.choice(token, tokens) for token in tokens],
+                score,
+                float(analysis.posterior.log_partitions[sentence]),
+                *(analysis.matrices(tokens) if matrices else ([], [])),
+            )
 
 
 class _Analysis:
     """A decoded batch, from which each token's parts are read."""
 
-    def __init__(
-        self, tagger: Tagger, sentences: Sentences, features: Extracted, batch: Batch
-    ) -> None:
+    def __init__(self, tagger: Tagger, features: Extracted, decoded: Decoded) -> None:
+        assert decoded.lattice is not None and decoded.path is not None
         self.model, self.features, self.states = tagger.parameters, features, tagger.decoder.states
         self.weights, self.vector_names = self.model.weights.parts, tagger.template.vector_names
-        self.lattice, self.path = tagger.decoder.search(batch, tagger.constraints(sentences))
+        self.lattice, self.path = decoded.lattice, decoded.path
         self.posterior = kernels.crf.forward_backward(self.lattice)
         self.learnt: list[int] = self.states.learnt[self.path].tolist()
 
@@ -130,11 +127,11 @@ class _Analysis:
             None if second is None else labels[second],
             0.0 if second is None else float(marginals[second]),
             parts,
-            self._onward(token, pair) if token < sentence[-1] else None,
+            self._outgoing(token, pair) if token < sentence[-1] else None,
         )
 
     def _state_parts(self, token: int, pair: list[int]) -> Iterator[Part]:
-        names, rows, values = _fired(self.features.state, self.model.state_index, token)
+        names, rows, values = _active(self.features.state, self.model.state_index, token)
         # Scoring each feature as a token of its own reads its row, whether full or sparse.
         known = rows >= 0
         alone = Rows(np.append(0, np.cumsum(known)), rows[known])
@@ -155,8 +152,8 @@ class _Analysis:
     def _transitions(self, token: int) -> Iterator[tuple[str, Doubles]]:
         """Yield each transition feature of a token with the (L, W) scores that it adds."""
         if self.features.transition is not None:
-            fired = _fired(self.features.transition, self.model.transition_index, token)
-            for name, row, value in zip(*fired, strict=True):
+            active = _active(self.features.transition, self.model.transition_index, token)
+            for name, row, value in zip(*active, strict=True):
                 table = self.weights.transitions[row] if row >= 0 else 0 * self.weights.bigrams
                 yield name, value * table.astype(float)
 
@@ -170,23 +167,23 @@ class _Analysis:
             yield _part("start", "", self._masked(weights.start, states.first, pair))
         else:
             before = self.learnt[token - 1]
-            legal = states.pairs[self._alike(token - 1)].max(axis=0)
+            legal = states.pairs[self._chosen_states(token - 1)].max(axis=0)
             yield _part(
                 "bigram", labels[before], self._masked(weights.bigrams[before], legal, pair)
             )
         if token == sentence[-1]:
             yield _part("end", "", self._masked(weights.end, states.last, pair))
 
-    def _onward(self, token: int, pair: list[int]) -> Part:
+    def _outgoing(self, token: int, pair: list[int]) -> Part:
         after = self.learnt[token + 1]
         table = sum((table for _, table in self._transitions(token + 1)), self.weights.bigrams)
-        legal = self.states.pairs[:, self._alike(token + 1)].max(axis=1)
+        legal = self.states.pairs[:, self._chosen_states(token + 1)].max(axis=1)
         return _part("bigram", self.model.labels[after], self._masked(table[:, after], legal, pair))
 
-    def _alike(self, token: int) -> Array:
+    def _chosen_states(self, token: int) -> Array:
         """Return which states are open to a token and have its chosen label."""
-        alike: Array = self.states.learnt == self.learnt[token]
-        return alike & np.isfinite(self.lattice.scores[token, : len(alike)])
+        chosen: Array = self.states.learnt == self.learnt[token]
+        return chosen & np.isfinite(self.lattice.scores[token, : len(chosen)])
 
     def _masked(self, scores: Array, legal_states: Array, pair: list[int]) -> Array:
         return np.where(np.isin(pair, self.states.learnt[legal_states]), scores[pair], -np.inf)
@@ -213,7 +210,7 @@ class _Analysis:
         return names, factors
 
 
-def _fired(keys: Keys, index: FeatureIndex, token: int) -> tuple[list[str], Array, Doubles]:
+def _active(keys: Keys, index: FeatureIndex, token: int) -> tuple[list[str], Array, Doubles]:
     """Return the names, rows (−1 if unknown) and values of a token's features."""
     at = np.arange(*keys.offsets[token : token + 2])
     values = np.ones(len(at)) if keys.values is None else keys.values[at].astype(float)

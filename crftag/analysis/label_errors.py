@@ -10,15 +10,12 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
-from crftag.tagging.decoder import DecodeOptions
-from crftag.tagging.tagger import TaggedSentences, Tagger
+from crftag.tagging.decoder import Decoded, DecodeOptions
+from crftag.tagging.tagger import Tagger
 
 
-class Doubt(NamedTuple):
-    """A token whose gold label is not the most probable. One that the model lacks has 0.
-
-    word: the token's first input column, if the model reads any.
-    """
+class LabelError(NamedTuple):
+    """A token whose gold label is not the most probable. A label the model lacks has p = 0."""
 
     source: str | None
     line: int | None
@@ -29,30 +26,32 @@ class Doubt(NamedTuple):
     suggestion_probability: float
 
 
-def doubts(
+def label_errors(
     tagger: Tagger, stream: Iterable[Sentences], count: int, threads: int | None = None
-) -> list[Doubt]:
-    """Return up to `count` doubts about labelled sentences, the strongest first."""
-    results = tagger.tag(stream, threads, DecodeOptions(marginals=True))
-    found = (doubt for tagged in results for doubt in _strongest(tagged, tagger.labels, count))
-    return heapq.nsmallest(count, found, key=lambda doubt: doubt.probability)
+) -> list[LabelError]:
+    """Return up to `count` suspected errors in labelled sentences, least probable label first."""
+    tagged = tagger.tag(stream, DecodeOptions(marginals=True), threads)
+    found = (error for pair in tagged for error in _least_probable(*pair, tagger.labels, count))
+    return heapq.nsmallest(count, found, key=lambda error: error.probability)
 
 
-def _strongest(tagged: TaggedSentences, labels: tuple[str, ...], count: int) -> Iterator[Doubt]:
-    sentences, marginals = tagged.sentences, tagged.decoded.marginals
+def _least_probable(
+    sentences: Sentences, decoded: Decoded, labels: tuple[str, ...], count: int
+) -> Iterator[LabelError]:
+    marginals = decoded.marginals
     assert sentences.labels is not None and marginals is not None
     ids, distinct = kernels.text.intern(sentences.labels)
     names, numbers = distinct.to_texts(), {name: number for number, name in enumerate(labels)}
     gold = np.array([numbers.get(name, -1) for name in names], np.int32)[ids]
     probabilities = marginals[np.arange(len(gold)), gold] * (gold >= 0)
-    doubted = np.flatnonzero(probabilities < marginals.max(axis=1))
-    tokens = doubted[np.argsort(probabilities[doubted], kind="stable")[:count]]
+    suspects = np.flatnonzero(probabilities < marginals.max(axis=1))
+    tokens = suspects[np.argsort(probabilities[suspects], kind="stable")[:count]]
     words = (
-        sentences.columns[0].take(tokens).to_texts() if sentences.columns else [""] * len(tokens)
+        [""] * len(tokens) if sentences.words is None else sentences.words.take(tokens).to_texts()
     )
     for token, word in zip(tokens.tolist(), words, strict=True):
         best = marginals[token].argmax()
-        yield Doubt(
+        yield LabelError(
             sentences.source,
             sentences.line(token),
             word,

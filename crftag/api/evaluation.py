@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from crftag.analysis.evaluate import assess, read_gold
+from crftag.analysis.evaluate import read_gold, tag_gold
 from crftag.api import arguments, corpora
 from crftag.api.model import Model, load
 from crftag.evaluation.scores import Scores
-from crftag.evaluation.scoring import Scoring
+from crftag.evaluation.scoring import Scoring, score
 from crftag.files import FilePath
 
 
@@ -30,7 +30,7 @@ def evaluate(
 
     The other arguments are the flags of `crftag eval`.
     """
-    tagger = (model if isinstance(model, Model) else load(model))._tagger
+    tagger = (model if isinstance(model, Model) else load(model)).tagger
     scoring = Scoring(
         None if scheme == "auto" else scheme,
         bool(strict),
@@ -40,4 +40,4 @@ def evaluate(
     reading = arguments.reading(format, encoding, word_column, label_column)
     reader = partial(read_gold, tagger, options=reading)
     stream = corpora.labelled(gold, tagger.template, reader)
-    return assess(tagger, stream, scoring, arguments.threads(threads))
+    return score(tag_gold(tagger, stream, arguments.threads(threads)), scoring)

@@ -95,7 +95,7 @@ def train(
     )
     start = None
     if init is not None:
-        start = (init if isinstance(init, Model) else load(init))._tagger.parameters
+        start = (init if isinstance(init, Model) else load(init)).tagger.parameters
     chosen = _template(template, reading, start)
     settings = fit.settings_for(chosen, start, given)
     job = fit.Job(chosen, settings, resources, _watchers(progress), start)

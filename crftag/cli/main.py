@@ -10,7 +10,7 @@ from importlib import import_module
 
 import click
 
-from crftag.cli.messages import complain
+from crftag.cli.messages import print_error
 from crftag.errors import CrftagError, SettingsError
 from crftag.version import VERSION
 
@@ -82,14 +82,14 @@ def run(arguments: list[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except CrftagError as error:
-        complain(str(error))
+        print_error(str(error))
         return 2 if isinstance(error, SettingsError) else 1
     except MemoryError:
-        complain("out of memory. Use a smaller input, or allow the process more memory.")
+        print_error("out of memory. Use a smaller input, or allow the process more memory.")
         return 1
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
-            complain(f"{error.filename or 'crftag'}: {error.strerror or error}")
+            print_error(f"{error.filename or 'crftag'}: {error.strerror or error}")
         # What is still buffered cannot be written, and Python would try again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, BinaryIO
+
 import click
 
 from crftag import notices
 from crftag.display import printable
 
+if TYPE_CHECKING:
+    from crftag.corpus.block import Block
 
-def complain(message: str) -> None:
+
+def print_error(message: str) -> None:
     """Print an error, whether or not `--quiet` was given."""
     click.echo(printable(message), err=True)
 
@@ -20,7 +27,7 @@ def is_quiet() -> bool:
 def say(message: str) -> None:
     """Print a line of progress or advice, unless `--quiet` was given."""
     if not is_quiet():
-        complain(message)
+        print_error(message)
 
 
 def mention_slow_kernels() -> None:
@@ -31,11 +38,47 @@ def mention_slow_kernels() -> None:
         say("Running on NumPy, which is slower. Reinstall with a C compiler for full speed.")
 
 
-def print_json(value: object) -> None:
-    """Print one JSON object. Characters that a terminal would act on are escaped."""
+def mention_typing(files: Sequence[str]) -> None:
+    """Someone who forgot to name a file would otherwise think that the command hangs."""
+    if not files and sys.stdin is not None and sys.stdin.isatty():
+        say("Reading what you type, since no FILE was named. End with Ctrl-D.")
+
+
+def announced(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Pass the blocks on, saying once for each file how it is read."""
+    source, said = None, click.get_current_context().meta.setdefault("crftag.announced", set())
+    for block in blocks:
+        if block.sentences.source != source and len(block.sentences):
+            source = block.sentences.source
+            if (line := f"{source}: {block.layout.describe()}") not in said:
+                said.add(line)
+                say(line)
+        yield block
+
+
+def json_text(value: object, controls_only: bool = False) -> str:
+    """Return JSON on one line, with unprintable characters escaped.
+
+    controls_only: escape only those that a terminal would act on, and not a no-break space.
+    """
     import json
 
+    def escaped(char: str) -> str:
+        plain = printable(char) == char if controls_only else char.isprintable()
+        return char if plain else json.dumps(char)[1:-1]
+
     text = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    if not text.isprintable():
-        text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
-    click.echo(text)
+    return text if text.isprintable() else "".join(map(escaped, text))
+
+
+def print_json(value: object) -> None:
+    click.echo(json_text(value))
+
+
+def write_all(chunks: Iterable[bytes], file: BinaryIO) -> None:
+    """Flush each chunk, since the program that feeds the input may be waiting for it."""
+    for chunk in chunks:
+        rest = memoryview(chunk)
+        while rest:  # Under `python -u` the stream is raw, and may take only a part.
+            rest = rest[file.write(rest) :]
+        file.flush()

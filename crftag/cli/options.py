@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from crftag import notices
-from crftag.cli.messages import say
 from crftag.corpus.layout import COLUMN_OPTIONS, FORMATS, TOKENIZERS, ReadOptions
+from crftag.errors import SettingsError
 
 
 def _note_quiet(context: click.Context, _: click.Parameter, value: bool) -> None:
@@ -36,10 +36,23 @@ threads = click.option(
     metavar="N",
     help="Threads to use; results do not depend on it.  [default: the cores available]",
 )
-
-
-if TYPE_CHECKING:
-    from crftag.corpus.block import Block
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on the Dask cluster at tcp://HOST:PORT. `local` starts one, of --threads processes.",
+)
+output = click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    callback=lambda _context, _option, value: None if value == "-" else value,
+    help="The file to write.  [default: standard output]",
+)
+unconstrained = click.option(
+    "--unconstrained",
+    is_flag=True,
+    help="Allow any sequence of the labels that the model learnt, even ill-formed spans.",
+)
 
 _READING_OPTIONS = (
     click.option(
@@ -81,16 +94,6 @@ given_column = click.option(
 )
 
 
-def announced(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Pass the blocks on, saying once for each file how it is read."""
-    source = None
-    for block in blocks:
-        if block.sentences.source != source and len(block.sentences):
-            source = block.sentences.source
-            say(f"{source}: {block.layout.describe()}")
-        yield block
-
-
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the flags that say how to read a corpus, and pass them as `reading: ReadOptions`."""
 
@@ -105,8 +108,37 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
-scheduler_option = click.option(
-    "--scheduler",
-    metavar="ADDRESS",
-    help="Work on the Dask cluster at tcp://HOST:PORT. `local` starts one, of --threads processes.",
+# As in `crftag.labels.schemes`, whose import would bring NumPy into --help.
+SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none")
+
+scheme = click.option(
+    "--scheme",
+    type=click.Choice(("auto", *SCHEMES), case_sensitive=False),
+    default="auto",
+    callback=lambda _context, _option, value: None if value == "auto" else value,
+    help="The label scheme; none scores tokens only.  [default: that of the gold labels]",
 )
+strict = click.option(
+    "--strict", is_flag=True, help="Count only spans that are well formed in the scheme."
+)
+seed = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of the resampling."
+)
+markdown = click.option("--markdown", is_flag=True, help="Print Markdown tables.")
+
+
+def resamples(least: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option(
+        "--resamples",
+        type=click.IntRange(min=least),
+        default=1000,
+        metavar="N",
+        help="How often to resample the sentences.  [default: 1000]",
+    )
+
+
+def one_output_format(**flags: bool) -> None:
+    """Refuse more than one way to print the result."""
+    given = [f"--{name}" for name, wanted in flags.items() if wanted]
+    if len(given) > 1:
+        raise SettingsError(f"{' and '.join(given)} cannot be combined", "Choose one of them.")

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 
-from crftag.cli.messages import complain, is_quiet, say
+from crftag.cli.messages import is_quiet, print_error, say
 from crftag.display import counted
 from crftag.errors import CrftagError
 from crftag.prediction import folder
@@ -21,26 +21,26 @@ def tag_into(
     paths: Sequence[str],
     model_path: str,
     tagger: Tagger,
-    manner: folder.PredictOptions,
+    options: folder.PredictOptions,
     scheduler: str | None,
     threads: int | None,
 ) -> int:
     """Tag the files that have no output yet, and return the exit status."""
-    listed = folder.file_pairs(paths, output_dir, model_path)
-    done = {errand for errand in listed if os.path.exists(errand.target)}
-    left = [errand for errand in listed if errand not in done]
+    pairs = folder.file_pairs(paths, output_dir, model_path)
+    done = {pair for pair in pairs if os.path.exists(pair.target)}
+    left = [pair for pair in pairs if pair not in done]
     if scheduler is None or not left:
-        outcomes = folder.tag_files(tagger, manner, left, threads)
+        outcomes = folder.tag_files(tagger, options, left, threads)
     else:
         from crftag.cluster.tagging import tag_files
 
-        outcomes = tag_files(scheduler, tagger.parameters, manner, left, threads)
+        outcomes = tag_files(scheduler, tagger.parameters, options, left, threads)
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.callback(signal.signal, signal.SIGTERM, before)
-        stack.callback(folder.sweep, output_dir, left)
-        failed = _follow(stack.enter_context(closing(outcomes)), len(left))
+        stack.callback(folder.remove_partial_files, output_dir, left)
+        failed = _count_failures(stack.enter_context(closing(outcomes)), len(left))
 
     summary = f"Tagged {counted(len(left) - failed, 'file')} into {output_dir}"
     summary += f"; skipped {len(done):,} already there" * bool(done)
@@ -50,7 +50,7 @@ def tag_into(
     return 1 if failed else 0
 
 
-def _follow(outcomes: Iterable[CrftagError | None], total: int) -> int:
+def _count_failures(outcomes: Iterable[CrftagError | None], total: int) -> int:
     """Show progress and each error, and return how many there were."""
     from tqdm import tqdm
 
@@ -59,7 +59,7 @@ def _follow(outcomes: Iterable[CrftagError | None], total: int) -> int:
         for error in bar:
             if error is not None:
                 bar.clear()
-                complain(str(error))
+                print_error(str(error))
                 failed += 1
     return failed
 

@@ -15,27 +15,27 @@ from crftag.cluster.paths import SharedPath
 from crftag.errors import ClusterError, CrftagError
 from crftag.model import model_file
 from crftag.model.parameters import Parameters
-from crftag.prediction.folder import FilePair, PredictOptions, attempt, tag_file
+from crftag.prediction.folder import FilePair, PredictOptions, input_error, tag_file
 
 
 def tag_files(
     scheduler: str,
     model: Parameters,
-    manner: PredictOptions,
-    listed: Sequence[FilePair],
+    options: PredictOptions,
+    pairs: Sequence[FilePair],
     threads: int | None,
 ) -> Generator[CrftagError | None, None, None]:
     """Do as `folder.tag_files` does."""
-    shared = [(SharedPath.of(source), os.path.abspath(target)) for source, target in listed]
+    shared = [(SharedPath.of(source), os.path.abspath(target)) for source, target in pairs]
     with connected(scheduler, threads) as cluster:
         from crftag.cluster.model_plugin import ModelPlugin
 
         name = f"crftag-{uuid.uuid4().hex}"
         futures: list[Any] = []
         try:
-            plugin = ModelPlugin(model_file.to_bytes(model), manner.constrained)
+            plugin = ModelPlugin(model_file.to_bytes(model), options.constrained)
             cluster.client.register_plugin(plugin, name)
-            futures += [cluster.submit(partial(_tag, name, manner, *each)) for each in shared]
+            futures += [cluster.submit(partial(_tag, name, options, *each)) for each in shared]
             for future, (_, target) in zip(futures, shared, strict=True):
                 (error,) = cluster.gather([future])
                 if error is None and not _appears(target):
@@ -48,7 +48,7 @@ def tag_files(
 
 
 def _tag(
-    plugin: str, manner: PredictOptions, source: SharedPath, target: str
+    plugin: str, options: PredictOptions, source: SharedPath, target: str
 ) -> CrftagError | None:
     from distributed import get_worker
 
@@ -58,9 +58,9 @@ def _tag(
 
     def work() -> None:
         with source.named_in_errors():
-            tag_file(model.tagger, manner, FilePair(source.absolute, target), threads=1)
+            tag_file(model.tagger, options, FilePair(source.absolute, target), threads=1)
 
-    return attempt(work)
+    return input_error(work)
 
 
 def _appears(target: str) -> bool:

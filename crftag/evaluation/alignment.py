@@ -1,4 +1,4 @@
-"""Reading two streams of the same sentences side by side, and saying where they part."""
+"""Reading two streams of the same sentences side by side, and saying where they differ."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def side_by_side(
     first: Iterable[Labelled], second: Iterable[Labelled]
 ) -> Iterator[tuple[Labelled, Labelled]]:
     """Yield batches of the same sentences. Raise at the first token or break that differs."""
-    streams = filter(len, first), filter(len, second)
+    streams = [(batch for batch in stream if batch.sentences) for stream in (first, second)]
     waiting: list[Labelled | None] = [None, None]
     ends = ["which is empty"] * 2
     while True:
@@ -30,26 +30,30 @@ def side_by_side(
                 problem = f"{_word(longer, 0)} comes after the end of the other file"
                 raise _differ(longer, 0, f"{problem}, {ends[other is None]}")
             return
-        size = min(len(one), len(other))
-        pair = one.cut(0, size), other.cut(0, size)
+        size = min(len(one.sentences), len(other.sentences))
+        pair = one.between(0, size), other.between(0, size)
         _check(*pair)
         yield pair
-        ends = [_place(part, part.tokens - 1) for part in pair]
-        waiting = [one.cut(size, len(one)), other.cut(size, len(other))]
+        ends = [_place(part, part.sentences.tokens - 1) for part in pair]
+        waiting = [
+            part.between(size, len(part.sentences)) if len(part.sentences) > size else None
+            for part in (one, other)
+        ]
 
 
 def _check(one: Labelled, other: Labelled) -> None:
-    parting = np.flatnonzero(one.offsets != other.offsets)
-    shared = one.tokens
-    if len(parting):
-        shared = int(min(one.offsets[parting[0]], other.offsets[parting[0]]))
-    if one.words is not None and other.words is not None:
-        token = _first_difference(one.words.take(slice(shared)), other.words.take(slice(shared)))
+    ours, theirs = one.sentences, other.sentences
+    breaks = np.flatnonzero(ours.offsets != theirs.offsets)
+    shared = ours.tokens
+    if len(breaks):
+        shared = int(min(ours.offsets[breaks[0]], theirs.offsets[breaks[0]]))
+    if ours.words is not None and theirs.words is not None:
+        token = _first_difference(ours.words.take(slice(shared)), theirs.words.take(slice(shared)))
         if token is not None:
-            theirs = f"{_place(other, token)} has {_word(other, token)}"
-            raise _differ(one, token, f"the token is {_word(one, token)}, but {theirs}")
-    if len(parting):
-        longer, shorter = (other, one) if one.offsets[parting[0]] == shared else (one, other)
+            found = f"{_place(other, token)} has {_word(other, token)}"
+            raise _differ(one, token, f"the token is {_word(one, token)}, but {found}")
+    if len(breaks):
+        longer, shorter = (other, one) if ours.offsets[breaks[0]] == shared else (one, other)
         ending = f"ends after {_word(shorter, shared - 1)} at {_place(shorter, shared - 1)}"
         raise _differ(
             longer, shared, f"the sentence goes on with {_word(longer, shared)}, but it {ending}"
@@ -75,14 +79,14 @@ def _first_difference(ours: Strings, theirs: Strings) -> int | None:
 
 
 def _word(part: Labelled, token: int) -> str:
-    if part.words is None:
+    if part.sentences.words is None:
         return f"the label {quoted(part.gold.names[part.gold.ids[token]])}"
-    return quoted(part.words.take(slice(token, token + 1)).to_texts()[0])
+    return quoted(part.sentences.words.take(slice(token, token + 1)).to_texts()[0])
 
 
 def _place(part: Labelled, token: int) -> str:
-    return f"{part.source}:{part.line(token)}"
+    return f"{part.sentences.source}:{part.sentences.line(token)}"
 
 
 def _differ(part: Labelled, token: int, problem: str) -> CorpusError:
-    return CorpusError(problem, _REMEDY, part.source, part.line(token))
+    return CorpusError(problem, _REMEDY, part.sentences.source, part.sentences.line(token))

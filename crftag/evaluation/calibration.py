@@ -1,4 +1,4 @@
-"""Whether predictions of probability p are right a share p of the time."""
+"""Whether predictions of probability p are correct a share p of the time."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _UNIT = 1 << 24
 
 
 class Bin(NamedTuple):
-    """The predictions with a probability from `low` to `high`: its mean, and the share right."""
+    """The predictions with a probability from `low` to `high`: its mean, and the share correct."""
 
     low: float
     high: float
@@ -31,22 +31,22 @@ class Calibration:
         self.unit = unit
         self._sums = np.zeros((3, BINS), np.int64)
 
-    def add(self, probabilities: Array, right: Flags) -> None:
+    def add(self, probabilities: Array, correct: Flags) -> None:
         bins = np.minimum((probabilities * BINS).astype(int), BINS - 1)
         for sums, weights in zip(
-            self._sums, (None, np.rint(probabilities * _UNIT), right), strict=True
+            self._sums, (None, np.rint(probabilities * _UNIT), correct), strict=True
         ):
             sums += np.bincount(bins, weights, BINS).astype(np.int64)
 
     def bins(self) -> list[Bin]:
         """Return those that are not empty."""
         return [
-            Bin(place / BINS, (place + 1) / BINS, count, mass / _UNIT / count, right / count)
-            for place, (count, mass, right) in enumerate(self._sums.T.tolist())
+            Bin(place / BINS, (place + 1) / BINS, count, mass / _UNIT / count, correct / count)
+            for place, (count, mass, correct) in enumerate(self._sums.T.tolist())
             if count
         ]
 
     def error(self) -> float:
         """Return the expected calibration error: Σ_bins share · |probability − accuracy|."""
-        counts, mass, right = self._sums
-        return ratio(float(abs(mass / _UNIT - right).sum()), int(counts.sum()))
+        counts, mass, correct = self._sums
+        return ratio(float(abs(mass / _UNIT - correct).sum()), int(counts.sum()))

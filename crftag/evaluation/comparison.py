@@ -63,11 +63,11 @@ def compare(stream: Iterable[tuple[Labelled, Labelled]], settings: Scoring) -> C
     for one, other in stream:
         _check_gold(one, other)
         ours, theirs = first.add(one), second.add(other)
-        for reading, triples in ours.items():
-            joint[reading].update(map(add, triples, theirs[reading]))
+        for span_scheme, triples in ours.items():
+            joint[span_scheme].update(map(add, triples, theirs[span_scheme]))
     scheme = first.scheme() if first.scheme() != "none" else second.scheme()
     a, b = first.scores(scheme), second.scores(scheme)
-    sentences = joint[first.reading(scheme)]
+    sentences = joint[first.span_scheme(scheme)]
     sums = resampling.bootstrap(sentences, settings.resamples, settings.seed)
     leads = [(_f1(*each[3:]) - _f1(*each[:3]), times) for each, times in sentences.items()]
     return Comparison(
@@ -94,6 +94,6 @@ def _check_gold(one: Labelled, other: Labelled) -> None:
         raise CorpusError(
             f"the gold label is {ours} for one tagger and {others} for the other",
             "Say which column is gold with --label-column.",
-            one.source,
-            one.line(token),
+            one.sentences.source,
+            one.sentences.line(token),
         )

@@ -1,6 +1,6 @@
 """Counts that add up over a stream, in memory that does not grow with its length.
 
-Each tally also keeps how many sentences have each triple (gold, predicted, correct), since F1 is
+Each counter also keeps how many sentences have each triple (gold, predicted, correct), since F1 is
 2 · correct / (gold + predicted) of their sum. Over tokens, gold = predicted and that is accuracy.
 """
 
@@ -20,7 +20,7 @@ from crftag.labels import schemes
 Triples = list[tuple[int, ...]]
 
 
-class Tally:
+class ClassCounter:
     """What tokens and spans have in common. Classes are ids of labels, or of types."""
 
     def __init__(self, examples: int) -> None:
@@ -32,7 +32,7 @@ class Tally:
         self._confusions: Counter[tuple[str, int, int]] = Counter()
 
     @property
-    def _room(self) -> int:
+    def _examples_left(self) -> int:
         return self._wanted - len(self.examples)
 
     def _count_classes(self, names: Sequence[str], *ids: Array) -> None:
@@ -66,21 +66,21 @@ class Tally:
         return tuple(sorted(found, key=lambda each: (-each.times, *map(str, each))))
 
 
-class TokenTally(Tally):
+class TokenCounter(ClassCounter):
     def add(self, labelled: Labelled) -> Triples:
         """Count sentences whose two label lists share their names. Return each one's triple."""
         gold, predicted = labelled.gold.ids, labelled.predicted.ids
-        right = gold == predicted
-        wrong = np.flatnonzero(~right)
-        self._count_classes(labelled.gold.names, gold, predicted, gold[right])
+        correct = gold == predicted
+        wrong = np.flatnonzero(~correct)
+        self._count_classes(labelled.gold.names, gold, predicted, gold[correct])
         self._count_confusions("wrong_label", gold[wrong], predicted[wrong])
-        self.examples += mistakes.label_examples(labelled, wrong[: self._room])
-        lengths = np.diff(labelled.offsets)
-        errors = np.diff(np.searchsorted(wrong, labelled.offsets))
+        self.examples += mistakes.label_examples(labelled, wrong[: self._examples_left])
+        lengths = np.diff(labelled.sentences.offsets)
+        errors = np.diff(np.searchsorted(wrong, labelled.sentences.offsets))
         return self._count_sentences(lengths, lengths, lengths - errors)
 
 
-class SpanTally(Tally):
+class SpanCounter(ClassCounter):
     def __init__(self, examples: int, scheme: str, strict: bool) -> None:
         super().__init__(examples)
         self._scheme, self._strict = scheme, strict
@@ -88,19 +88,21 @@ class SpanTally(Tally):
     def add(self, labelled: Labelled) -> Triples:
         """Count sentences whose two label lists share their names. Return each one's triple."""
         gold, predicted = (
-            schemes.spans(*labels, labelled.offsets, self._scheme, self._strict)
+            schemes.spans(*labels, labelled.sentences.offsets, self._scheme, self._strict)
             for labels in (labelled.gold, labelled.predicted)
         )
         found = mistakes.found_in(gold, predicted)
-        lost, extra = gold.take(~found), predicted.take(~mistakes.found_in(predicted, gold))
+        unmatched, extra = gold.take(~found), predicted.take(~mistakes.found_in(predicted, gold))
         self._count_classes(gold.type_names, gold.types, predicted.types, gold.types[found])
-        made = mistakes.classify(lost, extra)
+        made = mistakes.classify(unmatched, extra)
         for kind, name in enumerate(KINDS):
             chosen = made.kinds == kind
             self._count_confusions(name, made.gold[chosen], made.predicted[chosen])
-        if self._room:
-            self.examples += mistakes.span_examples(labelled, made, lost, extra, self._room)
+        if self._examples_left:
+            self.examples += mistakes.span_examples(
+                labelled, made, unmatched, extra, self._examples_left
+            )
         starts = gold.starts, predicted.starts, gold.starts[found]
         return self._count_sentences(
-            *(np.diff(np.searchsorted(each, labelled.offsets)) for each in starts)
+            *(np.diff(np.searchsorted(each, labelled.sentences.offsets)) for each in starts)
         )

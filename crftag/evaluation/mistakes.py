@@ -51,26 +51,26 @@ def _same_place(spans: Spans, others: Spans) -> Flags:
     return same
 
 
-def classify(lost: Spans, extra: Spans) -> Mistakes:
+def classify(unmatched: Spans, extra: Spans) -> Mistakes:
     """Name the mistakes, from the gold spans not predicted and the predicted spans not gold."""
-    first, stop = overlapping(extra, lost.starts, lost.ends)
+    first, stop = overlapping(extra, unmatched.starts, unmatched.ends)
     met = np.flatnonzero(first < stop)
     partners = extra.take(first[met])
-    kinds, guessed = np.full(len(lost), _MISSED), np.full(len(lost), -1)
-    kinds[met] = np.where(_same_place(lost.take(met), partners), _WRONG_TYPE, _WRONG_BOUNDARY)
+    kinds, guessed = np.full(len(unmatched), _MISSED), np.full(len(unmatched), -1)
+    kinds[met] = np.where(_same_place(unmatched.take(met), partners), _WRONG_TYPE, _WRONG_BOUNDARY)
     guessed[met] = partners.types
-    spurious = extra.take(np.equal(*overlapping(lost, extra.starts, extra.ends)))
+    spurious = extra.take(np.equal(*overlapping(unmatched, extra.starts, extra.ends)))
     return Mistakes(
         np.concatenate([kinds, np.full(len(spurious), _SPURIOUS)]),
-        np.concatenate([lost.types, np.full(len(spurious), -1)]),
+        np.concatenate([unmatched.types, np.full(len(spurious), -1)]),
         np.concatenate([guessed, spurious.types]),
-        np.concatenate([lost.starts, spurious.starts]),
-        np.concatenate([lost.ends, spurious.ends]),
+        np.concatenate([unmatched.starts, spurious.starts]),
+        np.concatenate([unmatched.ends, spurious.ends]),
     )
 
 
 def span_examples(
-    labelled: Labelled, mistakes: Mistakes, lost: Spans, extra: Spans, limit: int
+    labelled: Labelled, mistakes: Mistakes, unmatched: Spans, extra: Spans, limit: int
 ) -> list[Example]:
     """Return the first mistakes, each with all the spans that it overlaps."""
     examples = []
@@ -78,7 +78,9 @@ def span_examples(
         start, end = mistakes.starts[which], mistakes.ends[which]
         predicted = _marks(extra, start, end)
         kind = KINDS[mistakes.kinds[which]]
-        examples.append(_example(labelled, kind, int(start), _marks(lost, start, end), predicted))
+        examples.append(
+            _example(labelled, kind, int(start), _marks(unmatched, start, end), predicted)
+        )
     return examples
 
 
@@ -105,8 +107,8 @@ def _marks(spans: Spans, start: Array, end: Array) -> list[Mark]:
 def _example(
     labelled: Labelled, kind: str, token: int, gold: Sequence[Mark], predicted: Sequence[Mark]
 ) -> Example:
-    sentence = int(np.searchsorted(labelled.offsets, token, "right"))
-    opening, closing = labelled.offsets[sentence - 1 : sentence + 1].tolist()
+    sentence = int(np.searchsorted(labelled.sentences.offsets, token, "right"))
+    opening, closing = labelled.sentences.offsets[sentence - 1 : sentence + 1].tolist()
     earliest = max(min(mark.start for mark in (*gold, *predicted)), token - LONGEST_EXAMPLE // 2)
     start = max(opening, earliest - CONTEXT)
     latest = max(mark.end for mark in (*gold, *predicted))
@@ -119,15 +121,15 @@ def _example(
             if mark.start < stop
         )
 
-    if labelled.words is None:
+    if labelled.sentences.words is None:
         words = ["_"] * (stop - start)
     else:
-        words = labelled.words.take(slice(start, stop)).to_texts()
+        words = labelled.sentences.words.take(slice(start, stop)).to_texts()
     shortened = (word if len(word) <= LONGEST_WORD else f"{word[:LONGEST_WORD]}…" for word in words)
     return Example(
         kind,
-        labelled.source,
-        labelled.line(token),
+        labelled.sentences.source,
+        labelled.sentences.line(token),
         tuple(map(sys.intern, shortened)),
         placed(gold),
         placed(predicted),

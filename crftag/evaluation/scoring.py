@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crftag.corpus.sentences import Sentences
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError, LimitError, SettingsError
 from crftag.evaluation import resampling
-from crftag.evaluation.counts import SpanTally, Tally, TokenTally, Triples
-from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.counts import ClassCounter, SpanCounter, TokenCounter, Triples
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.scores import Interval, Scores, Share, ratio, total
 from crftag.kernels.arrays import Ids, Offsets
 from crftag.labels import schemes
@@ -63,12 +64,12 @@ def score_ids(
     scheme: str | None = None,
 ) -> Scores:
     """Return scores without intervals, from the (names, ids) of labels in memory."""
-    labelled = Labelled(offsets, Labels(*gold), Labels(*predicted))
+    labelled = Labelled(Sentences(offsets, ()), LabelIds(*gold), LabelIds(*predicted))
     return score([labelled], Scoring(scheme, resamples=0))
 
 
 class Scorer:
-    """Counts sentences under every reading that the scheme might turn out to call for."""
+    """Counts sentences under every span_scheme that the scheme might turn out to call for."""
 
     def __init__(self, settings: Scoring) -> None:
         self._settings = settings
@@ -76,36 +77,41 @@ class Scorer:
         self._source: str | None = None
         self._steps = np.zeros((2, schemes.STEPS), np.int64)
         self._known: Share | None = None
-        self._tokens = TokenTally(settings.examples)
+        self._tokens = TokenCounter(settings.examples)
         possible = [settings.scheme] if settings.scheme else schemes.SCHEMES
         self._spans = {
-            reading: SpanTally(settings.examples, reading, settings.strict)
-            for reading in {self.reading(scheme) for scheme in possible} - {"none"}
+            span_scheme: SpanCounter(settings.examples, span_scheme, settings.strict)
+            for span_scheme in {self.span_scheme(scheme) for scheme in possible} - {"none"}
         }
 
-    def reading(self, scheme: str) -> str:
+    def span_scheme(self, scheme: str) -> str:
         """Return the one scheme that stands for all those which find the same spans."""
         differs = scheme == "none" or (self._settings.strict and scheme[-1] in "12")
         return scheme if differs else "iobes"
 
     def add(self, labelled: Labelled) -> dict[str, Triples]:
-        """Count sentences. Return each one's (gold, predicted, correct) under each reading."""
-        self._source = labelled.source
+        """Count sentences. Return each one's (gold, predicted, correct) under each span_scheme."""
+        self._source = labelled.sentences.source
         gold, predicted = self._renumber(labelled.gold), self._renumber(labelled.predicted)
         names = tuple(self._ids)
-        labelled = replace(labelled, gold=Labels(names, gold), predicted=Labels(names, predicted))
+        labelled = replace(
+            labelled, gold=LabelIds(names, gold), predicted=LabelIds(names, predicted)
+        )
         if self._spans:
             self._steps += [
-                schemes.count_steps(names, ids, labelled.offsets) for ids in (gold, predicted)
+                schemes.count_steps(names, ids, labelled.sentences.offsets)
+                for ids in (gold, predicted)
             ]
         if labelled.known is not None:
             tokens, correct = self._known or (0, 0)
-            right = (gold == predicted)[labelled.known]
-            self._known = Share(tokens + len(right), correct + int(right.sum()))
-        triples = {reading: tally.add(labelled) for reading, tally in self._spans.items()}
+            matches = (gold == predicted)[labelled.known]
+            self._known = Share(tokens + len(matches), correct + int(matches.sum()))
+        triples = {
+            span_scheme: counter.add(labelled) for span_scheme, counter in self._spans.items()
+        }
         return {"none": self._tokens.add(labelled), **triples}
 
-    def _renumber(self, labels: Labels) -> Ids:
+    def _renumber(self, labels: LabelIds) -> Ids:
         known = self._ids
         ids = np.array([known.setdefault(name, len(known)) for name in labels.names], np.int32)
         if len(known) > MOST_LABELS:
@@ -135,11 +141,11 @@ class Scorer:
         tokens, settings = self._tokens, self._settings
         if not tokens.sentences:
             raise CorpusError("no sentences to score", "Give a labelled file.", self._source)
-        spans = self._spans.get(self.reading(scheme))
+        spans = self._spans.get(self.span_scheme(scheme))
         labels, types = tokens.classes(), spans.classes() if spans else {}
         overall, rates = total(labels.values()), total(types.values()).rates
         perfect = sum(
-            times for (size, _, right), times in tokens.sentences.items() if size == right
+            times for (size, _, correct), times in tokens.sentences.items() if size == correct
         )
         known = self._known
         return Scores(
@@ -166,9 +172,9 @@ class Scorer:
             warnings=tuple(self._warnings(scheme)),
         )
 
-    def _intervals(self, spans: Tally | None) -> dict[str, Interval]:
-        def resampled(tally: Tally) -> dict[str, Interval]:
-            sums = resampling.bootstrap(tally.sentences, settings.resamples, settings.seed)
+    def _intervals(self, spans: ClassCounter | None) -> dict[str, Interval]:
+        def resampled(counter: ClassCounter) -> dict[str, Interval]:
+            sums = resampling.bootstrap(counter.sentences, settings.resamples, settings.seed)
             return {
                 name: resampling.interval(each) for name, each in resampling.rates(sums).items()
             }
@@ -193,7 +199,7 @@ class Scorer:
         own = schemes.choose(predicted, self._steps[1], tolerant=True)
         faults = [schemes.count_faults(steps, scheme) for steps in self._steps]
         # A few faults are a tagger's slips. Another scheme breaks the rules in most spans.
-        spans = total(self._spans[self.reading(scheme)].classes().values())
+        spans = total(self._spans[self.span_scheme(scheme)].classes().values())
         better = own != "none" and schemes.count_faults(self._steps[1], own) < faults[1] / 4
         if better and faults[1] > spans.predicted / 2 and faults[1] > 2 * faults[0]:
             yield (

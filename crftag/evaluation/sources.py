@@ -10,13 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from crftag.corpus.block import Block
-from crftag.corpus.layout import Labels as Wanted
-from crftag.corpus.layout import Layout, ReadOptions
+from crftag.corpus.layout import Labels, Layout, ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.source import opened
 from crftag.errors import CorpusError, CrftagError
 from crftag.evaluation.alignment import side_by_side
-from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.files import FilePath
 
 # Small, since up to three files are read at once. Larger blocks would be only a little faster.
@@ -33,7 +32,7 @@ def read_gold(path: FilePath, options: ReadOptions) -> Iterator[Block]:
 
 
 def _read(
-    path: FilePath, options: ReadOptions, labels: Wanted, gold: Layout | None = None
+    path: FilePath, options: ReadOptions, labels: Labels, gold: Layout | None = None
 ) -> Iterator[Block]:
     blocks = read(path, options, (), labels=labels, trained=gold, block_tokens=BLOCK_TOKENS)
     return not_empty(blocks, path)
@@ -58,15 +57,8 @@ def labelled(block: Block) -> Labelled:
     """Return a block's labels. Where it has no predictions, its labels stand for them too."""
     sentences, predicted = block.sentences, block.predicted
     assert sentences.labels is not None
-    gold = Labels.of(sentences.labels)
-    return Labelled(
-        sentences.offsets,
-        gold,
-        gold if predicted is None else Labels.of(predicted),
-        block.sentences.words,
-        sentences.source,
-        sentences.lines,
-    )
+    gold = LabelIds.of(sentences.labels)
+    return Labelled(sentences, gold, gold if predicted is None else LabelIds.of(predicted))
 
 
 def read_predicted(path: FilePath, options: ReadOptions, gold: Layout) -> Iterator[Block]:
@@ -98,5 +90,5 @@ def _predictions(block: Block) -> Labelled:
     """CRFsuite prints a label, or the gold one and its own. Such lines have nothing for a word."""
     attributes = block.sentences.attributes
     if attributes is not None and np.diff(attributes.offsets).max() <= 1:
-        return replace(labelled(block), words=None)
+        block = replace(block, sentences=replace(block.sentences, words=None))
     return labelled(block)

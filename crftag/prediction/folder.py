@@ -32,7 +32,7 @@ class PredictOptions:
 
     reading: ReadOptions
     output_format: str
-    request: DecodeOptions
+    decoding: DecodeOptions
     constrained: bool = True
 
 
@@ -56,20 +56,20 @@ def file_pairs(paths: Sequence[str], folder: str, model_path: str) -> list[FileP
     except OSError as error:
         problem = f"cannot make the folder: {error.strerror or error}"
         raise OutputError(problem, "Give another --output-dir.", folder) from None
-    listed = [FilePair(path, os.path.join(folder, name)) for name, path in sources.items()]
-    for source, target in listed:
+    pairs = [FilePair(path, os.path.join(folder, name)) for name, path in sources.items()]
+    for source, target in pairs:
         if os.path.lexists(target):
             check_output(target, [source, model_path])
-    return listed
+    return pairs
 
 
-def tag_file(tagger: Tagger, manner: PredictOptions, errand: FilePair, threads: int | None) -> None:
-    writer = Writer(tagger, manner.output_format, manner.request)
-    with replacing(errand.target) as file:
-        file.writelines(stream.predict(tagger, [errand.source], manner.reading, writer, threads))
+def tag_file(tagger: Tagger, options: PredictOptions, pair: FilePair, threads: int | None) -> None:
+    writer = Writer(tagger, options.output_format, options.decoding)
+    with replacing(pair.target) as file:
+        file.writelines(stream.predict(tagger, [pair.source], options.reading, writer, threads))
 
 
-def attempt(work: Callable[[], None]) -> CrftagError | None:
+def input_error(work: Callable[[], None]) -> CrftagError | None:
     """Return the error of a file that is at fault itself, so that the others can go on."""
     try:
         work()
@@ -79,16 +79,16 @@ def attempt(work: Callable[[], None]) -> CrftagError | None:
 
 
 def tag_files(
-    tagger: Tagger, manner: PredictOptions, listed: Sequence[FilePair], threads: int | None
+    tagger: Tagger, options: PredictOptions, pairs: Sequence[FilePair], threads: int | None
 ) -> Generator[CrftagError | None, None, None]:
     """Yield for each file, once it is done, what was wrong with it, if anything."""
-    for errand in listed:
-        yield attempt(partial(tag_file, tagger, manner, errand, threads))
+    for pair in pairs:
+        yield input_error(partial(tag_file, tagger, options, pair, threads))
 
 
-def sweep(folder: str, listed: Sequence[FilePair]) -> None:
+def remove_partial_files(folder: str, pairs: Sequence[FilePair]) -> None:
     """Remove what `files.replacing` had written of these targets in a process that was killed."""
-    names = {os.path.basename(errand.target)[:50] for errand in listed}
+    names = {os.path.basename(pair.target)[:50] for pair in pairs}
     with suppress(OSError):
         for entry in os.listdir(folder):
             match = re.fullmatch(r"(?s)\.(.*)\.[0-9a-f]{8}\.tmp", entry)

@@ -11,12 +11,10 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.block import Block
 from crftag.corpus.layout import ReadOptions
-from crftag.corpus.reading import BLOCK_TOKENS, read
-from crftag.features.extraction import Extracted, Extractor
+from crftag.corpus.reading import BLOCK_TOKENS
 from crftag.prediction.writer import Writer
 from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
-from crftag.tagging.threads import in_order
 
 if TYPE_CHECKING:
     from crftag.files import FilePath
@@ -27,28 +25,6 @@ _FEWEST_TOKENS = 256
 _MOST_IN_THREADS = 8192  # each of which holds a block
 
 
-def read_features(
-    tagger: Tagger,
-    extractor: Extractor,
-    paths: Sequence[FilePath],
-    options: ReadOptions,
-    tokens: int = BLOCK_TOKENS,
-) -> Iterator[tuple[Block, Extracted]]:
-    """Yield blocks of about so many tokens, with their features. `-` is standard input."""
-    model = tagger.parameters
-    blocks = read(
-        paths,
-        options,
-        tagger.columns,
-        labels="optional",
-        trained=model.layout,
-        known=(*model.corpus_labels, *tagger.labels),
-        block_tokens=tokens,
-    )
-    for block in blocks:
-        yield block, extractor.extract(block.sentences)
-
-
 def predict(
     tagger: Tagger,
     paths: Sequence[FilePath],
@@ -57,11 +33,7 @@ def predict(
     threads: int | None = None,
 ) -> Iterator[bytes]:
     """Yield the output for each block as soon as it is ready, even while a pipe has no more."""
-
-    def tag(block: Block, features: Extracted) -> bytes:
-        return writer.write(block, tagger.decode(block.sentences, features, writer.request))
-
-    return _each_block(tag, tagger, paths, options, writer.request, threads)
+    return _tag(tagger, paths, options, writer.decoding, threads, writer.write)
 
 
 def least_confident(
@@ -78,20 +50,16 @@ def least_confident(
     """
     import heapq
 
-    request = writer.request._replace(confidence=True)
-
-    def tag(block: Block, features: Extracted) -> tuple[Block, Decoded]:
-        return block, tagger.decode(block.sentences, features, request)
-
+    decoding = writer.decoding._replace(confidence=True)
     kept: list[tuple[float, int, bytes]] = []  # a heap, with the most probable and latest on top
     seen, heading = 0, b""
-    for block, decoded in _each_block(tag, tagger, paths, options, request, threads):
+    for block, decoded in _tag(tagger, paths, options, decoding, threads, lambda *pair: pair):
         assert decoded.log_probabilities is not None
-        doubts = -decoded.log_probabilities
-        chosen = np.argsort(-doubts, kind="stable")[:count]
+        surprisals = -decoded.log_probabilities
+        chosen = np.argsort(-surprisals, kind="stable")[:count]
         if len(kept) == count:
-            chosen = chosen[doubts[chosen] > kept[0][0]]
-        if not writer.request.confidence:
+            chosen = chosen[surprisals[chosen] > kept[0][0]]
+        if not writer.decoding.confidence:
             decoded = decoded._replace(
                 log_probabilities=None, confidence=None, span_probabilities=None
             )
@@ -99,34 +67,33 @@ def least_confident(
         texts = writer.write_each(block, decoded, chosen.tolist()) if len(chosen) else []
         for at, text in zip(chosen, texts, strict=True):
             push = heapq.heappush if len(kept) < count else heapq.heappushpop
-            push(kept, (float(doubts[at]), -(seen + int(at)), text))
-        seen += len(doubts)
+            push(kept, (float(surprisals[at]), -(seen + int(at)), text))
+        seen += len(surprisals)
     yield heading
     yield from (text for *_, text in sorted(kept, reverse=True))
 
 
-def _each_block(
-    work: Callable[[Block, Extracted], Result],
+def _tag(
     tagger: Tagger,
     paths: Sequence[FilePath],
     options: ReadOptions,
-    request: DecodeOptions,
+    decoding: DecodeOptions,
     threads: int | None,
+    finish: Callable[[Block, Decoded], Result],
 ) -> Iterator[Result]:
     # Once glibc has freed a large array it keeps smaller ones for reuse. Otherwise it would hand
     # each block's arrays back to the system and fault them in again, which can take a sixth longer.
     np.empty(30 << 20, np.uint8)
     live = any(path == "-" or not os.path.isfile(path) for path in paths)
     threads = kernels.thread_count(threads)
-    tokens = _block_tokens(tagger, request, threads)
-    blocks = read_features(tagger, tagger.extractor(), paths, options, tokens)
-    return in_order(lambda item: work(*item), blocks, threads, live)
+    blocks = tagger.read(paths, options, block_tokens=_block_tokens(tagger, decoding, threads))
+    return tagger.tag(blocks, decoding, threads, finish, live)
 
 
-def _block_tokens(tagger: Tagger, request: DecodeOptions, threads: int) -> int:
+def _block_tokens(tagger: Tagger, decoding: DecodeOptions, threads: int) -> int:
     """Smaller blocks take less memory, and larger ones less time in Python."""
     labels = len(tagger.decoder.states)
     # Roughly, a token's bytes of features, scores and text.
-    size = 500 + labels * (100 if request.marginals else 10) + 50 * request.nbest
+    size = 500 + labels * (100 if decoding.marginals else 10) + 50 * decoding.nbest
     most = BLOCK_TOKENS if threads == 1 else _MOST_IN_THREADS
     return max(min(_BYTES_AT_ONCE // size, most), _FEWEST_TOKENS)

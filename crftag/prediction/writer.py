@@ -2,57 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from crftag.corpus import writing
 from crftag.corpus.block import Block
-from crftag.kernels.arrays import Strings
+from crftag.corpus.formats.echo import Tagged
+from crftag.kernels.arrays import Offsets, Strings
 from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
 
 _PARAGRAPHS = ("columns", "conllu", "crfsuite")  # formats with a blank line after each sentence
 
 
-class _Added(NamedTuple):
-    """What a writer adds to the input: the arguments of `writing.write`."""
-
-    labels: Strings
-    extra: Sequence[Strings] = ()
-    headers: Strings | None = None
-    names: Sequence[str] = ()
-
-    def of_sentence(self, sentence: int, tokens: slice) -> _Added:
-        return _Added(
-            self.labels.take(tokens),
-            [column.take(tokens) for column in self.extra],
-            None if self.headers is None else self.headers.take(slice(sentence, sentence + 1)),
-            self.names,
-        )
-
-
 class Writer:
     """Writes what was requested as `same`, `labels`, `slash` or `jsonl`. Threads may share it.
 
-    request: what decoding has to find for that.
+    decoding: what decoding has to find for that.
     """
 
-    def __init__(self, tagger: Tagger, output_format: str, request: DecodeOptions) -> None:
+    def __init__(self, tagger: Tagger, output_format: str, decoding: DecodeOptions) -> None:
         self._labels, self._format = tagger.labels, output_format
         self._names = Strings.from_texts(tagger.labels)
         trained = tagger.parameters.layout
         self._spaced = trained is None or not trained.characters
-        self._annotates = bool(request.confidence or request.marginals or request.nbest)
-        self.request = request._replace(spans=output_format == "jsonl" or self._annotates)
+        self._annotates = bool(decoding.confidence or decoding.marginals or decoding.nbest)
+        self.decoding = decoding._replace(spans=output_format == "jsonl" or self._annotates)
 
     def write(self, block: Block, decoded: Decoded) -> bytes:
         if self._format == "jsonl":
             return self._json(block, decoded).data
         if self._annotates and self._repeats(block, "jsonl"):
             return b"".join(self._extended(block, decoded))
-        return self._write(block, self._added(block, decoded))
+        return self._write(block, self._tagged(block, decoded))
 
     def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
         """Return the text of some sentences, each complete on its own."""
@@ -62,11 +43,8 @@ class Writer:
         if self._annotates and self._repeats(block, "jsonl"):
             lines = self._extended(block, decoded)
             return [lines[row] for row in block.rows[offsets[which]]]
-        added = self._added(block, decoded)
-        texts = [
-            self._write(block.select(at), added.of_sentence(at, slice(*offsets[at : at + 2])))
-            for at in which
-        ]
+        tagged = self._tagged(block, decoded)
+        texts = [self._write(block.select(at), _of_sentence(tagged, at, offsets)) for at in which]
         if self._repeats(block, *_PARAGRAPHS):
             return [text.rstrip(b"\r\n") + 2 * block.newline for text in texts]
         return texts
@@ -82,35 +60,44 @@ class Writer:
         return self._format == "same" and block.layout.format in formats
 
     def _json(self, block: Block, decoded: Decoded) -> Strings:
-        from crftag.prediction.jsonl import json_lines
+        from crftag.prediction.json_output import json_lines
 
         return json_lines(block, decoded, self._labels, self._spaced)
 
     def _extended(self, block: Block, decoded: Decoded) -> list[bytes]:
-        from crftag.prediction.jsonl import extended
+        from crftag.prediction.json_output import extended
 
         written = writing.write(block, self._names.take(decoded.labels))
         return extended(written, block, decoded, self._labels, self._spaced)
 
-    def _write(self, block: Block, added: _Added) -> bytes:
-        return writing.write(block, added.labels, self._format, *added[1:])
+    def _write(self, block: Block, tagged: Tagged) -> bytes:
+        return writing.write(block, tagged.labels, self._format, *tagged[1:])
 
-    def _added(self, block: Block, decoded: Decoded) -> _Added:
+    def _tagged(self, block: Block, decoded: Decoded) -> Tagged:
         labels, offsets = self._names.take(decoded.labels), block.sentences.offsets
         if not self._annotates:
-            return _Added(labels)
-        from crftag.prediction import columns as annotations
+            return Tagged(labels)
+        from crftag.prediction import extra_columns
 
         named, headers = self._repeats(block, "conllu", "csv"), None
         columns = list(
-            annotations.columns(decoded, offsets, self._labels, self.request.nbest, named)
+            extra_columns.columns(decoded, offsets, self._labels, self.decoding.nbest, named)
         )
         if self._repeats(block, "csv"):  # which has no comments
             owners = np.repeat(np.arange(len(block.sentences)), np.diff(offsets))
-            values = annotations.sentence_values(decoded)
+            values = extra_columns.sentence_values(decoded)
             columns += [(name, cells.take(owners)) for name, cells in values]
         else:
             repeated = self._repeats(block, *_PARAGRAPHS)
-            headers = annotations.comments(decoded, block.newline if repeated else b"\n")
+            headers = extra_columns.comments(decoded, block.newline if repeated else b"\n")
         names, extra = zip(*columns, strict=True)
-        return _Added(labels, extra, headers, names)
+        return Tagged(labels, extra, headers, names)
+
+
+def _of_sentence(tagged: Tagged, sentence: int, offsets: Offsets) -> Tagged:
+    tokens, own = slice(*offsets[sentence : sentence + 2]), slice(sentence, sentence + 1)
+    return tagged._replace(
+        labels=tagged.labels.take(tokens),
+        extra=[column.take(tokens) for column in tagged.extra],
+        headers=None if tagged.headers is None else tagged.headers.take(own),
+    )

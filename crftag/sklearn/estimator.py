@@ -25,7 +25,6 @@ from crftag.sklearn import fitting
 from crftag.sklearn.options import options_of, threads_of
 from crftag.sklearn.tagger import Info, Pairs, Tagger
 from crftag.sklearn.training_log import TrainingLog
-from crftag.tagging.decoder import DecodeOptions
 
 Sentence = Iterable[Any]
 
@@ -118,8 +117,7 @@ class CRF:
 
     def predict_marginals(self, X: Iterable[Sentence]) -> Array:
         """Return, laid out as `predict` does, for each token the probability of every label."""
-        model, request = self._model, DecodeOptions(marginals=True)
-        found = model._each(X, request, threads_of(self.threads), model._marginals_of)
+        found = self._model.marginals_many(X, threads=threads_of(self.threads))
         return np.array(list(found), object)
 
     def predict_marginals_single(self, xseq: Sentence) -> list[dict[str, float]]:
@@ -127,9 +125,7 @@ class CRF:
 
     def predict_nbest(self, X: Iterable[Sentence], n: int) -> list[list[Labelling]]:
         """Return for each sentence its `n` most probable (labels, probability), best first."""
-        model, request = self._model, DecodeOptions(nbest=arguments.count("n", n))
-        threads = threads_of(self.threads)
-        return list(model._each(X, request, threads, model._nbest_of, lambda: model.nbest([], n)))
+        return list(self._model.nbest_many(X, n, threads=threads_of(self.threads)))
 
     def predict_nbest_single(self, xseq: Sentence, n: int) -> list[Labelling]:
         return self._model.nbest(xseq, n)
@@ -192,7 +188,7 @@ class CRF:
     def _model(self) -> Model:
         if self.tagger_ is None:
             raise NotFittedError("this CRF is not fitted", "Call fit, or use CRF.load.")
-        return self.tagger_._model
+        return self.tagger_.model
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _defaults(type(self))}

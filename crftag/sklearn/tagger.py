@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 
 from crftag import kernels
-from crftag.analysis import weights
+from crftag.analysis import inspection
 from crftag.api.model import Model
 from crftag.corpus import from_python
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
-from crftag.features.extraction import Extractor
 from crftag.kernels.arrays import Floats, Ids
-from crftag.kernels.lattice import Lattice
 from crftag.model import model_file
+from crftag.tagging.decoder import Decoded, DecodeOptions
 
 Pairs = dict[tuple[str, str], float]
 
@@ -38,9 +37,10 @@ class Info:
 class _Sentence:
     """The lattice of a sentence that has tokens."""
 
-    def __init__(self, lattice: Lattice, best: Ids) -> None:
-        self.lattice, self.best = lattice, best
-        posterior = kernels.crf.forward_backward(lattice, None)
+    def __init__(self, decoded: Decoded) -> None:
+        assert decoded.lattice is not None
+        self.lattice, self.best = decoded.lattice, decoded.labels
+        posterior = kernels.crf.forward_backward(self.lattice, None)
         self.log_partition = float(posterior.log_partitions[0])
         self.marginals: Floats = posterior.marginals
 
@@ -49,29 +49,27 @@ class Tagger:
     """Each thread has its own current sentence, which `set` or `tag` chooses."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self.model = model
         self._ids = {label: number for number, label in enumerate(model.labels)}
         self._current = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles name this class, so it has to stay here."""
-        return Tagger, (self._model,)
+        return Tagger, (self.model,)
 
     def labels(self) -> list[str]:
-        return list(self._model.labels)
+        return list(self.model.labels)
 
     def set(self, xseq: Iterable[Any]) -> None:
-        tagger, sentence = self._model._tagger, None
-        if tokens := next(from_python.read([xseq]), None):
-            batch = tagger.batch(Extractor(tagger.template).extract(tokens))
-            sentence = _Sentence(*tagger.decoder.search(batch))
-        self._current.sentence = sentence
+        tagged = self.model.tagger.tag(from_python.read([xseq]), DecodeOptions(lattice=True), 1)
+        sentences = [_Sentence(decoded) for _, decoded in tagged]
+        self._current.sentence = sentences[0] if sentences else None
 
     def tag(self, xseq: Iterable[Any] | None = None) -> list[str]:
         if xseq is not None:
             self.set(xseq)
         sentence = self._sentence
-        return [] if sentence is None else [self._model.labels[label] for label in sentence.best]
+        return [] if sentence is None else [self.model.labels[label] for label in sentence.best]
 
     def probability(self, yseq: Sequence[str]) -> float:
         """Return the probability of these labels for the current sentence."""
@@ -109,9 +107,9 @@ class Tagger:
 
     @cached_property
     def _info(self) -> Info:
-        model, labels = self._model._tagger.parameters, self._model.labels
-        listings = {listing.kind: listing for listing in weights.listings(model)}
-        state, bigrams = listings["state"], listings["bigram"]
+        model, labels = self.model.tagger.parameters, self.model.labels
+        lists = {listed.kind: listed for listed in inspection.all_weights(model)}
+        state, bigrams = lists["state"], lists["bigram"]
         header = {
             "size": len(model_file.to_bytes(model)),
             "num_features": len(state.values) + len(bigrams.values),
@@ -119,8 +117,8 @@ class Tagger:
             "num_attrs": len(state.names),
         }
 
-        def pairs(names: Sequence[str], sources: Ids, listing: weights.Listing) -> Pairs:
-            columns = sources.tolist(), listing.labels.tolist(), listing.values.tolist()
+        def pairs(names: Sequence[str], sources: Ids, listed: inspection.WeightList) -> Pairs:
+            columns = sources.tolist(), listed.labels.tolist(), listed.values.tolist()
             return {(names[a], labels[b]): weight for a, b, weight in zip(*columns, strict=True)}
 
         return Info(

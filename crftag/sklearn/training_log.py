@@ -12,7 +12,7 @@ import numpy as np
 
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
-from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.scores import Counts, averages
 from crftag.evaluation.scoring import Scoring, score
 from crftag.features.extraction import Extractor
@@ -101,7 +101,7 @@ class _Holdout:
     def __init__(self, design: Structure, dev: Iterable[Sentences]) -> None:
         self._tagger, extractor = tagger_of(design), Extractor(design.template)
         self._blocks = [
-            (self._tagger.batch(extractor.extract(sentences)), Labels.of(sentences.labels))
+            (self._tagger.batch(extractor.extract(sentences)), LabelIds.of(sentences.labels))
             for sentences in dev
             if sentences.labels is not None
         ]
@@ -113,7 +113,9 @@ class _Holdout:
         decoder = Decoder(Weights(blank.weights.shape, values), blank.states)
         labelled = (
             Labelled(
-                batch.offsets, gold, Labels(names, decoder.decode(batch, DecodeOptions()).labels)
+                Sentences(batch.offsets, ()),
+                gold,
+                LabelIds(names, decoder.decode(batch, DecodeOptions()).labels),
             )
             for batch, gold in self._blocks
         )

@@ -27,6 +27,7 @@ class DecodeOptions(NamedTuple):
         most probable one.
     confidence: the probability of the path, of each of its labels and of each of its spans.
     nbest: how many of the most probable paths to list.
+    lattice: keep the lattice and the path through its states, for a caller that inspects them.
     """
 
     posterior: bool = False
@@ -34,6 +35,7 @@ class DecodeOptions(NamedTuple):
     confidence: bool = False
     marginals: bool = False
     nbest: int = 0
+    lattice: bool = False
 
 
 class Decoded(NamedTuple):
@@ -50,6 +52,8 @@ class Decoded(NamedTuple):
     span_probabilities: Doubles | None = None
     marginals: Floats | None = None
     nbest: Ranking | None = None
+    lattice: Lattice | None = None
+    path: Ids | None = None
 
 
 class Decoder:
@@ -72,7 +76,7 @@ class Decoder:
     def _by_state(self, scores: Floats) -> Floats:
         return self.states.spread(scores, self.states.learnt) if self._reorders else scores
 
-    def search(self, batch: Batch, given: Constraints | None = None) -> tuple[Lattice, Ids]:
+    def _viterbi(self, batch: Batch, given: Constraints | None) -> tuple[Lattice, Ids]:
         """Return the masked lattice of states, and the (T) states of its best paths."""
         states = self.states
         scores = kernels.crf.state_scores(batch, self.weights)
@@ -99,22 +103,22 @@ class Decoder:
         return replace(lattice, scores=lattice.scores + states.mask(needed[:, None] == spare))
 
     def decode(
-        self, batch: Batch, request: DecodeOptions, given: Constraints | None = None
+        self, batch: Batch, options: DecodeOptions, given: Constraints | None = None
     ) -> Decoded:
         states = self.states
-        lattice, best = self.search(batch, given)
-        if not (request.posterior or request.confidence or request.marginals or request.nbest):
-            return self._labelled(lattice, best, request.spans)
+        lattice, best = self._viterbi(batch, given)
+        if not (options.posterior or options.confidence or options.marginals or options.nbest):
+            return self._labelled(lattice, best, options)
 
-        pairs = states.joins if request.confidence and len(states.joins) else None
+        pairs = states.joins if options.confidence and len(states.joins) else None
         posterior = kernels.crf.forward_backward(lattice, pairs)
         path, marginals = best, None
-        if request.marginals or request.posterior:
+        if options.marginals or options.posterior:
             marginals = states.merge(posterior.marginals)
-            if request.posterior:
-                path = self._most_often_right(lattice, marginals)
-        decoded = self._labelled(lattice, path, request.spans or request.confidence)
-        if request.confidence:
+            if options.posterior:
+                path = self._posterior_paths(lattice, marginals)
+        decoded = self._labelled(lattice, path, options)
+        if options.confidence:
             spans = decoded.spans
             assert spans is not None
             scores = kernels.paths.scores(lattice, path)
@@ -125,19 +129,21 @@ class Decoder:
                     posterior, states.joins, states.types, spans.starts, spans.ends, spans.types
                 ),
             )
-        if request.nbest:
-            ranking = rank(lattice, best, request.nbest, posterior.log_partitions, states.reported)
+        if options.nbest:
+            ranking = rank(lattice, best, options.nbest, posterior.log_partitions, states.reported)
             decoded = decoded._replace(nbest=ranking)
-        return decoded._replace(marginals=marginals if request.marginals else None)
+        return decoded._replace(marginals=marginals if options.marginals else None)
 
-    def _labelled(self, lattice: Lattice, path: Ids, with_spans: bool) -> Decoded:
+    def _labelled(self, lattice: Lattice, path: Ids, options: DecodeOptions) -> Decoded:
         states = self.states
-        labels = states.reported.take(path)
-        if not with_spans:
-            return Decoded(labels)
-        return Decoded(labels, schemes.spans(states.names, labels, lattice.offsets, states.scheme))
+        labels, spans = states.reported.take(path), None
+        if options.spans or options.confidence:
+            spans = schemes.spans(states.names, labels, lattice.offsets, states.scheme)
+        if options.lattice:
+            return Decoded(labels, spans, lattice=lattice, path=path)
+        return Decoded(labels, spans)
 
-    def _most_often_right(self, lattice: Lattice, marginals: Floats) -> Ids:
+    def _posterior_paths(self, lattice: Lattice, marginals: Floats) -> Ids:
         """Return the legal paths with the largest Σ_t p(y_t), which is Viterbi on the marginals."""
         gains = self.states.spread(marginals, self.states.reported)
         gains[np.isneginf(lattice.scores)] = -np.inf

@@ -28,7 +28,7 @@ WIDEST = 3
 _FEWEST_RECIPES = 3  # Fewer are as quick to look up as their window is.
 
 
-class Family(NamedTuple):
+class WindowGroup(NamedTuple):
     """Recipes that read a window of `width` tokens, which starts at one of K `shifts` from theirs.
 
     recipes: in the order of their shifts, and made to read the tokens that `windows` returns.
@@ -55,12 +55,12 @@ class Family(NamedTuple):
         return Tokens(np.array([0, len(starts)]), cells)
 
 
-def divide(
+def group_by_window(
     program: Program, widths: dict[int, int], most_shifts: int
-) -> tuple[list[Family], Program]:
-    """Return the families of a program's recipes, and the program of those that are in none.
+) -> tuple[list[WindowGroup], Program]:
+    """Return the groups of a program's recipes, and the program of those that are in none.
 
-    widths: for each source that may have a family, the widest window that is likely to recur.
+    widths: for each source that may have a group, the widest window that is likely to recur.
     """
     bounds, slots = program.recipes.bounds.tolist(), program.recipes.slots.tolist()
     reaches: dict[int, dict[int, range]] = {source: {} for source in widths}
@@ -76,16 +76,16 @@ def divide(
         if near and len(sources) == 1 and len(reach) <= widths.get(source, 0):
             reaches[source][recipe] = reach
 
-    families, left = [], np.ones(len(program.lines), bool)
+    groups, left = [], np.ones(len(program.lines), bool)
     for source, found in reaches.items():
         width = max(map(len, found.values()), default=0)
         starts = _starts(found, width)
         if len(starts) >= _FEWEST_RECIPES and len(set(starts.values())) <= most_shifts:
             starts |= dict.fromkeys(constant, max(starts.values()))
-            families.append(_family(program.recipes, source, width, starts))
+            groups.append(_group(program.recipes, source, width, starts))
             left[list(starts)], constant = False, []
     rest = np.flatnonzero(left)
-    return families, Program(_chosen(program.recipes, rest), program.lines[rest], program.numeric)
+    return groups, Program(_chosen(program.recipes, rest), program.lines[rest], program.numeric)
 
 
 def _starts(reaches: dict[int, range], width: int) -> dict[int, int]:
@@ -99,7 +99,7 @@ def _starts(reaches: dict[int, range], width: int) -> dict[int, int]:
     return starts
 
 
-def _family(recipes: Recipes, source: int, width: int, starts: dict[int, int]) -> Family:
+def _group(recipes: Recipes, source: int, width: int, starts: dict[int, int]) -> WindowGroup:
     shifts = np.array(sorted(set(starts.values())))
     parts = shifts.searchsorted(list(starts.values()))
     heads, bounds, slots = _chosen(recipes, np.array(list(starts)))
@@ -107,7 +107,7 @@ def _family(recipes: Recipes, source: int, width: int, starts: dict[int, int]) -
     reads = np.array([offsets - shifts[parts].repeat(np.diff(bounds)), fields, outside], np.int32)
     own = np.zeros_like(slots)
     own[:, 0], own[:, -1] = np.arange(len(slots)), tails
-    return Family(source, width, shifts, Recipes(heads, bounds, own), parts, reads[:, :, None])
+    return WindowGroup(source, width, shifts, Recipes(heads, bounds, own), parts, reads[:, :, None])
 
 
 def _chosen(recipes: Recipes, which: Array) -> Recipes:
@@ -117,7 +117,7 @@ def _chosen(recipes: Recipes, which: Array) -> Recipes:
 
 
 SUMS_BYTES = 12 << 20  # for the words; the other columns share half as much
-_WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be remembered.
+_WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be cached.
 _HUGE_BYTES = 4 << 20
 _ROWS_TOGETHER = 256
 
@@ -125,7 +125,7 @@ _ROWS_TOGETHER = 256
 class SummingExtractor(Extractor):
     """Leaves out the state features that follow from a window, and gives their `sums` instead.
 
-    A token's score is added up in the same order whatever is remembered, so it does not depend on
+    A token's score is added up in the same order whatever is cached, so it does not depend on
     what came before or on how the stream was cut.
     """
 
@@ -139,56 +139,56 @@ class SummingExtractor(Extractor):
             if isinstance(source.origin, int)
         }
         most_shifts = _WINDOW_BYTES // (4 * weights.shape.stride)
-        self._families, self._rest = divide(self._plan.state, widths, most_shifts)
+        self._groups, self._rest = group_by_window(self._plan.state, widths, most_shifts)
 
     def _clear_cache(self) -> None:
         super()._clear_cache()
-        self._known: dict[int, tuple[KeyTable, Floats]] = {}
+        self._cached: dict[int, tuple[KeyTable, Floats]] = {}
 
     def _features(self, tokens: Tokens, sentences: Sentences) -> Extracted:
         try:
-            sums = tuple(self._sums(family, tokens) for family in self._families)
+            sums = tuple(self._sums(group, tokens) for group in self._groups)
         except OverflowError:
             # Too many features, or too large a product. It is an error only if a token has them.
             return super()._features(tokens, sentences)
         return self._extracted(self._rest, tokens, sentences)._replace(sums=sums)
 
-    def _sums(self, family: Family, tokens: Tokens) -> Sums:
-        padded = family.padded(tokens)
-        if family.source not in self._known:
-            self._known[family.source] = KeyTable(), self._room(family, 0)
+    def _sums(self, group: WindowGroup, tokens: Tokens) -> Sums:
+        padded = group.padded(tokens)
+        if group.source not in self._cached:
+            self._cached[group.source] = KeyTable(), self._allocate(group, 0)
         # Taken out while it changes, so that an error leaves no window without its scores.
-        table, scores = self._known.pop(family.source)
+        table, scores = self._cached.pop(group.source)
         windows, new = table.add(padded.keys)
         if len(table) > len(scores):
             # Starting afresh leaves the old scores whole for any thread that still reads them.
             table = KeyTable()
             windows, new = table.add(padded.keys)
-            scores = self._room(family, len(table))
+            scores = self._allocate(group, len(table))
         if len(new):
-            scores[len(table) - len(new) : len(table)] = self._scores(family, padded, new)
-        self._known[family.source] = table, scores
-        return Sums(scores, windows, padded.places, family.shifts)
+            scores[len(table) - len(new) : len(table)] = self._scores(group, padded, new)
+        self._cached[group.source] = table, scores
+        return Sums(scores, windows, padded.places, group.shifts)
 
-    def _room(self, family: Family, least: int) -> Floats:
-        shifts, stride = len(family.shifts), self._weights.shape.stride
+    def _allocate(self, group: WindowGroup, least: int) -> Floats:
+        shifts, stride = len(group.shifts), self._weights.shape.stride
         size = SUMS_BYTES
-        if self._plan.sources[family.source].origin != self.template.word_column:
-            size //= max(2, 2 * len(self._families) - 2)
+        if self._plan.sources[group.source].origin != self.template.word_column:
+            size //= max(2, 2 * len(self._groups) - 2)
         count = max(least, size // (4 * shifts * stride), 1)
         return mapped((count, shifts, stride), np.dtype(np.float32), huge=size > _HUGE_BYTES)
 
-    def _scores(self, family: Family, padded: Padded, starts: Offsets) -> Floats:
+    def _scores(self, group: WindowGroup, padded: Padded, starts: Offsets) -> Floats:
         """Return (V, K, W): what each of some windows adds to a token's scores at each shift."""
-        count, shifts = len(starts), len(family.shifts)
-        inputs = family.recipes, self._pieces(self._plan.state), family.windows(padded, starts)
-        offsets, keys, values = kernels.hashing.combine(*inputs, 4 * count * len(family.parts))
+        count, shifts = len(starts), len(group.shifts)
+        inputs = group.recipes, self._pieces(self._plan.state), group.windows(padded, starts)
+        offsets, keys, values = kernels.hashing.combine(*inputs, 4 * count * len(group.parts))
         if values is not None and not np.isfinite(values).all():
             raise OverflowError
         owners = (shifts * np.arange(count)).repeat(offsets[1:] - offsets[:-1])
-        owners += family.parts.take(kernels.hashing.trace(*inputs, offsets))
+        owners += group.parts.take(kernels.hashing.trace(*inputs, offsets))
         offsets = offsets_of(np.bincount(owners, minlength=count * shifts))
         rows = self._index.rows_of(offsets, keys, values)
-        groups = np.append(np.arange(0, count * shifts, _ROWS_TOGETHER), count * shifts)
-        scores = kernels.crf.state_scores(Batch(groups, rows), self._weights)
+        bounds = np.append(np.arange(0, count * shifts, _ROWS_TOGETHER), count * shifts)
+        scores = kernels.crf.state_scores(Batch(bounds, rows), self._weights)
         return scores.reshape(count, shifts, -1)

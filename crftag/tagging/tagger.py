@@ -1,45 +1,40 @@
-"""Tagging streams of sentences with a model."""
+"""The tagging driver: every caller that labels sentences with a model goes through `Tagger.tag`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from crftag import kernels
-from crftag.corpus.layout import Column
+from crftag.corpus.block import Block
+from crftag.corpus.layout import Column, Labels, ReadOptions
+from crftag.corpus.reading import BLOCK_TOKENS, read
 from crftag.corpus.sentences import Sentences
 from crftag.features.extraction import Extracted, Extractor
 from crftag.features.template.template import Template
-from crftag.kernels.arrays import Ids
 from crftag.kernels.batch import Batch
 from crftag.labels.states import states_of
+from crftag.model import model_file
 from crftag.model.parameters import Parameters
 from crftag.tagging.decoder import Decoded, DecodeOptions, Decoder
 from crftag.tagging.score_cache import SummingExtractor
 from crftag.tagging.threads import in_order
 
 if TYPE_CHECKING:
-    from crftag.tagging.constraints import Constraints
+    from crftag.files import FilePath
 
+Item = TypeVar("Item", bound=Sentences | Block)
+Result = TypeVar("Result")
 _LABELS_ONLY = DecodeOptions()
 
 
-class TaggedSentences(NamedTuple):
-    sentences: Sentences
-    decoded: Decoded
-
-    @property
-    def labels(self) -> Ids:
-        """(T) places in `Tagger.labels`."""
-        return self.decoded.labels
-
-
 class Tagger:
-    """A model made ready to tag. It never changes, so threads may share it.
+    """A model prepared for tagging. Threads may share it.
 
-    columns: what the template reads of each token.
-    labels, scheme: the corpus's own labels, then any that only its scheme implies, such as a `B-X`
-        that IOB1 never needed. If not `constrained`, they are the learnt labels.
+    columns: the input columns that the template reads.
+    labels, scheme: the corpus's labels, then any that only its scheme implies, such as a `B-X`
+        that never occurred in IOB1. If not `constrained`, they are the learnt labels.
     """
 
     def __init__(self, parameters: Parameters, constrained: bool = True) -> None:
@@ -48,41 +43,88 @@ class Tagger:
         self.columns: tuple[Column, ...] = self.template.columns
         self.decoder = Decoder(parameters.weights, states_of(parameters, constrained))
         self.labels, self.scheme = self.decoder.states.names, self.decoder.states.scheme
+        # An extractor serves one stream at a time, and is reused for the words that it has cached.
+        self._idle: deque[Extractor] = deque()
 
-    def extractor(self) -> Extractor:
-        """Return an extractor for one stream. It does not list every feature: see `Extracted`."""
+    @staticmethod
+    def load(path: FilePath, constrained: bool = True) -> Tagger:
+        return Tagger(model_file.load(path), constrained)
+
+    def read(
+        self,
+        paths: FilePath | Iterable[FilePath],
+        options: ReadOptions,
+        labels: Labels = "optional",
+        block_tokens: int = BLOCK_TOKENS,
+    ) -> Iterator[Block]:
+        """Read files for this model: its template's columns, laid out as in its training corpus."""
         model = self.parameters
-        return SummingExtractor(self.template, model.state_index, model.weights)
+        return read(
+            paths,
+            options,
+            self.columns,
+            labels=labels,
+            trained=model.layout,
+            known=(*model.corpus_labels, *self.labels),
+            block_tokens=block_tokens,
+        )
+
+    @overload
+    def tag(
+        self, stream: Iterable[Item], options: DecodeOptions = ..., threads: int | None = ...
+    ) -> Iterator[tuple[Item, Decoded]]: ...
+
+    @overload
+    def tag(
+        self,
+        stream: Iterable[Item],
+        options: DecodeOptions,
+        threads: int | None,
+        finish: Callable[[Item, Decoded], Result],
+        live: bool = ...,
+    ) -> Iterator[Result]: ...
 
     def tag(
         self,
-        stream: Iterable[Sentences],
+        stream: Iterable[Item],
+        options: DecodeOptions = _LABELS_ONLY,
         threads: int | None = None,
-        request: DecodeOptions = _LABELS_ONLY,
-    ) -> Iterator[TaggedSentences]:
-        """Yield a result for each item, in order. Only the caller's thread reads the stream."""
-        extractor = self.extractor()
-        return in_order(
-            lambda item: TaggedSentences(item[0], self.decode(*item, request)),
-            ((sentences, extractor.extract(sentences)) for sentences in stream),
-            kernels.thread_count(threads),
-        )
+        finish: Callable[[Item, Decoded], Any] = lambda item, decoded: (item, decoded),
+        live: bool = False,
+    ) -> Iterator[Any]:
+        """Yield each item of a stream with its labels, in order.
 
-    def decode(
-        self, sentences: Sentences, features: Extracted, request: DecodeOptions = _LABELS_ONLY
-    ) -> Decoded:
-        """Label sentences whose features are at hand, keeping to any labels that they give."""
-        return self.decoder.decode(self.batch(features), request, self.constraints(sentences))
+        One thread reads the stream and extracts features, and `threads` others decode.
 
-    def constraints(self, sentences: Sentences) -> Constraints | None:
-        if sentences.given is None:
-            return None
-        from crftag.tagging.constraints import Constraints
+        finish: runs in the decoding threads, and its result is yielded instead of the pair.
+        live: the stream may wait for input, as a pipe does. Finished results then do not wait.
+        """
 
-        return Constraints.parse(sentences.given, self.labels, sentences)
+        def work(extracted: tuple[Item, Sentences, Extracted]) -> Any:
+            item, sentences, features = extracted
+            given = None
+            if sentences.given is not None:
+                from crftag.tagging.constraints import Constraints
+
+                given = Constraints.parse(sentences.given, self.labels, sentences)
+            return finish(item, self.decoder.decode(self.batch(features), options, given))
+
+        return in_order(work, self._extract(stream), kernels.thread_count(threads), live)
+
+    def _extract(self, stream: Iterable[Item]) -> Iterator[tuple[Item, Sentences, Extracted]]:
+        try:
+            extractor = self._idle.pop()
+            extractor.reset()
+        except IndexError:
+            model = self.parameters
+            extractor = SummingExtractor(self.template, model.state_index, model.weights)
+        for item in stream:
+            sentences = item.sentences if isinstance(item, Block) else item
+            yield item, sentences, extractor.extract(sentences)
+        self._idle.append(extractor)
 
     def batch(self, features: Extracted) -> Batch:
-        """Return the rows of the features that the model knows."""
+        """Look up the features' rows of weights, dropping those that the model lacks."""
         model, transition = self.parameters, features.transition
         return Batch(
             features.offsets,

@@ -11,7 +11,7 @@ import numpy as np
 from crftag.corpus.sentences import Sentences
 from crftag.display import counted
 from crftag.errors import CorpusError, SettingsError
-from crftag.evaluation.labelled import Labelled, Labels
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.features.extraction import Extracted
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, keys_of
@@ -166,9 +166,9 @@ class HeldOut:
                 kept = np.repeat(whole, lengths)
                 guessed = decoder.decode(batch, DecodeOptions()).labels
                 yield Labelled(
-                    offsets_of(lengths[whole]),
-                    Labels(self._names, gold[kept]),
-                    Labels(tagger.labels, guessed[kept]),
+                    Sentences(offsets_of(lengths[whole]), ()),
+                    LabelIds(self._names, gold[kept]),
+                    LabelIds(tagger.labels, guessed[kept]),
                 )
 
 

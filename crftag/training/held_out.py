@@ -9,7 +9,7 @@ import numpy as np
 from crftag.corpus.sentences import Sentences
 from crftag.display import quoted
 from crftag.errors import CorpusError
-from crftag.evaluation.labelled import Labels
+from crftag.evaluation.labelled import LabelIds
 from crftag.evaluation.scoring import score_ids
 from crftag.features.extraction import Extractor
 from crftag.kernels.arrays import Floats, Ids, offsets_of
@@ -41,7 +41,7 @@ class DevSet:
             if not len(sentences):
                 continue
             assert sentences.labels is not None
-            texts, ids = Labels.of(sentences.labels)
+            texts, ids = LabelIds.of(sentences.labels)
             if unknown in texts:
                 line = sentences.line(int((ids == texts.index(unknown)).argmax()))
                 problem = "the dev set has an unknown label"

@@ -155,7 +155,9 @@ def _fit(
         if settings.optimizer == "lbfgs" and settings.max_iter is None:
             problem = replace(problem, start=outcome.values)
         scorer = Scorer(Scoring(scheme, resamples=0))
-        counts = [scorer.add(each)[scorer.reading(scheme)] for each in held_out.tag(outcome.values)]
+        counts = [
+            scorer.add(each)[scorer.span_scheme(scheme)] for each in held_out.tag(outcome.values)
+        ]
         yield Trial(
             settings,
             "accuracy" if scheme == "none" else "f1",

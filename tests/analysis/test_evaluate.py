@@ -10,6 +10,7 @@ from seqeval.metrics.sequence_labeling import get_entities
 from crftag.analysis import evaluate
 from crftag.cli.main import run
 from crftag.corpus.from_python import from_tokens
+from crftag.evaluation.scoring import score
 from crftag.model import model_file
 from crftag.tagging.tagger import Tagger
 
@@ -78,9 +79,9 @@ def test_known_and_unknown_words(models, data):
     test = rows(data / "test.conll")
     pairs = [([row[0] for row in each], [row[2] for row in each]) for each in test]
     tagger = Tagger(model)
-    scores = evaluate.assess(model, from_tokens(pairs, tagger.columns, True))
+    scores = score(evaluate.tag_gold(tagger, from_tokens(pairs, tagger.columns, True)))
     tagged = tagger.tag(from_tokens(pairs, tagger.columns, True))
-    labels = [tagger.labels[label] for each in tagged for label in each.labels]
+    labels = [tagger.labels[label] for _, each in tagged for label in each.labels]
     tokens = list(zip((row for each in test for row in each), labels, strict=True))
     for share, known in ((scores.known, True), (scores.unknown, False)):
         right = [row[2] == label for row, label in tokens if (row[0] in seen) == known]

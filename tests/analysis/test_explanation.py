@@ -2,13 +2,14 @@
 
 from functools import reduce
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from crftag.analysis.explanation import explain
 from crftag.corpus.sentences import Sentences
-from crftag.features.extraction import Extracted
+from crftag.features.extraction import Extracted, Extractor
 from crftag.features.keys import Keys
 from crftag.kernels.arrays import Strings
 from crftag.tagging.tagger import Tagger
@@ -25,7 +26,8 @@ def explained(case):
         for value in (1, 0.5)
     )
     features = Extracted(offsets, state, transition, None)
-    return list(explain(Tagger(case.model), Sentences(offsets, ()), features, matrices=True))
+    with patch.object(Extractor, "extract", return_value=features):
+        return list(explain(Tagger(case.model), [Sentences(offsets, ())], matrices=True))
 
 
 def log_product(matrices):
@@ -57,17 +59,17 @@ def test_against_enumeration(seed, learnt, scheme):
             assert choice.probability == pytest.approx(marginals.pop(choice.label), abs=1e-5)
             assert choice.runner_up == max(marginals, key=marginals.get)
             # The runner-up's column tells exactly what swapping that one label would do.
-            parts = [*choice.parts, *filter(None, [choice.onward])]
+            parts = [*choice.parts, *filter(None, [choice.outgoing])]
             swapped = (*path[:at], choice.runner_up, *path[at + 1 :])
             change = scores[swapped] - scores[path] if swapped in as_learnt else -np.inf
             assert sum(p.runner_up - p.chosen for p in parts) == pytest.approx(change, abs=1e-4)
 
 
-def test_the_step_onward_is_the_next_token_s_transition():
+def test_the_step_outgoing_is_the_next_token_s_transition():
     (explanation,) = explained(random_case(1, ["N", "V"], lengths=(3,)))
     for choice, following in pairwise(explanation.choices):
         steps = [part for part in following.parts if part.kind in ("transition", "bigram")]
-        assert choice.onward.chosen == pytest.approx(sum(part.chosen for part in steps))
+        assert choice.outgoing.chosen == pytest.approx(sum(part.chosen for part in steps))
 
 
 def test_matrices_of_huge_scores_are_scaled():

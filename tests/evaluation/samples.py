@@ -5,7 +5,8 @@ from itertools import chain
 import numpy as np
 from hypothesis import strategies as st
 
-from crftag.evaluation.labelled import Labelled, Labels
+from crftag.corpus.sentences import Sentences
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.kernels.arrays import Strings, offsets_of
 
 
@@ -17,9 +18,10 @@ def split(text):
 def labelled(gold, predicted):
     gold, predicted = split(gold), split(predicted)
     offsets = offsets_of(list(map(len, gold)))
-    labels = (Labels.of(Strings.from_texts(chain(*side))) for side in (gold, predicted))
+    labels = (LabelIds.of(Strings.from_texts(chain(*side))) for side in (gold, predicted))
     words = Strings.from_texts(f"w{token}" for token in range(offsets[-1]))
-    return Labelled(offsets, *labels, words, "file", np.arange(offsets[-1]) + 1)
+    lines = np.arange(offsets[-1]) + 1
+    return Labelled(Sentences(offsets, (), source="file", lines=lines, words=words), *labels)
 
 
 def write_columns(path, *columns, separator=" "):

@@ -106,7 +106,7 @@ def test_batches_change_nothing(strict, cuts):
     settings = Scoring(strict=strict, resamples=50, examples=20)
     whole = labelled(gold, predicted)
     bounds = list(pairwise([0, *sorted(cuts), 60]))
-    assert score([whole.cut(*each) for each in bounds], settings) == score([whole], settings)
+    assert score([whole.between(*each) for each in bounds], settings) == score([whole], settings)
     # Batches read apart also number their labels apart.
     apart = score([labelled(gold[a:b], predicted[a:b]) for a, b in bounds], settings)
     assert {**apart.to_json(), "examples": 0} == {

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import crftag
-from crftag.analysis.weights import listings
+from crftag.analysis.inspection import all_weights
 
 DATA = Path(__file__).resolve().parents[2] / "data"
 WORDS = "state: [bias, 'word[-1..1]']\n"
@@ -25,13 +25,13 @@ def result(model):
 
 
 def parameters(model):
-    return model._tagger.parameters
+    return model.tagger.parameters
 
 
 def weights(model):
     """Return {(feature name or kind, labels...): weight}."""
     labels, found = parameters(model).labels, {}
-    for kind, names, *arrays in listings(parameters(model)):
+    for kind, names, *arrays in all_weights(parameters(model)):
         for row, previous, label, value in zip(*arrays, strict=True):
             name = names[row] if kind in ("state", "transition") else kind
             pair = (labels[each] for each in (previous, label) if each >= 0)

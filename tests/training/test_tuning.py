@@ -43,7 +43,7 @@ def pairs(data):
 
 def predictions(learnt, held_out, job):
     tagger = Tagger(fit.train(stream(learnt), job))
-    labels = (tagger.labels[i] for tagged in tagger.tag(stream(held_out)) for i in tagged.labels)
+    labels = (tagger.labels[i] for _, tagged in tagger.tag(stream(held_out)) for i in tagged.labels)
     return [[next(labels) for _ in words] for words, _ in held_out]
 
 

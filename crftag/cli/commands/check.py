@@ -16,7 +16,7 @@ from crftag.display import counted, printable, table
 from crftag.errors import CorpusError
 
 if TYPE_CHECKING:
-    from crftag.analysis.label_errors import Doubt
+    from crftag.analysis.label_errors import LabelError
     from crftag.corpus.checking import CorpusCounts, Finding, Overlap
 
 _SHOWN_LABELS = 40
@@ -108,25 +108,22 @@ def _doubted(
     model_path: str,
     count: int,
     threads: int | None,
-) -> list[Doubt]:
+) -> list[LabelError]:
     """Count and tag in one pass, since a pipe can be read only once."""
-    from crftag.analysis.label_errors import doubts
-    from crftag.corpus.reading import read
-    from crftag.model import model_file
+    from crftag.analysis.label_errors import label_errors
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger(model_file.load(model_path))
-    trained = tagger.parameters.layout
-    blocks = read(paths, reading, tagger.columns, trained=trained, known=tagger.labels)
-    return doubts(tagger, (census.add(block).sentences for block in blocks), count, threads)
+    tagger = Tagger.load(model_path)
+    blocks = tagger.read(paths, reading, "required")
+    return label_errors(tagger, (census.add(block).sentences for block in blocks), count, threads)
 
 
-def _as_json(doubt: Doubt) -> dict[str, object]:
+def _as_json(doubt: LabelError) -> dict[str, object]:
     members = doubt._asdict()
     return {"file": members.pop("source"), **members}
 
 
-def _doubts(doubted: list[Doubt] | None) -> str:
+def _doubts(doubted: list[LabelError] | None) -> str:
     if not doubted:
         return "" if doubted is None else "The model agrees with every label."
     rows = [

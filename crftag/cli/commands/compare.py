@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crftag.cli import options, scoring
+from crftag.cli import options
 from crftag.cli.messages import mention_slow_kernels, print_json, say
 from crftag.cli.options import reading_options
 from crftag.corpus.layout import ReadOptions
@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 @click.argument("gold")
 @click.argument("a")
 @click.argument("b")
-@scoring.scheme
-@scoring.strict
+@options.scheme
+@options.strict
 @options.as_json
-@scoring.markdown
-@scoring.resamples(least=100)
-@scoring.seed
+@options.markdown
+@options.resamples(least=100)
+@options.seed
 @reading_options
 @options.threads
 @options.quiet
@@ -51,7 +51,7 @@ def command(
     from crftag.evaluation.comparison import compare
     from crftag.evaluation.scoring import Scoring
 
-    scoring.one_layout(json=as_json, markdown=markdown)
+    options.one_output_format(json=as_json, markdown=markdown)
     if (gold, a, b).count("-") > 1:
         raise SettingsError("only one file can be standard input", "Give the others' names.")
     settings = Scoring(scheme, strict, resamples, seed)
@@ -63,30 +63,32 @@ def command(
         print_json(comparison.to_json())
     else:
         from crftag.evaluation.reports import markdown as as_markdown
-        from crftag.evaluation.reports import text
+        from crftag.evaluation.reports import terminal
 
-        click.echo((as_markdown if markdown else text).of_comparison(comparison, (a, b)))
+        click.echo((as_markdown if markdown else terminal).of_comparison(comparison, (a, b)))
 
 
 def _streams(
     gold: str, taggers: tuple[str, str], reading: ReadOptions, threads: int | None
 ) -> list[Iterator[Labelled]]:
-    from crftag.evaluation import sources
+    from crftag.cli import predictions
 
-    if not any(map(scoring.is_model, taggers)):
-        layout, blocks = scoring.announced(sources.read_gold(gold, reading))
+    if not any(map(predictions.is_model, taggers)):
+        layout, blocks = predictions.read_gold(gold, reading)
         copies = zip(_twice(blocks), taggers, strict=True)
-        return [scoring.from_files(layout, copy, path, reading) for copy, path in copies]
+        return [predictions.from_files(layout, copy, path, reading) for copy, path in copies]
     if gold == "-" or (os.path.exists(gold) and not os.path.isfile(gold)):
         raise SettingsError(
             "each model reads the gold file in its own way, so it cannot be a pipe",
             "Save it to a file first.",
         )
+    from crftag.tagging.tagger import Tagger
+
     mention_slow_kernels()
     return [
-        scoring.from_model(scoring.load_tagger(path), gold, reading, threads)
-        if scoring.is_model(path)
-        else scoring.from_files(*scoring.announced(sources.read_gold(gold, reading)), path, reading)
+        predictions.from_model(Tagger.load(path), gold, reading, threads)
+        if predictions.is_model(path)
+        else predictions.from_files(*predictions.read_gold(gold, reading), path, reading)
         for path in taggers
     ]
 

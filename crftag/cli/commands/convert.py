@@ -10,8 +10,8 @@ import click
 
 from crftag import files
 from crftag.cli import options
-from crftag.cli.messages import say
-from crftag.cli.options import announced, reading_options
+from crftag.cli.messages import announced, say
+from crftag.cli.options import reading_options
 from crftag.corpus.layout import ReadOptions, column_of
 from crftag.display import counted
 

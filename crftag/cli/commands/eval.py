@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crftag.cli import options, scoring
-from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
+from crftag.cli import options
+from crftag.cli.messages import mention_slow_kernels, print_error, print_json, say
 from crftag.cli.options import reading_options
 from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
@@ -36,8 +36,8 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 @click.command("eval")
 @click.argument("files", nargs=-1, metavar="[FILE | GOLD PREDICTED]")
 @click.option("-m", "--model", "model_path", metavar="MODEL", help="Tag FILE with this model.")
-@scoring.scheme
-@scoring.strict
+@options.scheme
+@options.strict
 @click.option(
     "--errors",
     type=click.IntRange(min=0),
@@ -46,7 +46,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
     help="Show the first N errors in context.",
 )
 @options.as_json
-@scoring.markdown
+@options.markdown
 @click.option("--conlleval", is_flag=True, help="Print the layout of the conlleval script.")
 @click.option("--html", metavar="FILE", help="Also write a report as one web page.")
 @click.option(
@@ -55,8 +55,8 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
     callback=_threshold,
     help="Exit with status 1 if F1 (without spans, accuracy) is below X: 0.9, or 90.",
 )
-@scoring.resamples(least=0)
-@scoring.seed
+@options.resamples(least=0)
+@options.seed
 @reading_options
 @options.threads
 @options.quiet
@@ -87,7 +87,7 @@ def command(
 
     paths = files or ("-",)
     _check_usage(paths, model_path, html)
-    scoring.one_layout(json=as_json, markdown=markdown, conlleval=conlleval)
+    options.one_output_format(json=as_json, markdown=markdown, conlleval=conlleval)
     if conlleval and errors:
         raise SettingsError("conlleval's layout has no place for examples", "Drop --errors.")
     settings = Scoring(scheme, strict, 0 if conlleval and not html else resamples, seed, errors)
@@ -105,7 +105,7 @@ def command(
     if html:
         _write_page(html, scores, facts, [*paths[1:], *filter(None, [model_path]), paths[0]])
     _print(replace(scores, examples=scores.examples[:errors]), as_json, markdown, conlleval)
-    return 0 if fail_under is None else _judge(scores, fail_under)
+    return 0 if fail_under is None else _exit_status(scores, fail_under)
 
 
 def _check_usage(paths: tuple[str, ...], model_path: str | None, html: str | None) -> None:
@@ -124,13 +124,13 @@ def _check_usage(paths: tuple[str, ...], model_path: str | None, html: str | Non
 
 
 def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring) -> Scores:
-    from crftag.evaluation import sources
+    from crftag.cli import predictions
     from crftag.evaluation.scoring import score
 
     if len(paths) == 1:
-        return score(scoring.from_file(paths[0], reading), settings)
-    layout, gold = scoring.announced(sources.read_gold(paths[0], reading))
-    scores = score(scoring.from_files(layout, gold, paths[1], reading), settings)
+        return score(predictions.from_file(paths[0], reading), settings)
+    layout, gold = predictions.read_gold(paths[0], reading)
+    scores = score(predictions.from_files(layout, gold, paths[1], reading), settings)
     # A tagger fills one column of CoNLL-U and repeats the gold in the others.
     if scores.accuracy == 1 and layout.format == "conllu" and not reading.label_column:
         hint = "The two files agree throughout. If another column was tagged, give --label-column."
@@ -147,12 +147,14 @@ def _score_model(
     with_facts: bool,
 ) -> tuple[Scores, ModelFacts | None]:
     from crftag.analysis import evaluate
+    from crftag.cli import predictions
     from crftag.evaluation.scoring import score
+    from crftag.tagging.tagger import Tagger
 
-    tagger = scoring.load_tagger(model_path)
+    tagger = Tagger.load(model_path)
     mention_slow_kernels()
     calibration = evaluate.new_calibration(tagger) if with_facts else None
-    scores = score(scoring.from_model(tagger, gold, reading, threads, calibration), settings)
+    scores = score(predictions.from_model(tagger, gold, reading, threads, calibration), settings)
     return scores, None if calibration is None else evaluate.facts(tagger.parameters, calibration)
 
 
@@ -179,15 +181,15 @@ def _print(scores: Scores, as_json: bool, as_markdown: bool, as_conlleval: bool)
 
         click.echo(conlleval.of_scores(scores))
     else:
-        from crftag.evaluation.reports import text
+        from crftag.evaluation.reports import terminal
 
-        click.echo(text.of_scores(scores))
+        click.echo(terminal.of_scores(scores))
 
 
-def _judge(scores: Scores, threshold: float) -> int:
+def _exit_status(scores: Scores, threshold: float) -> int:
     # 57 / 100 and 57 in 100 must be equal, whatever their last bits.
     if scores.score >= threshold - 1e-12:
         return 0
     name = "Accuracy" if scores.f1 is None else "F1"
-    complain(f"{name} {100 * scores.score:.6g}% is under the required {100 * threshold:.6g}%.")
+    print_error(f"{name} {100 * scores.score:.6g}% is under the required {100 * threshold:.6g}%.")
     return 1

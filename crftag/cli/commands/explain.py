@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING
-
 import click
 
 from crftag.cli import options
-from crftag.cli.commands.predict import mention_typing, unconstrained
-from crftag.cli.messages import mention_slow_kernels
+from crftag.cli.messages import json_text, mention_slow_kernels, mention_typing
 from crftag.cli.options import given_column, reading_options
 from crftag.corpus.layout import ReadOptions
-
-if TYPE_CHECKING:
-    from crftag.analysis.explanation import Explanation
-    from crftag.tagging.tagger import Tagger
 
 
 @click.command("explain")
@@ -29,7 +20,7 @@ if TYPE_CHECKING:
     help="List each token's N most decisive features, and sum the rest.  [default: all]",
 )
 @click.option("--matrices", is_flag=True, help="Also print the matrices whose product is Z(X).")
-@unconstrained
+@options.unconstrained
 @given_column
 @reading_options
 @options.as_json
@@ -47,37 +38,21 @@ def command(
 
     Reads the FILEs, or standard input, as `predict` does.
     """
-    from crftag.analysis.weights import json_text
-    from crftag.cli.views import explanation as report
-    from crftag.model import model_file
+    from crftag.analysis.explanation import explain
+    from crftag.cli.views.explanation import as_data, as_text
+    from crftag.corpus.reading import sentences_of
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger(model_file.load(model_path), constrained=not unconstrained)
+    tagger = Tagger.load(model_path, constrained=not unconstrained)
     mention_slow_kernels()
     mention_typing(files)
     opening, printed = '{"sentences": [', False
-    for words, explanation in _explained(tagger, files or ("-",), reading, matrices):
+    for explanation in explain(tagger, sentences_of(tagger.read(files or "-", reading)), matrices):
         if as_json:
-            text = json_text(report.as_data(words, explanation))
+            text = json_text(as_data(explanation), controls_only=True)
             click.echo((", " if printed else opening) + text, nl=False)
         else:
-            click.echo("\n" * printed + report.as_text(words, explanation, top))
+            click.echo("\n" * printed + as_text(explanation, top))
         printed = True
     if as_json:
         click.echo("]}" if printed else opening + "]}")
-
-
-def _explained(
-    tagger: Tagger, paths: Sequence[str], reading: ReadOptions, matrices: bool
-) -> Iterator[tuple[list[str], Explanation]]:
-    from crftag.analysis.explanation import explain
-    from crftag.features.extraction import Extractor
-    from crftag.prediction.stream import read_features
-
-    listing = Extractor(tagger.template)
-    for block, summed in read_features(tagger, tagger.extractor(), paths, reading):
-        sentences = block.sentences
-        words = ["_"] * sentences.tokens if sentences.words is None else sentences.words.to_texts()
-        parts = (words[start:end] for start, end in pairwise(sentences.offsets))
-        explanations = explain(tagger, sentences, listing.extract(sentences), matrices, summed)
-        yield from zip(parts, explanations, strict=True)

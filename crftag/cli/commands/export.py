@@ -7,7 +7,7 @@ import sys
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import say
+from crftag.cli.messages import say, write_all
 from crftag.errors import ModelError, SettingsError
 
 
@@ -16,7 +16,7 @@ from crftag.errors import ModelError, SettingsError
 @click.option(
     "--to", "tool", type=click.Choice(["crfsuite"]), required=True, help="The tool to write for."
 )
-@click.option("-o", "--output", metavar="FILE", help="Write here.  [default: standard output]")
+@options.output
 @options.quiet
 def command(model_path: str, tool: str, output: str | None) -> None:
     """Write a model for CRFsuite, which then tags as `crftag predict --unconstrained` does.
@@ -28,7 +28,6 @@ def command(model_path: str, tool: str, output: str | None) -> None:
     from crftag.model import model_file
     from crftag.model.foreign import exchange
 
-    output = None if output == "-" else output
     if output is not None:
         check_replaceable(output, "model", "-o", [model_path])
     elif sys.stdout.isatty():
@@ -39,9 +38,7 @@ def command(model_path: str, tool: str, output: str | None) -> None:
     except ModelError as error:
         raise ModelError(error.problem, error.remedy, model_path) from None
     if output is None:
-        rest = memoryview(data)
-        while rest:  # Under `python -u` the stream is raw, and may take only a part.
-            rest = rest[sys.stdout.buffer.write(rest) :]
+        write_all([data], sys.stdout.buffer)
     else:
         with replacing(output) as file:
             file.write(data)

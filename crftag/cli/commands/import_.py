@@ -24,7 +24,7 @@ from crftag.errors import SettingsError
 @options.quiet
 def command(file: str, model_path: str, encoding: str | None) -> None:
     """Convert FILE: a text model of CRF++, a model of Wapiti, or a binary model of CRFsuite."""
-    from crftag.analysis.weights import summary
+    from crftag.analysis.inspection import summary
     from crftag.cli.overwriting import check_replaceable
     from crftag.model import model_file
     from crftag.model.foreign import exchange

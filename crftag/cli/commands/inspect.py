@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import say
+from crftag.cli.messages import json_text, say
 from crftag.display import quoted
 from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
-    from crftag.analysis.weights import Listing
+    from crftag.analysis.inspection import WeightList
     from crftag.model.parameters import Parameters
 
 TOP = 10
@@ -54,7 +54,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Show a model's settings, template, size, transitions and strongest features."""
-    from crftag.analysis import weights
+    from crftag.analysis import inspection
     from crftag.cli.views.model import as_data, as_text, weight_table
     from crftag.model import model_file
 
@@ -63,12 +63,14 @@ def command(
     model = model_file.load(model_path)
     chosen = [_label_number(model, label) for label in dict.fromkeys(labels)]
     if tsv:
-        sys.stdout.buffer.writelines(weights.as_tsv(_weights(model, pattern, chosen), model.labels))
+        sys.stdout.buffer.writelines(
+            inspection.as_tsv(_weights(model, pattern, chosen), model.labels)
+        )
     elif as_json:
-        report = weights.json_text(as_data(model, chosen, top or TOP))
+        report = json_text(as_data(model, chosen, top or TOP), controls_only=True)
         sys.stdout.buffer.write(report.removesuffix("}").encode() + b', "weights": ')
         sys.stdout.buffer.writelines(
-            weights.as_json(_weights(model, pattern, chosen), model.labels)
+            inspection.as_json(_weights(model, pattern, chosen), model.labels)
         )
         sys.stdout.buffer.write(b"}\n")
     elif pattern is None:
@@ -90,13 +92,13 @@ def _label_number(model: Parameters, label: str) -> int:
     return model.labels.index(label)
 
 
-def _weights(model: Parameters, pattern: str | None, labels: list[int]) -> list[Listing]:
-    from crftag.analysis.weights import listings
+def _weights(model: Parameters, pattern: str | None, labels: list[int]) -> list[WeightList]:
+    from crftag.analysis.inspection import all_weights
 
-    found = listings(model)
+    found = all_weights(model)
     if pattern is not None:
-        found = [listing.named(_matcher(pattern)) for listing in found]
-    return [listing.about(labels) for listing in found] if labels else found
+        found = [listed.matching(_matcher(pattern)) for listed in found]
+    return [listed.with_labels(labels) for listed in found] if labels else found
 
 
 def _matcher(pattern: str) -> Callable[[str], object]:

@@ -3,28 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
-from typing import BinaryIO
 
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import mention_slow_kernels, say
+from crftag.cli.messages import mention_slow_kernels, mention_typing, write_all
 from crftag.cli.options import given_column, reading_options, scheduler_option
 from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
-
-unconstrained = click.option(
-    "--unconstrained",
-    is_flag=True,
-    help="Allow any sequence of the labels that the model learnt, even ill-formed spans.",
-)
 
 
 @click.command("predict")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @options.model
-@click.option("-o", "--output", metavar="FILE", help="Write here.  [default: standard output]")
+@options.output
 @click.option(
     "--output-dir",
     metavar="DIR",
@@ -48,7 +40,7 @@ unconstrained = click.option(
     default="viterbi",
     help="Choose the most probable path, or the most probable labels.  [default: viterbi]",
 )
-@unconstrained
+@options.unconstrained
 @given_column
 @click.option(
     "--least-confident",
@@ -78,13 +70,12 @@ def command(
 ) -> int:
     """Tag the sentences in the FILEs, or on standard input."""
     from crftag.files import check_output, replacing
-    from crftag.model import model_file
     from crftag.prediction import stream
     from crftag.prediction.writer import Writer
     from crftag.tagging.decoder import DecodeOptions
     from crftag.tagging.tagger import Tagger
 
-    paths, output = files or ("-",), None if output == "-" else output
+    paths = files or ("-",)
     if output_format == "slash" and (confidence or marginals or nbest):
         raise SettingsError(
             "word/TAG lines have no place for probabilities", "Give --output-format jsonl."
@@ -96,45 +87,29 @@ def command(
         raise SettingsError(f"{other} gives one output, and --output-dir many", "Leave one out.")
     if output is not None:
         check_output(output, [model_path, *paths])
-    tagger = Tagger(model_file.load(model_path), constrained=not unconstrained)
+    tagger = Tagger.load(model_path, constrained=not unconstrained)
     mention_slow_kernels()
     mention_typing(files)
 
-    request = DecodeOptions(decode == "posterior", False, confidence, marginals, nbest or 0)
+    decoding = DecodeOptions(decode == "posterior", False, confidence, marginals, nbest or 0)
     if output_dir is not None:
         from crftag.cli.output_folder import tag_into
         from crftag.prediction.folder import PredictOptions
 
-        manner = PredictOptions(reading, output_format or "same", request, not unconstrained)
-        return tag_into(output_dir, paths, model_path, tagger, manner, scheduler, threads)
-    writer = Writer(tagger, output_format or "same", request)
+        settings = PredictOptions(reading, output_format or "same", decoding, not unconstrained)
+        return tag_into(output_dir, paths, model_path, tagger, settings, scheduler, threads)
+    writer = Writer(tagger, output_format or "same", decoding)
     if output is None and sys.stdout.isatty():
         from crftag.cli.views.spans import TerminalWriter
 
-        writer = TerminalWriter(tagger, output_format, request)
+        writer = TerminalWriter(tagger, output_format, decoding)
     if least_confident:
         texts = stream.least_confident(least_confident, tagger, paths, reading, writer, threads)
     else:
         texts = stream.predict(tagger, paths, reading, writer, threads)
     if output is None:
-        _send(texts, sys.stdout.buffer)
+        write_all(texts, sys.stdout.buffer)
     else:
         with replacing(output) as file:
-            _send(texts, file)
+            write_all(texts, file)
     return 0
-
-
-def mention_typing(files: Sequence[str]) -> None:
-    """Someone who forgot to name a file would otherwise think that the command hangs."""
-    if not files and sys.stdin is not None and sys.stdin.isatty():
-        say("Reading what you type, since no FILE was named. End with Ctrl-D.")
-
-
-def _send(texts: Iterable[bytes], file: BinaryIO) -> None:
-    """Flush each block, since whoever feeds the input may be waiting for it."""
-    for text in texts:
-        # Under `python -u` the stream is raw, and may take only a part.
-        rest = memoryview(text)
-        while rest:
-            rest = rest[file.write(rest) :]
-        file.flush()

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import complain, mention_slow_kernels, print_json, say
+from crftag.cli.messages import mention_slow_kernels, print_error, print_json, say
 from crftag.cli.options import reading_options, scheduler_option
 from crftag.cli.training_options import check_paths, described, template_for, training_options
 from crftag.corpus.layout import ReadOptions
@@ -106,7 +106,7 @@ def command(
     if model.scheme == "none":
         _mention_odd_labels(model.labels)
     if interrupted:
-        complain(
+        print_error(
             f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
             f"{model_path} alone. To go on, add --init {partial_path}."
         )

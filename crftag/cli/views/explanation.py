@@ -11,7 +11,8 @@ from crftag.cli.views.model import panels
 from crftag.display import counted, printable, table
 
 
-def as_data(words: Sequence[str], explanation: Explanation) -> dict[str, Any]:
+def as_data(explanation: Explanation) -> dict[str, Any]:
+    words = explanation.words
     data = {
         "tokens": list(map(_choice_data, words, explanation.choices)),
         "score": explanation.score,
@@ -41,11 +42,12 @@ def _choice_data(word: str, choice: Choice) -> dict[str, Any]:
         "runner_up_probability": choice.runner_up_probability,
         "score": math.fsum(part.chosen for part in choice.parts),
         "parts": list(map(part_data, choice.parts)),
-        "next": None if choice.onward is None else part_data(choice.onward),
+        "next": None if choice.outgoing is None else part_data(choice.outgoing),
     }
 
 
-def as_text(words: Sequence[str], explanation: Explanation, top: int | None) -> str:
+def as_text(explanation: Explanation, top: int | None) -> str:
+    words = explanation.words
     pairs = list(zip(words, explanation.choices, strict=True))
     sections = [printable(" ".join(f"{word}/{choice.reported}" for word, choice in pairs))]
     sections += [_choice_text(number, *pair, top) for number, pair in enumerate(pairs, 1)]
@@ -67,9 +69,9 @@ def as_text(words: Sequence[str], explanation: Explanation, top: int | None) -> 
 def _choice_text(number: int, word: str, choice: Choice, top: int | None) -> str:
     features = [part for part in choice.parts if part.kind in ("state", "transition")]
     steps = [part for part in choice.parts if part.kind not in ("state", "transition")]
-    weighty = [part for part in features if part.chosen or part.runner_up]
-    weighty.sort(key=lambda part: -abs(part.chosen - part.runner_up))
-    shown, rest = weighty[:top], weighty[len(weighty[:top]) :]
+    weighted = [part for part in features if part.chosen or part.runner_up]
+    weighted.sort(key=lambda part: -abs(part.chosen - part.runner_up))
+    shown, rest = weighted[:top], weighted[len(weighted[:top]) :]
     rows = [
         [choice.label, choice.runner_up or "", ""],
         [f"{choice.probability:.4f}", f"{choice.runner_up_probability:.4f}", "probability"],
@@ -78,13 +80,13 @@ def _choice_text(number: int, word: str, choice: Choice, top: int | None) -> str
         *(_row([part], _title(part)) for part in steps),
         _row(choice.parts, "total"),
     ]
-    if choice.onward is not None:
-        rows.append(_row([choice.onward], f"then to {choice.onward.name} (in the next total)"))
+    if choice.outgoing is not None:
+        rows.append(_row([choice.outgoing], f"then to {choice.outgoing.name} (in the next total)"))
     if choice.runner_up is None:
         rows = [[chosen, "", title] for chosen, _, title in rows]
     heading = f"{number}  {word}  {choice.reported}"
-    if idle := len(features) - len(weighty):
-        heading += f"  ({counted(idle, 'feature')} with no weight for either label)"
+    if unweighted := len(features) - len(weighted):
+        heading += f"  ({counted(unweighted, 'feature')} with no weight for either label)"
     body = table([["  " + row[0], *row[1:]] for row in rows], ">><")
     return f"{printable(heading)}\n{body}"
 

@@ -10,8 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from crftag.analysis import weights as evidence
-from crftag.analysis.weights import NONE, Listing, summary, transitions
+from crftag.analysis.inspection import (
+    NONE,
+    TopFeatures,
+    WeightList,
+    chain_weights,
+    strongest,
+    summary,
+    transitions,
+)
 from crftag.display import counted, printable, table, width
 from crftag.labels import schemes
 from crftag.model.parameters import Parameters
@@ -23,18 +30,18 @@ def as_data(model: Parameters, labels: Sequence[int], top: int) -> dict[str, Any
     def listed(features: list[tuple[str, float]]) -> list[dict[str, Any]]:
         return [{"feature": name, "weight": weight} for name, weight in features]
 
-    strongest = {
-        label: {"for": listed(found.supporting), "against": listed(found.opposing)}
-        for label, found in _evidence(model, labels, top)
+    evidence = {
+        label: {"for": listed(found.positive), "against": listed(found.negative)}
+        for label, found in _top_features(model, labels, top)
     }
-    return {**summary(model), "transitions": transitions(model), "evidence": strongest}
+    return {**summary(model), "transitions": transitions(model), "evidence": evidence}
 
 
 def as_text(model: Parameters, path: str, labels: Sequence[int], top: int) -> str:
     """Return the whole report, or for some labels only the weights."""
     sections = [] if labels else list(_description(model, path))
     sections.append(_transitions(model, labels, top))
-    for label, found in _evidence(model, labels, top):
+    for label, found in _top_features(model, labels, top):
         sides = ([[f"{weight:+.3f}", name] for name, weight in side] for side in found)
         rows = [[*left, *right] for left, right in zip_longest(*sides, fillvalue=["", ""])]
         lines = table([["for", "", "against", ""], *rows], "><><") if rows else "(no features)"
@@ -42,11 +49,11 @@ def as_text(model: Parameters, path: str, labels: Sequence[int], top: int) -> st
     return "\n\n".join(sections)
 
 
-def weight_table(listings: Sequence[Listing], labels: Sequence[str], top: int | None) -> str:
+def weight_table(lists: Sequence[WeightList], labels: Sequence[str], top: int | None) -> str:
     """Return the `top` largest weights, whatever their sign, or nothing if there are none."""
     found = []
-    for listing in listings:
-        kind, names, *columns = listing.take(np.argsort(-abs(listing.values), kind="stable")[:top])
+    for listed in lists:
+        kind, names, *columns = listed.take(np.argsort(-abs(listed.values), kind="stable")[:top])
         for row, previous, label, value in zip(*map(np.asarray, columns), strict=True):
             before = "(start)" if kind == "start" else "" if previous == NONE else labels[previous]
             steps = [before, labels[label], "(end)" if kind == "end" else ""]
@@ -73,10 +80,10 @@ def panels(rows: list[list[str]]) -> str:
     )
 
 
-def _evidence(
+def _top_features(
     model: Parameters, labels: Sequence[int], top: int
-) -> list[tuple[str, evidence.Evidence]]:
-    found = list(evidence.strongest(model, top).items())
+) -> list[tuple[str, TopFeatures]]:
+    found = list(strongest(model, top).items())
     return [
         found[label] for label in labels or _in_reading_order(model.labels, model.learnt_scheme)
     ]
@@ -107,11 +114,11 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         ["size", ", ".join(sizes)],
         ["labels", f"{len(model.corpus_labels):,}: {' '.join(names)}"],
         ["scheme", model.scheme + learnt],
-        ["switches", _spelt(facts["switches"])],
+        ["switches", _formatted(facts["switches"])],
     ]
     yield _section(f"Model {path}", table(rows, "<<"))
     rows = [
-        [str(name), _spelt(value)]
+        [str(name), _formatted(value)]
         for key, entry in training.items()
         if key != "curve"
         for name, value in (entry.items() if isinstance(entry, Mapping) else [(key, entry)])
@@ -125,9 +132,9 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         yield _section(f"Template ({template['dialect']})", "\n".join(map(printable, lines)))
 
 
-def _spelt(value: object) -> str:
+def _formatted(value: object) -> str:
     if isinstance(value, Mapping):
-        return ", ".join(f"{key} {_spelt(entry)}" for key, entry in value.items())
+        return ", ".join(f"{key} {_formatted(entry)}" for key, entry in value.items())
     if isinstance(value, bool) or value is None:
         return {True: "on", False: "off", None: "-"}[value]
     return f"{value:.8g}" if isinstance(value, float) else str(value)
@@ -136,7 +143,7 @@ def _spelt(value: object) -> str:
 def _transitions(model: Parameters, labels: Sequence[int], top: int) -> str:
     names, parts, count = model.labels, model.weights.parts, len(model.labels)
     if count > MOST_MATRIX_LABELS:
-        chain = [found.about(labels) if labels else found for found in evidence.chain(model)]
+        chain = [found.with_labels(labels) if labels else found for found in chain_weights(model)]
         title = "Strongest transitions (--tsv lists them all)"
         return _section(title, weight_table(chain, names, 3 * top) or "(none)")
 

@@ -12,7 +12,7 @@ import time
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
-from crftag.cli.messages import complain, is_quiet, say
+from crftag.cli.messages import is_quiet, print_error, say
 from crftag.display import counted
 from crftag.errors import OutputError
 from crftag.files import in_place
@@ -102,7 +102,7 @@ class Monitor(ExitStack):
                 model_file.save(event.snapshot(), self._partial_path)
                 self._saved = True
             except OutputError as error:
-                complain(f"{error} Training goes on.")
+                print_error(f"{error} Training goes on.")
             self._saved_at = time.monotonic()
 
     def discard_checkpoint(self) -> None:
@@ -119,7 +119,7 @@ class Monitor(ExitStack):
         try:
             print(line, file=self._log, flush=True)
         except OSError as error:
-            complain(f"{self._log_path}: cannot write: {error.strerror}. Training goes on.")
+            print_error(f"{self._log_path}: cannot write: {error.strerror}. Training goes on.")
             self._log = None
 
     def _open_log(self, path: str) -> TextIO:

@@ -18,7 +18,7 @@ _COLOURS = ("cyan", "green", "magenta", "yellow", "blue", "red")
 _RUNS = re.compile(r"[^\t\r\n]+|\r(?!\n)")
 
 
-def harmless(text: bytes) -> bytes:
+def escape_controls(text: bytes) -> bytes:
     """Return output in which only tabs and line ends can act on a terminal."""
     decoded = text.decode(errors="surrogateescape")
     return _RUNS.sub(lambda run: printable(run[0]), decoded).encode()
@@ -27,22 +27,22 @@ def harmless(text: bytes) -> bytes:
 class TerminalWriter(Writer):
     """Escapes control characters. If no format was chosen, it marks spans in running text."""
 
-    def __init__(self, tagger: Tagger, output_format: str | None, request: DecodeOptions) -> None:
-        super().__init__(tagger, output_format or "same", request)
-        self._marks = output_format is None and not (request.marginals or request.nbest)
+    def __init__(self, tagger: Tagger, output_format: str | None, decoding: DecodeOptions) -> None:
+        super().__init__(tagger, output_format or "same", decoding)
+        self._marks = output_format is None and not (decoding.marginals or decoding.nbest)
         self._coloured = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        self.request = self.request._replace(spans=True)
+        self.decoding = self.decoding._replace(spans=True)
 
     def write(self, block: Block, decoded: Decoded) -> bytes:
         if self._marking(block, decoded):
             return b"".join(self._marked(block, decoded))
-        return harmless(super().write(block, decoded))
+        return escape_controls(super().write(block, decoded))
 
     def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
         if self._marking(block, decoded):
             lines = self._marked(block, decoded)
             return [lines[at] for at in which]
-        return list(map(harmless, super().write_each(block, decoded, which)))
+        return list(map(escape_controls, super().write_each(block, decoded, which)))
 
     def _marking(self, block: Block, decoded: Decoded) -> bool:
         # Spans without types are words, which their own writer shows better.

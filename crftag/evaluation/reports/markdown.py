@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from crftag.display import printable
-from crftag.evaluation.reports import quoting, tables
+from crftag.evaluation.reports import examples, tables
 from crftag.evaluation.scores import Scores
 
 if TYPE_CHECKING:
@@ -19,15 +19,15 @@ _ACTIVE = re.compile(r"[\\`*_\[\]|~$:@#]|(?<=www)\.", re.IGNORECASE)
 def of_scores(scores: Scores) -> str:
     rows = [
         [
-            quoting.place(example),
+            examples.place(example),
             tables.kind_name(example.kind),
-            quoting.marked(example, example.gold),
-            quoting.marked(example, example.predicted),
+            examples.marked(example, example.gold),
+            examples.marked(example, example.predicted),
         ]
         for example in scores.examples
     ]
-    examples = tables.Table("Examples", ["place", "error", "gold", "predicted"], rows, "<<<<")
-    return _under(tables.headline(scores), scores, [*tables.of_scores(scores), examples])
+    errors = tables.Table("Examples", ["place", "error", "gold", "predicted"], rows, "<<<<")
+    return _under(tables.headline(scores), scores, [*tables.of_scores(scores), errors])
 
 
 def of_comparison(comparison: Comparison, names: tuple[str, str]) -> str:

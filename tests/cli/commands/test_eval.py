@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from crftag.cli import scoring
+from crftag.cli import options
 from crftag.cli.main import run
 from crftag.labels import schemes
 from tests.evaluation.samples import noisy, write_columns, write_scored
@@ -60,7 +60,7 @@ def test_cases_that_trip_scorers(evaluate, tmp_path, gold, predicted, flags, exp
 
 
 def test_the_flag_offers_every_scheme():
-    assert scoring.SCHEMES == schemes.SCHEMES
+    assert options.SCHEMES == schemes.SCHEMES
 
 
 def test_the_table_leads_with_the_score_and_its_settings(evaluate, scored):

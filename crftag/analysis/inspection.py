@@ -5,7 +5,6 @@ Names are bytes, and need not be UTF-8. Here a byte that is not stands as Python
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -18,16 +17,20 @@ from crftag.kernels.arrays import Array, Floats, Strings
 from crftag.model.parameters import Parameters, state_weights
 
 NONE = -1  # in place of a label
+FIELDS = ("kind", "feature", "previous", "label", "weight")
+_AT_ONCE = 1 << 16
+_SPECIAL = re.compile('[\\\\"\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]')
+_NAMED = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
 
 
-class Evidence(NamedTuple):
+class TopFeatures(NamedTuple):
     """Names and weights of state features, the strongest first."""
 
-    supporting: list[tuple[str, float]]
-    opposing: list[tuple[str, float]]
+    positive: list[tuple[str, float]]
+    negative: list[tuple[str, float]]
 
 
-class Listing(NamedTuple):
+class WeightList(NamedTuple):
     """Weights of one kind: `state`, `transition`, `bigram`, `start` or `end`.
 
     Weight n is `values[n]`, for feature `names[rows[n]]` and labels `previous[n]` and `labels[n]`.
@@ -41,14 +44,14 @@ class Listing(NamedTuple):
     labels: Array
     values: Floats
 
-    def take(self, which: Array | slice) -> Listing:
+    def take(self, which: Array | slice) -> WeightList:
         arrays = self.rows[which], self.previous[which], self.labels[which], self.values[which]
-        return Listing(self.kind, self.names, *arrays)
+        return WeightList(self.kind, self.names, *arrays)
 
-    def named(self, matches: Callable[[str], object]) -> Listing:
+    def matching(self, matches: Callable[[str], object]) -> WeightList:
         return self.take(np.array([bool(matches(name)) for name in self.names], bool)[self.rows])
 
-    def about(self, labels: Sequence[int]) -> Listing:
+    def with_labels(self, labels: Sequence[int]) -> WeightList:
         return self.take(np.isin(self.labels, labels) | np.isin(self.previous, labels))
 
 
@@ -56,13 +59,13 @@ def texts_of(names: Strings) -> list[str]:
     return [name.decode("utf-8", "surrogateescape") for name in names.to_bytes()]
 
 
-def listings(model: Parameters) -> list[Listing]:
+def all_weights(model: Parameters) -> list[WeightList]:
     """Return every weight that is not zero."""
     names, tables = texts_of(model.transition_index.names()), model.weights.parts.transitions
-    return [*chain(model), _listed("transition", names, tables), _states(model)]
+    return [*chain_weights(model), _listed("transition", names, tables), _states(model)]
 
 
-def chain(model: Parameters) -> list[Listing]:
+def chain_weights(model: Parameters) -> list[WeightList]:
     """Return the weights that do not depend on the input."""
     parts = model.weights.parts
     return [
@@ -72,15 +75,15 @@ def chain(model: Parameters) -> list[Listing]:
     ]
 
 
-def _listed(kind: str, names: list[str], tables: Floats) -> Listing:
+def _listed(kind: str, names: list[str], tables: Floats) -> WeightList:
     rows, previous, labels = np.nonzero(tables)
     values = tables[rows, previous, labels]
     if kind in ("start", "end"):
         previous = np.full_like(labels, NONE)
-    return Listing(kind, names, rows, previous, labels, values)
+    return WeightList(kind, names, rows, previous, labels, values)
 
 
-def _states(model: Parameters) -> Listing:
+def _states(model: Parameters) -> WeightList:
     names, vectors = texts_of(model.state_index.names()), model.weights.parts.vectors
     rows, labels, values = state_weights(model.weights)
     if model.template is not None and len(vectors):
@@ -88,10 +91,10 @@ def _states(model: Parameters) -> Listing:
         rows, labels = np.append(rows, len(names) + dimensions), np.append(labels, vector_labels)
         values = np.append(values, vectors[dimensions, vector_labels])
         names += model.template.vector_names
-    return Listing("state", names, rows, np.broadcast_to(NONE, len(rows)), labels, values)
+    return WeightList("state", names, rows, np.broadcast_to(NONE, len(rows)), labels, values)
 
 
-def strongest(model: Parameters, top: int = 10) -> dict[str, Evidence]:
+def strongest(model: Parameters, top: int = 10) -> dict[str, TopFeatures]:
     """Return for each learnt label its `top` largest positive and negative state weights."""
     states = _states(model)
     order = np.argsort(states.labels.astype(np.uint16), kind="stable")
@@ -107,7 +110,7 @@ def strongest(model: Parameters, top: int = 10) -> dict[str, Evidence]:
         ]
 
     return {
-        label: Evidence(leading(places, 1), leading(places, -1))
+        label: TopFeatures(leading(places, 1), leading(places, -1))
         for label, places in zip(model.labels, np.split(order, bounds[:-1]), strict=True)
     }
 
@@ -154,32 +157,19 @@ def transitions(model: Parameters) -> dict[str, Any]:
     }
 
 
-FIELDS = ("kind", "feature", "previous", "label", "weight")
-_AT_ONCE = 1 << 16
-_CONTROLS = "\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
-_SPECIAL = re.compile(rf'[\\"{_CONTROLS}]')
-_NAMED = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
-
-
-def json_text(value: object) -> str:
-    """Return JSON on one line, to be a piece of a larger object. A terminal acts on none of it."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    return re.sub(f"[{_CONTROLS}]", lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
-def as_tsv(listings: Iterable[Listing], labels: Sequence[str]) -> Iterator[bytes]:
+def as_tsv(lists: Iterable[WeightList], labels: Sequence[str]) -> Iterator[bytes]:
     r"""Yield a header and a line for each weight. Escapes are \\, \t, \n, \r and a byte's \xHH."""
     yield "\t".join(FIELDS).encode() + b"\n"
-    for kind, name, previous, label, value in _columns(listings, labels, _tsv_cells):
+    for kind, name, previous, label, value in _columns(lists, labels, _tsv_cells):
         yield kernels.render.concatenated(
             [kind + b"\t", name, b"\t", previous, b"\t", label, b"\t", value, b"\n"]
         ).data
 
 
-def as_json(listings: Iterable[Listing], labels: Sequence[str]) -> Iterator[bytes]:
+def as_json(lists: Iterable[WeightList], labels: Sequence[str]) -> Iterator[bytes]:
     """Yield a JSON list with an object for each weight."""
     yield b"["
-    for number, cells in enumerate(_columns(listings, labels, _json_cells)):
+    for number, cells in enumerate(_columns(lists, labels, _json_cells)):
         kind, name, previous, label, value = cells
         row: list[Strings | bytes] = [b', {"kind": "' + kind + b'", "feature": ', name]
         row += [b', "previous": ', previous, b', "label": ', label, b', "weight": ', value, b"}"]
@@ -188,13 +178,13 @@ def as_json(listings: Iterable[Listing], labels: Sequence[str]) -> Iterator[byte
 
 
 def _columns(
-    listings: Iterable[Listing], labels: Sequence[str], cells: Callable[[Sequence[str]], Strings]
+    lists: Iterable[WeightList], labels: Sequence[str], cells: Callable[[Sequence[str]], Strings]
 ) -> Iterator[tuple[bytes, Strings, Strings, Strings, Strings]]:
     label_cells = cells([*labels, ""])  # the last is for no label, whose number is −1
-    for listing in listings:
-        names = cells(listing.names)
-        for start in range(0, len(listing.values), _AT_ONCE):
-            piece = listing.take(slice(start, start + _AT_ONCE))
+    for listed in lists:
+        names = cells(listed.names)
+        for start in range(0, len(listed.values), _AT_ONCE):
+            piece = listed.take(slice(start, start + _AT_ONCE))
             yield (
                 piece.kind.encode(),
                 names.take(piece.rows),

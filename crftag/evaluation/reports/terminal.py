@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from crftag import display
-from crftag.evaluation.reports import quoting, tables
+from crftag.evaluation.reports import examples, tables
 from crftag.evaluation.scores import Example, Scores
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def _table(table: tables.Table) -> str:
 
 def _example(example: Example) -> str:
     lines = [
-        quoting.heading(example),
-        f"  gold       {quoting.marked(example, example.gold)}",
-        f"  predicted  {quoting.marked(example, example.predicted)}",
+        examples.heading(example),
+        f"  gold       {examples.marked(example, example.gold)}",
+        f"  predicted  {examples.marked(example, example.predicted)}",
     ]
     return "\n".join(map(display.printable, lines))
