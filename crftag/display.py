@@ -1,4 +1,4 @@
-"""Users' text made safe and measurable for a terminal."""
+"""Escaping, quoting and aligning users' text for a terminal."""
 
 from __future__ import annotations
 

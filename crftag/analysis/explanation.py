@@ -214,7 +214,7 @@ def _active(keys: Keys, index: FeatureIndex, token: int) -> tuple[list[str], Arr
     """Return the names, rows (−1 if unknown) and values of a token's features."""
     at = np.arange(*keys.offsets[token : token + 2])
     values = np.ones(len(at)) if keys.values is None else keys.values[at].astype(float)
-    return texts_of(keys.spell(at)), index.find(keys.keys[at]), values
+    return texts_of(keys.names_at(at)), index.find(keys.keys[at]), values
 
 
 def _part(kind: str, name: str, amounts: Array) -> Part:

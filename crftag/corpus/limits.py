@@ -1,4 +1,4 @@
-"""Bounds on what is read, far above real use, so that a wrong file is refused and not swallowed."""
+"""Limits on input, far above real use, so that a wrong file is refused before memory fills."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """From sentences to feature keys, with no Python object for each token.
 
-Each column's cells are hashed and numbered. Field operations run once for each new number, and
-their values join a pool of pieces. One kernel then combines the pieces' hashes into keys.
+Each column's values are hashed. Field operations run once for each distinct value, and their
+results are added to a pool of strings, called pieces. One kernel combines their hashes into keys.
 """
 
 from __future__ import annotations
@@ -17,12 +17,12 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError, LimitError
-from crftag.features.growing import Growing
+from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import Keys, KeyTable, keys_of
-from crftag.features.operations.context import Context, Kinds, Reader
+from crftag.features.operations.context import ContextFunction, FieldReader, TokenValues
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.resources import vectors_of
-from crftag.features.operations.values import Values, decode, spell_bytes, spell_text
+from crftag.features.operations.values import Values, decode, encode_bytes, encode_text
 from crftag.features.plan import FieldGroup, Plan, Pool, Program
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, offsets_of
@@ -37,7 +37,7 @@ _PLANS: WeakKeyDictionary[Template, Plan] = WeakKeyDictionary()
 class Extracted(NamedTuple):
     """offsets: (S + 1) sentence boundaries. vectors: (T, D), as in `Template.vector_names`.
 
-    sums: from a `SummingExtractor`, the scores of the features that it left out of `state`.
+    sums: in tagging, the cached scores of the features that are left out of `state`.
     """
 
     offsets: Offsets
@@ -62,11 +62,13 @@ class Extractor:
 
     def reset(self) -> None:
         """Forget the preceding text, as at the start of a document. The cache stays warm."""
-        self._contexts: dict[str, Context] = {}
+        self._contexts: dict[str, ContextFunction] = {}
 
     def _clear_cache(self) -> None:
         self._pool = Pool(self._plan.constants)
-        self._caches = [(KeyTable(), Growing(np.zeros(0, np.int32))) for _ in self._plan.sources]
+        self._caches = [
+            (KeyTable(), GrowableArray(np.zeros(0, np.int32))) for _ in self._plan.sources
+        ]
 
     def extract(self, sentences: Sentences) -> Extracted:
         if self.template.dialect == "attributes":
@@ -103,24 +105,26 @@ class Extractor:
             self._vectors(tokens) if self._plan.dense else None,
         )
 
-    def _fill(self, number: int, sentences: Sentences, read: Reader, out: Ids) -> None:
+    def _fill(self, number: int, sentences: Sentences, read: FieldReader, out: Ids) -> None:
         """Set each token's first cell for one source, computing the fields of new values."""
         source, (table, firsts) = self._plan.sources[number], self._caches[number]
-        kinds = self._kinds(source, sentences, read)
-        rows, new = table.add(kinds.keys)
+        token_values = self._token_values(source, sentences, read)
+        rows, new = table.add(token_values.keys)
         if len(new):
             try:
-                fields = _apply(source, kinds.values(new))
+                fields = _apply(source, token_values.values(new))
             except CorpusError:
-                raise _first_error(source, kinds.values, new, sentences) from None
+                raise _first_error(source, token_values.values, new, sentences) from None
             firsts.extend(self._store(fields, len(new)))
         firsts.view.take(rows, out=out, mode="clip")
 
-    def _kinds(self, source: FieldGroup, sentences: Sentences, read: Reader) -> Kinds:
+    def _token_values(
+        self, source: FieldGroup, sentences: Sentences, read: FieldReader
+    ) -> TokenValues:
         origin = source.origin
         if isinstance(origin, int):
             column, as_text = sentences.columns[origin], self.template.normalize
-            return Kinds(keys_of(column), lambda at: Values(decode(column.take(at), as_text)))
+            return TokenValues(keys_of(column), lambda at: Values(decode(column.take(at), as_text)))
         if origin.name not in self._contexts:
             make = OPERATIONS[origin.op].context
             assert make is not None
@@ -128,7 +132,7 @@ class Extractor:
         return self._contexts[origin.name](sentences, read)
 
     def _store(self, fields: list[Values], count: int) -> Offsets:
-        """Pool the fields of some new tokens, and return the first cell of each token."""
+        """Add the fields of new tokens to the pool, and return the first cell of each token."""
         items = list(chain.from_iterable(values.items for values in fields))
         numbers = None
         if any(values.numbers is not None for values in fields):
@@ -138,8 +142,8 @@ class Extractor:
                     for each in fields
                 ]
             )
-        spell = spell_text if self.template.normalize else spell_bytes
-        first = self._pool.add_pieces(spell(items), numbers)
+        encode = encode_text if self.template.normalize else encode_bytes
+        first = self._pool.add_pieces(encode(items), numbers)
         counts = np.ones((len(fields), count), np.int64)
         for row, values in zip(counts, fields, strict=True):
             if values.counts is not None:
@@ -211,7 +215,7 @@ def _apply(source: FieldGroup, values: Values) -> list[Values]:
 def _first_error(
     source: FieldGroup, values: Callable[[Offsets], Values], tokens: Offsets, sentences: Sentences
 ) -> CorpusError:
-    """Find, one token at a time, the line that an operation on all of them refused."""
+    """Repeat a failed operation one token at a time, to find the line of the error."""
     for token in tokens.tolist():
         try:
             _apply(source, values(np.array([token])))

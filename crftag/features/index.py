@@ -10,7 +10,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.errors import ModelError, SettingsError
-from crftag.features.growing import Growing
+from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import MAX_KEYS, Keys, KeyTable, keys_by_row, keys_of, slots_for
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.batch import Rows
@@ -18,7 +18,7 @@ from crftag.kernels.batch import Rows
 MAX_HASH_BITS = 30
 
 
-def _fold(keys: Hashes, bits: int | None) -> Hashes:
+def _bucket(keys: Hashes, bits: int | None) -> Hashes:
     keys = np.ascontiguousarray(keys, np.uint64)
     return keys if bits is None else kernels.hashing.mix(keys) >> np.uint64(64 - bits)
 
@@ -40,7 +40,7 @@ def _damaged() -> ModelError:
 class FeatureIndex:
     """The features that a model knows. Its arrays may be mapped from a file, and are not copied.
 
-    With `hash_bits`, features whose keys fold alike share a row, which bears the first one's name.
+    With `hash_bits`, features in the same bucket share a row, which has the first one's name.
     """
 
     slots: Ids
@@ -51,22 +51,22 @@ class FeatureIndex:
     @staticmethod
     def from_names(names: Strings, hash_bits: int | None = None) -> FeatureIndex:
         """Return the index in which `names[r]` has row r. Raises ValueError for a repeated name."""
-        return _freeze(_fold(keys_of(names), hash_bits), names, hash_bits)
+        return _freeze(_bucket(keys_of(names), hash_bits), names, hash_bits)
 
     def __len__(self) -> int:
         return len(self.name_lengths)
 
     def find(self, keys: Hashes) -> Ids:
         """Return the row of each key, or -1."""
-        return kernels.hashing.find(self.slots, _fold(keys, self.hash_bits))
+        return kernels.hashing.find(self.slots, _bucket(keys, self.hash_bits))
 
     def lookup(self, keys: Keys) -> Rows:
         """Return each token's rows, without the features that are unknown."""
         return self.rows_of(keys.offsets, keys.keys, keys.values)
 
     def rows_of(self, offsets: Offsets, keys: Hashes, values: Floats | None) -> Rows:
-        folded = _fold(keys, self.hash_bits)
-        return Rows(*kernels.hashing.look_up(self.slots, offsets, folded, values))
+        buckets = _bucket(keys, self.hash_bits)
+        return Rows(*kernels.hashing.look_up(self.slots, offsets, buckets, values))
 
     def names(self) -> Strings:
         lengths = self.name_lengths
@@ -95,10 +95,8 @@ class FeatureIndex:
     def from_stored(header: Mapping[str, Any], sections: Mapping[str, Array]) -> FeatureIndex:
         """Rebuild an index, having checked that every probe ends and gives a row that exists."""
         try:
-            bits, slots = (
-                header["hash_bits"],
-                np.ascontiguousarray(sections["slots"]).reshape(-1, 3),
-            )
+            bits = header["hash_bits"]
+            slots = np.ascontiguousarray(sections["slots"]).reshape(-1, 3)
             data, lengths = sections["names"], sections["name_lengths"]
         except (KeyError, TypeError, ValueError):
             raise _damaged() from None
@@ -124,15 +122,15 @@ def _freeze(keys: Hashes, names: Strings, hash_bits: int | None) -> FeatureIndex
 
 
 class IndexBuilder:
-    """Gives rows to features in order of first appearance, and counts them."""
+    """Assigns rows to features in order of first appearance, and counts them."""
 
     def __init__(self, hash_bits: int | None = None) -> None:
         if not _valid_bits(hash_bits):
             raise SettingsError(f"--hash-bits must be a whole number from 1 to {MAX_HASH_BITS}")
         self.hash_bits = hash_bits
         self._table = KeyTable()
-        self._counts = Growing(np.zeros(0, np.int64))
-        self._name_lengths = Growing(np.zeros(0, np.int32))
+        self._counts = GrowableArray(np.zeros(0, np.int64))
+        self._name_lengths = GrowableArray(np.zeros(0, np.int32))
         self._name_data: list[bytes] = []
 
     def __len__(self) -> int:
@@ -145,13 +143,13 @@ class IndexBuilder:
 
     @property
     def collision_rate(self) -> float:
-        """The expected share of features that share a row: the share of buckets in use."""
+        """The expected fraction of features that collide: the fraction of buckets in use."""
         return 0.0 if self.hash_bits is None else len(self) / (1 << self.hash_bits)
 
     def add(self, keys: Keys) -> Rows:
-        rows, new = self._table.add(_fold(keys.keys, self.hash_bits))
+        rows, new = self._table.add(_bucket(keys.keys, self.hash_bits))
         if len(new):
-            names = keys.spell(new)
+            names = keys.names_at(new)
             self._name_data.append(kernels.hashing.pack(names))
             self._name_lengths.extend(names.ends - names.starts)
             self._counts.extend(np.zeros(len(new), np.int64))

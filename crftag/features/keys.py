@@ -11,6 +11,10 @@ from crftag import kernels
 from crftag.errors import LimitError
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings
 
+MAX_KEYS = 1 << 30
+# The table grows for this many keys at a time, so that a long run of repeats costs no memory.
+_STEP = 1 << 16
+
 
 def keys_of(names: Strings) -> Hashes:
     return kernels.hashing.hash_strings(names)
@@ -20,15 +24,15 @@ def keys_of(names: Strings) -> Hashes:
 class Keys:
     """The features of T tokens: those of token t are `keys[offsets[t]:offsets[t + 1]]`.
 
-    values: beside `keys`; None means all ones.
-    spell: returns the names of the keys at some positions.
+    values: one for each key; None means all ones.
+    names_at: returns the names of the keys at some positions.
     lines: returns for each key the index of its line in `Template.lines`.
     """
 
     offsets: Offsets
     keys: Hashes
     values: Floats | None
-    spell: Callable[[Array], Strings]
+    names_at: Callable[[Array], Strings]
     lines: Callable[[], Ids]
 
     @staticmethod
@@ -43,12 +47,7 @@ class Keys:
         )
 
     def names(self) -> Strings:
-        return self.spell(np.arange(len(self.keys)))
-
-
-MAX_KEYS = 1 << 30
-# Room is made for this many keys at a time, so that a long run of repeats costs no memory.
-_STEP = 1 << 16
+        return self.names_at(np.arange(len(self.keys)))
 
 
 def slots_for(keys: Hashes, size: int) -> Ids:
@@ -62,7 +61,7 @@ def slots_for(keys: Hashes, size: int) -> Ids:
 
 
 def keys_by_row(slots: Ids, count: int) -> Hashes:
-    # Empty slots have row -1, and so land on the spare last item.
+    # Empty slots have row -1, and so are written to an extra last item.
     keys = np.zeros(count + 1, "<u8")
     halves = keys.view("<i4")
     for half in (0, 1):
@@ -71,8 +70,10 @@ def keys_by_row(slots: Ids, count: int) -> Hashes:
 
 
 class KeyTable:
-    def __init__(self, room: int = 0) -> None:
-        self._slots = np.full((2 * room + 1, 3), -1, np.int32)
+    """A hash table that numbers keys in order of first appearance."""
+
+    def __init__(self, capacity: int = 0) -> None:
+        self._slots = np.full((2 * capacity + 1, 3), -1, np.int32)
         self._count = 0
 
     def __len__(self) -> int:
@@ -97,9 +98,9 @@ class KeyTable:
         if needed > MAX_KEYS:
             raise LimitError(f"more than {MAX_KEYS:,} distinct features", "Use --hash-bits.")
         if 4 * needed >= 3 * len(self._slots):
-            held = self.keys()
+            old_keys = self.keys()
             del self._slots  # The old table and the new need not fit in memory together.
-            self._slots = slots_for(held, 5 * needed // 2 + 1)
+            self._slots = slots_for(old_keys, 5 * needed // 2 + 1)
         rows, new = kernels.hashing.insert(self._slots, self._count, keys)
         self._count += len(new)
         return rows, new

@@ -17,7 +17,7 @@ from crftag.features.keys import Keys
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Floats
 
-# CRFsuite has no start and end states, so these attributes of the first and last token stand in.
+# CRFsuite has no start and end states, so the first and last token get these attributes instead.
 START_ATTRIBUTE, END_ATTRIBUTE = b"__BOS__", b"__EOS__"
 
 Features: TypeAlias = list[tuple[bytes, float]]
@@ -31,7 +31,7 @@ class Token(NamedTuple):
     transition: Features
 
 
-class Listed(NamedTuple):
+class ListedSentence(NamedTuple):
     tokens: list[Token]
     weight: float
     source: str | None
@@ -41,7 +41,7 @@ def _features(keys: Keys | None, start: int, end: int) -> list[Features]:
     if keys is None:
         return [[] for _ in range(start, end)]
     low, high = keys.offsets[[start, end]]
-    names = keys.spell(np.arange(low, high)).to_bytes()
+    names = keys.names_at(np.arange(low, high)).to_bytes()
     values = [1.0] * len(names) if keys.values is None else _decimals(keys.values[low:high])
     pairs = list(zip(names, values, strict=True))
     return [pairs[a:b] for a, b in pairwise((keys.offsets[start : end + 1] - low).tolist())]
@@ -52,7 +52,9 @@ def _decimals(values: Floats) -> list[float]:
     return [float(str(value)) for value in values]
 
 
-def listed(template: Template, sentences: Sentences, extracted: Extracted) -> Iterator[Listed]:
+def listed(
+    template: Template, sentences: Sentences, extracted: Extracted
+) -> Iterator[ListedSentence]:
     """Yield each sentence with its tokens' features, dense ones included unless they are zero."""
     dense = [name.encode() for name in template.vector_names]
     words = sentences.columns[template.word_column].to_bytes()
@@ -67,14 +69,14 @@ def listed(template: Template, sentences: Sentences, extracted: Extracted) -> It
         lines = map(sentences.line, range(start, end))
         tokens = map(Token, words[start:end], labels[start:end], lines, state, transition)
         weight = 1.0 if sentences.weights is None else float(str(sentences.weights[number]))
-        yield Listed(list(tokens), weight, sentences.source)
+        yield ListedSentence(list(tokens), weight, sentences.source)
 
 
 def _readable(text: bytes) -> str:
     return printable(text.decode(errors="backslashreplace"))
 
 
-def as_text(sentence: Listed, _: Template) -> bytes:
+def as_text(sentence: ListedSentence, _: Template) -> bytes:
     lines = []
     for token in sentence.tokens:
         label = "" if token.label is None else f"  {_readable(token.label)}"
@@ -99,7 +101,7 @@ def _summed(features: Features) -> dict[str, float]:
     return sums
 
 
-def as_json(sentence: Listed, _: Template) -> bytes:
+def as_json(sentence: ListedSentence, _: Template) -> bytes:
     tokens = sentence.tokens
     record: dict[str, object] = {"tokens": [_lossless(token.word) for token in tokens]}
     if tokens[0].label is not None:
@@ -107,7 +109,7 @@ def as_json(sentence: Listed, _: Template) -> bytes:
     record["state"] = [_summed(token.state) for token in tokens]
     record["transition"] = [_summed(token.transition) for token in tokens]
     text = json.dumps(record, ensure_ascii=False)
-    # What a terminal would act on is escaped, and so is a byte that is not UTF-8.
+    # Control characters and bytes that are not UTF-8 are escaped.
     return f"{text if text.isprintable() else json.dumps(record)}\n".encode()
 
 
@@ -116,7 +118,7 @@ def _attribute(name: bytes, value: float = 1) -> bytes:
     return escaped if value == 1 else b"%b:%r" % (escaped, value)
 
 
-def as_crfsuite(sentence: Listed, template: Template) -> bytes:
+def as_crfsuite(sentence: ListedSentence, template: Template) -> bytes:
     rows = [
         [_attribute(token.label or b"_"), *(_attribute(*feature) for feature in token.state)]
         for token in sentence.tokens
@@ -128,8 +130,8 @@ def as_crfsuite(sentence: Listed, template: Template) -> bytes:
     for token, row, line in zip(sentence.tokens, rows, lines, strict=True):
         if line.count(b"\t") >= len(row) or b"\n" in line or b"\0" in line:
             raise CorpusError(
-                f"a feature of {quoted(_lossless(token.word))} holds a tab, line break or NUL",
-                "CRFsuite's lines cannot hold those; use --output-format jsonl.",
+                f"a feature of {quoted(_lossless(token.word))} contains a tab, line break or NUL",
+                "CRFsuite's lines cannot contain those; use --output-format jsonl.",
                 sentence.source,
                 token.line,
             )

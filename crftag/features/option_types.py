@@ -1,4 +1,4 @@
-"""The kinds of value that a template's keys take, each with its check and its JSON Schema."""
+"""The types of value that a template's keys take, each with its check and its JSON Schema."""
 
 from __future__ import annotations
 
@@ -38,12 +38,12 @@ class Option(NamedTuple):
         found = f", not {quoted(value)}" if isinstance(value, str) else ""
         raise TemplateError(f"{key} must be {self.expected}{found}")
 
-    def otherwise(self, default: object) -> Option:
+    def with_default(self, default: object) -> Option:
         return self._replace(default=default)
 
 
-def unknown(kind: str, name: str, valid: Iterable[str]) -> TemplateError:
-    """Return the error for a name that is not valid, with the nearest that is."""
+def unknown_name(kind: str, name: str, valid: Iterable[str]) -> TemplateError:
+    """Return the error for a name that is not valid, and suggest the closest valid one."""
     from difflib import get_close_matches
 
     names = list(valid)
@@ -60,7 +60,7 @@ def _within(value: Any, low: float, high: float) -> Any:
     return value
 
 
-def whole(low: int, high: int) -> Option:
+def integer(low: int, high: int) -> Option:
     return Option(
         f"a whole number from {low:,} to {high:,}",
         lambda text: _within(int(text), low, high),
@@ -82,43 +82,43 @@ def choice(*names: str) -> Option:
     )
 
 
-def span(text: str, low: int, high: int) -> range:
+def parse_range(text: str, low: int, high: int) -> range:
     """Return the numbers that `3` or `-2..2` stands for."""
     first, dots, last = text.partition("..")
     start = _within(int(first), low, high)
     return range(start, _within(int(last), start, high) + 1 if dots else start + 1)
 
 
-def _listed(value: str | list[str]) -> list[str]:
+def _as_list(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
 def _sizes(value: str | list[str]) -> list[int]:
-    sizes = sorted({size for item in _listed(value) for size in span(item, 1, 100)})
+    sizes = sorted({size for item in _as_list(value) for size in parse_range(item, 1, 100)})
     _within(len(sizes), 1, 100)
     return sizes
 
 
 def _window(text: str) -> str:
-    offsets = span(text, -100, 100)
+    offsets = parse_range(text, -100, 100)
     return f"{offsets[0]}..{offsets[-1]}"
 
 
-def _flag(text: str) -> bool:
+def _boolean(text: str) -> bool:
     return ("false", "true", "no", "yes", "off", "on").index(text.lower()) % 2 == 1
 
 
-def _filled(text: str) -> str:
+def _nonempty(text: str) -> str:
     _within(len(text), 1, math.inf)
     return text
 
 
-def _composed(text: str) -> str:
+def _nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
 def _pattern(text: str) -> str:
-    text = _composed(_filled(text))
+    text = _nfc(_nonempty(text))
     if len(text) > 2 and text[0] in "\u2018\u201c" and text[-1] in "\u2019\u201d":
         raise TemplateError(
             f"the pattern {quoted(text)} is between curly quotes, as a word processor types them",
@@ -126,7 +126,7 @@ def _pattern(text: str) -> str:
         )
     try:
         with warnings.catch_warnings():
-            # Python warns of [[:alpha:]] and the like, and then reads them as something else.
+            # Python warns about [[:alpha:]] and the like, and then reads them as something else.
             warnings.simplefilter("error", FutureWarning)
             re.compile(text)
     except (re.error, FutureWarning, OverflowError, RecursionError, ValueError) as error:
@@ -142,10 +142,10 @@ def _one_or_many(item: Mapping[str, Any]) -> dict[str, Any]:
 
 
 _RANGE = {"type": ["integer", "string"], "pattern": r"^[-+]?\d+ *(\.\. *[-+]?\d+)?$"}
-TEXT = Option("text", _composed, {"type": ["string", "number", "boolean"]})
-WORD = Option("text that is not empty", _filled, TEXT.schema)
-NAMES = Option("a name or a list of names", _listed, _one_or_many({"type": "string"}))
-FLAG = Option("true or false", _flag, {"type": "boolean"})
+TEXT = Option("text", _nfc, {"type": ["string", "number", "boolean"]})
+NONEMPTY_TEXT = Option("text that is not empty", _nonempty, TEXT.schema)
+NAMES = Option("a name or a list of names", _as_list, _one_or_many({"type": "string"}))
+BOOLEAN = Option("true or false", _boolean, {"type": "boolean"})
 PATTERN = Option("a regular expression in single quotes", _pattern, TEXT.schema)
 SIZES = Option(
     "a length from 1 to 100, or several: [1, 2, 3] or 1..3", _sizes, _one_or_many(_RANGE)
@@ -156,18 +156,18 @@ TRAINING = {
     "l1": real(0),
     "l2": real(0),
     "optimizer": choice("lbfgs", "sgd", "perceptron"),
-    "max_iter": whole(1, 10**9),
+    "max_iter": integer(1, 10**9),
     "pairs": choice("auto", "seen", "all"),
-    "min_count": whole(1, 10**9),
-    "hash_bits": whole(1, 30),
-    "seed": whole(0, 2**32 - 1),
+    "min_count": integer(1, 10**9),
+    "hash_bits": integer(1, 30),
+    "seed": integer(0, 2**32 - 1),
     "tolerance": real(0),
     "learn_scheme": choice("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none"),
 }
 
 
 def as_text(value: object) -> object:
-    """Return a checked value as `Option.check` takes it, so that a stored one is checked anew."""
+    """Return a checked value as `Option.check` takes it, so that a stored one is checked again."""
     if isinstance(value, list):
         return [str(item) for item in value]
     return value if isinstance(value, dict) else str(value)

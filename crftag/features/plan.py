@@ -1,4 +1,4 @@
-"""What extraction needs of a template, worked out once for all its extractors."""
+"""A template compiled to arrays for extraction, once for all its extractors."""
 
 from __future__ import annotations
 
@@ -7,24 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from crftag import kernels
-from crftag.features.growing import Growing
+from crftag.features.growable_array import GrowableArray
 from crftag.features.operations.registry import OPERATIONS, inputs_of
 from crftag.features.operations.values import Function
 from crftag.features.spec import Field, Recipe, Slot
 from crftag.features.template import crfpp, wapiti
-from crftag.features.template.fields import gives
+from crftag.features.template.fields import value_type
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Ids, Strings, offsets_of
 from crftag.kernels.recipes import REACH, Pieces, Recipes
 
 
 class Pool:
-    """Only ever appended to, so that an earlier `pieces()` can still spell its keys."""
+    """The strings that feature names are made of. Append-only, so earlier `pieces()` stay valid."""
 
     def __init__(self, start: Pieces) -> None:
-        self._hashes, self._spans = Growing(start.hashes), Growing(start.spans)
-        self._data, self._cells = Growing(start.data), Growing(start.cells)
-        self._numbers = None if start.numbers is None else Growing(start.numbers)
+        self._hashes, self._spans = GrowableArray(start.hashes), GrowableArray(start.spans)
+        self._data, self._cells = GrowableArray(start.data), GrowableArray(start.cells)
+        self._numbers = None if start.numbers is None else GrowableArray(start.numbers)
 
     @staticmethod
     def empty(numeric: bool) -> Pool:
@@ -63,7 +63,7 @@ class Pool:
 
 
 class DerivedField(NamedTuple):
-    """A field that is a function of an earlier field of its source, which is number 0."""
+    """A field that is a function of field `input` of its group. The group's origin is field 0."""
 
     field: Field
     input: int
@@ -71,7 +71,7 @@ class DerivedField(NamedTuple):
 
 
 class FieldGroup(NamedTuple):
-    """A column, or a field of the context, with the fields that follow from its value alone."""
+    """A column or a context field, with the fields that are computed from its value alone."""
 
     origin: int | Field
     steps: list[DerivedField]
@@ -86,8 +86,9 @@ class Program(NamedTuple):
 
 
 class Plan:
-    """sources: in an order in which they can be computed.
+    """How to compute a template's fields and combine them into features.
 
+    sources: the groups of fields, in dependency order.
     places: the source of each column or field in use, and its number there.
     constants: the literals, and the cells of positions outside the sentence.
     """
@@ -138,7 +139,9 @@ class Plan:
             for tail, slot in enumerate(recipe.slots, piece + 1):
                 place = self.places[slot.field]
                 slots.append((*place, slot.anchor, slot.offset, self._outside(slot), tail))
-                numeric |= self._dialect == "yaml" and gives(slot.field, self._fields) == "number"
+                numeric |= (
+                    self._dialect == "yaml" and value_type(slot.field, self._fields) == "number"
+                )
             piece += len(recipe.literals)
         bounds = offsets_of([len(recipe.slots) for _, recipe in chosen]).astype(np.int32)
         recipes = Recipes(
@@ -148,23 +151,25 @@ class Plan:
 
     def _outside(self, slot: Slot) -> int:
         """Return the first of the cells that a slot reads outside the sentence."""
-        marks = tuple(self._marks(slot))
-        if marks not in self._outside_cells:
-            first = self._pool.add_pieces(Strings.from_texts(marks))
-            counts = np.full(2 * REACH, int(slot.marked))
-            self._outside_cells[marks] = self._pool.add_cells(first + np.arange(2 * REACH), counts)
-        return self._outside_cells[marks]
+        padding = tuple(self._padding(slot))
+        if padding not in self._outside_cells:
+            first = self._pool.add_pieces(Strings.from_texts(padding))
+            counts = np.full(2 * REACH, int(slot.padded))
+            self._outside_cells[padding] = self._pool.add_cells(
+                first + np.arange(2 * REACH), counts
+            )
+        return self._outside_cells[padding]
 
-    def _marks(self, slot: Slot) -> list[str]:
+    def _padding(self, slot: Slot) -> list[str]:
         if self._dialect == "crfpp":
-            return crfpp.OUTSIDE
+            return crfpp.PADDING
         if self._dialect == "wapiti":
             source, number = self.places[slot.field]
             if number == 0:
-                return wapiti.OUTSIDE
-            return self.sources[source].steps[number - 1].function(wapiti.OUTSIDE).items
-        if not slot.marked:
+                return wapiti.PADDING
+            return self.sources[source].steps[number - 1].function(wapiti.PADDING).items
+        if not slot.padded:
             return []
         # The name of a test or a number has no = of its own.
-        equals = "" if gives(slot.field, self._fields) == "text" else "="
+        equals = "" if value_type(slot.field, self._fields) == "text" else "="
         return [f"{equals}\\start"] * REACH + [f"{equals}\\end"] * REACH

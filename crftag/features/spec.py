@@ -16,7 +16,7 @@ MAX_OFFSET = 100_000
 
 
 class Field(NamedTuple):
-    """A named operation on a column or another field. `tables` hold the file that it names."""
+    """A named operation on a column or another field. `tables` hold its resource file."""
 
     name: str
     op: str
@@ -28,13 +28,13 @@ class Field(NamedTuple):
 class Slot(NamedTuple):
     """A field or column, read at an offset from this token or from the first or last one.
 
-    Outside the sentence it has a mark for a value, or if it is not `marked`, no value.
+    Outside the sentence its value is a padding symbol if it is `padded`. Otherwise it has none.
     """
 
     field: str
     offset: int
     anchor: int = HERE
-    marked: bool = True
+    padded: bool = True
 
 
 class Recipe(NamedTuple):
@@ -48,7 +48,7 @@ class Line(NamedTuple):
     """A line of a template, and a recipe for each of its offsets. A line of vectors is `dense`.
 
     A Wapiti line that starts with `*` is both a state and a transition line. `pattern` is
-    a CRF++ or Wapiti line with one byte in each character, where `text` is for people to read.
+    a CRF++ or Wapiti line with one byte in each character, and `text` is its readable form.
     """
 
     text: str
@@ -64,7 +64,7 @@ class Line(NamedTuple):
 
 
 def locate(error: TemplateError, source: str | None, line: int | None) -> TemplateError:
-    """Return the error with this place, unless it already has one."""
+    """Return the error with this file and line, unless it already has one."""
     if error.source is not None:
         return error
     return TemplateError(error.problem, error.remedy, source, error.line or line)

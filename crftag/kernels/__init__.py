@@ -1,7 +1,7 @@
 """The hot loops: arrays in, arrays out, no state and no policy.
 
-Each module of `reference` (NumPy and SciPy) has a twin in `native` (C). Callers write
-`kernels.text.intern(...)` and get the twin in use, imported on first touch. `CRFTAG_KERNELS=numpy`
+Each module of `reference` (NumPy and SciPy) has a C version in `native`. Callers write
+`kernels.text.intern(...)` and get the active one, imported on first use. `CRFTAG_KERNELS=numpy`
 forces the reference, and `baseline`, `avx2` or `avx512` picks an instruction set.
 """
 
@@ -33,8 +33,8 @@ else:
     def __getattr__(module: str) -> ModuleType:
         if module not in MODULES:
             raise AttributeError(module)
-        twin = "native" if COMPILED else "reference"
-        globals()[module] = loaded = import_module(f"{__name__}.{twin}.{module}")
+        package = "native" if COMPILED else "reference"
+        globals()[module] = loaded = import_module(f"{__name__}.{package}.{module}")
         return loaded
 
 

@@ -12,7 +12,7 @@ from crftag.kernels.arrays import Flags, Floats, Ids, Offsets
 class Rows:
     """The features of T tokens: those of token t are `rows[offsets[t]:offsets[t + 1]]`.
 
-    A row that is repeated counts each time. `values` runs beside `rows`; None means all ones.
+    A row that is repeated counts each time. `values` is parallel to `rows`; None means all ones.
     """
 
     offsets: Offsets
@@ -23,7 +23,7 @@ class Rows:
 class Sums(NamedTuple):
     """State scores that are already summed, for V distinct windows of text at K shifts each.
 
-    Token t gains `scores[windows[places[t] + shifts[k]], k]` for each k. The shifts rise.
+    Token t gains `scores[windows[places[t] + shifts[k]], k]` for each k. Shifts are ascending.
     """
 
     scores: Floats  # (V, K, W)

@@ -1,4 +1,4 @@
-"""Cutting a corpus's features into pieces, so that a pass in NumPy needs little memory."""
+"""Splitting a corpus's features into chunks, so that a pass in NumPy needs little memory."""
 
 from __future__ import annotations
 

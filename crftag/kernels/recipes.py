@@ -8,7 +8,7 @@ from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets
 
 # Where a slot counts its offset from.
 HERE, FIRST, LAST = range(3)
-# Positions outside the sentence are told apart up to this distance.
+# Positions outside the sentence are distinguished up to this distance.
 REACH = 8
 MAX_SLOTS = 32
 MAX_KEYS_PER_TOKEN = 1 << 16

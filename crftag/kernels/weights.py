@@ -1,4 +1,4 @@
-"""The weights θ as one flat vector, and where each lies in it."""
+"""The weights θ as one flat vector, and the position of each in it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def stride_of(labels: int) -> int:
 
 
 class Parts(NamedTuple):
-    """Views into a flat vector, in the order they lie there. W is the stride; padding is zero."""
+    """Views into a flat vector, in storage order. W is the stride; padding is zero."""
 
     bigrams: Array  # (L, W), previous label first
     start: Array  # (W)
@@ -27,7 +27,7 @@ class Parts(NamedTuple):
     transitions: Array  # (E, L, W), for each transition feature
     vectors: Array  # (D, W), for each dense feature
     full: Array  # (R, W), for the first R state features
-    sparse: Array  # for the other state features, beside `Shape.sparse_labels`
+    sparse: Array  # for the other state features, parallel to `Shape.sparse_labels`
 
 
 @dataclass(frozen=True, eq=False)

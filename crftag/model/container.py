@@ -1,4 +1,4 @@
-"""The envelope of a model file: a preamble, a JSON header and named, aligned arrays.
+"""The container format of a model file: a preamble, a JSON header and named, aligned arrays.
 
 The preamble is the same in every format version, so any release can tell a damaged file from a
 newer one. docs/model-file.md gives the layout.
@@ -7,6 +7,7 @@ newer one. docs/model-file.md gives the layout.
 from __future__ import annotations
 
 import json
+import math
 import mmap
 import struct
 import zlib
@@ -97,8 +98,5 @@ def _check_preamble(view: memoryview, source: str | None) -> int:
 def _section(body: memoryview, type: str, shape: list[int], offset: int) -> Array:
     if type not in TYPES or offset < 0 or offset % ALIGNMENT or min(shape, default=0) < 0:
         raise ValueError(type, shape, offset)
-    count = 1
-    for extent in shape:
-        count *= extent
-    array = np.frombuffer(body, type, count, offset).reshape(shape)
+    array = np.frombuffer(body, type, math.prod(shape), offset).reshape(shape)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))

@@ -14,7 +14,7 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.features.extraction import Extracted, Extractor
-from crftag.features.growing import mapped
+from crftag.features.growable_array import mapped
 from crftag.features.index import FeatureIndex
 from crftag.features.keys import KeyTable
 from crftag.features.plan import Program

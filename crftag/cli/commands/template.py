@@ -15,7 +15,7 @@ def command(name: str | None, schema: bool) -> None:
 
     To make your own, save one and edit it: crftag template ner > mine.yaml
     """
-    from crftag.features.option_types import unknown
+    from crftag.features.option_types import unknown_name
     from crftag.features.template.loading import SHIPPED, read_text, shipped_path
 
     if schema and name is not None:
@@ -34,4 +34,4 @@ def command(name: str | None, schema: bool) -> None:
     elif name in SHIPPED:
         click.echo(read_text(shipped_path(f"{name}.yaml")), nl=False)
     else:
-        raise unknown("template", name, SHIPPED)
+        raise unknown_name("template", name, SHIPPED)

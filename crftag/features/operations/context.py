@@ -15,32 +15,34 @@ from crftag.features.spec import Field
 from crftag.kernels.arrays import Array, Flags, Hashes, Offsets
 
 # Returns for each token whether a field has a value there, and if so the hash of the first.
-Reader: TypeAlias = Callable[[str], tuple[Flags, Hashes]]
+FieldReader: TypeAlias = Callable[[str], tuple[Flags, Hashes]]
 
 
-class Kinds(NamedTuple):
+class TokenValues(NamedTuple):
     """A key for each token, equal where values are equal, and the values of any tokens."""
 
     keys: Hashes
     values: Callable[[Offsets], Values]
 
 
-Context: TypeAlias = Callable[[Sentences, Reader], Kinds]
+ContextFunction: TypeAlias = Callable[[Sentences, FieldReader], TokenValues]
 
 _POSITIONS = (("middle",), ("first",), ("last",), ("first", "last"))
 
 
-def position(_: Field) -> Context:
-    def kinds(sentences: Sentences, _: Reader) -> Kinds:
+def position(_: Field) -> ContextFunction:
+    def token_values(sentences: Sentences, _: FieldReader) -> TokenValues:
         keys = np.zeros(sentences.tokens, np.uint64)
         keys[sentences.offsets[:-1]] = 1
         keys[sentences.offsets[1:] - 1] += 2
-        return Kinds(keys, lambda tokens: Values.grouped([_POSITIONS[key] for key in keys[tokens]]))
+        return TokenValues(
+            keys, lambda tokens: Values.from_groups([_POSITIONS[key] for key in keys[tokens]])
+        )
 
-    return kinds
+    return token_values
 
 
-class Seen:
+class SeenBefore:
     """Tests whether a token's value was the value of `among` at a recent token of the document."""
 
     def __init__(self, field: Field) -> None:
@@ -48,7 +50,7 @@ class Seen:
         self._hashes: Array = np.zeros(0, np.uint64)
         self._counted: Array = np.zeros(0, bool)
 
-    def __call__(self, sentences: Sentences, read: Reader) -> Kinds:
+    def __call__(self, sentences: Sentences, read: FieldReader) -> TokenValues:
         options, past = self._field.options, len(self._hashes)
         present, wanted = read(str(self._field.source))
         counted, hashes = read(options.get("among", self._field.source))
@@ -72,4 +74,6 @@ class Seen:
             np.maximum.accumulate(earliest, out=earliest)
         passed, kept = latest >= earliest[:-1], earliest[-1]
         self._hashes, self._counted = hashes[kept:], counted[kept:]
-        return Kinds(passed.astype(np.uint64), lambda tokens: Values.tested(passed[tokens]))
+        return TokenValues(
+            passed.astype(np.uint64), lambda tokens: Values.from_test(passed[tokens])
+        )

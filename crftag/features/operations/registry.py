@@ -9,37 +9,37 @@ from typing import Any, NamedTuple
 from crftag.features.operations import context, resources, words
 from crftag.features.operations.values import Function, Values
 from crftag.features.option_types import (
-    FLAG,
+    BOOLEAN,
     NAMES,
+    NONEMPTY_TEXT,
     PATTERN,
     SIZES,
     TEXT,
     WINDOW,
-    WORD,
     Option,
+    integer,
     real,
-    whole,
 )
 from crftag.features.spec import Field
 
 
 class Operation(NamedTuple):
-    """What a field's `op` stands for.
+    """An operation that a field can name as its `op`.
 
-    gives: text, test, number, bag or vectors. Only text can feed another operation.
-    function: makes the function of a token's own value, which is cached for each distinct token.
-    context: or makes, for each stream, the function of whole sentences.
-    several: whether one input can give several values. With `n`, that takes several lengths.
-    folds: whether it maps spellings to one form, and so also applies to the words of a file.
-    tables: the arrays that its file becomes.
+    function: builds a function of one token's value, which is cached for each distinct token.
+    context: or builds, for each stream, a function of whole sentences.
+    value_type: text, test, number, bag or vectors. Only text can be the input of an operation.
+    multi_valued: whether one input can give several values. A list of lengths in `n` also does.
+    folds: whether it normalises words, and so is also applied to the words of a resource file.
+    tables: the names of the arrays that store its resource file.
     """
 
     summary: str
     options: Mapping[str, Option] = {}
     function: Callable[[Field], Function] | None = None
-    context: Callable[[Field], context.Context] | None = None
-    gives: str = "text"
-    several: bool = False
+    context: Callable[[Field], context.ContextFunction] | None = None
+    value_type: str = "text"
+    multi_valued: bool = False
     folds: bool = False
     tables: tuple[str, ...] = ()
     has_source: bool = True
@@ -51,8 +51,8 @@ def _on_words(
     return Operation(summary, options, lambda field: partial(function, **field.options), **traits)
 
 
-_OFF = FLAG.otherwise(False)
-_SCALE = real(0).otherwise(1.0)
+_OFF = BOOLEAN.with_default(False)
+_SCALE = real(0).with_default(1.0)
 
 OPERATIONS = {
     "lower": _on_words(words.lower, "Lower case.", folds=True),
@@ -65,58 +65,66 @@ OPERATIONS = {
     "prefix": _on_words(words.prefix, "The first n characters.", {"n": SIZES}),
     "suffix": _on_words(words.suffix, "The last n characters.", {"n": SIZES}),
     "ngrams": _on_words(
-        words.ngrams, "Every run of n characters.", {"n": SIZES, "edges": _OFF}, several=True
+        words.ngrams, "Every run of n characters.", {"n": SIZES, "edges": _OFF}, multi_valued=True
     ),
     "shape": _on_words(words.shape, "X, x or d for each character."),
     "short_shape": _on_words(words.short_shape, "The shape without repeats."),
     "case": _on_words(words.case, "lower, upper, title, mixed or none."),
     "length": _on_words(
-        words.length, "The number of characters.", {"max": whole(1, 1000).otherwise(20)}
+        words.length, "The number of characters.", {"max": integer(1, 1000).with_default(20)}
     ),
-    "class": _on_words(words.character_class, "The classes of the characters.", several=True),
-    "script": _on_words(words.script, "The scripts of the letters.", several=True),
+    "class": _on_words(words.character_class, "The classes of the characters.", multi_valued=True),
+    "script": _on_words(words.script, "The scripts of the letters.", multi_valued=True),
     "match": _on_words(
         words.match,
         "Whether a pattern is found.",
         {"pattern": PATTERN, "negate": _OFF},
-        gives="test",
+        value_type="test",
     ),
     "capture": _on_words(words.capture, "What a pattern finds.", {"pattern": PATTERN}),
     "split": _on_words(
-        words.split, "The parts of a list.", {"separator": WORD.otherwise("|")}, several=True
+        words.split,
+        "The parts of a list.",
+        {"separator": NONEMPTY_TEXT.with_default("|")},
+        multi_valued=True,
     ),
-    "number": _on_words(words.number, "A real value.", {"scale": _SCALE}, gives="number"),
+    "number": _on_words(words.number, "A real value.", {"scale": _SCALE}, value_type="number"),
     "position": Operation(
-        "first, middle or last.", context=context.position, several=True, has_source=False
+        "first, middle or last.", context=context.position, multi_valued=True, has_source=False
     ),
-    "bag": Operation("The values in a window, in no order.", {"window": WINDOW}, gives="bag"),
+    "bag": Operation("The values in a window, in no order.", {"window": WINDOW}, value_type="bag"),
     "seen": Operation(
         "Whether the value occurred earlier in the document.",
         {
-            "among": WORD.otherwise(None),
-            "where": NAMES.otherwise(None),
-            "window": whole(1, 100_000).otherwise(1000),
+            "among": NONEMPTY_TEXT.with_default(None),
+            "where": NAMES.with_default(None),
+            "window": integer(1, 100_000).with_default(1000),
         },
-        context=context.Seen,
-        gives="test",
+        context=context.SeenBefore,
+        value_type="test",
     ),
     "lexicon": Operation(
         "The token's place in the entries of a list.",
-        {"file": WORD, "characters": _OFF},
+        {"file": NONEMPTY_TEXT, "characters": _OFF},
         context=resources.lexicon,
-        several=True,
+        multi_valued=True,
         tables=("keys", "beginnings", "classes", "names"),
     ),
     "map": Operation(
         "The word's class in a table, such as its Brown cluster.",
-        {"file": WORD},
+        {"file": NONEMPTY_TEXT},
         resources.word_classes,
         tables=("keys", "classes", "names"),
     ),
     "vectors": Operation(
         "The word's vector.",
-        {"file": WORD, "limit": whole(1, 10**9).otherwise(None), "scale": _SCALE, "unit": _OFF},
-        gives="vectors",
+        {
+            "file": NONEMPTY_TEXT,
+            "limit": integer(1, 10**9).with_default(None),
+            "scale": _SCALE,
+            "unit": _OFF,
+        },
+        value_type="vectors",
         tables=("keys", "vectors"),
     ),
 }

@@ -59,7 +59,7 @@ def _empty() -> TemplateError:
 
 
 def _folding(field: Field, fields: Mapping[str, Field]) -> _Fold:
-    """Return what the template does to a token's spelling before this field sees it."""
+    """Return the normalisation that the template applies to this field's input."""
     functions = []
     while (source := fields.get(str(field.source))) and OPERATIONS[source.op].folds:
         field, make = source, OPERATIONS[source.op].function
@@ -109,14 +109,14 @@ def _lexicon(lines: _Lines, fold: _Fold, field: Field) -> dict[str, Array]:
     starts, keys = offsets_of(lengths)[:-1], np.zeros(len(entries), np.uint64)
     beginnings = []
     for step in range(lengths.max()):
-        going = lengths > step
-        beginnings.append(keys[going])
-        keys[going] = extend(keys[going], hashes[starts[going] + step])
+        active = lengths > step
+        beginnings.append(keys[active])
+        keys[active] = extend(keys[active], hashes[starts[active] + step])
     return {**_classes(keys, names), "beginnings": np.unique(np.concatenate(beginnings))}
 
 
-def _one_each(words: list[str], fold: _Fold) -> tuple[Hashes, Offsets]:
-    """Return the sorted keys of the folded words, and which entry speaks for each.
+def _distinct(words: list[str], fold: _Fold) -> tuple[Hashes, Offsets]:
+    """Return the sorted keys of the folded words, and the entry that is kept for each.
 
     That is the first one that needs no folding (`the` before `The`), or else the first.
     """
@@ -146,7 +146,7 @@ def _word_classes(lines: _Lines, fold: _Fold, _: Field) -> dict[str, Array]:
         raise _empty()
     if _are_bits(words) and not _are_bits(names):
         words, names = names, words  # Brown clusters without their counts.
-    keys, chosen = _one_each(words, fold)
+    keys, chosen = _distinct(words, fold)
     return _classes(keys, [names[entry] for entry in chosen.tolist()])
 
 
@@ -159,7 +159,7 @@ def _vectors(lines: _Lines, fold: _Fold, field: Field) -> dict[str, Array]:
         raise _empty()
     first = head[0][1].split()
     declared, width = None, len(first) - 1
-    # word2vec and fastText open with the number of words and of dimensions; GloVe does not.
+    # word2vec and fastText start with the number of words and of dimensions; GloVe does not.
     is_header = len(first) == 2 and all(cell.isdecimal() and len(cell) < 12 for cell in first)
     if is_header and len(head) == 2 and (first[1] == "1" or len(head[1][1].split()) > 2):
         declared, width = map(int, first)
@@ -171,13 +171,13 @@ def _vectors(lines: _Lines, fold: _Fold, field: Field) -> dict[str, Array]:
         data += vector.tobytes()
     if declared is not None and len(words) < min(declared, field.options.get("limit", declared)):
         problem = f"the file declares {declared:,} vectors and holds {len(words):,}"
-        raise TemplateError(problem, "Fetch it again, or correct its first line.", line=1)
-    keys, chosen = _one_each(words, fold)
+        raise TemplateError(problem, "Download it again, or correct its first line.", line=1)
+    keys, chosen = _distinct(words, fold)
     return {"keys": keys, "vectors": np.frombuffer(data, np.float32).reshape(-1, width)[chosen]}
 
 
 def _vector(number: int, line: str, width: int, field: Field) -> tuple[str, Array]:
-    # Some of GloVe's words hold spaces, so the numbers are counted from the end.
+    # Some of GloVe's words contain spaces, so the numbers are counted from the end.
     cells = [cell for cell in line.replace("\t", " ").split(" ") if cell]
     word, vector = cells[:-width], _numbers(cells[-width:])
     if not word or vector is None or (len(word) > 1 and "." in word[-1] and _numbers(word[-1:])):
@@ -193,7 +193,7 @@ def _vector(number: int, line: str, width: int, field: Field) -> tuple[str, Arra
         values = (values * field.options["scale"]).astype(np.float32)
     if not np.isfinite(values).all():
         problem = f"the vector of {quoted(' '.join(word))} is not finite"
-        raise TemplateError(problem, "Remove the line, or mend its numbers.", line=number)
+        raise TemplateError(problem, "Remove the line, or correct its numbers.", line=number)
     return " ".join(word), values
 
 

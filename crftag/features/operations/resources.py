@@ -1,4 +1,4 @@
-"""Outside knowledge as a model holds it: lexicons, word classes and word vectors.
+"""Lexicons, word classes and word vectors, as a model stores them.
 
 Each is a few arrays in which words are sorted hashes, so that loading a model builds nothing.
 """
@@ -12,17 +12,25 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.features.keys import keys_of
-from crftag.features.operations.context import Context, Kinds, Reader
-from crftag.features.operations.values import Function, Values, spell_text
+from crftag.features.operations.context import ContextFunction, FieldReader, TokenValues
+from crftag.features.operations.values import Function, Values, encode_text
 from crftag.features.spec import Field
 from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Offsets, offsets_of, ranges
 
 MAX_ENTRY_WORDS = 50
 _ROLES = "BIES"
+# The type and dimensions of each table. `beginnings` has the keys of the entries' prefixes.
+_LAYOUTS = {
+    "keys": ("uint64", 1),
+    "beginnings": ("uint64", 1),
+    "classes": ("int32", 1),
+    "names": ("uint8", 1),
+    "vectors": ("float32", 2),
+}
 
 
 def word_keys(words: list[str]) -> Hashes:
-    return keys_of(spell_text(words))
+    return keys_of(encode_text(words))
 
 
 def extend(keys: Hashes, words: Hashes) -> Hashes:
@@ -56,12 +64,12 @@ def word_classes(field: Field) -> Function:
     return look_up
 
 
-def lexicon(field: Field) -> Context:
+def lexicon(field: Field) -> ContextFunction:
     """Give each token its role in every entry that covers it, such as `B-city`."""
     names = [f"-{name}" if name else "" for name in _class_names(field.tables)]
     width = len(_ROLES) * len(names)
 
-    def kinds(sentences: Sentences, read: Reader) -> Kinds:
+    def token_values(sentences: Sentences, read: FieldReader) -> TokenValues:
         found = _roles(field.tables, sentences.offsets, *read(str(field.source)), width)
         owners, codes = np.divmod(found, width)
         counts = np.bincount(owners, minlength=sentences.tokens)
@@ -74,9 +82,9 @@ def lexicon(field: Field) -> Context:
             chosen = codes[ranges(starts[tokens], counts[tokens])].tolist()
             return Values([_ROLES[code % 4] + names[code // 4] for code in chosen], counts[tokens])
 
-        return Kinds(keys, values)
+        return TokenValues(keys, values)
 
-    return kinds
+    return token_values
 
 
 def _roles(
@@ -87,16 +95,16 @@ def _roles(
     starts, keys = np.arange(len(words)), np.zeros(len(words), np.uint64)
     found = [np.zeros(0, np.int64)]
     for size in range(1, MAX_ENTRY_WORDS + 1):
-        going = starts + size <= limits[starts]
-        going[going] = present[starts[going] + size - 1]
-        starts = starts[going]
-        keys = extend(keys[going], words[starts + size - 1])
+        active = starts + size <= limits[starts]
+        active[active] = present[starts[active] + size - 1]
+        starts = starts[active]
+        keys = extend(keys[active], words[starts + size - 1])
         counts, classes = _matches(tables, keys)
         codes = np.repeat(starts, counts) * width + 4 * classes.astype(np.int64)
         roles = "S" if size == 1 else "B" + "I" * (size - 2) + "E"
         found += [codes + step * width + _ROLES.index(role) for step, role in enumerate(roles)]
-        going = _search(tables["beginnings"], keys)[0]
-        starts, keys = starts[going], keys[going]
+        active = _search(tables["beginnings"], keys)[0]
+        starts, keys = starts[active], keys[active]
         if not len(starts):
             break
     return np.unique(np.concatenate(found))
@@ -110,17 +118,8 @@ def vectors_of(field: Field, present: Flags, words: Hashes) -> Floats:
     return vectors
 
 
-_LAYOUTS = {
-    "keys": ("uint64", 1),
-    "beginnings": ("uint64", 1),
-    "classes": ("int32", 1),
-    "names": ("uint8", 1),
-    "vectors": ("float32", 2),
-}
-
-
 def check_tables(tables: Mapping[str, Array]) -> None:
-    """Raise ValueError for stored tables that do not fit together."""
+    """Raise ValueError for stored tables that are inconsistent."""
     for name, table in tables.items():
         if (table.dtype.name, table.ndim) != _LAYOUTS[name] or not (table.size or name == "names"):
             raise ValueError(name)

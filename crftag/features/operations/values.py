@@ -1,4 +1,4 @@
-"""What an operation makes of many inputs at once, and how values are spelt in names."""
+"""The results of an operation on many inputs, and their encoding in feature names."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Values(NamedTuple):
     """The values of N inputs, one input after another.
 
     counts: (N) how many each has; None means one each.
-    numbers: beside `items`, the real value of each; None means all ones.
+    numbers: the real value of each item; None means all ones.
     """
 
     items: list[str]
@@ -25,17 +25,17 @@ class Values(NamedTuple):
     numbers: Array | None = None
 
     @staticmethod
-    def grouped(groups: Sequence[Sequence[str]]) -> Values:
+    def from_groups(groups: Sequence[Sequence[str]]) -> Values:
         counts = np.fromiter(map(len, groups), np.int64, len(groups))
         return Values(list(chain.from_iterable(groups)), counts)
 
     @staticmethod
-    def tested(passed: Array) -> Values:
-        """A test that passes has the empty string for a value, and one that fails has none."""
+    def from_test(passed: Array) -> Values:
+        """A test that passes has the empty string as its value, and one that fails has none."""
         return Values([""] * int(np.count_nonzero(passed)), passed.astype(np.int64))
 
     def then(self, function: Function) -> Values:
-        """Return for each input all that the function makes of its values."""
+        """Apply a function to every value, keeping the results grouped by input."""
         result = function(self.items)
         if self.counts is None:
             return result
@@ -55,7 +55,7 @@ def decode(strings: Strings, as_text: bool) -> list[str]:
             return data.decode("latin-1")
         return unicodedata.normalize("NFC", data.decode("utf-8", "surrogatepass"))
 
-    # Nothing composes with a line break, and one long string is quicker than many short ones.
+    # Nothing composes with a line break, and one long string is faster than many short ones.
     items = one(kernels.text.interleave([strings, b"\n"], len(strings))).split("\n")[:-1]
     return items if len(items) == len(strings) else list(map(one, strings.to_bytes()))
 
@@ -64,20 +64,20 @@ def _escape(text: str) -> str:
     return text.replace("\\", "\\\\").replace("&", "\\&")
 
 
-def spell_text(items: list[str]) -> Strings:
-    r"""Return values as a YAML template spells them: UTF-8, with `\` and `&` escaped."""
+def encode_text(items: list[str]) -> Strings:
+    r"""Return values as in a YAML template's features: UTF-8, with `\` and `&` escaped."""
     return _encode(items, lambda text: _escape(text).encode("utf-8", "surrogatepass"))
 
 
-def spell_bytes(items: list[str]) -> Strings:
-    """Return values that hold a byte in each character, as CRF++ and Wapiti spell them."""
+def encode_bytes(items: list[str]) -> Strings:
+    """Return values that hold a byte in each character, as the bytes of CRF++ or Wapiti."""
     return _encode(items, lambda text: text.encode("latin-1"))
 
 
 def _encode(items: list[str], encode: Callable[[str], bytes]) -> Strings:
     data = encode("\n".join(items) + "\n")
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-    if len(ends) != len(items):  # There are none, or some hold a line break themselves.
+    if len(ends) != len(items):  # There are none, or some contain a line break.
         return Strings.from_bytes([encode(item) for item in items])
     starts = np.zeros_like(ends)
     starts[1:] = ends[:-1] + 1

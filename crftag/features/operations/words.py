@@ -15,6 +15,9 @@ from crftag.errors import CorpusError
 from crftag.features.operations.values import Values
 from crftag.kernels.arrays import Offsets
 
+NGRAM_CHARACTERS = 100
+_MISSING = ("", "_")
+_FLOAT32_MAX = 3.4028234e38
 _CLASSES = {
     "Lu": "upper",
     "Lt": "upper",
@@ -28,7 +31,7 @@ _CLASSES = {
     "Z": "space",
 }
 _SHAPES = {"upper": "X", "lower": "x", "digit": "d", "letter": "c", "numeral": "n", "mark": ""}
-# Spelt out, since which ideographs have a numeric value differs between versions of Unicode.
+# Listed here, since which ideographs have a numeric value differs between versions of Unicode.
 _HAN_NUMERALS = frozenset("〇零一二三四五六七八九十百千万萬亿億两兩廿卅")
 _SCRIPTS = {"cjk": "han", "ideographic": "han", "katakana-hiragana": "katakana"}
 # Letters with a stroke, which Unicode does not decompose.
@@ -38,7 +41,7 @@ _ACCENTS = ((0x300, 0x36F), (0x483, 0x489), (0x591, 0x5C7), (0x610, 0x6ED), (0x1
 
 
 class CharacterMap(dict[int, str]):
-    """A table for `str.translate` that asks a function about each character once."""
+    """A table for `str.translate` that calls a function once for each character."""
 
     def __init__(self, function: Callable[[str], str]) -> None:
         self._function = function
@@ -81,17 +84,12 @@ ZEROED = CharacterMap(lambda char: "0" if char.isdecimal() else char)
 UNACCENTED = CharacterMap(_without_accent)
 
 
-NGRAM_CHARACTERS = 100
-_MISSING = ("", "_")
-_FLOAT32_MAX = 3.4028234e38
-
-
 def _lengths(words: list[str]) -> Offsets:
     return np.fromiter(map(len, words), np.int64, len(words))
 
 
 def _translated(words: list[str], table: CharacterMap) -> list[str]:
-    # One long string is translated many times faster than many short ones, above all if ASCII.
+    # One long string is translated many times faster than many short ones, especially if ASCII.
     def together(items: list[str]) -> list[str]:
         parts = "\n".join(items).translate(table).split("\n")
         return parts if len(parts) == len(items) else [item.translate(table) for item in items]
@@ -121,8 +119,7 @@ def fold_digits(words: list[str]) -> Values:
 
 
 def fold_accents(words: list[str]) -> Values:
-    table = UNACCENTED
-    return Values([word if word.isascii() else word.translate(table) for word in words])
+    return Values([word if word.isascii() else word.translate(UNACCENTED) for word in words])
 
 
 def prefix(words: list[str], n: list[int]) -> Values:
@@ -168,7 +165,9 @@ def length(words: list[str], max: int) -> Values:
 
 
 def _properties(words: list[str], table: CharacterMap) -> Values:
-    return Values.grouped([sorted({table[ord(char)] for char in word} - {""}) for word in words])
+    return Values.from_groups(
+        [sorted({table[ord(char)] for char in word} - {""}) for word in words]
+    )
 
 
 def character_class(words: list[str]) -> Values:
@@ -181,14 +180,14 @@ def script(words: list[str]) -> Values:
 
 def match(words: list[str], pattern: str, negate: bool) -> Values:
     search = re.compile(pattern).search
-    return Values.tested(np.fromiter(map(bool, map(search, words)), bool, len(words)) != negate)
+    return Values.from_test(np.fromiter(map(bool, map(search, words)), bool, len(words)) != negate)
 
 
 def capture(words: list[str], pattern: str) -> Values:
     regex = re.compile(pattern)
     group = min(regex.groups, 1)
     found = [each and each[group] for each in map(regex.search, words)]
-    return Values.grouped([() if text is None else (text,) for text in found])
+    return Values.from_groups([() if text is None else (text,) for text in found])
 
 
 def replace(words: list[str], pattern: str, by: str) -> Values:
@@ -197,7 +196,7 @@ def replace(words: list[str], pattern: str, by: str) -> Values:
 
 
 def split(words: list[str], separator: str) -> Values:
-    return Values.grouped([list(filter(None, word.split(separator))) for word in words])
+    return Values.from_groups([list(filter(None, word.split(separator))) for word in words])
 
 
 def _number(text: str, scale: float) -> float:
@@ -216,4 +215,4 @@ def _number(text: str, scale: float) -> float:
 def number(words: list[str], scale: float) -> Values:
     numbers = [_number(word, scale) for word in words if word not in _MISSING]
     given = np.array([word not in _MISSING for word in words], bool)
-    return Values.tested(given)._replace(numbers=np.array(numbers, np.float32))
+    return Values.from_test(given)._replace(numbers=np.array(numbers, np.float32))

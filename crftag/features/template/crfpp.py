@@ -9,7 +9,7 @@ from crftag.errors import TemplateError
 from crftag.features.spec import MAX_COLUMNS, Field, Line, Recipe, Slot
 from crftag.kernels.recipes import REACH
 
-OUTSIDE = [f"_B{sign}{distance}" for sign in "-+" for distance in range(1, REACH + 1)]
+PADDING = [f"_B{sign}{distance}" for sign in "-+" for distance in range(1, REACH + 1)]
 
 
 def readable(text: str) -> str:

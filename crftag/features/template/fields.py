@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from crftag.display import quoted
 from crftag.errors import TemplateError
 from crftag.features.operations.registry import OPERATIONS, inputs_of
-from crftag.features.option_types import REQUIRED, WORD, unknown
+from crftag.features.option_types import NONEMPTY_TEXT, REQUIRED, unknown_name
 from crftag.features.spec import Field, locate
 
 MAX_DEPTH = 50
@@ -34,18 +34,18 @@ def make_field(
             keys = {"op", "from", *(key for each in OPERATIONS.values() for key in each.options)}
             for key in entries:
                 if key not in keys:
-                    raise unknown("key", key, sorted(keys))
+                    raise unknown_name("key", key, sorted(keys))
             raise TemplateError(f"{name} has no op", "Write it like {from: word, op: lower}.")
-        op = WORD.check(key := "op", entries["op"])
+        op = NONEMPTY_TEXT.check(key := "op", entries["op"])
         if op not in OPERATIONS:
-            raise unknown("operation", op, OPERATIONS)
-        valid = {"op": WORD, **OPERATIONS[op].options}
+            raise unknown_name("operation", op, OPERATIONS)
+        valid = {"op": NONEMPTY_TEXT, **OPERATIONS[op].options}
         if OPERATIONS[op].has_source:
-            valid["from"] = WORD
+            valid["from"] = NONEMPTY_TEXT
         options = {}
         for key, value in entries.items():
             if key not in valid:
-                raise unknown("key", key, valid)
+                raise unknown_name("key", key, valid)
             options[key] = valid[key].check(key, value)
         for key, option in valid.items():
             if key not in options and option.default is REQUIRED:
@@ -58,23 +58,23 @@ def make_field(
     return Field(name, options.pop("op"), options.pop("from", None), dict(sorted(options.items())))
 
 
-def gives(name: str, fields: Mapping[str, Field]) -> str:
-    return OPERATIONS[fields[name].op].gives if name in fields else "text"
+def value_type(name: str, fields: Mapping[str, Field]) -> str:
+    return OPERATIONS[fields[name].op].value_type if name in fields else "text"
 
 
-def _has_several(name: str | None, fields: Mapping[str, Field]) -> bool:
+def _is_multi_valued(name: str | None, fields: Mapping[str, Field]) -> bool:
     if name is None or name not in fields:
         return False
     field = fields[name]
-    several = OPERATIONS[field.op].several or len(field.options.get("n", ())) > 1
-    return several or _has_several(field.source, fields)
+    multi_valued = OPERATIONS[field.op].multi_valued or len(field.options.get("n", ())) > 1
+    return multi_valued or _is_multi_valued(field.source, fields)
 
 
 def _check_inputs(field: Field, fields: Mapping[str, Field]) -> None:
-    operation = OPERATIONS[field.op]
+    needs_one = OPERATIONS[field.op].context or field.op == "vectors"
     compared = (field.source, field.options.get("among"))
     for name in inputs_of(field):
-        kind = gives(name, fields)
+        kind = value_type(name, fields)
         if kind in ("bag", "vectors") or (
             kind != "text" and name in compared and field.op != "bag"
         ):
@@ -82,12 +82,11 @@ def _check_inputs(field: Field, fields: Mapping[str, Field]) -> None:
                 f"{field.name} cannot read {name}, which gives {kind} and not text",
                 "Read a column, or a field that gives text.",
             )
-        if (operation.context or field.op == "vectors") and name in compared:  # noqa: SIM102
-            if _has_several(name, fields):
-                raise TemplateError(
-                    f"{field.name} needs one value for each token, and {name} can have several",
-                    "Read a field with one value, such as the word in lower case.",
-                )
+        if needs_one and name in compared and _is_multi_valued(name, fields):
+            raise TemplateError(
+                f"{field.name} needs one value for each token, and {name} can have several",
+                "Read a field with one value, such as the word in lower case.",
+            )
 
 
 def order_fields(
@@ -95,7 +94,7 @@ def order_fields(
     fields: Mapping[str, Field],
     line_of: Callable[[str], int | None] = lambda _: None,
 ) -> dict[str, Field]:
-    """Return the fields, each after those that it reads, having checked that it can read them."""
+    """Return the fields in dependency order, and check the type of each one's inputs."""
     ordered: dict[str, Field] = {}
     depths = dict.fromkeys(columns, 0)
 
@@ -108,7 +107,7 @@ def order_fields(
                 raise TemplateError(f"a field reads itself: {cycle}", "Start from a column.")
             for name in inputs_of(field):
                 if name not in columns and name not in fields:
-                    raise unknown("column or field", name, [*columns, *fields])
+                    raise unknown_name("column or field", name, [*columns, *fields])
                 if name not in depths and len(path) < MAX_DEPTH:
                     visit(fields[name], (*path, field.name))
             depth = 1 + max((depths.get(name, MAX_DEPTH) for name in inputs_of(field)), default=0)

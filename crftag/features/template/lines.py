@@ -8,9 +8,9 @@ from itertools import product
 
 from crftag.display import quoted
 from crftag.errors import TemplateError
-from crftag.features.option_types import span, unknown
+from crftag.features.option_types import parse_range, unknown_name
 from crftag.features.spec import MAX_OFFSET, MAX_RECIPES, Field, Line, Recipe, Slot
-from crftag.features.template.fields import gives
+from crftag.features.template.fields import value_type
 from crftag.kernels.recipes import FIRST, HERE, LAST, MAX_SLOTS
 
 _ANCHORS = {"first": FIRST, "last": LAST}
@@ -25,15 +25,18 @@ def compile_line(
     if len(parts) > MAX_SLOTS:
         raise TemplateError(f"a conjunction of more than {MAX_SLOTS} fields", "Shorten it.")
     terms = [_term(part.strip(), columns, fields) for part in parts]
-    dense = any(gives(name, fields) == "vectors" for name, _ in terms)
+    dense = any(value_type(name, fields) == "vectors" for name, _ in terms)
     if dense and (transition or len(terms) > 1):
         raise TemplateError(
             f"{quoted(text)} joins vectors to something else",
             "Give vectors a line of their own, under state.",
         )
-    if math.prod(len(places) * len(_window(name, fields)) for name, places in terms) > MAX_RECIPES:
+    if (
+        math.prod(len(positions) * len(_window(name, fields)) for name, positions in terms)
+        > MAX_RECIPES
+    ):
         raise too_many_recipes()
-    choices = [_choices(name, places, fields) for name, places in terms]
+    choices = [_choices(name, positions, fields) for name, positions in terms]
     recipes = tuple(_recipe(chosen) for chosen in product(*choices))
     return Line(" ".join(text.split()), not transition, transition, recipes, dense)
 
@@ -48,7 +51,7 @@ def too_many_recipes() -> TemplateError:
 def _term(
     text: str, columns: Sequence[str], fields: Mapping[str, Field]
 ) -> tuple[str, Sequence[int | str]]:
-    """Return the name and the places of `name[places]`."""
+    """Return the name and the positions of `name[positions]`."""
     name, bracket, rest = text.partition("[")
     name = name.strip()
     if name == "bias" or not name or (bracket and (not rest.endswith("]") or "[" in rest)):
@@ -57,45 +60,49 @@ def _term(
             "Write a line like word[0], word[-2..2] or word[-1] & word[0], or bias on its own.",
         )
     if name not in columns and name not in fields:
-        raise unknown("column or field", name, [*columns, *fields, "bias"])
-    places: list[int | str] = []
-    for place in (rest[:-1] if bracket else "0").split(","):
+        raise unknown_name("column or field", name, [*columns, *fields, "bias"])
+    positions: list[int | str] = []
+    for position in (rest[:-1] if bracket else "0").split(","):
         try:
-            place = place.strip()
-            places += [place] if place in _ANCHORS else span(place, -MAX_OFFSET, MAX_OFFSET)
+            position = position.strip()
+            positions += (
+                [position]
+                if position in _ANCHORS
+                else parse_range(position, -MAX_OFFSET, MAX_OFFSET)
+            )
         except ValueError:
             raise TemplateError(
-                f"{quoted(place)} is not a position in {quoted(text)}",
+                f"{quoted(position)} is not a position in {quoted(text)}",
                 f"Write an offset up to {MAX_OFFSET:,} such as -1, a rising range such as -2..2,"
                 " first or last.",
             ) from None
-        if len(places) > MAX_RECIPES:
+        if len(positions) > MAX_RECIPES:
             raise too_many_recipes()
-    return name, list(dict.fromkeys(places))
+    return name, list(dict.fromkeys(positions))
 
 
 def _window(name: str, fields: Mapping[str, Field]) -> range:
-    is_bag = gives(name, fields) == "bag"
-    return span(fields[name].options["window"] if is_bag else "0", -MAX_OFFSET, MAX_OFFSET)
+    is_bag = value_type(name, fields) == "bag"
+    return parse_range(fields[name].options["window"] if is_bag else "0", -MAX_OFFSET, MAX_OFFSET)
 
 
 def _choices(
-    name: str, places: Sequence[int | str], fields: Mapping[str, Field]
+    name: str, positions: Sequence[int | str], fields: Mapping[str, Field]
 ) -> list[tuple[bytes, Slot]]:
-    """Return each slot of a term, after the text that names it. A bag names many slots alike."""
-    read = str(fields[name].source) if gives(name, fields) == "bag" else name
-    equals = "=" if gives(read, fields) == "text" else ""
+    """Return each slot of a term, after the text that names it. A bag's slots share a name."""
+    read = str(fields[name].source) if value_type(name, fields) == "bag" else name
+    equals = "=" if value_type(read, fields) == "text" else ""
     choices = []
-    for place in places:
-        anchor, offset = (_ANCHORS[place], 0) if isinstance(place, str) else (HERE, place)
-        label = f"{name}[{place}]{equals}".encode()
+    for position in positions:
+        anchor, offset = (_ANCHORS[position], 0) if isinstance(position, str) else (HERE, position)
+        prefix = f"{name}[{position}]{equals}".encode()
         choices += [
-            (label, Slot(read, offset + shift, anchor, marked=read == name))
+            (prefix, Slot(read, offset + shift, anchor, padded=read == name))
             for shift in _window(name, fields)
         ]
     return choices
 
 
 def _recipe(chosen: Sequence[tuple[bytes, Slot]]) -> Recipe:
-    labels, slots = zip(*chosen, strict=True)
-    return Recipe((labels[0], *(b" & " + label for label in labels[1:]), b""), slots)
+    prefixes, slots = zip(*chosen, strict=True)
+    return Recipe((prefixes[0], *(b" & " + prefix for prefix in prefixes[1:]), b""), slots)

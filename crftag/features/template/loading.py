@@ -1,4 +1,4 @@
-"""Finding a template by name or path, and telling which language it is written in."""
+"""Finding a template by name or path, and detecting its language."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ MAX_LENGTH = 1 << 20
 _SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".wapiti": "wapiti"}
 _YAML = r"""(?m)^[ \t]*(\{|---|["']?(columns|fields|state|transition|training)["']?\s*:)"""
 _PATTERNS = r"(?m)^([UBub*].*%|[UBub*]\S*\s*(#.*)?$)"
-# A pattern that starts as CRF++'s cannot, or a command that only Wapiti has.
+# A first letter or a command that only Wapiti allows.
 _WAPITI = r"(?m)^([ub*]([^#\n]*%|\S*\s*(#.*)?$)|[UB][^#\n]*%([XtTmM]\[|x\[[-0-9,]*[@ +]))"
 
 
@@ -27,7 +27,7 @@ def shipped_path(file_name: str) -> str:
 
 
 def load_template(name_or_path: FilePath) -> Template:
-    """Load a template file, or a shipped template. A string that is a shipped name means that."""
+    """Load a template file, or a shipped template. A shipped name wins over a file's."""
     if name_or_path in SHIPPED:
         path = shipped_path(f"{name_or_path}.yaml")
     else:
@@ -74,7 +74,9 @@ def parse_template(text: str, source: str | None = None, folder: FilePath = "") 
     dialect = _dialect(text, source or "")
     if dialect != "yaml":
         template = Template.from_patterns(dialect, text.encode().split(b"\n")[:-1], source)
-        return dataclasses.replace(template, notes=_dropped(text, source or "template", dialect))
+        return dataclasses.replace(
+            template, notes=_ignored_lines(text, source or "template", dialect)
+        )
     from crftag.features.template.yaml import parse_yaml
 
     try:
@@ -91,8 +93,8 @@ def _dialect(text: str, source: str) -> str:
     return "wapiti" if re.search(_WAPITI, text) else "crfpp"
 
 
-def _dropped(text: str, source: str, dialect: str) -> tuple[str, ...]:
-    """CRF++ drops in silence what may be a slip. Do as it does, but say so."""
+def _ignored_lines(text: str, source: str, dialect: str) -> tuple[str, ...]:
+    """Return warnings for the lines that CRF++ ignores silently, which may be mistakes."""
     return tuple(
         f"{source}:{number}: {quoted(line)} is ignored, as CRF++ reads only U and B lines."
         for number, line in enumerate(text.split("\n"), 1)

@@ -7,7 +7,7 @@ from typing import Any
 
 from crftag.features.operations.registry import OPERATIONS, Operation
 from crftag.features.option_types import REQUIRED, TRAINING, Option
-from crftag.features.template.template import PLACE
+from crftag.features.template.template import COLUMN_NUMBER
 
 _NAME = {"type": "string", "minLength": 1}
 
@@ -60,7 +60,7 @@ def schema() -> dict[str, Any]:
                 "description": "The input columns in order, or each with its place in the file.",
                 "type": ["array", "object", "string"],
                 "items": _NAME,
-                "additionalProperties": PLACE.schema,
+                "additionalProperties": COLUMN_NUMBER.schema,
                 "default": ["word"],
             },
             "fields": {

@@ -12,7 +12,7 @@ from crftag.corpus.sentences import Sentences
 from crftag.errors import ModelError, TemplateError
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.resources import check_tables
-from crftag.features.option_types import TRAINING, as_text, whole
+from crftag.features.option_types import TRAINING, as_text, integer
 from crftag.features.spec import MAX_COLUMNS, MAX_FIELDS, MAX_RECIPES, Field, Line, Recipe, locate
 from crftag.features.template import crfpp, wapiti
 from crftag.features.template.fields import check_name, make_field, order_fields
@@ -20,7 +20,7 @@ from crftag.features.template.lines import compile_line, too_many_recipes
 from crftag.kernels.arrays import Array, Strings
 from crftag.kernels.recipes import MAX_SLOTS
 
-PLACE = whole(1, MAX_COLUMNS)
+COLUMN_NUMBER = integer(1, MAX_COLUMNS)
 _PATTERN_LANGUAGES = {"crfpp": crfpp.compile_line, "wapiti": wapiti.compile_line}
 
 
@@ -30,9 +30,9 @@ class Template:
 
     dialect: yaml, crfpp, wapiti, or attributes where the input itself names each token's features.
     text: the template as written, for people to read.
-    fields: by name, each after those that it reads.
+    fields: by name, in dependency order.
     training: the defaults that it gives for training.
-    files: the paths that were read for it, and `notes`, what its author should know. Not stored.
+    files: the paths that were read for it. notes: warnings for its author. Neither is stored.
     """
 
     dialect: str
@@ -65,8 +65,8 @@ class Template:
 
     @property
     def word_column(self) -> int:
-        """The place among `columns` of the one that most likely holds the words."""
-        names = list(self.column_names)
+        """The index in `columns` of the one named `word`, or else of the first."""
+        names = self.column_names
         return names.index("word") if "word" in names else 0
 
     def words_of(self, sentences: Sentences) -> Strings | None:
@@ -74,7 +74,7 @@ class Template:
 
     @property
     def look_back(self) -> int:
-        """How many tokens before a sentence can bear on its features."""
+        """How many tokens before a sentence can affect its features."""
         return sum(field.options["window"] for field in self.fields.values() if field.op == "seen")
 
     @property
@@ -103,7 +103,7 @@ class Template:
 
     @staticmethod
     def for_attributes() -> Template:
-        """Return the template of a model whose features come named in its input."""
+        """Return the template of a model whose input lists the features."""
         state = Line("attributes", True, False, (Recipe((b"",), ()),))
         return Template("attributes", "", (), {}, (state, compile_line("bias", True, (), {})))
 
@@ -183,7 +183,9 @@ def _entries(field: Field) -> dict[str, Any]:
 
 def _restore(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Template:
     columns = tuple(
-        Column(check_name(name), None if place is None else PLACE.check("a place", str(place)))
+        Column(
+            check_name(name), None if place is None else COLUMN_NUMBER.check("a place", str(place))
+        )
         for name, place in header["columns"]
     )
     names: Sequence[str] = [str(column.name) for column in columns]

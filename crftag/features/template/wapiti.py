@@ -11,7 +11,7 @@ from crftag.features.spec import MAX_OFFSET, Field, Line, Recipe, Slot
 from crftag.features.template.crfpp import column_name, readable
 from crftag.kernels.recipes import FIRST, HERE, LAST, REACH
 
-OUTSIDE = [
+PADDING = [
     f"_x{sign}{distance if distance <= 4 else '#'}"
     for sign in "-+"
     for distance in range(1, REACH + 1)

@@ -17,11 +17,11 @@ import yaml
 from crftag.corpus.layout import Column
 from crftag.display import quoted
 from crftag.errors import TemplateError
-from crftag.features.option_types import TRAINING, WORD, unknown
+from crftag.features.option_types import NONEMPTY_TEXT, TRAINING, unknown_name
 from crftag.features.spec import MAX_COLUMNS, MAX_FIELDS, MAX_RECIPES, Field, Line, locate
 from crftag.features.template.fields import check_name, make_field, order_fields
 from crftag.features.template.lines import compile_line, too_many_recipes
-from crftag.features.template.template import PLACE, Template
+from crftag.features.template.template import COLUMN_NUMBER, Template
 
 SECTIONS = ("columns", "fields", "state", "transition", "training")
 MAX_NODES = 100_000
@@ -32,12 +32,12 @@ MAX_NESTING = 20
 class Node(NamedTuple):
     """`value` is text, a list of nodes or a dict of them. A mapping's values have their key's line.
 
-    `place` is where a scalar is written in the document.
+    `span` is the start and end of a scalar in the document's text.
     """
 
     value: Any
     line: int
-    place: tuple[int, int] = (0, 0)
+    span: tuple[int, int] = (0, 0)
 
     def plain(self) -> object:
         if isinstance(self.value, list):
@@ -180,7 +180,7 @@ def parse_yaml(text: str, folder: str) -> Template:
     sections = _mapping(parse_document(text), "a template", "`crftag template default` shows")
     for key, node in sections.items():
         if key not in SECTIONS:
-            raise locate(unknown("section", key, SECTIONS), None, node.line)
+            raise locate(unknown_name("section", key, SECTIONS), None, node.line)
     columns = _columns(sections.get("columns", Node("word", 1)))
     names = [str(column.name) for column in columns]
     nodes = _mapping(sections.get("fields"), "fields", "lower: {from: word, op: lower}")
@@ -211,8 +211,8 @@ def _columns(node: Node) -> tuple[Column, ...]:
         raise TemplateError(problem, "Write it like [word, pos].", line=node.line)
     for name, item in items:
         with _at(item):
-            name = check_name(WORD.check("a column's name", name))
-            place = PLACE.check(f"the place of {name}", item.value) if placed else None
+            name = check_name(NONEMPTY_TEXT.check("a column's name", name))
+            place = COLUMN_NUMBER.check(f"the place of {name}", item.value) if placed else None
             for other in columns:
                 if name == other.name or (placed and place == other.place):
                     raise TemplateError(f"column {place or name} is named twice", "Keep one.")
@@ -243,7 +243,7 @@ def _lines(
     for transition, section in enumerate((state, sections.get("transition", Node("bias", 1)))):
         for node in _list(section):
             with _at(node):
-                text = WORD.check("a line such as word[0]", node.value)
+                text = NONEMPTY_TEXT.check("a line such as word[0]", node.value)
                 line = compile_line(text, bool(transition), columns, fields)
                 if (count := count + len(line.recipes)) > MAX_RECIPES:
                     raise too_many_recipes()
@@ -256,14 +256,14 @@ def _training(section: Node | None) -> dict[str, Any]:
     for key, node in _mapping(section, "training", "{l2: 0.1}").items():
         with _at(node):
             if key not in TRAINING:
-                raise unknown("setting", key, TRAINING)
+                raise unknown_name("setting", key, TRAINING)
             training[key] = TRAINING[key].check(key, node.plain())
     return training
 
 
 def _without_absolute_paths(text: str, nodes: list[Node | None]) -> str:
     """Keep only the names of such files, since a model must not depend on where it was trained."""
-    paths = {node.place: node.value for node in nodes if node and os.path.isabs(node.value)}
+    paths = {node.span: node.value for node in nodes if node and os.path.isabs(node.value)}
     for (start, end), path in sorted(paths.items(), reverse=True):
         text = text[:start] + json.dumps(os.path.basename(path), ensure_ascii=False) + text[end:]
     return text

@@ -13,7 +13,7 @@ from crftag.kernels.reference.inference import PathSums, best_paths
 from crftag.kernels.reference.products import Change, Expectations, StateFeatures
 from crftag.kernels.weights import Weights
 
-# A step of SGD passes over the state features of a token whose marginals are this close to gold.
+# A step of SGD skips the state features of a token whose marginals are this close to gold.
 NEGLIGIBLE = 1e-3
 _TOKENS_AT_ONCE = 1 << 14
 
@@ -98,7 +98,7 @@ def descend(
 def correct(
     batch: Batch, sentences: Offsets, ages: Floats, weights: Weights, rates: Floats, lag: Floats
 ) -> float:
-    """Take a perceptron step for each sentence in turn; return Σ the share of tokens mistaken.
+    """Take a perceptron step for each sentence in turn; return Σ the fraction of wrong labels.
 
     The step is rates ⊙ (f(Y) − f(best path)), where Y is the best path that agrees with the
     labels. `lag` gains the step times its age, so that the mean of θ over n steps is θ − lag / n.

@@ -87,7 +87,7 @@ def insert(table: Ids, count: int, keys: Hashes) -> tuple[Ids, Offsets]:
     rows = find(table, keys)
     unknown = np.flatnonzero(rows < 0)
     new = unknown[np.sort(np.unique(keys[unknown], return_index=True)[1])]
-    # Where keys want one slot the lowest row takes it, as if they came one at a time.
+    # Of keys that collide the lowest row takes the slot, as if inserted one at a time.
     places, pending = _homes(table, keys[new]), np.arange(len(new))
     while len(pending):
         owners = table[places[pending], 2] - count
@@ -167,7 +167,7 @@ def pad(tokens: Tokens, source: int, before: int, after: int, width: int) -> Pad
 
 
 def trace(recipes: Recipes, pieces: Pieces, tokens: Tokens, offsets: Offsets) -> Ids:
-    """Return the recipe behind each key of `combine`, whose offsets are given."""
+    """Return the recipe of each key of `combine`, whose offsets are given."""
     origins = np.zeros(offsets[-1], np.int32)
     for recipe, places, _ in _choices(recipes, pieces, tokens, offsets):
         origins[places] = recipe
@@ -229,7 +229,7 @@ def _counts(recipes: Recipes, pieces: Pieces, tokens: Tokens) -> Offsets:
 def _choices(
     recipes: Recipes, pieces: Pieces, tokens: Tokens, offsets: Offsets
 ) -> Iterator[tuple[int, Offsets, list[Array]]]:
-    """Yield each recipe, the positions of its keys, and the pieces that spell them, in order."""
+    """Yield each recipe, the positions of its keys, and the pieces of their names, in order."""
     cursors = offsets[:-1].copy()
     for recipe, slots in enumerate(_cells(recipes, pieces, tokens)):
         counts = _product(slots, len(cursors))

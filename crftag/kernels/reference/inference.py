@@ -15,7 +15,7 @@ from crftag.kernels.lattice import Lattice
 
 _STEP_SIZE = 1 << 18  # the most numbers in one (N, L, L) array
 _LOWEST = -np.finfo(np.float64).max
-# A double ends near e^-745. Whatever is lost there cannot show in a sum above e^-_SAFE.
+# A double underflows near e^-745, which cannot affect a sum above e^-_SAFE.
 _SAFE = 500.0
 
 

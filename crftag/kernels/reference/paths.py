@@ -1,4 +1,4 @@
-"""Particular paths through a lattice: their scores, the runners-up, and the spans along them."""
+"""Particular paths through a lattice: their scores, the n best, and the spans along them."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from crftag.kernels.weights import Shape, Weights
 
 def _distinct(ids: Array, count: int) -> tuple[Array, Array]:
     """Return sorted numbers below `count` that include the ids, and each id's place among them."""
-    if 8 * len(ids) > count:  # Sorting would cost more than the spare ones do.
+    if 8 * len(ids) > count:  # Sorting would cost more than the unused numbers do.
         return np.arange(count), ids
     return np.unique(ids, return_inverse=True)
 

@@ -12,18 +12,18 @@ from itertools import pairwise
 
 from crftag.kernels.arrays import Doubles, Offsets, Strings
 
-# What JSON allows bare, but a terminal would act on or a reader of lines would split at.
+# What JSON allows unescaped, but a terminal would act on or a reader of lines would split at.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def escaped(strings: Strings) -> Strings:
-    """Return UTF-8 strings as they stand between the quotes of a JSON string."""
+    """Return UTF-8 strings as they are written between the quotes of a JSON string."""
     texts = (json.dumps(text, ensure_ascii=False)[1:-1] for text in strings.to_texts())
     return Strings.from_texts(_UNSAFE.sub(lambda at: f"\\u{ord(at[0]):04x}", t) for t in texts)
 
 
 def integers(values: Offsets) -> Strings:
-    """Return numbers that are not negative in decimal."""
+    """Return non-negative integers in decimal."""
     return Strings.from_texts(map(str, values.tolist()))
 
 
@@ -46,7 +46,7 @@ def probabilities(values: Doubles, prefixes: Strings, fixed: bool) -> Strings:
 
 
 def concatenated(parts: Sequence[Strings | bytes]) -> Strings:
-    """Return N strings, each made of its string from every part. Plain bytes stand in all N."""
+    """Return N strings, each made of its string from every part. Plain bytes are repeated."""
     count = next(len(part) for part in parts if isinstance(part, Strings))
     columns = [[part] * count if isinstance(part, bytes) else part.to_bytes() for part in parts]
     return Strings.from_bytes([b"".join(row) for row in zip(*columns, strict=True)])

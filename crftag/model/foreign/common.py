@@ -1,4 +1,4 @@
-"""What the models of other tools have in common, and making parameters of one."""
+"""What the models of other tools have in common, and their conversion to crftag's parameters."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from crftag.labels import schemes
 from crftag.model.model_file import LARGEST_WEIGHT
 from crftag.model.parameters import Parameters, StateWeights, Switches, assemble
 
-MOST_TRANSITION_WEIGHTS = 1 << 28  # with their zeros, which a file need not list
+MAX_TRANSITION_WEIGHTS = 1 << 28  # including zeros, which a file need not list
 BIGRAMS = b""  # the transition feature of a model without a template
 
 
@@ -33,7 +33,7 @@ class ForeignWeights(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ForeignModel:
-    """A model as its tool holds it, in bytes of whatever encoding it was trained on.
+    """A model as its tool stores it, in bytes of whatever encoding it was trained on.
 
     tool: `crfpp`, `wapiti` or `crfsuite`. patterns: the lines of the template, if the tool has one.
     """
@@ -60,7 +60,7 @@ def check_labels(count: int) -> None:
 def in_blocks(
     names: Sequence[bytes], starts: Array, size: int, places: Array, values: Array
 ) -> ForeignWeights:
-    """Return the weights that lie in blocks of `size`, each of which starts at a name's place."""
+    """Return the weights in blocks of `size`, where `names[i]` has the block at `starts[i]`."""
     order = np.argsort(starts)
     blocks = np.searchsorted(starts, places, "right", order) - 1
     kept = np.flatnonzero(blocks >= 0)
@@ -103,7 +103,7 @@ def _kind_of_bigrams(template: Template | None) -> str:
 
 def _in_utf8(model: ForeignModel, encoding: str | None) -> ForeignModel:
     """crftag reads every corpus into UTF-8, so a name in other bytes would never be found."""
-    # Wapiti's expressions count bytes: they can split a character, and mean another thing recoded.
+    # Wapiti's expressions count bytes: they can split a character and change meaning if recoded.
     patterns = b"\n".join(model.patterns or ()).lower()
     counts_bytes = model.tool == "wapiti" and (b"%m" in patterns or b"%t" in patterns)
     recoding = encoding is not None and "é".encode().decode(encoding, "replace") != "é"
@@ -165,10 +165,10 @@ def _transitions(
 ) -> tuple[Array, Array, Array]:
     """Return the (L, L) plain bigrams, the rows of the other features, and their (E, L, L)."""
     used, rows = np.unique(features.rows, return_inverse=True)
-    if len(used) * labels * stride_of(labels) > MOST_TRANSITION_WEIGHTS:
+    if len(used) * labels * stride_of(labels) > MAX_TRANSITION_WEIGHTS:
         raise LimitError(
             f"the model has {len(used):,} transition features for {labels:,} labels, and the limit"
-            f" is {MOST_TRANSITION_WEIGHTS:,} weights",
+            f" is {MAX_TRANSITION_WEIGHTS:,} weights",
             "Train it again with fewer of them.",
         )
     tables = np.zeros((len(used), labels, labels), np.float32)

@@ -3,7 +3,7 @@
 A header, then five chunks: the weights (FEAT), the names of the labels and of the attributes
 (CQDB), and for each label (LFRF) and each attribute (AFRF) the list of its weights.
 
-A CQDB table has a header and the places of 256 hash tables; records of id, length and the string
+A CQDB table has a header and the offsets of 256 hash tables; records of id, length and the string
 with its NUL; the tables, of (hash, record) slots; and the record of each id. Its offsets count from
 its own start.
 """
@@ -22,12 +22,18 @@ from crftag.kernels.arrays import Array, Strings, offsets_of, ranges
 from crftag.model.foreign.common import BIGRAMS, ForeignModel, ForeignWeights, check_labels, damaged
 from crftag.model.parameters import Parameters, state_weights
 
-# Magic, size, type, version, weights (written as 0), labels, attributes, and the chunks' places.
+# Magic, size, type, version, weights (written as 0), labels, attributes, and the chunks' offsets.
 _HEADER = struct.Struct("<4sI4s9I")
 _CHUNK = struct.Struct("<4s2I")  # magic, size, items
 _MAGIC, _TYPE, _VERSION = b"lCRF", b"FOMC", 100
 _WEIGHT = np.dtype([("kind", "<u4"), ("source", "<u4"), ("label", "<u4"), ("value", "<f8")])
 _STATE, _TRANSITION = 0, 1
+
+# Magic, size, flags, byte order mark, number of strings, and the offset of the ids.
+_CQDB_HEADER = struct.Struct("<4s5I")
+_RECORD = struct.Struct("<2I")  # id, length
+_CQDB_MAGIC, _ORDER, _TABLES = b"CQDB", 0x62445371, 256
+_RECORDS_FROM = _CQDB_HEADER.size + 8 * _TABLES
 
 
 def recognises(start: bytes) -> bool:
@@ -37,13 +43,13 @@ def recognises(start: bytes) -> bool:
 def read(data: bytes) -> ForeignModel:
     if len(data) < _HEADER.size:
         raise damaged("it is cut short")
-    _, size, kind, version, _, label_count, attribute_count, *places = _HEADER.unpack_from(data)
+    _, size, kind, version, _, label_count, attribute_count, *offsets = _HEADER.unpack_from(data)
     if size != len(data):
         raise damaged(f"it has {len(data):,} bytes and should have {size:,}")
     if (kind, version) != (_TYPE, _VERSION):
         raise damaged("its type or version is not one that CRFsuite writes")
-    weights = _weights(_chunk(data, places[0], b"FEAT"))
-    labels, attributes = (unpack(_chunk(data, place, b"CQDB")) for place in places[1:3])
+    weights = _weights(_chunk(data, offsets[0], b"FEAT"))
+    labels, attributes = (read_cqdb(_chunk(data, offset, b"CQDB")) for offset in offsets[1:3])
     if (len(labels), len(attributes)) != (label_count, attribute_count):
         raise damaged("its header miscounts the labels or the attributes")
     check_labels(label_count)
@@ -53,8 +59,8 @@ def read(data: bytes) -> ForeignModel:
     if kinds.max(initial=0) > _TRANSITION or targets.max(initial=0) >= label_count:
         raise damaged("a weight has an unknown kind or label")
     state, edges = np.flatnonzero(kinds == _STATE), np.flatnonzero(kinds == _TRANSITION)
-    _check_lists(data, places[3], b"LFRF", label_count, edges, sources[edges])
-    _check_lists(data, places[4], b"AFRF", attribute_count, state, sources[state])
+    _check_lists(data, offsets[3], b"LFRF", label_count, edges, sources[edges])
+    _check_lists(data, offsets[4], b"AFRF", attribute_count, state, sources[state])
     pairs, values = sources[edges] * label_count + targets[edges], weights["value"]
     return ForeignModel(
         "crfsuite",
@@ -65,11 +71,11 @@ def read(data: bytes) -> ForeignModel:
     )
 
 
-def _chunk(data: bytes, place: int, magic: bytes) -> bytes:
-    if place + _CHUNK.size <= len(data):
-        found, size, _ = _CHUNK.unpack_from(data, place)
-        if found == magic and _CHUNK.size <= size <= len(data) - place:
-            return data[place : place + size]
+def _chunk(data: bytes, offset: int, magic: bytes) -> bytes:
+    if offset + _CHUNK.size <= len(data):
+        found, size, _ = _CHUNK.unpack_from(data, offset)
+        if found == magic and _CHUNK.size <= size <= len(data) - offset:
+            return data[offset : offset + size]
     raise damaged(f"its {magic.decode()} chunk is missing or cut short")
 
 
@@ -81,15 +87,15 @@ def _weights(chunk: bytes) -> Array:
 
 
 def _check_lists(
-    data: bytes, place: int, magic: bytes, count: int, ids: Array, sources: Array
+    data: bytes, offset: int, magic: bytes, count: int, ids: Array, sources: Array
 ) -> None:
-    """CRFsuite tags by the lists, and we by the weights' own sources, so the two must agree."""
-    chunk = _chunk(data, place, magic)
-    starts = words_at(chunk, _CHUNK.size + 4 * np.arange(count)) - place
-    lengths = words_at(chunk, starts)
+    """CRFsuite tags with these lists and crftag with each weight's source, so they must agree."""
+    chunk = _chunk(data, offset, magic)
+    starts = _uint32_at(chunk, _CHUNK.size + 4 * np.arange(count)) - offset
+    lengths = _uint32_at(chunk, starts)
     if lengths.sum() == len(ids):
-        places = np.repeat(starts, lengths) + 4 * ranges(np.ones_like(lengths), lengths)
-        listed, owners = words_at(chunk, places), np.repeat(np.arange(count), lengths)
+        offsets = np.repeat(starts, lengths) + 4 * ranges(np.ones_like(lengths), lengths)
+        listed, owners = _uint32_at(chunk, offsets), np.repeat(np.arange(count), lengths)
         order = listed.argsort()
         if np.array_equal(listed[order], ids) and np.array_equal(owners[order], sources):
             return
@@ -98,37 +104,37 @@ def _check_lists(
 
 def write(model: Parameters) -> bytes:
     """Return a file for the learnt labels. Start and end weights become two attributes."""
-    _check_fits(model)
+    _check_exportable(model)
     labels = [label.encode("utf-8", "surrogatepass") for label in model.labels]
     attributes, state = _attributes(model)
     for name in (name for name in (*labels, *attributes) if b"\0" in name):
         shown = quoted(name.decode(errors="backslashreplace"))
         raise ModelError(f"CRFsuite cannot hold {shown}, which has a NUL", "Clean the corpus.")
-    edges = _listed(_TRANSITION, model.weights.parts.bigrams)
+    edges = _nonzero_records(_TRANSITION, model.weights.parts.bigrams)
     weights = np.concatenate([state, edges])
-    most = 32 * len(weights) + sum(len(name) + 48 for name in (*labels, *attributes)) + 8192
-    if most >= 1 << 32:
-        raise LimitError("a CRFsuite model cannot pass 4 GB", "Train with --l1 or --pairs seen.")
+    max_size = 32 * len(weights) + sum(len(name) + 48 for name in (*labels, *attributes)) + 8192
+    if max_size >= 1 << 32:
+        raise LimitError("a CRFsuite model cannot exceed 4 GB", "Train with --l1 or --pairs seen.")
 
     chunks = [
         _CHUNK.pack(b"FEAT", _CHUNK.size + weights.nbytes, len(weights)) + weights.tobytes(),
-        pack(labels),
-        pack(attributes),
+        write_cqdb(labels),
+        write_cqdb(attributes),
     ]
     chunks[-1] += bytes(-sum(map(len, chunks)) % 4)
     for magic, count, spare, listed, first in (
         (b"LFRF", len(labels), 2, edges, len(state)),
         (b"AFRF", len(attributes), 0, state, 0),
     ):
-        place = _HEADER.size + sum(map(len, chunks))
+        offset = _HEADER.size + sum(map(len, chunks))
         lengths = np.bincount(listed["source"], minlength=count)
-        chunks.append(_lists(magic, place, lengths, spare, first))
-    *places, size = (_HEADER.size + offsets_of(list(map(len, chunks)))).tolist()
-    header = _HEADER.pack(_MAGIC, size, _TYPE, _VERSION, 0, len(labels), len(attributes), *places)
+        chunks.append(_lists(magic, offset, lengths, spare, first))
+    *offsets, size = (_HEADER.size + offsets_of(list(map(len, chunks)))).tolist()
+    header = _HEADER.pack(_MAGIC, size, _TYPE, _VERSION, 0, len(labels), len(attributes), *offsets)
     return b"".join([header, *chunks])
 
 
-def _check_fits(model: Parameters) -> None:
+def _check_exportable(model: Parameters) -> None:
     if model.weights.shape.transition_rows:
         raise ModelError(
             "CRFsuite cannot hold transitions that depend on the input",
@@ -136,12 +142,12 @@ def _check_fits(model: Parameters) -> None:
         )
     if model.state_index.hash_bits is not None:
         raise ModelError(
-            "CRFsuite cannot hold folded hashes, since it finds features by name",
+            "CRFsuite cannot hold hashed features, since it finds features by name",
             "Train without --hash-bits.",
         )
 
 
-def _listed(kind: int, table: Array, first: int = 0) -> Array:
+def _nonzero_records(kind: int, table: Array, first: int = 0) -> Array:
     """Return the weights of a (sources, labels) table, with the sources numbered from `first`."""
     sources, labels = np.nonzero(table)
     return _records(kind, first + sources, labels, table[sources, labels])
@@ -167,25 +173,19 @@ def _attributes(model: Parameters) -> tuple[list[bytes], Array]:
             f"the feature {quoted(name.decode())} has a name that the export needs", "Rename it."
         )
     own = _records(_STATE, *state_weights(model.weights))
-    return names + added, np.concatenate([own, _listed(_STATE, np.vstack(rows), len(names))])
+    return names + added, np.concatenate(
+        [own, _nonzero_records(_STATE, np.vstack(rows), len(names))]
+    )
 
 
-def _lists(magic: bytes, place: int, lengths: Array, spare: int, first: int) -> bytes:
+def _lists(magic: bytes, offset: int, lengths: Array, spare: int, first: int) -> bytes:
     """Return a chunk of lists that number the weights from `first`, with `spare` empty offsets."""
     items = len(lengths) + spare
     bounds = offsets_of(lengths)
     lists = np.insert(first + np.arange(bounds[-1]), bounds[:-1], lengths)
-    starts = place + _CHUNK.size + 4 * (items + bounds[:-1] + np.arange(len(lengths)))
+    starts = offset + _CHUNK.size + 4 * (items + bounds[:-1] + np.arange(len(lengths)))
     body = np.concatenate([starts, np.zeros(spare, np.int64), lists]).astype("<u4").tobytes()
     return _CHUNK.pack(magic, _CHUNK.size + len(body), items) + body
-
-
-_CQDB_HEADER = struct.Struct(
-    "<4s5I"
-)  # magic, size, flags, byte order mark, strings, place of the ids
-_RECORD = struct.Struct("<2I")
-_CQDB_MAGIC, _ORDER, _TABLES = b"CQDB", 0x62445371, 256
-_RECORDS_FROM = _CQDB_HEADER.size + 8 * _TABLES
 
 
 def hashes_of(names: Sequence[bytes]) -> Array:
@@ -215,17 +215,17 @@ def _rotated(words: Array, bits: int) -> Array:
     return rotated
 
 
-def words_at(data: bytes, places: Array) -> Array:
+def _uint32_at(data: bytes, offsets: Array) -> Array:
     """Return the integers that start at these bytes, which need not be aligned."""
-    if len(places) and not 0 <= places.min() <= places.max() <= len(data) - 4:
+    if len(offsets) and not 0 <= offsets.min() <= offsets.max() <= len(data) - 4:
         raise damaged("an offset points outside it")
-    return np.ndarray(max(len(data) - 3, 0), "<u4", data, strides=(1,))[places].astype(np.int64)
+    return np.ndarray(max(len(data) - 3, 0), "<u4", data, strides=(1,))[offsets].astype(np.int64)
 
 
-def pack(names: Sequence[bytes]) -> bytes:
+def write_cqdb(names: Sequence[bytes]) -> bytes:
     """Return the table in which `names[i]` has id i."""
     records = [_RECORD.pack(id_, len(name) + 1) + name + b"\0" for id_, name in enumerate(names)]
-    places = _RECORDS_FROM + offsets_of(list(map(len, records)))
+    offsets = _RECORDS_FROM + offsets_of(list(map(len, records)))
     hashes = hashes_of(names)
     # CRFsuite infers the number of strings from that of the slots, so it must be just twice that.
     sizes = 2 * np.bincount(hashes % _TABLES, minlength=_TABLES)
@@ -237,32 +237,34 @@ def pack(names: Sequence[bytes]) -> bytes:
             slot = (slot + 1) % len(table)
         table[slot] = number
     slots = np.array([number for table in tables for number in table], np.int64)
-    entries = np.stack([np.append(0, hashes)[slots], np.append(0, places[:-1])[slots]], axis=1)
-    starts = places[-1] + 8 * offsets_of(sizes)
+    entries = np.stack([np.append(0, hashes)[slots], np.append(0, offsets[:-1])[slots]], axis=1)
+    starts = offsets[-1] + 8 * offsets_of(sizes)
     index = np.stack([starts[:-1] * (sizes > 0), sizes], axis=1)
     size = starts[-1] + 4 * len(names)
     header = _CQDB_HEADER.pack(_CQDB_MAGIC, size, 0, _ORDER, len(names), starts[-1] * bool(names))
-    pieces = [array.astype("<u4").tobytes() for array in (index, entries, places[:-1])]
+    pieces = [array.astype("<u4").tobytes() for array in (index, entries, offsets[:-1])]
     return b"".join([header, pieces[0], *records, *pieces[1:]])
 
 
-def unpack(data: bytes) -> list[bytes]:
+def read_cqdb(data: bytes) -> list[bytes]:
     """Return the strings by id. The hashes are checked too, which shows damage to a string."""
     if len(data) < _RECORDS_FROM:
         raise damaged("a table of names is cut short")
     magic, _, _, order, count, ids = _CQDB_HEADER.unpack_from(data)
-    starts, sizes = words_at(data, np.arange(_CQDB_HEADER.size, _RECORDS_FROM, 4)).reshape(-1, 2).T
+    starts, sizes = (
+        _uint32_at(data, np.arange(_CQDB_HEADER.size, _RECORDS_FROM, 4)).reshape(-1, 2).T
+    )
     if (magic, order) != (_CQDB_MAGIC, _ORDER) or not sizes.sum() == 2 * count <= len(data):
         raise damaged("the header of a table of names is inconsistent")
-    places = words_at(data, ids + 4 * np.arange(count))
-    lengths = words_at(data, places + 4)
-    if (words_at(data, places) != np.arange(count)).any() or lengths.sum() > len(data):
+    offsets = _uint32_at(data, ids + 4 * np.arange(count))
+    lengths = _uint32_at(data, offsets + 4)
+    if (_uint32_at(data, offsets) != np.arange(count)).any() or lengths.sum() > len(data):
         raise damaged("a table of names is out of order")
-    names = Strings(data, places + _RECORD.size, places + _RECORD.size + lengths - 1).to_bytes()
+    names = Strings(data, offsets + _RECORD.size, offsets + _RECORD.size + lengths - 1).to_bytes()
     slots = np.repeat(starts, sizes) + 8 * ranges(np.zeros_like(sizes), sizes)
-    records = words_at(data, slots + 4)
-    stored = np.stack([records, words_at(data, slots)])[:, records > 0]
-    wanted = np.stack([places, hashes_of(names)])
-    if not np.array_equal(stored[:, stored[0].argsort()], wanted[:, places.argsort()]):
+    records = _uint32_at(data, slots + 4)
+    stored = np.stack([records, _uint32_at(data, slots)])[:, records > 0]
+    wanted = np.stack([offsets, hashes_of(names)])
+    if not np.array_equal(stored[:, stored[0].argsort()], wanted[:, offsets.argsort()]):
         raise damaged("a name does not match its hash")
     return names

@@ -13,7 +13,7 @@ from crftag.model.parameters import Parameters
 READERS = (crfpp, wapiti, crfsuite)  # each has `recognises(start)` and `read(data)`
 WRITERS = {"crfsuite": crfsuite.write}
 TITLES = {"crfpp": "CRF++", "wapiti": "Wapiti", "crfsuite": "CRFsuite"}
-_START = 16  # bytes that tell the formats apart
+_START = 16  # bytes that identify a format
 
 
 def is_foreign(path: FilePath) -> bool:

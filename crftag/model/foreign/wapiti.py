@@ -72,7 +72,7 @@ def read(data: bytes) -> ForeignModel:
     kinds = np.frombuffer(b"".join(name[:1] or b"?" for name in observations), np.uint8)
     is_state, is_transition = np.isin(kinds, list(b"u*")), np.isin(kinds, list(b"b*"))
     if not (is_state | is_transition).all():
-        raise damaged("an observation starts with none of u, b and *")
+        raise damaged("an observation does not start with u, b or *")
     size = len(labels)
     starts = offsets_of(is_state * size + is_transition * size**2)
     if places.max(initial=-1) >= starts[-1]:
@@ -99,5 +99,5 @@ def _weights(cursor: _Cursor, count: int) -> tuple[Array, Array]:
         except OverflowError:
             values.append(np.inf)
     if cursor.data[cursor.at :].strip():
-        raise cursor.error(f"it goes on after its {count:,} weights")
+        raise cursor.error(f"it has more data after its {count:,} weights")
     return np.array(places, np.int64), np.array(values, np.float64)

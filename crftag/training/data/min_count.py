@@ -16,7 +16,7 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.features.extraction import Extractor
-from crftag.features.growing import Growing
+from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import Keys, KeyTable
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Hashes, Offsets, offsets_of
@@ -85,11 +85,11 @@ def _buckets_of(keys: Hashes) -> Array:
 
 
 def _runs(stream: Iterable[Sentences], extractor: Extractor) -> Iterable[KeyCounts]:
-    table, counts = KeyTable(), Growing(np.zeros(0, np.int64))
+    table, counts = KeyTable(), GrowableArray(np.zeros(0, np.int64))
     for sentences in stream:
         if len(table) >= KEYS_AT_ONCE:
             yield KeyCounts(table.keys(), counts.view)
-            table, counts = KeyTable(), Growing(np.zeros(0, np.int64))
+            table, counts = KeyTable(), GrowableArray(np.zeros(0, np.int64))
         found = extractor.extract(sentences)
         for keys in (found.state, found.transition):
             if keys is not None:
@@ -134,6 +134,6 @@ class FeatureFilter:
             np.searchsorted(kept, keys.offsets),
             keys.keys[kept],
             None if keys.values is None else keys.values[kept],
-            lambda positions: keys.spell(kept[positions]),
+            lambda positions: keys.names_at(kept[positions]),
             lambda: keys.lines()[kept],
         )

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import crftag
 from crftag.cli.main import run
 from crftag.model.foreign import crfsuite, exchange
-from crftag.model.foreign import crfsuite as cqdb
 
 DENSE = """
 fields:
@@ -78,14 +77,14 @@ def test_a_model_survives_the_way_there_and_back(c1, tmp_path):
 
 @given(st.lists(st.binary(max_size=40), unique=True))
 def test_a_table_of_names_reads_back(names):
-    assert cqdb.unpack(cqdb.pack(names)) == names
+    assert crfsuite.read_cqdb(crfsuite.write_cqdb(names)) == names
 
 
 @pytest.mark.parametrize(
     ("options", "word", "reason"),
     [
         ({"template": "U:%x[0,0]\nB:%x[0,0]\n"}, "a", "depend on the input"),
-        ({"hash_bits": 8}, "a", "folded hashes"),
+        ({"hash_bits": 8}, "a", "hashed features"),
         ({}, "a\0", "NUL"),
     ],
 )

@@ -12,14 +12,14 @@ import numpy as np
 
 from crftag.kernels.arrays import Array
 
-_SMALL, _AMPLE = 1 << 16, 1 << 24
+_MMAP_FROM_BYTES, _MIN_MMAP_BYTES = 1 << 16, 1 << 24
 
 
 def mapped(shape: tuple[int, ...], dtype: np.dtype[Any], huge: bool = False) -> Array:
-    """Return zeros on pages of their own. `huge` pages are quicker to fill and to read at random.
+    """Return zeros in an anonymous memory map. `huge` pages are faster to fill and read at random.
 
-    They cost nothing until written and go back to the system when freed, where a heap would keep a
-    hole for every array that it has held.
+    The pages cost nothing until written, and return to the system when freed, where they would
+    fragment the heap.
     """
     try:
         pages = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
@@ -31,19 +31,19 @@ def mapped(shape: tuple[int, ...], dtype: np.dtype[Any], huge: bool = False) -> 
     return np.frombuffer(pages, dtype).reshape(shape)
 
 
-def _room_for(count: int, like: Array) -> Array:
+def _allocate(count: int, like: Array) -> Array:
     shape = like.shape[1:]
     item = like.itemsize * math.prod(shape)
-    if count * item < _SMALL:
+    if count * item < _MMAP_FROM_BYTES:
         return np.empty((2 * count, *shape), like.dtype)
-    return mapped((max(2 * count, _AMPLE // item), *shape), like.dtype)
+    return mapped((max(2 * count, _MIN_MMAP_BYTES // item), *shape), like.dtype)
 
 
-class Growing:
+class GrowableArray:
     """Appending never changes what an earlier `view` holds, and never writes to `start`."""
 
     def __init__(self, start: Array) -> None:
-        self._room = start
+        self._buffer = start
         self.view = start
 
     def __len__(self) -> int:
@@ -51,9 +51,9 @@ class Growing:
 
     def extend(self, items: Array) -> None:
         start, end = len(self.view), len(self.view) + len(items)
-        if end > len(self._room):
-            self._room = _room_for(end, self.view)
-            self._room[:start] = self.view
+        if end > len(self._buffer):
+            self._buffer = _allocate(end, self.view)
+            self._buffer[:start] = self.view
         if end > start:
-            self._room[start:end] = items
-            self.view = self._room[:end]
+            self._buffer[start:end] = items
+            self.view = self._buffer[:end]
