@@ -239,3 +239,66 @@ def test_only_scoring_may_leave_out_the_vectors():
     assert not native.state_scores(batch, weights).any()
     with pytest.raises(ValueError, match="do not agree"):
         native.add_gradient(batch, offsets[:1], weights, shape.zeros())
+
+
+def dense_problem(rng, lengths, labels, width):
+    """Return a labelled batch with dense features alone, and weights."""
+    offsets = np.append(0, np.cumsum(lengths))
+    tokens = offsets[-1]
+    shape = Shape(labels, 0, width, 0, np.zeros(1, np.int32), np.zeros(0, np.uint16))
+    values = rng.normal(0, width**-0.5, shape.size) * oracle.real_places(shape)
+    batch = Batch(
+        offsets,
+        Rows(np.zeros(tokens + 1, np.int64), np.zeros(0, np.int32)),
+        vectors=rng.normal(size=(tokens, width)).astype("f"),
+        labels=rng.integers(0, labels, tokens, np.int32),
+    )
+    return batch, Weights(shape, values.astype("f"))
+
+
+@pytest.mark.parametrize("width", [1, 6, 13, 100])
+@pytest.mark.parametrize("labels", WIDE)
+def test_dense_products_equal_numpys_in_whole_and_partial_blocks(compiled, labels, width):
+    rng = np.random.default_rng(labels * width)
+    batch, weights = dense_problem(rng, [1, 70, 5, 400, 33], labels, width)
+    vectors, shape = batch.vectors.astype(float), weights.shape
+    scores = compiled.state_scores(batch, weights)
+    assert_allclose(scores, vectors @ weights.parts.vectors, atol=1e-5)
+    chances = reference.forward_backward(Lattice.of(batch, weights, scores)).marginals
+    gold = np.eye(shape.stride)[batch.labels]
+    _, gradient, curvature = gradient_of(compiled, batch, weights, rng.permutation(5))
+    assert_allclose(shape.split(gradient).vectors, vectors.T @ (chances - gold), atol=1e-3)
+    spread = np.square(vectors).T @ (chances * (1 - chances))
+    assert_allclose(shape.split(curvature).vectors, spread, rtol=1e-4)
+
+
+def test_dense_gradient_equals_finite_differences(crf):
+    rng = np.random.default_rng(5)
+    batch, weights = dense_problem(rng, [4, 3, 1, 4], 3, 50)
+    shape, values = weights.shape, weights.values.astype(float)
+    nudge = np.zeros(shape.size)
+    shape.split(nudge).vectors[:, :3] = rng.normal(size=(50, 3))
+    up, down = (oracle.loss(batch, shape, values + step * nudge) for step in (1e-6, -1e-6))
+    assert gradient_of(crf, batch, weights)[1] @ nudge == pytest.approx((up - down) / 2e-6, 1e-4)
+
+
+@pytest.mark.parametrize("labels", [5, 9, 25])
+def test_sgd_and_perceptron_twins_agree_on_dense_features(compiled, labels):
+    rng = np.random.default_rng(labels)
+    batch, start = dense_problem(rng, [40, 3, 9, 1, 20], labels, 45)
+    rates = rng.random(start.shape.size, np.float32) * oracle.real_places(start.shape) / 50
+    order, results = rng.permutation(5), []
+    for crf in (compiled, reference):
+        weights, lag = Weights(start.shape, start.values.copy()), start.shape.zeros()
+        crf.descend(batch, order, 4, np.ones(2, "f"), weights, rates)
+        crf.correct(batch, order, order.astype("f"), weights, rates, lag)
+        results.append((weights.values, lag))
+    assert_allclose(*results, atol=1e-4)
+
+
+def test_a_tokens_dense_scores_do_not_depend_on_its_neighbours(compiled):
+    batch, weights = dense_problem(np.random.default_rng(6), [23], 17, 100)
+    together = compiled.state_scores(batch, weights)
+    for token in range(23):
+        alone = replace(batch, offsets=np.array([0, 1]), vectors=batch.vectors[token : token + 1])
+        assert np.array_equal(compiled.state_scores(alone, weights)[0], together[token])

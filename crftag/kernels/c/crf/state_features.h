@@ -1,5 +1,6 @@
 /* State features: gathering their weights into scores, and scattering rows back onto them. */
 #pragma once
+#include "dense_features.h"
 #include "window.h"
 
 /* Where each part of the flat weight vector starts. The bigrams start at 0. */
@@ -7,9 +8,12 @@ INLINE int64_t transitions_at(const Shape *shape) {
     return (shape->labels + 2) * shape->stride;
 }
 
+INLINE int64_t dense_at(const Shape *shape) {
+    return transitions_at(shape) + shape->transition_rows * shape->labels * shape->stride;
+}
+
 INLINE int64_t full_rows_at(const Shape *shape) {
-    int64_t before = shape->transition_rows * shape->labels + shape->vector_rows;
-    return transitions_at(shape) + before * shape->stride;
+    return dense_at(shape) + shape->vector_rows * shape->stride;
 }
 
 INLINE int64_t sparse_at(const Shape *shape) {
@@ -23,8 +27,7 @@ typedef struct {
     float *values;
 } Entries;
 
-/* The state features of a window, sorted by kind so that the loops over them do not branch.
- * Dense feature d is the full row d - D, since its weights lie just before the full rows. */
+/* The state features of a window, sorted by kind so that the loops over them do not branch. */
 typedef struct {
     const Shape *shape;
     const float *companion; /* laid out like the weights and used right after them; may be NULL */
@@ -33,6 +36,8 @@ typedef struct {
     Entries full, sparse; /* by row */
     Entries cells;        /* by single weight of the sparse rows */
     int64_t *targets;     /* beside the cells: token * W + label */
+    Dense dense;          /* of no tokens where the batch has no vectors */
+    bool squared;         /* whether the dense values stand for their squares */
 } Features;
 
 enum { PREFETCH_AHEAD = 24 };
@@ -87,7 +92,6 @@ INLINE void sort_run(Entries *full, Entries *sparse, const Rows state, int64_t a
 static void sort_by_kind(Features *features, const Batch *batch, const Window *window) {
     const Rows state = batch->state;
     const int32_t full_rows = features->shape->full_rows;
-    const int32_t dense = batch->vectors ? features->shape->vector_rows : 0;
     Entries full = features->full, sparse = features->sparse;
     int64_t *offsets = features->full_offsets;
     full.count = sparse.count = 0;
@@ -97,10 +101,6 @@ static void sort_by_kind(Features *features, const Batch *batch, const Window *w
             offsets[t] = full.count;
             sort_run(&full, &sparse, state, state.offsets[t + shift], state.offsets[t + shift + 1],
                      full_rows, t);
-            for (int32_t d = 0; d < dense; d++, full.count++) {
-                full.numbers[full.count] = d - dense;
-                full.values[full.count] = batch->vectors[(t + shift) * dense + d];
-            }
         }
     }
     offsets[features->tokens] = features->full.count = full.count;
@@ -146,6 +146,18 @@ static bool list_cells(Features *features, Arena *arena, const float *weights) {
     return true;
 }
 
+static bool list_dense(Features *features, Arena *arena, const Batch *batch, const Window *window) {
+    Dense *dense = &features->dense;
+    *dense = (Dense){NULL, features->tokens, features->shape->vector_rows, features->shape->stride};
+    features->squared = false;
+    if (!RESERVE(arena, dense->tokens, dense->count))
+        return false;
+    for (int64_t s = 0; s < window->count; s++)
+        for (int64_t t = window->offsets[s]; t < window->offsets[s + 1]; t++)
+            dense->tokens[t] = batch->vectors + (t + window->shifts[s]) * dense->width;
+    return true;
+}
+
 static bool list_features(Features *features, Arena *arena, const Batch *batch,
                           const Window *window, const float *weights) {
     int64_t count = 0;
@@ -157,10 +169,10 @@ static bool list_features(Features *features, Arena *arena, const Batch *batch,
             __builtin_prefetch(batch->state.rows + at);
     }
     features->tokens = tokens_in(window);
-    int64_t dense = features->tokens * features->shape->vector_rows;
     if (!RESERVE(arena, features->full_offsets, features->tokens + 1) ||
-        !reserve_entries(arena, &features->full, count + dense) ||
-        !reserve_entries(arena, &features->sparse, count))
+        !reserve_entries(arena, &features->full, count) ||
+        !reserve_entries(arena, &features->sparse, count) ||
+        (batch->vectors && !list_dense(features, arena, batch, window)))
         return false;
     sort_by_kind(features, batch, window);
     return list_cells(features, arena, weights);
@@ -196,6 +208,7 @@ static void gather(const Features *features, const float *weights, float *scores
         EACH_TILE(0, stride, gather_tile, full, offsets[t], offsets[t + 1], rows, stride,
                   scores + t * stride)
     }
+    add_dense_scores(features->dense, weights + dense_at(shape), scores);
     for (int64_t at = 0; at < cells.count; at++)
         scores[features->targets[at]] += cells.values[at] * sparse[cells.numbers[at]];
 }
@@ -232,6 +245,8 @@ INLINE void scatter(const Features *features, const float *amounts, float *targe
         EACH_TILE(0, stride, scatter_tile, full, offsets[t], offsets[t + 1], target + rows,
                   rates ? rates + rows : NULL, stride, amounts + t * stride)
     }
+    add_dense_amounts(features->dense, features->squared, amounts, target + dense_at(shape),
+                      rates ? rates + dense_at(shape) : NULL);
     for (int64_t at = 0; at < cells.count; at++) {
         int32_t place = cells.numbers[at];
         float amount = amounts[features->targets[at]];
@@ -240,6 +255,7 @@ INLINE void scatter(const Features *features, const float *amounts, float *targe
 }
 
 static void square_values(Features *features) {
+    features->squared = true;
     for (int64_t at = 0; at < features->full.count; at++)
         features->full.values[at] *= features->full.values[at];
     for (int64_t at = 0; at < features->cells.count; at++)
