@@ -51,9 +51,8 @@ def _class_of(char: str) -> int:
 def tokenize(lines: Lines, mode: str) -> tuple[Strings, Offsets, Flags]:
     """Return the tokens, the line of each, and whether it follows a space or starts a line."""
     raw = lines.raw()
-    byte_offsets = (
-        np.flatnonzero(np.frombuffer(raw + b" ", np.uint8) & 0xC0 != 0x80) + lines.offsets[0]
-    )
+    is_first_byte = np.frombuffer(raw + b" ", np.uint8) & 0xC0 != 0x80
+    byte_offsets = np.flatnonzero(is_first_byte) + lines.offsets[0]
     codes = np.frombuffer(raw.decode().encode("utf-32-le"), "<u4")
     table = np.bincount(codes).astype(bool).view(np.uint8)
     present = np.flatnonzero(table)

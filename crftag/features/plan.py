@@ -139,9 +139,8 @@ class Plan:
             for tail, slot in enumerate(recipe.slots, piece + 1):
                 place = self.places[slot.field]
                 slots.append((*place, slot.anchor, slot.offset, self._outside(slot), tail))
-                numeric |= (
-                    self._dialect == "yaml" and value_type(slot.field, self._fields) == "number"
-                )
+                field = self._fields.get(slot.field)
+                numeric |= field is not None and field.op == "number"
             piece += len(recipe.literals)
         bounds = offsets_of([len(recipe.slots) for _, recipe in chosen]).astype(np.int32)
         recipes = Recipes(
@@ -155,9 +154,8 @@ class Plan:
         if padding not in self._outside_cells:
             first = self._pool.add_pieces(Strings.from_texts(padding))
             counts = np.full(2 * REACH, int(slot.padded))
-            self._outside_cells[padding] = self._pool.add_cells(
-                first + np.arange(2 * REACH), counts
-            )
+            pieces = first + np.arange(2 * REACH)
+            self._outside_cells[padding] = self._pool.add_cells(pieces, counts)
         return self._outside_cells[padding]
 
     def _padding(self, slot: Slot) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from crftag.errors import EncodingError, ReadError, TemplateError
 from crftag.kernels.arrays import Array
-from crftag.kernels.recipes import HERE
+from crftag.kernels.recipes import HERE, MAX_SLOTS
 
 MAX_COLUMNS = 1000
 MAX_FIELDS = 1000
@@ -61,6 +61,16 @@ class Line(NamedTuple):
     @property
     def constant(self) -> bool:
         return not self.recipes[0].slots
+
+
+def check_size(recipes: int = 0, fields: int = 0, slots: int = 0) -> None:
+    if recipes > MAX_RECIPES:
+        problem = f"the template expands to more than {MAX_RECIPES:,} features for each token"
+        raise TemplateError(problem, "Use fewer lines or narrower ranges.")
+    if fields > MAX_FIELDS:
+        raise TemplateError(f"more than {MAX_FIELDS:,} fields", "Use fewer.")
+    if slots > MAX_SLOTS:
+        raise TemplateError(f"a conjunction of more than {MAX_SLOTS} fields", "Shorten it.")
 
 
 def locate(error: TemplateError, source: str | None, line: int | None) -> TemplateError:

@@ -35,9 +35,7 @@ def position(_: Field) -> ContextFunction:
         keys = np.zeros(sentences.tokens, np.uint64)
         keys[sentences.offsets[:-1]] = 1
         keys[sentences.offsets[1:] - 1] += 2
-        return TokenValues(
-            keys, lambda tokens: Values.from_groups([_POSITIONS[key] for key in keys[tokens]])
-        )
+        return TokenValues(keys, lambda at: Values.from_groups([_POSITIONS[k] for k in keys[at]]))
 
     return token_values
 
@@ -74,6 +72,4 @@ class SeenBefore:
             np.maximum.accumulate(earliest, out=earliest)
         passed, kept = latest >= earliest[:-1], earliest[-1]
         self._hashes, self._counted = hashes[kept:], counted[kept:]
-        return TokenValues(
-            passed.astype(np.uint64), lambda tokens: Values.from_test(passed[tokens])
-        )
+        return TokenValues(passed.astype(np.uint64), lambda at: Values.from_test(passed[at]))

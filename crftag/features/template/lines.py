@@ -9,9 +9,9 @@ from itertools import product
 from crftag.display import quoted
 from crftag.errors import TemplateError
 from crftag.features.option_types import parse_range, unknown_name
-from crftag.features.spec import MAX_OFFSET, MAX_RECIPES, Field, Line, Recipe, Slot
+from crftag.features.spec import MAX_OFFSET, Field, Line, Recipe, Slot, check_size
 from crftag.features.template.fields import value_type
-from crftag.kernels.recipes import FIRST, HERE, LAST, MAX_SLOTS
+from crftag.kernels.recipes import FIRST, HERE, LAST
 
 _ANCHORS = {"first": FIRST, "last": LAST}
 
@@ -22,8 +22,7 @@ def compile_line(
     if text.strip() == "bias":
         return Line("bias", not transition, transition, (Recipe((b"bias",), ()),))
     parts = text.split("&")
-    if len(parts) > MAX_SLOTS:
-        raise TemplateError(f"a conjunction of more than {MAX_SLOTS} fields", "Shorten it.")
+    check_size(slots=len(parts))
     terms = [_term(part.strip(), columns, fields) for part in parts]
     dense = any(value_type(name, fields) == "vectors" for name, _ in terms)
     if dense and (transition or len(terms) > 1):
@@ -31,21 +30,10 @@ def compile_line(
             f"{quoted(text)} joins vectors to something else",
             "Give vectors a line of their own, under state.",
         )
-    if (
-        math.prod(len(positions) * len(_window(name, fields)) for name, positions in terms)
-        > MAX_RECIPES
-    ):
-        raise too_many_recipes()
+    check_size(math.prod(len(positions) * len(_window(name, fields)) for name, positions in terms))
     choices = [_choices(name, positions, fields) for name, positions in terms]
     recipes = tuple(_recipe(chosen) for chosen in product(*choices))
     return Line(" ".join(text.split()), not transition, transition, recipes, dense)
-
-
-def too_many_recipes() -> TemplateError:
-    return TemplateError(
-        f"the template expands to more than {MAX_RECIPES:,} features for each token",
-        "Use fewer lines or narrower ranges.",
-    )
 
 
 def _term(
@@ -62,22 +50,16 @@ def _term(
     if name not in columns and name not in fields:
         raise unknown_name("column or field", name, [*columns, *fields, "bias"])
     positions: list[int | str] = []
-    for position in (rest[:-1] if bracket else "0").split(","):
+    for item in map(str.strip, (rest[:-1] if bracket else "0").split(",")):
         try:
-            position = position.strip()
-            positions += (
-                [position]
-                if position in _ANCHORS
-                else parse_range(position, -MAX_OFFSET, MAX_OFFSET)
-            )
+            positions += [item] if item in _ANCHORS else parse_range(item, -MAX_OFFSET, MAX_OFFSET)
         except ValueError:
             raise TemplateError(
-                f"{quoted(position)} is not a position in {quoted(text)}",
+                f"{quoted(item)} is not a position in {quoted(text)}",
                 f"Write an offset up to {MAX_OFFSET:,} such as -1, a rising range such as -2..2,"
                 " first or last.",
             ) from None
-        if len(positions) > MAX_RECIPES:
-            raise too_many_recipes()
+        check_size(len(positions))
     return name, list(dict.fromkeys(positions))
 
 

@@ -74,9 +74,8 @@ def parse_template(text: str, source: str | None = None, folder: FilePath = "") 
     dialect = _dialect(text, source or "")
     if dialect != "yaml":
         template = Template.from_patterns(dialect, text.encode().split(b"\n")[:-1], source)
-        return dataclasses.replace(
-            template, notes=_ignored_lines(text, source or "template", dialect)
-        )
+        notes = _ignored_lines(text, source or "template") if dialect == "crfpp" else ()
+        return dataclasses.replace(template, notes=notes)
     from crftag.features.template.yaml import parse_yaml
 
     try:
@@ -93,10 +92,10 @@ def _dialect(text: str, source: str) -> str:
     return "wapiti" if re.search(_WAPITI, text) else "crfpp"
 
 
-def _ignored_lines(text: str, source: str, dialect: str) -> tuple[str, ...]:
+def _ignored_lines(text: str, source: str) -> tuple[str, ...]:
     """Return warnings for the lines that CRF++ ignores silently, which may be mistakes."""
     return tuple(
         f"{source}:{number}: {quoted(line)} is ignored, as CRF++ reads only U and B lines."
         for number, line in enumerate(text.split("\n"), 1)
-        if dialect == "crfpp" and line.strip() and line[0] not in "UB" and line.lstrip()[0] != "#"
+        if line.strip() and line[0] not in "UB" and line.lstrip()[0] != "#"
     )[:10]

@@ -13,12 +13,18 @@ from crftag.errors import ModelError, TemplateError
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.resources import check_tables
 from crftag.features.option_types import TRAINING, as_text, integer
-from crftag.features.spec import MAX_COLUMNS, MAX_FIELDS, MAX_RECIPES, Field, Line, Recipe, locate
+from crftag.features.spec import (
+    MAX_COLUMNS,
+    Field,
+    Line,
+    Recipe,
+    check_size,
+    locate,
+)
 from crftag.features.template import crfpp, wapiti
 from crftag.features.template.fields import check_name, make_field, order_fields
-from crftag.features.template.lines import compile_line, too_many_recipes
+from crftag.features.template.lines import compile_line
 from crftag.kernels.arrays import Array, Strings
-from crftag.kernels.recipes import MAX_SLOTS
 
 COLUMN_NUMBER = integer(1, MAX_COLUMNS)
 _PATTERN_LANGUAGES = {"crfpp": crfpp.compile_line, "wapiti": wapiti.compile_line}
@@ -118,7 +124,7 @@ class Template:
             try:
                 if line := _PATTERN_LANGUAGES[dialect](text, fields):
                     lines.append(line)
-                    _check_size(len(lines), len(fields), len(line.recipes[0].slots))
+                    check_size(len(lines), len(fields), len(line.recipes[0].slots))
             except TemplateError as error:
                 raise locate(error, source, number) from None
         if not lines:
@@ -167,15 +173,6 @@ class Template:
             ) from None
 
 
-def _check_size(recipes: int, fields: int, slots: int = 0) -> None:
-    if recipes > MAX_RECIPES:
-        raise too_many_recipes()
-    if fields > MAX_FIELDS:
-        raise TemplateError(f"more than {MAX_FIELDS:,} fields", "Use fewer.")
-    if slots > MAX_SLOTS:
-        raise TemplateError(f"a line joins more than {MAX_SLOTS} values", "Shorten it.")
-
-
 def _entries(field: Field) -> dict[str, Any]:
     source = {} if field.source is None else {"from": field.source}
     return {"op": field.op, **source, **field.options}
@@ -197,12 +194,12 @@ def _restore(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Templa
         if tables := {key: sections[f"{number}.{key}"] for key in OPERATIONS[field.op].tables}:
             check_tables(tables)
         fields[name] = field._replace(tables=tables)
-    _check_size(0, len(fields))
+    check_size(fields=len(fields))
     fields = order_fields(names, fields)
     lines, recipes = [], 0
     for kind, text in header["lines"]:
         lines.append(compile_line(text, bool(("state", "transition").index(kind)), names, fields))
-        _check_size(recipes := recipes + len(lines[-1].recipes), 0)
+        check_size(recipes := recipes + len(lines[-1].recipes))
     training = {
         key: TRAINING[key].check(key, as_text(value)) for key, value in header["training"].items()
     }

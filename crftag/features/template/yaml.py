@@ -18,9 +18,15 @@ from crftag.corpus.layout import Column
 from crftag.display import quoted
 from crftag.errors import TemplateError
 from crftag.features.option_types import NONEMPTY_TEXT, TRAINING, unknown_name
-from crftag.features.spec import MAX_COLUMNS, MAX_FIELDS, MAX_RECIPES, Field, Line, locate
+from crftag.features.spec import (
+    MAX_COLUMNS,
+    Field,
+    Line,
+    check_size,
+    locate,
+)
 from crftag.features.template.fields import check_name, make_field, order_fields
-from crftag.features.template.lines import compile_line, too_many_recipes
+from crftag.features.template.lines import compile_line
 from crftag.features.template.template import COLUMN_NUMBER, Template
 
 SECTIONS = ("columns", "fields", "state", "transition", "training")
@@ -54,7 +60,7 @@ class _Loader(yaml.BaseLoader):
         event = self.peek_event()  # type: ignore[no-untyped-call]
         line = event.start_mark.line + 1
         self._nodes += 1
-        _check_size(self._depth, self._nodes, 0, line)
+        _check_document(self._depth, self._nodes, 0, line)
         if not isinstance(event, yaml.AliasEvent):
             self.anchors.pop(event.anchor, None)  # YAML allows an anchor to be redefined.
             if event.tag and event.tag.rpartition(":")[2] not in ("str", "int", "float"):
@@ -68,7 +74,7 @@ class _Loader(yaml.BaseLoader):
         return node
 
 
-def _check_size(depth: int, nodes: int, characters: int, line: int) -> None:
+def _check_document(depth: int, nodes: int, characters: int, line: int) -> None:
     if depth > MAX_NESTING:
         raise TemplateError("the template is nested too deeply", "Flatten it.", line=line)
     if nodes > MAX_NODES or characters > MAX_CHARACTERS:
@@ -87,7 +93,7 @@ def _expand(document: yaml.Node) -> Node:
         nonlocal nodes, characters
         line, is_scalar = node.start_mark.line + 1, isinstance(node, yaml.ScalarNode)
         nodes, characters = nodes + 1, characters + is_scalar * len(node.value)
-        _check_size(depth, nodes, characters, line)
+        _check_document(depth, nodes, characters, line)
         if is_scalar:
             return Node(node.value, line, (node.start_mark.index, node.end_mark.index))
         if isinstance(node, yaml.SequenceNode):
@@ -224,8 +230,7 @@ def _fields(nodes: Mapping[str, Node], columns: Sequence[str]) -> dict[str, Fiel
     fields: dict[str, Field] = {}
     for name, node in nodes.items():
         with _at(node):
-            if len(fields) == MAX_FIELDS:
-                raise TemplateError(f"more than {MAX_FIELDS:,} fields", "Use fewer.")
+            check_size(fields=len(fields) + 1)
             entries = _mapping(node, f"the field {quoted(name)}", "{from: word, op: lower}")
             lines = {key: entry.line for key, entry in entries.items()}
             plain = {key: entry.plain() for key, entry in entries.items()}
@@ -245,8 +250,7 @@ def _lines(
             with _at(node):
                 text = NONEMPTY_TEXT.check("a line such as word[0]", node.value)
                 line = compile_line(text, bool(transition), columns, fields)
-                if (count := count + len(line.recipes)) > MAX_RECIPES:
-                    raise too_many_recipes()
+                check_size(count := count + len(line.recipes))
             lines.append(line)
     return tuple(lines)
 

@@ -91,11 +91,11 @@ def _check_lists(
 ) -> None:
     """CRFsuite tags with these lists and crftag with each weight's source, so they must agree."""
     chunk = _chunk(data, offset, magic)
-    starts = _uint32_at(chunk, _CHUNK.size + 4 * np.arange(count)) - offset
-    lengths = _uint32_at(chunk, starts)
+    starts = _uint32s(chunk, _CHUNK.size + 4 * np.arange(count)) - offset
+    lengths = _uint32s(chunk, starts)
     if lengths.sum() == len(ids):
         offsets = np.repeat(starts, lengths) + 4 * ranges(np.ones_like(lengths), lengths)
-        listed, owners = _uint32_at(chunk, offsets), np.repeat(np.arange(count), lengths)
+        listed, owners = _uint32s(chunk, offsets), np.repeat(np.arange(count), lengths)
         order = listed.argsort()
         if np.array_equal(listed[order], ids) and np.array_equal(owners[order], sources):
             return
@@ -173,9 +173,8 @@ def _attributes(model: Parameters) -> tuple[list[bytes], Array]:
             f"the feature {quoted(name.decode())} has a name that the export needs", "Rename it."
         )
     own = _records(_STATE, *state_weights(model.weights))
-    return names + added, np.concatenate(
-        [own, _nonzero_records(_STATE, np.vstack(rows), len(names))]
-    )
+    extra = _nonzero_records(_STATE, np.vstack(rows), len(names))
+    return names + added, np.concatenate([own, extra])
 
 
 def _lists(magic: bytes, offset: int, lengths: Array, spare: int, first: int) -> bytes:
@@ -215,7 +214,7 @@ def _rotated(words: Array, bits: int) -> Array:
     return rotated
 
 
-def _uint32_at(data: bytes, offsets: Array) -> Array:
+def _uint32s(data: bytes, offsets: Array) -> Array:
     """Return the integers that start at these bytes, which need not be aligned."""
     if len(offsets) and not 0 <= offsets.min() <= offsets.max() <= len(data) - 4:
         raise damaged("an offset points outside it")
@@ -251,19 +250,17 @@ def read_cqdb(data: bytes) -> list[bytes]:
     if len(data) < _RECORDS_FROM:
         raise damaged("a table of names is cut short")
     magic, _, _, order, count, ids = _CQDB_HEADER.unpack_from(data)
-    starts, sizes = (
-        _uint32_at(data, np.arange(_CQDB_HEADER.size, _RECORDS_FROM, 4)).reshape(-1, 2).T
-    )
+    starts, sizes = _uint32s(data, np.arange(_CQDB_HEADER.size, _RECORDS_FROM, 4)).reshape(-1, 2).T
     if (magic, order) != (_CQDB_MAGIC, _ORDER) or not sizes.sum() == 2 * count <= len(data):
         raise damaged("the header of a table of names is inconsistent")
-    offsets = _uint32_at(data, ids + 4 * np.arange(count))
-    lengths = _uint32_at(data, offsets + 4)
-    if (_uint32_at(data, offsets) != np.arange(count)).any() or lengths.sum() > len(data):
+    offsets = _uint32s(data, ids + 4 * np.arange(count))
+    lengths = _uint32s(data, offsets + 4)
+    if (_uint32s(data, offsets) != np.arange(count)).any() or lengths.sum() > len(data):
         raise damaged("a table of names is out of order")
     names = Strings(data, offsets + _RECORD.size, offsets + _RECORD.size + lengths - 1).to_bytes()
     slots = np.repeat(starts, sizes) + 8 * ranges(np.zeros_like(sizes), sizes)
-    records = _uint32_at(data, slots + 4)
-    stored = np.stack([records, _uint32_at(data, slots)])[:, records > 0]
+    records = _uint32s(data, slots + 4)
+    stored = np.stack([records, _uint32s(data, slots)])[:, records > 0]
     wanted = np.stack([offsets, hashes_of(names)])
     if not np.array_equal(stored[:, stored[0].argsort()], wanted[:, offsets.argsort()]):
         raise damaged("a name does not match its hash")

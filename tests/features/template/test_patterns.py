@@ -96,7 +96,7 @@ def test_the_language_is_told_from_the_text(text, dialect):
         ("U:%x[0,-1]", "cannot read"),
         ("U:100%", "cannot read"),
         ("U:%x[0,1000]", "column 1000"),
-        ("U" + "%x[0,0]" * 33, "a line joins more than 32"),
+        ("U" + "%x[0,0]" * 33, "a conjunction of more than 32"),
         ("u:%t[0,0]", "cannot read"),
         ('u:%x[0,0,"a"]', "cannot read"),
         ('u:%t[0,0,"#"]', "cannot read"),
