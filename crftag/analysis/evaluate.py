@@ -86,7 +86,16 @@ def facts(model: Parameters, calibration: Calibration) -> ModelFacts:
     parts = model.weights.parts
     features = strongest(model, FEATURES)
     curve = model.training.get("curve", [])
-    learnt_as = None if model.learnt_scheme == model.scheme else model.learnt_scheme
+    learnt_as = (
+        None if model.labels.learnt_scheme == model.labels.scheme else model.labels.learnt_scheme
+    )
     return ModelFacts(
-        model.labels, parts.bigrams, parts.start, parts.end, features, curve, calibration, learnt_as
+        model.labels.learnt,
+        parts.bigrams,
+        parts.start,
+        parts.end,
+        features,
+        curve,
+        calibration,
+        learnt_as,
     )

@@ -108,7 +108,7 @@ class _Analysis:
         self.learnt: list[int] = self.states.learnt[self.path].tolist()
 
     def choice(self, token: int, sentence: range) -> Choice:
-        labels, states, label = self.model.labels, self.states, self.learnt[token]
+        labels, states, label = self.model.labels.learnt, self.states, self.learnt[token]
         marginals = np.bincount(
             states.learnt, self.posterior.marginals[token, : len(states)], len(labels)
         ).clip(max=1)
@@ -162,7 +162,7 @@ class _Analysis:
             yield _part("transition", name, table[self.learnt[token - 1], pair])
 
     def _chain_parts(self, token: int, pair: list[int], sentence: range) -> Iterator[Part]:
-        weights, states, labels = self.weights, self.states, self.model.labels
+        weights, states, labels = self.weights, self.states, self.model.labels.learnt
         if token == sentence[0]:
             yield _part("start", "", self._masked(weights.start, states.first, pair))
         else:
@@ -178,7 +178,9 @@ class _Analysis:
         after = self.learnt[token + 1]
         table = sum((table for _, table in self._transitions(token + 1)), self.weights.bigrams)
         legal = self.states.pairs[:, self._chosen_states(token + 1)].max(axis=1)
-        return _part("bigram", self.model.labels[after], self._masked(table[:, after], legal, pair))
+        return _part(
+            "bigram", self.model.labels.learnt[after], self._masked(table[:, after], legal, pair)
+        )
 
     def _chosen_states(self, token: int) -> Array:
         """Return which states are open to a token and have its chosen label."""
@@ -201,7 +203,7 @@ class _Analysis:
             *(_matrix(step[np.ix_(used, used)]) for step in (first, *later)),
             _matrix(lattice.end[used, None]),
         ]
-        learnt = [self.model.labels[label] for label in states.learnt[used]]
+        learnt = [self.model.labels.learnt[label] for label in states.learnt[used]]
         counts = Counter(learnt)
         names = [
             name if counts[name] == 1 else f"{name} as {states.names[reported]}"

@@ -98,7 +98,7 @@ def strongest(model: Parameters, top: int = 10) -> dict[str, TopFeatures]:
     """Return for each learnt label its `top` largest positive and negative state weights."""
     states = _states(model)
     order = np.argsort(states.labels.astype(np.uint16), kind="stable")
-    bounds = np.cumsum(np.bincount(states.labels, minlength=len(model.labels)))
+    bounds = np.cumsum(np.bincount(states.labels, minlength=len(model.labels.learnt)))
 
     def leading(places: Array, sign: int) -> list[tuple[str, float]]:
         strengths = sign * states.values[places]
@@ -111,7 +111,7 @@ def strongest(model: Parameters, top: int = 10) -> dict[str, TopFeatures]:
 
     return {
         label: TopFeatures(leading(places, 1), leading(places, -1))
-        for label, places in zip(model.labels, np.split(order, bounds[:-1]), strict=True)
+        for label, places in zip(model.labels.learnt, np.split(order, bounds[:-1]), strict=True)
     }
 
 
@@ -124,10 +124,10 @@ def summary(model: Parameters) -> dict[str, Any]:
     """Return a model's settings, template and size."""
     template, shape = model.template, model.weights.shape
     return {
-        "labels": list(model.corpus_labels),
-        "scheme": model.scheme,
-        "learnt_labels": list(model.labels),
-        "learnt_scheme": model.learnt_scheme,
+        "labels": list(model.labels.corpus),
+        "scheme": model.labels.scheme,
+        "learnt_labels": list(model.labels.learnt),
+        "learnt_scheme": model.labels.learnt_scheme,
         "switches": asdict(model.switches),
         "training": dict(model.training),
         "layout": None if model.layout is None else model.layout.to_json(),
@@ -147,12 +147,12 @@ def transitions(model: Parameters) -> dict[str, Any]:
     """Return the start, bigram and end weights by learnt label, the previous label first."""
 
     def by_label(row: Floats) -> dict[str, float]:
-        return dict(zip(model.labels, map(shortest, row), strict=False))
+        return dict(zip(model.labels.learnt, map(shortest, row), strict=False))
 
     parts = model.weights.parts
     return {
         "start": by_label(parts.start),
-        "bigrams": dict(zip(model.labels, map(by_label, parts.bigrams), strict=True)),
+        "bigrams": dict(zip(model.labels.learnt, map(by_label, parts.bigrams), strict=True)),
         "end": by_label(parts.end),
     }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,24 +11,13 @@ from crftag.display import quoted
 from crftag.errors import CorpusError, SettingsError
 from crftag.kernels.arrays import Flags, Ids, Offsets
 from crftag.labels import schemes
+from crftag.labels.label_set import LabelSet
 from crftag.labels.states import APART, JOINED, TOUCHING, role_of
-from crftag.model.parameters import Parameters
 
 UNKNOWN = -1
 _EDGE = -2  # beyond the sentence
 _WITH_BOTH_ENDS = ("iobes", "bilou", "bmes")
 _TOKENS_AT_ONCE = 1 << 20
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """names: those of the lattice. sets: (K, L) the choices that partly labelled tokens have."""
-
-    names: tuple[str, ...]
-    corpus_names: tuple[str, ...]
-    scheme: str
-    learnt_scheme: str
-    sets: Flags | None = None
 
 
 def learnt_scheme_for(scheme: str, wanted: str) -> str:
@@ -44,9 +33,10 @@ def encode(
     scheme: str,
     learnt_scheme: str,
     first: Sequence[str] = (),
-) -> Labels:
+) -> tuple[LabelSet, Flags | None]:
     """Replace `ids`, in place, by labels of the lattice or references to sets of them.
 
+    Returns the labels, and the (K, L) sets of candidate labels of partly labelled tokens.
     `first` are names that the lattice must start with, those of a model that is being continued.
     """
     if not names:
@@ -60,29 +50,29 @@ def encode(
     else:
         _convert(names, ids, offsets, scheme, learnt_scheme, table)
     corpus_names = table.names if scheme == learnt_scheme else names
-    return Labels(tuple(table.names), tuple(corpus_names), scheme, learnt_scheme, table.sets())
+    return LabelSet(tuple(table.names), tuple(corpus_names), scheme, learnt_scheme), table.sets()
 
 
 def encode_after(
-    model: Parameters, names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str
-) -> Labels:
+    old: LabelSet, names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str
+) -> tuple[LabelSet, Flags | None]:
     """Do as `encode` does, keeping the labels and the learnt scheme of a model."""
-    if set(model.labels) <= set(schemes.OUTSIDE_NAMES):  # It has yet to meet a span.
-        return encode(names, ids, offsets, scheme, scheme, model.labels)
-    if model.scheme == "none" or _may_be(model.scheme, names, ids, offsets, scheme):
-        scheme = model.scheme
+    if set(old.learnt) <= set(schemes.OUTSIDE_NAMES):  # It has yet to meet a span.
+        return encode(names, ids, offsets, scheme, scheme, old.learnt)
+    if old.scheme == "none" or _may_be(old.scheme, names, ids, offsets, scheme):
+        scheme = old.scheme
     elif scheme == "none":
-        strangers = schemes.strangers(names, model.scheme)
+        strangers = schemes.strangers(names, old.scheme)
         raise CorpusError(
-            f"the model to continue has {model.scheme} spans, and these labels are not spans"
+            f"the model to continue has {old.scheme} spans, and these labels are not spans"
             + (f", such as {quoted(strangers[0])}" if strangers else ""),
             "Check --label-column and --unknown-label, or train without --init.",
         )
     if scheme != "none":
-        names = [_spelt_like(model.labels, name, scheme) for name in names]
-    labels = encode(names, ids, offsets, scheme, model.learnt_scheme, model.labels)
-    kept = model.corpus_labels if scheme == model.scheme else ()
-    return replace(labels, corpus_names=tuple(dict.fromkeys(kept + labels.corpus_names)))
+        names = [_spelt_like(old.learnt, name, scheme) for name in names]
+    labels, sets = encode(names, ids, offsets, scheme, old.learnt_scheme, old.learnt)
+    kept = old.corpus if scheme == old.scheme else ()
+    return replace(labels, corpus=tuple(dict.fromkeys(kept + labels.corpus))), sets
 
 
 def _may_be(scheme: str, names: Sequence[str], ids: Ids, offsets: Offsets, detected: str) -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 from crftag.kernels.arrays import Array, Flags, Floats, Ids
 from crftag.kernels.weights import stride_of
 from crftag.labels import schemes
-from crftag.model.parameters import Parameters
+from crftag.labels.label_set import LabelSet
 
 # How two neighbouring tokens stand: not in spans of one type, in two such spans, or in one.
 APART, TOUCHING, JOINED = _WAYS = range(3)
@@ -84,44 +84,48 @@ class States:
         return picked.clip(max=1, out=picked)
 
 
-def states_of(model: Parameters, constrained: bool = True) -> States:
-    """Return states for well-formed labels in the corpus's scheme, or for any learnt labels."""
-    labels, scheme = model.labels, model.learnt_scheme
-    strict = schemes.grammar(labels, scheme)
-    anywhere = np.ones(len(labels), bool)
+def states_of(labels: LabelSet, constrained: bool = True, well_formed: bool = True) -> States:
+    """Return the states for decoding.
+
+    constrained: report labels in the corpus's scheme. Otherwise any path of learnt labels is legal.
+    well_formed: allow only the scheme's legal sequences. Converting between schemes implies it.
+    """
+    strict = schemes.grammar(labels.learnt, labels.learnt_scheme)
+    same_scheme = labels.learnt_scheme == labels.scheme
+    anywhere = np.ones(len(labels.learnt), bool)
     lenient = replace(strict, first=anywhere, pairs=np.ones_like(strict.pairs), last=anywhere)
-    if not constrained or (scheme == model.scheme and not model.switches.well_formed):
-        return _unchanged(model, lenient)
+    if not constrained or (same_scheme and not well_formed):
+        return _unchanged(labels, lenient)
     # A model knows only the labels that it saw. Unless one, like O, can fill any sentence, some
     # lengths may have no well-formed path. Those are read leniently and then spelt properly.
     if not (strict.first & strict.last & strict.pairs.diagonal()).any():
-        return _respelt(model, [strict, lenient])
-    return _unchanged(model, strict) if scheme == model.scheme else _respelt(model, [strict])
+        return _respelt(labels, [strict, lenient])
+    return _unchanged(labels, strict) if same_scheme else _respelt(labels, [strict])
 
 
-def _unchanged(model: Parameters, grammar: schemes.Grammar) -> States:
-    same = np.arange(len(model.labels), dtype=np.int32)
+def _unchanged(labels: LabelSet, grammar: schemes.Grammar) -> States:
+    same = np.arange(len(labels.learnt), dtype=np.int32)
     rules = grammar.first, grammar.pairs, grammar.last
-    return States(model.labels, model.learnt_scheme, same, same, rules)
+    return States(labels.learnt, labels.learnt_scheme, same, same, rules)
 
 
-def _respelt(model: Parameters, grammars: list[schemes.Grammar]) -> States:
+def _respelt(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
     """Return a separate set of states for each grammar. All but the first set are spare."""
     types, joins = grammars[0].types, grammars[0].joins
     alike = (types[:, None] == types) & (types >= 0)
     ways = np.where(joins, JOINED, np.where(alike, TOUCHING, APART))
-    numbers = {name: number for number, name in enumerate(model.corpus_labels)}
+    numbers = {name: number for number, name in enumerate(labels.corpus)}
     # For each state, the ways in which it may stand to the token before it and to the next.
     found: dict[tuple[int, int, int], tuple[list[bool], list[bool]]] = {}
     for group, grammar in enumerate(grammars):
         for label, left, right in np.argwhere(_settings(grammar, ways)).tolist():
-            name = model.labels[label]
+            name = labels.learnt[label]
             if types[label] >= 0:
                 role, type_name = (
-                    role_of(left, right, model.scheme),
+                    role_of(left, right, labels.scheme),
                     grammar.type_names[types[label]],
                 )
-                name = schemes.spell(role, type_name, model.scheme, model.corpus_labels)
+                name = schemes.spell(role, type_name, labels.scheme, labels.corpus)
             state = group, label, numbers.setdefault(name, len(numbers))
             lefts, rights = found.setdefault(state, ([False] * 3, [False] * 3))
             lefts[left] = rights[right] = True
@@ -136,7 +140,7 @@ def _respelt(model: Parameters, grammars: list[schemes.Grammar]) -> States:
         (strict.pairs[learnt][:, learnt] | spare) & fitting & (spare[:, None] == spare),
         (strict.last[learnt] | spare) & precedes[:, APART],
     )
-    return States(list(numbers), model.scheme, learnt, reported, rules, int(spare.sum()))
+    return States(list(numbers), labels.scheme, learnt, reported, rules, int(spare.sum()))
 
 
 def _settings(grammar: schemes.Grammar, ways: Array) -> Flags:

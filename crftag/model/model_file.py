@@ -19,6 +19,7 @@ from crftag.files import FilePath, replacing
 from crftag.kernels.arrays import Array
 from crftag.kernels.weights import Shape, Weights
 from crftag.labels import schemes
+from crftag.labels.label_set import LabelSet
 from crftag.model import container
 from crftag.model.parameters import Parameters, Switches
 
@@ -72,10 +73,10 @@ def from_bytes(data: container.Bytes, source: str | None = None) -> Parameters:
 def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
     shape = model.weights.shape
     header: dict[str, Any] = {
-        "labels": model.labels,
-        "corpus_labels": model.corpus_labels,
-        "scheme": model.scheme,
-        "learnt_scheme": model.learnt_scheme,
+        "labels": model.labels.learnt,
+        "corpus_labels": model.labels.corpus,
+        "scheme": model.labels.scheme,
+        "learnt_scheme": model.labels.learnt_scheme,
         "switches": asdict(model.switches),
         "layout": None if model.layout is None else model.layout.to_json(),
         "rows": {
@@ -121,14 +122,16 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
     )
     return Parameters(
         template=None if header["template"] is None else Template.from_stored(*stored("template")),
-        labels=_names(header["labels"]),
-        corpus_labels=_names(header["corpus_labels"]),
+        labels=LabelSet(
+            _names(header["labels"]),
+            _names(header["corpus_labels"]),
+            header["scheme"],
+            header["learnt_scheme"],
+        ),
         state_index=FeatureIndex.from_stored(*stored("state_index")),
         transition_index=FeatureIndex.from_stored(*stored("transition_index")),
         weights=Weights(shape, array("weights", np.float32)),
         switches=Switches(**header["switches"]),
-        scheme=header["scheme"],
-        learnt_scheme=header["learnt_scheme"],
         layout=None if header["layout"] is None else Layout.from_json(header["layout"]),
         known_words=array("known_words", np.uint64),
         training=dict(header["training"]),
@@ -155,7 +158,9 @@ def _check(model: Parameters) -> None:
     _require(len(model.transition_index) == shape.transition_rows, "number of transition features")
     vectors = 0 if model.template is None else len(model.template.vector_names)
     _require(vectors == shape.vector_rows, "number of dense features")
-    _require({model.scheme, model.learnt_scheme} <= set(schemes.SCHEMES), "label scheme")
+    _require(
+        {model.labels.scheme, model.labels.learnt_scheme} <= set(schemes.SCHEMES), "label scheme"
+    )
     _require(model.switches.bigrams in ("all", "seen", "none"), "choice of bigrams")
     curve = model.training.get("curve", [])
     _require(all(isinstance(point, dict) for point in curve), "learning curve")

@@ -10,6 +10,7 @@ import numpy as np
 
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, offsets_of
 from crftag.kernels.weights import Shape, Weights
+from crftag.labels.label_set import LabelSet
 
 if TYPE_CHECKING:
     from crftag.corpus.layout import Layout
@@ -38,9 +39,6 @@ class Parameters:
     """A model.
 
     template: None where the caller makes the features.
-    labels: the names of the lattice's labels, spelt in `learnt_scheme`.
-    corpus_labels: the labels of the training corpus, spelt in `scheme`. Where the two schemes are
-        the same, so are the two lists.
     state_index, transition_index: feature keys to rows of the weights.
     layout: how the training corpus was laid out, if it came from a file.
     known_words: the sorted keys of the words in the training corpus.
@@ -49,14 +47,11 @@ class Parameters:
     """
 
     template: Template | None
-    labels: tuple[str, ...]
-    corpus_labels: tuple[str, ...]
+    labels: LabelSet
     state_index: FeatureIndex
     transition_index: FeatureIndex
     weights: Weights
     switches: Switches = Switches()
-    scheme: str = "none"
-    learnt_scheme: str = "none"
     layout: Layout | None = None
     known_words: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
     training: Mapping[str, Any] = field(default_factory=dict)

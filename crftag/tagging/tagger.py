@@ -41,7 +41,8 @@ class Tagger:
         self.parameters = parameters
         self.template = parameters.template or Template.for_attributes()
         self.columns: tuple[Column, ...] = self.template.columns
-        self.decoder = Decoder(parameters.weights, states_of(parameters, constrained))
+        states = states_of(parameters.labels, constrained, parameters.switches.well_formed)
+        self.decoder = Decoder(parameters.weights, states)
         self.labels, self.scheme = self.decoder.states.names, self.decoder.states.scheme
         # An extractor serves one stream at a time, and is reused for the words that it has cached.
         self._idle: deque[Extractor] = deque()
@@ -65,7 +66,7 @@ class Tagger:
             self.columns,
             labels=labels,
             trained=model.layout,
-            known=(*model.corpus_labels, *self.labels),
+            known=(*model.labels.corpus, *self.labels),
             block_tokens=block_tokens,
         )
 

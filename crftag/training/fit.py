@@ -96,7 +96,7 @@ def announce(design: Structure, sentences: int, tokens: int, job: Job) -> None:
         Ready(
             sentences,
             tokens,
-            len(design.labels.corpus_names),
+            len(design.labels.corpus),
             design.labels.scheme,
             design.labels.learnt_scheme,
             shape.state_rows + shape.transition_rows + shape.vector_rows,

@@ -28,7 +28,9 @@ def continued(old, new, learn_scheme="corpus", **settings):
     ],
 )
 def test_the_scheme_shows_in_partly_labelled_sentences(sentences, scheme):
-    assert parameters(train(corpus(*sentences), unknown_label="?", max_iter=0)).scheme == scheme
+    assert (
+        parameters(train(corpus(*sentences), unknown_label="?", max_iter=0)).labels.scheme == scheme
+    )
 
 
 @pytest.mark.parametrize(
@@ -45,13 +47,13 @@ def test_the_scheme_shows_in_partly_labelled_sentences(sentences, scheme):
 )
 @pytest.mark.parametrize("learnt", ["corpus", "iobes"])
 def test_a_continued_model_keeps_its_scheme_unless_the_labels_break_it(old, new, scheme, learnt):
-    assert continued(old, new, learnt, unknown_label="?").scheme == scheme
+    assert continued(old, new, learnt, unknown_label="?").labels.scheme == scheme
 
 
 @pytest.mark.parametrize("learnt", ["corpus", "iobes"])
 def test_another_spelling_makes_no_new_labels(learnt):
     same, other = continued(IOB2, "B-X I-X O", learnt), continued(IOB2, "B_X I_X o", learnt)
-    assert (other.labels, other.corpus_labels) == (same.labels, same.corpus_labels)
+    assert other.labels == same.labels
 
 
 def test_what_cannot_be_continued_is_refused():

@@ -9,6 +9,7 @@ import numpy as np
 from crftag.features.index import FeatureIndex
 from crftag.kernels.arrays import Strings, offsets_of
 from crftag.kernels.batch import Batch, Rows
+from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters, StateWeights, Switches, assemble
 
 LETTERS = {
@@ -72,17 +73,17 @@ class Case(NamedTuple):
         totals = self.start[paths[:, 0]] + self.end[paths[:, -1]]
         totals += self.states[tokens, paths].sum(axis=1)
         totals += self.edges[tokens[1:], paths[:, :-1], paths[:, 1:]].sum(axis=1)
-        names = np.array(self.model.labels)[paths].tolist()
+        names = np.array(self.model.labels.learnt)[paths].tolist()
         return dict(zip(map(tuple, names), totals.tolist(), strict=True))
 
     def distribution(self, sentence, constrained=True, allowed=lambda labels: True):
         """Return the probability of each sequence of reported labels, most probable first."""
         model, scores = self.model, self.scores(sentence)
-        if constrained and model.scheme != "none":
+        if constrained and model.labels.scheme != "none":
             scores = {
-                spelt(spans, len(path), model.scheme): score
+                spelt(spans, len(path), model.labels.scheme): score
                 for path, score in scores.items()
-                if spelt(spans := spans_of(path), len(path), model.learnt_scheme) == path
+                if spelt(spans := spans_of(path), len(path), model.labels.learnt_scheme) == path
             }
         scores = {path: score for path, score in scores.items() if allowed(path)}
         log_z = np.logaddexp.reduce(list(scores.values()))
@@ -114,16 +115,14 @@ def random_case(seed, labels, learnt="none", scheme=None, lengths=(1, 2, 3, 4), 
     batch = Batch(offsets_of(lengths), own, halves if len(kept) else None)
     names = Strings.from_texts(f"token={at}" for at in range(tokens))
     scheme = scheme or learnt
+    corpus_labels = labels if scheme == learnt else labels_of(scheme, "YX")[:-1]
     model = Parameters(
         None,
-        tuple(labels),
-        tuple(labels if scheme == learnt else labels_of(scheme, "YX")[:-1]),
+        LabelSet(tuple(labels), tuple(corpus_labels), scheme, learnt),
         FeatureIndex.from_names(names),
         FeatureIndex.from_names(names.take(kept)),
         weights,
         Switches(**more),
-        scheme,
-        learnt,
     )
     parts = (states, bigrams + 0.5 * transitions.astype(float), start, end)
     return Case(model, batch, *(part.astype(float) for part in parts))

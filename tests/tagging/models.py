@@ -7,6 +7,7 @@ import numpy as np
 from crftag.features.index import FeatureIndex
 from crftag.features.template.loading import parse_template
 from crftag.kernels.arrays import Strings
+from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters, StateWeights, assemble
 
 
@@ -35,15 +36,7 @@ def model_of(template, labels, weights, scheme="none"):
         return FeatureIndex.from_names(Strings.from_bytes(names).take(order))
 
     indexes = index(states, state_rows), index(transitions, transition_rows)
-    return Parameters(
-        template,
-        tuple(labels),
-        tuple(labels),
-        *indexes,
-        packed,
-        scheme=scheme,
-        learnt_scheme=scheme,
-    )
+    return Parameters(template, LabelSet.of(tuple(labels), scheme), *indexes, packed)
 
 
 def name_finder():

@@ -35,7 +35,10 @@ def close(expected):
 
 
 def decode(case, request=EVERYTHING, constrained=True, given=None):
-    decoder = Decoder(case.model.weights, states_of(case.model, constrained))
+    decoder = Decoder(
+        case.model.weights,
+        states_of(case.model.labels, constrained, case.model.switches.well_formed),
+    )
     names = decoder.states.names
     if given is not None:
         lines = np.arange(1, len(given) + 1)
@@ -90,7 +93,7 @@ def check_confidence(case, decoded, sentence, names, paths, marginals):
         for n, value in enumerate(decoded.span_probabilities)
         if start <= spans.starts[n] < end
     }
-    expected = dict.fromkeys(spans_of(labels) if case.model.scheme != "none" else [], 0)
+    expected = dict.fromkeys(spans_of(labels) if case.model.labels.scheme != "none" else [], 0)
     for path, probability in paths.items():
         for span in expected.keys() & spans_of(path):
             expected[span] += probability

@@ -30,7 +30,7 @@ def parameters(model):
 
 def weights(model):
     """Return {(feature name or kind, labels...): weight}."""
-    labels, found = parameters(model).labels, {}
+    labels, found = parameters(model).labels.learnt, {}
     for kind, names, *arrays in all_weights(parameters(model)):
         for row, previous, label, value in zip(*arrays, strict=True):
             name = names[row] if kind in ("state", "transition") else kind

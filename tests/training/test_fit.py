@@ -132,8 +132,8 @@ def test_an_unknown_label_is_summed_over(kernel_set):
 def encoded(tags, scheme, target):
     names = sorted(set(tags) - {"?"})
     ids = np.array([encoding.UNKNOWN if tag == "?" else names.index(tag) for tag in tags], np.int32)
-    found = encoding.encode(names, ids, np.array([0, len(tags)]), scheme, target)
-    sets = [[found.names[i]] if i >= 0 else np.array(found.names)[found.sets[~i]] for i in ids]
+    found, candidates = encoding.encode(names, ids, np.array([0, len(tags)]), scheme, target)
+    sets = [[found.learnt[i]] if i >= 0 else np.array(found.learnt)[candidates[~i]] for i in ids]
     return [
         "?" if tag == "?" else "|".join(sorted(each)) for tag, each in zip(tags, sets, strict=True)
     ]
@@ -151,17 +151,19 @@ def test_learnt_labels_are_the_same_spans_in_another_scheme(source, target):
     raw = rng.integers(0, 5, offsets[-1]).astype(np.int32)
     names, ids = schemes.convert(["O", "B-X", "I-X", "B-Y", "I-Y"], raw, offsets, "iob2", source)
     expected_names, expected = schemes.convert(names, ids, offsets, source, target)
-    found = encoding.encode(names, ids, offsets, source, target)
-    assert [found.names[i] for i in ids] == [expected_names[i] for i in expected]
+    found, _ = encoding.encode(names, ids, offsets, source, target)
+    assert [found.learnt[i] for i in ids] == [expected_names[i] for i in expected]
 
 
 def test_a_learnt_scheme_does_not_show_in_the_output():
     corpus = sample()
     model = train(corpus, learn_scheme="iobes", l2=0.01)
-    assert "S-LOC" in parameters(model).labels
+    assert "S-LOC" in parameters(model).labels.learnt
     assert set(model.labels) == {label for _, gold in corpus for label in gold}
     assert crftag.evaluate(model, corpus).f1 > 0.99
-    assert parameters(train(sample(column=1, count=9), learn_scheme="iobes")).scheme == "none"
+    assert (
+        parameters(train(sample(column=1, count=9), learn_scheme="iobes")).labels.scheme == "none"
+    )
 
 
 @pytest.mark.parametrize("optimizer", ["lbfgs", "sgd", "perceptron"])

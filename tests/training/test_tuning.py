@@ -62,7 +62,7 @@ def test_a_fold_is_the_problem_of_its_own_sentences(pairs, changes, monkeypatch)
     job = fit.Job(template_of(), replace(QUICK, **changes))
     ours = folds.Extraction(stream(pairs), [], job).problem(folds.cut(120, 3)[1])
     theirs = fit.read(stream(pairs[:40] + pairs[80:]), job)
-    assert ours.design.labels.names == theirs.design.labels.names
+    assert ours.design.labels == theirs.design.labels
     assert np.array_equal(ours.design.state.build().slots, theirs.design.state.build().slots)
     assert np.array_equal(ours.design.trainable, theirs.design.trainable)
     assert np.array_equal(ours.batch.labels, theirs.batch.labels)

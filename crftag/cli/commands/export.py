@@ -42,5 +42,6 @@ def command(model_path: str, tool: str, output: str | None) -> None:
     else:
         with replacing(output) as file:
             file.write(data)
-    if model.learnt_scheme != model.scheme:
-        say(f"Its labels are in {model.learnt_scheme}, as they were learnt, not in {model.scheme}.")
+    learnt, scheme = model.labels.learnt_scheme, model.labels.scheme
+    if learnt != scheme:
+        say(f"Its labels are in {learnt}, as they were learnt, not in {scheme}.")

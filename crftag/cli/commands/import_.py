@@ -36,7 +36,7 @@ def command(file: str, model_path: str, encoding: str | None) -> None:
     model_file.save(model, model_path)
     say(
         f"Saved a {exchange.TITLES[model.training['imported_from']]} model of "
-        f"{counted(len(model.labels), 'label')} and "
+        f"{counted(len(model.labels.learnt), 'label')} and "
         f"{counted(summary(model)['size']['weights'], 'weight')} in {model_path}."
     )
     if model.template is None:

@@ -64,32 +64,32 @@ def command(
     chosen = [_label_number(model, label) for label in dict.fromkeys(labels)]
     if tsv:
         sys.stdout.buffer.writelines(
-            inspection.as_tsv(_weights(model, pattern, chosen), model.labels)
+            inspection.as_tsv(_weights(model, pattern, chosen), model.labels.learnt)
         )
     elif as_json:
         report = json_text(as_data(model, chosen, top or TOP), controls_only=True)
         sys.stdout.buffer.write(report.removesuffix("}").encode() + b', "weights": ')
         sys.stdout.buffer.writelines(
-            inspection.as_json(_weights(model, pattern, chosen), model.labels)
+            inspection.as_json(_weights(model, pattern, chosen), model.labels.learnt)
         )
         sys.stdout.buffer.write(b"}\n")
     elif pattern is None:
         click.echo(as_text(model, model_path, chosen, top or TOP))
-    elif table := weight_table(_weights(model, pattern, chosen), model.labels, top):
+    elif table := weight_table(_weights(model, pattern, chosen), model.labels.learnt, top):
         click.echo(table)
     else:
         say(f"No weight has a feature that matches {quoted(pattern)}.")
 
 
 def _label_number(model: Parameters, label: str) -> int:
-    if label not in model.labels:
+    if label not in model.labels.learnt:
         import difflib
 
-        nearest = difflib.get_close_matches(label, model.labels, 5, cutoff=0)
+        nearest = difflib.get_close_matches(label, model.labels.learnt, 5, cutoff=0)
         raise SettingsError(
             f"the model has no label {quoted(label)}", f"The nearest are {', '.join(nearest)}."
         )
-    return model.labels.index(label)
+    return model.labels.learnt.index(label)
 
 
 def _weights(model: Parameters, pattern: str | None, labels: list[int]) -> list[WeightList]:

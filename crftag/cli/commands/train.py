@@ -103,8 +103,8 @@ def command(
             monitor.discard_checkpoint()
 
     seconds = time.perf_counter() - began
-    if model.scheme == "none":
-        _mention_odd_labels(model.labels)
+    if model.labels.scheme == "none":
+        _mention_odd_labels(model.labels.learnt)
     if interrupted:
         print_error(
             f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "

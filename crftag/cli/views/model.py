@@ -85,7 +85,8 @@ def _top_features(
 ) -> list[tuple[str, TopFeatures]]:
     found = list(strongest(model, top).items())
     return [
-        found[label] for label in labels or _in_reading_order(model.labels, model.learnt_scheme)
+        found[label]
+        for label in labels or _in_reading_order(model.labels.learnt, model.labels.learnt_scheme)
     ]
 
 
@@ -108,12 +109,19 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         counted(size["weights"], "weight"),
         *([counted(os.path.getsize(path), "byte")] if os.path.isfile(path) else []),
     ]
-    learnt = f", learnt as {model.learnt_scheme}" if model.learnt_scheme != model.scheme else ""
-    names = [model.corpus_labels[at] for at in _in_reading_order(model.corpus_labels, model.scheme)]
+    learnt = (
+        f", learnt as {model.labels.learnt_scheme}"
+        if model.labels.learnt_scheme != model.labels.scheme
+        else ""
+    )
+    names = [
+        model.labels.corpus[at]
+        for at in _in_reading_order(model.labels.corpus, model.labels.scheme)
+    ]
     rows = [
         ["size", ", ".join(sizes)],
-        ["labels", f"{len(model.corpus_labels):,}: {' '.join(names)}"],
-        ["scheme", model.scheme + learnt],
+        ["labels", f"{len(model.labels.corpus):,}: {' '.join(names)}"],
+        ["scheme", model.labels.scheme + learnt],
         ["switches", _formatted(facts["switches"])],
     ]
     yield _section(f"Model {path}", table(rows, "<<"))
@@ -141,7 +149,7 @@ def _formatted(value: object) -> str:
 
 
 def _transitions(model: Parameters, labels: Sequence[int], top: int) -> str:
-    names, parts, count = model.labels, model.weights.parts, len(model.labels)
+    names, parts, count = model.labels.learnt, model.weights.parts, len(model.labels.learnt)
     if count > MOST_MATRIX_LABELS:
         chain = [found.with_labels(labels) if labels else found for found in chain_weights(model)]
         title = "Strongest transitions (--tsv lists them all)"
@@ -150,7 +158,7 @@ def _transitions(model: Parameters, labels: Sequence[int], top: int) -> str:
     def cells(weights: Sequence[float]) -> list[str]:
         return [f"{weight:+.2f}" if weight else "0" for weight in weights]
 
-    order = _in_reading_order(names, model.learnt_scheme)
+    order = _in_reading_order(names, model.labels.learnt_scheme)
     rows = [
         ["", *(names[label] for label in order), "(end)"],
         ["(start)", *cells(parts.start[order].tolist()), ""],

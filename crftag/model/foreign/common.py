@@ -15,6 +15,7 @@ from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Strings
 from crftag.kernels.weights import stride_of
 from crftag.labels import schemes
+from crftag.labels.label_set import LabelSet
 from crftag.model.model_file import LARGEST_WEIGHT
 from crftag.model.parameters import Parameters, StateWeights, Switches, assemble
 
@@ -82,17 +83,13 @@ def parameters_of(model: ForeignModel, encoding: str | None = None) -> Parameter
     bigrams, used, transitions = _transitions(transition, template, count)
     listed = StateWeights(state.rows, state.places, state.values)
     weights, state_rows, transition_rows = assemble(listed, bigrams, transitions=transitions)
-    scheme = schemes.detect(labels)
     return Parameters(
         template,
-        labels,
-        labels,
+        LabelSet.of(labels, schemes.detect(labels)),
         state_index.select(state_rows),
         transition_index.select(used[transition_rows]),
         weights,
         Switches(False, False, False, _kind_of_bigrams(template)),
-        scheme,
-        scheme,
         training={"imported_from": model.tool},
     )
 

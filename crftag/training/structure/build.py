@@ -7,9 +7,10 @@ import numpy as np
 from crftag.corpus.layout import Layout
 from crftag.display import counted
 from crftag.features.template.template import Template
-from crftag.kernels.arrays import Floats, Offsets
+from crftag.kernels.arrays import Flags, Floats, Offsets
 from crftag.kernels.weights import Shape
 from crftag.labels import encoding, schemes
+from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters, Switches
 from crftag.training.data import disk_arrays
 from crftag.training.data.corpus import Collected, Features
@@ -35,9 +36,9 @@ def settle(
 ) -> tuple[Structure, Floats | None]:
     """Return the design, and the weights of `init` in it. The features are put in its rows."""
     switches = switches or switches_for(template)
-    names = _labels(collected, settings, init)
-    features.relabel(collected.labels, names.sets)
-    count = len(names.names)
+    labels, sets = _labels(collected, settings, init)
+    features.relabel(collected.labels, sets)
+    count = len(labels.learnt)
     heritage = None if init is None else WarmStart(init, collected, count)
 
     arrangement = _arrange(collected, features, count, template, settings, heritage)
@@ -59,7 +60,7 @@ def settle(
     design = Structure(
         template,
         switches,
-        names,
+        labels,
         collected.state,
         order,
         collected.transition,
@@ -72,13 +73,15 @@ def settle(
     return design, heritage.weights(design) if heritage else None
 
 
-def _labels(collected: Collected, settings: Settings, init: Parameters | None) -> encoding.Labels:
+def _labels(
+    collected: Collected, settings: Settings, init: Parameters | None
+) -> tuple[LabelSet, Flags | None]:
     names, ids, offsets = collected.label_names, collected.labels, collected.offsets
     scheme = schemes.detect(names, ids, offsets)
     if init is None:
         learnt = encoding.learnt_scheme_for(scheme, settings.learn_scheme)
         return encoding.encode(names, ids, offsets, scheme, learnt)
-    return encoding.encode_after(init, names, ids, offsets, scheme)
+    return encoding.encode_after(init.labels, names, ids, offsets, scheme)
 
 
 def _arrange(

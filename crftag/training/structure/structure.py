@@ -13,7 +13,7 @@ from crftag.features.index import IndexBuilder
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Floats, Hashes, Ids
 from crftag.kernels.weights import Shape, Weights
-from crftag.labels.encoding import Labels
+from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters, Switches, compact
 from crftag.training.optimizers.flat_directions import FlatDirections
 from crftag.training.optimizers.objective import Loss, Objective
@@ -35,7 +35,7 @@ class Structure:
 
     template: Template
     switches: Switches
-    labels: Labels
+    labels: LabelSet
     state: IndexBuilder
     state_order: Ids
     transition: IndexBuilder
@@ -74,14 +74,11 @@ class Structure:
     def _model(self, weights: Weights, state_order: Ids, transition_order: Ids) -> Parameters:
         return Parameters(
             None if self.template.dialect == "attributes" else self.template,
-            self.labels.names,
-            self.labels.corpus_names,
+            self.labels,
             self.state.build(state_order),
             self.transition.build(transition_order),
             weights,
             self.switches,
-            self.labels.scheme,
-            self.labels.learnt_scheme,
             self.layout,
             self.words,
         )

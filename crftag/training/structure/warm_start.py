@@ -25,16 +25,23 @@ def inherited_settings(model: Parameters) -> dict[str, Any]:
     stored = model.training.get("settings", {})
     names = _INHERITED[2:] if stored.get("optimizer") == "perceptron" else _INHERITED
     settings = {name: stored[name] for name in names if name in stored}
-    learnt = "corpus" if model.learnt_scheme == model.scheme else model.learnt_scheme
+    learnt = (
+        "corpus"
+        if model.labels.learnt_scheme == model.labels.scheme
+        else model.labels.learnt_scheme
+    )
     return {**settings, "hash_bits": model.state_index.hash_bits, "learn_scheme": learnt}
 
 
 def check_settings(model: Parameters, settings: Settings) -> None:
     """Refuse those that would give the model's weights another meaning."""
-    learnt = learnt_scheme_for(model.scheme, settings.learn_scheme)
+    learnt = learnt_scheme_for(model.labels.scheme, settings.learn_scheme)
     for flag, differs in (
         ("--hash-bits", settings.hash_bits != model.state_index.hash_bits),
-        ("--learn-scheme", learnt != learnt_scheme_for(model.scheme, model.learnt_scheme)),
+        (
+            "--learn-scheme",
+            learnt != learnt_scheme_for(model.labels.scheme, model.labels.learnt_scheme),
+        ),
     ):
         if differs:
             raise SettingsError(
@@ -57,7 +64,7 @@ class WarmStart:
     def weights(self, design: Structure) -> Floats:
         """Return the model's weights in the places of a design, and make those places trainable."""
         shape, old = design.shape, self._model.weights.parts
-        values, known = shape.zeros(), len(self._model.labels)
+        values, known = shape.zeros(), len(self._model.labels.learnt)
         new = shape.split(values)
         new.bigrams[:known, :known] = old.bigrams[:, :known] * (design.switches.bigrams != "none")
         if design.switches.boundaries:

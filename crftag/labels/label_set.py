@@ -1,0 +1,24 @@
+"""The labels of a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    """A model may learn spans in one scheme, such as IOBES, and report them in the corpus's.
+
+    learnt: the labels of the lattice, in `learnt_scheme`. The weights are in this order.
+    corpus: the labels of the training corpus, in `scheme`.
+    """
+
+    learnt: tuple[str, ...]
+    corpus: tuple[str, ...]
+    scheme: str
+    learnt_scheme: str
+
+    @staticmethod
+    def of(names: tuple[str, ...], scheme: str = "none") -> LabelSet:
+        """Return labels that are learnt as the corpus has them."""
+        return LabelSet(names, names, scheme, scheme)
