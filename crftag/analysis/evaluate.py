@@ -23,7 +23,7 @@ from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
-    from crftag.evaluation.reports.page_data import ModelFacts
+    from crftag.evaluation.reports.page_data import ModelSummary
 
 # Features take far more memory than text, and several blocks are being tagged at once.
 BLOCK_TOKENS = 3072
@@ -43,7 +43,7 @@ def tag_gold(
     threads: int | None = None,
     calibration: Calibration | None = None,
 ) -> Iterator[Labelled]:
-    """Yield the sentences with the model's labels, and count its confidence in `calibration`."""
+    """Yield the sentences with the model's labels, and add its confidence to `calibration`."""
     options = DecodeOptions(confidence=calibration is not None)
     for sentences, decoded in tagger.tag(filter(len, gold), options, threads):
         if sentences.labels is None:
@@ -78,24 +78,15 @@ def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, s
         calibration.add(decoded.span_probabilities, correct)
 
 
-def facts(model: Parameters, calibration: Calibration) -> ModelFacts:
+def model_summary(model: Parameters, calibration: Calibration) -> ModelSummary:
     """Return what a report shows of a model."""
     from crftag.analysis.inspection import strongest
-    from crftag.evaluation.reports.page_data import FEATURES, ModelFacts
+    from crftag.evaluation.reports.page_data import FEATURES, ModelSummary
 
     parts = model.weights.parts
     features = strongest(model, FEATURES)
     curve = model.training.get("curve", [])
-    learnt_as = (
-        None if model.labels.learnt_scheme == model.labels.scheme else model.labels.learnt_scheme
-    )
-    return ModelFacts(
-        model.labels.learnt,
-        parts.bigrams,
-        parts.start,
-        parts.end,
-        features,
-        curve,
-        calibration,
-        learnt_as,
-    )
+    labels = model.labels
+    learnt_as = None if labels.learnt_scheme == labels.scheme else labels.learnt_scheme
+    chain = parts.bigrams, parts.start, parts.end
+    return ModelSummary(labels.learnt, *chain, features, curve, calibration, learnt_as)

@@ -1,4 +1,4 @@
-"""Why a sentence got its labels: each weight's part in the score of the best path."""
+"""Why a sentence got its labels: each weight's contribution to the score of the best path."""
 
 from __future__ import annotations
 
@@ -20,15 +20,15 @@ from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
 
 # A matrix is printed as it is while its largest entry is between e^−this and e^this.
-_LARGEST_EXPONENT = 200
+_MAX_EXPONENT = 200
 
 
-class Part(NamedTuple):
+class Contribution(NamedTuple):
     """What something adds to the score of the chosen label, and would add to the runner-up's.
 
     kind: `state` or `transition` for a feature, with its name. `start`, `bigram` or `end`
-        for a step of the chain, named by the label that it comes from.
-    runner_up: −inf if the step is forbidden, and 0 if there is no runner-up.
+        for a label transition, named by its previous label.
+    runner_up: −inf if the transition is forbidden, and 0 if there is no runner-up.
     """
 
     kind: str
@@ -37,11 +37,11 @@ class Part(NamedTuple):
     runner_up: float
 
 
-class Choice(NamedTuple):
-    """One token. Labels are learnt ones, and the runner-up is the most probable of the others.
+class TokenExplanation(NamedTuple):
+    """One token. Labels are learnt labels, and the runner-up is the most probable other one.
 
     reported: the label as `predict` gives it.
-    outgoing: the step to the next token, which counts among that token's parts; None at the last.
+    outgoing: the transition to the next token, which is among that token's parts; None at the end.
     """
 
     label: str
@@ -49,8 +49,8 @@ class Choice(NamedTuple):
     probability: float
     runner_up: str | None
     runner_up_probability: float
-    parts: list[Part]
-    outgoing: Part | None
+    parts: list[Contribution]
+    outgoing: Contribution | None
 
 
 class Matrix(NamedTuple):
@@ -64,7 +64,7 @@ class Explanation(NamedTuple):
     """One sentence. If asked for, `matrices` are start, M_1 to M_T and end, over `states`."""
 
     words: list[str]
-    choices: list[Choice]
+    choices: list[TokenExplanation]
     score: float
     log_partition: float
     states: list[str]
@@ -103,12 +103,13 @@ class _Analysis:
         assert decoded.lattice is not None and decoded.path is not None
         self.model, self.features, self.states = tagger.parameters, features, tagger.decoder.states
         self.weights, self.vector_names = self.model.weights.parts, tagger.template.vector_names
+        self.labels = self.model.labels.learnt
         self.lattice, self.path = decoded.lattice, decoded.path
         self.posterior = kernels.crf.forward_backward(self.lattice)
         self.learnt: list[int] = self.states.learnt[self.path].tolist()
 
-    def choice(self, token: int, sentence: range) -> Choice:
-        labels, states, label = self.model.labels.learnt, self.states, self.learnt[token]
+    def choice(self, token: int, sentence: range) -> TokenExplanation:
+        labels, states, label = self.labels, self.states, self.learnt[token]
         marginals = np.bincount(
             states.learnt, self.posterior.marginals[token, : len(states)], len(labels)
         ).clip(max=1)
@@ -120,7 +121,7 @@ class _Analysis:
             *(self._transition_parts(token, pair) if token > sentence[0] else []),
             *self._chain_parts(token, pair, sentence),
         ]
-        return Choice(
+        return TokenExplanation(
             labels[label],
             states.names[states.reported[self.path[token]]],
             float(marginals[label]),
@@ -130,7 +131,7 @@ class _Analysis:
             self._outgoing(token, pair) if token < sentence[-1] else None,
         )
 
-    def _state_parts(self, token: int, pair: list[int]) -> Iterator[Part]:
+    def _state_parts(self, token: int, pair: list[int]) -> Iterator[Contribution]:
         names, rows, values = _active(self.features.state, self.model.state_index, token)
         # Scoring each feature as a token of its own reads its row, whether full or sparse.
         known = rows >= 0
@@ -157,12 +158,12 @@ class _Analysis:
                 table = self.weights.transitions[row] if row >= 0 else 0 * self.weights.bigrams
                 yield name, value * table.astype(float)
 
-    def _transition_parts(self, token: int, pair: list[int]) -> Iterator[Part]:
+    def _transition_parts(self, token: int, pair: list[int]) -> Iterator[Contribution]:
         for name, table in self._transitions(token):
             yield _part("transition", name, table[self.learnt[token - 1], pair])
 
-    def _chain_parts(self, token: int, pair: list[int], sentence: range) -> Iterator[Part]:
-        weights, states, labels = self.weights, self.states, self.model.labels.learnt
+    def _chain_parts(self, token: int, pair: list[int], sentence: range) -> Iterator[Contribution]:
+        weights, states, labels = self.weights, self.states, self.labels
         if token == sentence[0]:
             yield _part("start", "", self._masked(weights.start, states.first, pair))
         else:
@@ -174,16 +175,14 @@ class _Analysis:
         if token == sentence[-1]:
             yield _part("end", "", self._masked(weights.end, states.last, pair))
 
-    def _outgoing(self, token: int, pair: list[int]) -> Part:
+    def _outgoing(self, token: int, pair: list[int]) -> Contribution:
         after = self.learnt[token + 1]
         table = sum((table for _, table in self._transitions(token + 1)), self.weights.bigrams)
         legal = self.states.pairs[:, self._chosen_states(token + 1)].max(axis=1)
-        return _part(
-            "bigram", self.model.labels.learnt[after], self._masked(table[:, after], legal, pair)
-        )
+        return _part("bigram", self.labels[after], self._masked(table[:, after], legal, pair))
 
     def _chosen_states(self, token: int) -> Array:
-        """Return which states are open to a token and have its chosen label."""
+        """Return which states are allowed at a token and have its chosen label."""
         chosen: Array = self.states.learnt == self.learnt[token]
         return chosen & np.isfinite(self.lattice.scores[token, : len(chosen)])
 
@@ -203,7 +202,7 @@ class _Analysis:
             *(_matrix(step[np.ix_(used, used)]) for step in (first, *later)),
             _matrix(lattice.end[used, None]),
         ]
-        learnt = [self.model.labels.learnt[label] for label in states.learnt[used]]
+        learnt = [self.labels[label] for label in states.learnt[used]]
         counts = Counter(learnt)
         names = [
             name if counts[name] == 1 else f"{name} as {states.names[reported]}"
@@ -219,12 +218,12 @@ def _active(keys: Keys, index: FeatureIndex, token: int) -> tuple[list[str], Arr
     return texts_of(keys.names_at(at)), index.find(keys.keys[at]), values
 
 
-def _part(kind: str, name: str, amounts: Array) -> Part:
+def _part(kind: str, name: str, amounts: Array) -> Contribution:
     # Adding 0 turns −0, from a negative value without a weight, into 0.
-    return Part(kind, name, float(amounts[0]) + 0, float(amounts[1:].sum()) + 0)
+    return Contribution(kind, name, float(amounts[0]) + 0, float(amounts[1:].sum()) + 0)
 
 
 def _matrix(scores: Array) -> Matrix:
     top = float(scores.max())
-    log_scale = round(top) if abs(top) > _LARGEST_EXPONENT else 0
+    log_scale = round(top) if abs(top) > _MAX_EXPONENT else 0
     return Matrix(np.exp(scores.astype(float) - log_scale), float(log_scale))

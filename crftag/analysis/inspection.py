@@ -1,6 +1,6 @@
 """A model's weights by the names of their features and labels: listed, summarised and dumped.
 
-Names are bytes, and need not be UTF-8. Here a byte that is not stands as Python's surrogate escape.
+Names are bytes, and need not be UTF-8. Invalid bytes are decoded as surrogate escapes.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The gold labels that a model finds least probable, where mistakes in a corpus are likeliest."""
+"""The gold labels that a model finds least probable, which are the likeliest annotation errors."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The public Python surface, which the `crftag` package re-exports."""
+"""The public Python API, which the `crftag` package re-exports."""

@@ -1,4 +1,4 @@
-"""Checking what a caller passes, where the command line leaves that to click."""
+"""Validating the arguments of the Python API. On the command line, click does this."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from crftag.errors import SettingsError
 
 
 def count(name: str, value: Any, least: int = 1) -> int:
-    if not _is_whole(value) or value < least:
+    if not _is_integer(value) or value < least:
         raise SettingsError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
@@ -32,12 +32,12 @@ def reading(format: Any, encoding: Any, word: Any, label: Any, weight: Any = Non
 def _column(name: str, value: Any) -> int | str | None:
     if value is None or isinstance(value, str):
         return value
-    if not _is_whole(value):
+    if not _is_integer(value):
         raise SettingsError(f"{name} must be a column's number or name, not {value!r:.60}")
     return int(value)
 
 
-def _is_whole(value: Any) -> bool:
+def _is_integer(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 

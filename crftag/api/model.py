@@ -28,7 +28,7 @@ Converter: TypeAlias = Callable[[Sentences, Decoded], list[list[Item]]]
 
 
 class Span(NamedTuple):
-    """The tokens from `start` up to `end`, and the probability that just they form such a span."""
+    """The tokens from `start` up to `end`, and the probability of exactly this span."""
 
     type: str
     start: int
@@ -38,7 +38,7 @@ class Span(NamedTuple):
 
 
 class Labelling(NamedTuple):
-    """A label for each token of a sentence, and the probability of them all together."""
+    """A label for each token of a sentence, and the probability of the whole sequence."""
 
     labels: list[str]
     probability: float
@@ -55,7 +55,7 @@ def _from_bytes(data: bytes) -> Model:
 
 
 class Model:
-    """What `train` and `load` return. It never changes, can be pickled, and is safe in threads.
+    """What `train` and `load` return. It is immutable, picklable and thread-safe.
 
     A token is a string, a tuple of the model's `columns`, or a mapping from their names. For a
     model without a template it is a dict of features.
@@ -81,7 +81,7 @@ class Model:
         return copy.deepcopy(dict(self.tagger.parameters.training))
 
     def save(self, path: FilePath) -> None:
-        """Write the model. A file of that name is replaced only once the new one is whole."""
+        """Write the model. A file of that name is replaced only once the new one is complete."""
         check_output(name := arguments.path("the model", path))
         model_file.save(self.tagger.parameters, name)
 
@@ -193,7 +193,7 @@ class Model:
 
 
 def _are_sentences(tokens: Any) -> bool:
-    """A token may have extra columns, so a sentence would pass for one, and get one label."""
+    """A token may have extra columns, so a whole sentence could be mistaken for one token."""
     if not isinstance(tokens, list | tuple) or not tokens or isinstance(tokens[0], str):
         return False
     return len({len(token) for token in tokens if isinstance(token, list | tuple)}) > 1

@@ -1,4 +1,4 @@
-"""What the commands say on standard error, and their JSON on standard output."""
+"""How the commands print: messages on standard error, and JSON or bytes on standard output."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def say(message: str) -> None:
 
 
 def mention_slow_kernels() -> None:
-    """Say so where the C kernels are missing. Each command that leans on them calls this once."""
+    """Warn if the C kernels are missing. Each command that needs them calls this once."""
     from crftag import kernels
 
     if not kernels.COMPILED and not kernels.REQUESTED:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -69,12 +69,12 @@ _READING_OPTIONS = (
     click.option(
         "--word-column",
         metavar="COLUMN",
-        help="Where the words are: a number from 1, or a name.  [default: the first; FORM]",
+        help="The word column: a number from 1, or a name.  [default: the first; FORM]",
     ),
     click.option(
         "--label-column",
         metavar="COLUMN",
-        help="Where the labels are: a number from 1, or a name.  [default: the last; UPOS]",
+        help="The label column: a number from 1, or a name.  [default: the last; UPOS]",
     ),
     click.option(
         "--weight-column", metavar="COLUMN", help="A column with the weight of each sentence."
@@ -82,7 +82,7 @@ _READING_OPTIONS = (
     click.option(
         "--tokenize",
         type=click.Choice(TOKENIZERS),
-        help="How to split running text.  [default: words; characters for a model of them]",
+        help="How to split running text.  [default: words; characters for a character model]",
     ),
 )
 
@@ -133,7 +133,7 @@ def resamples(least: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
         type=click.IntRange(min=least),
         default=1000,
         metavar="N",
-        help="How often to resample the sentences.  [default: 1000]",
+        help="The number of bootstrap resamples.  [default: 1000]",
     )
 
 
@@ -142,3 +142,8 @@ def one_output_format(**flags: bool) -> None:
     given = [f"--{name}" for name, wanted in flags.items() if wanted]
     if len(given) > 1:
         raise SettingsError(f"{' and '.join(given)} cannot be combined", "Choose one of them.")
+
+
+def one_stdin(paths: Sequence[str]) -> None:
+    if paths.count("-") > 1:
+        raise SettingsError("standard input can be read only once", "Give `-` once.")

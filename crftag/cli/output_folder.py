@@ -46,12 +46,12 @@ def tag_into(
     summary += f"; skipped {len(done):,} already there" * bool(done)
     say(summary + f"; {failed:,} failed" * bool(failed) + ".")
     if stale := sum(_is_older(target, model_path, source) for source, target in done):
-        say(f"Of those, {stale:,} predate the model or their input. Delete them to redo them.")
+        say(f"Of those, {stale:,} are older than the model or their input. Delete them to retag.")
     return 1 if failed else 0
 
 
 def _count_failures(outcomes: Iterable[CrftagError | None], total: int) -> int:
-    """Show progress and each error, and return how many there were."""
+    """Show progress and each error, and return the number of errors."""
     from tqdm import tqdm
 
     failed, hidden = 0, is_quiet() or not sys.stderr.isatty()

@@ -1,4 +1,4 @@
-"""Tagging files on the workers, a task for each. Dask runs again the task of a worker that dies."""
+"""Tagging files on the workers, a task for each. Dask reruns the task of a worker that dies."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def tag_files(
     pairs: Sequence[FilePair],
     threads: int | None,
 ) -> Generator[CrftagError | None, None, None]:
-    """Do as `folder.tag_files` does."""
+    """Tag each file on a worker, and yield its error or None."""
     shared = [(SharedPath.of(source), os.path.abspath(target)) for source, target in pairs]
     with connected(scheduler, threads) as cluster:
         from crftag.cluster.model_plugin import ModelPlugin

@@ -56,7 +56,7 @@ def _check(one: Labelled, other: Labelled) -> None:
         longer, shorter = (other, one) if ours.offsets[breaks[0]] == shared else (one, other)
         ending = f"ends after {_word(shorter, shared - 1)} at {_place(shorter, shared - 1)}"
         raise _differ(
-            longer, shared, f"the sentence goes on with {_word(longer, shared)}, but it {ending}"
+            longer, shared, f"the sentence continues with {_word(longer, shared)}, but it {ending}"
         )
 
 

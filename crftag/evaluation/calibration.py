@@ -1,4 +1,4 @@
-"""Whether predictions of probability p are correct a share p of the time."""
+"""Calibration: whether predictions of probability p are correct with frequency p."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _UNIT = 1 << 24
 
 
 class Bin(NamedTuple):
-    """The predictions with a probability from `low` to `high`: its mean, and the share correct."""
+    """The predictions with a probability from `low` to `high`: its mean, and their accuracy."""
 
     low: float
     high: float
@@ -39,7 +39,7 @@ class Calibration:
             sums += np.bincount(bins, weights, BINS).astype(np.int64)
 
     def bins(self) -> list[Bin]:
-        """Return those that are not empty."""
+        """Return the bins that are not empty."""
         return [
             Bin(place / BINS, (place + 1) / BINS, count, mass / _UNIT / count, correct / count)
             for place, (count, mass, correct) in enumerate(self._sums.T.tolist())

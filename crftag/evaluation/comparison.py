@@ -1,4 +1,4 @@
-"""Whether one tagger beats another on the same sentences."""
+"""Paired significance tests of two taggers on the same sentences."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from crftag.evaluation.scoring import Scorer, Scoring
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two taggers' scores, and B's headline score less A's.
+    """Two taggers' scores, and B's main score minus A's.
 
     interval: 95%, from a bootstrap that draws the same sentences for both.
     p_value: two-sided, from a paired permutation test.
@@ -81,7 +81,7 @@ def compare(stream: Iterable[tuple[Labelled, Labelled]], settings: Scoring) -> C
 
 
 def _f1(gold: int, predicted: int, correct: int) -> float:
-    """Return the score of one sentence, where finding no span in one that has none is right."""
+    """Return the score of one sentence, which is 1 if it has no gold or predicted spans."""
     return 1 - ratio(gold + predicted - 2 * correct, gold + predicted)
 
 

@@ -21,7 +21,7 @@ Triples = list[tuple[int, ...]]
 
 
 class ClassCounter:
-    """What tokens and spans have in common. Classes are ids of labels, or of types."""
+    """Counts by class, which is a label for tokens and a type for spans."""
 
     def __init__(self, examples: int) -> None:
         self.names: Sequence[str] = ()
@@ -57,7 +57,7 @@ class ClassCounter:
         return {name: Counts(*counts) for name, counts in sorted(named) if any(counts)}
 
     def confusions(self) -> tuple[Confusion, ...]:
-        """Return the commonest first."""
+        """Return the confusions, most frequent first."""
         names = [*self.names, None]
         found = [
             Confusion(kind, names[gold], names[predicted], times)

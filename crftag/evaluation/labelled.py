@@ -1,4 +1,4 @@
-"""Sentences with gold and predicted labels: what every source of predictions is turned into."""
+"""Sentences with gold and predicted labels: the input of all scoring."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Matching predicted spans to gold ones, naming each mistake, and quoting it in context."""
+"""Matching predicted spans to gold ones, classifying each error, and quoting it in context."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from crftag.kernels.arrays import Array, Flags
 from crftag.labels.schemes import Spans
 
 CONTEXT = 6
-LONGEST_EXAMPLE = 60
-LONGEST_WORD = 80
+MAX_EXAMPLE_TOKENS = 60
+MAX_WORD_LENGTH = 80
 _MISSED, _SPURIOUS, _WRONG_TYPE, _WRONG_BOUNDARY = range(len(KINDS))
 
 
@@ -33,7 +33,7 @@ class Mistakes(NamedTuple):
 
 
 def overlapping(spans: Spans, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Return the range of the spans that overlap each stretch of tokens."""
+    """Return the range of the spans that overlap each range of tokens."""
     return np.searchsorted(spans.ends, starts, "right"), np.searchsorted(spans.starts, ends)
 
 
@@ -52,7 +52,7 @@ def _same_place(spans: Spans, others: Spans) -> Flags:
 
 
 def classify(unmatched: Spans, extra: Spans) -> Mistakes:
-    """Name the mistakes, from the gold spans not predicted and the predicted spans not gold."""
+    """Classify the errors, given the gold spans not predicted and the predicted spans not gold."""
     first, stop = overlapping(extra, unmatched.starts, unmatched.ends)
     met = np.flatnonzero(first < stop)
     partners = extra.take(first[met])
@@ -100,7 +100,7 @@ def _marks(spans: Spans, start: Array, end: Array) -> list[Mark]:
     first, stop = overlapping(spans, start, end)
     return [
         Mark(int(spans.starts[i]), int(spans.ends[i]), spans.type_names[spans.types[i]])
-        for i in range(first, min(int(stop), int(first) + LONGEST_EXAMPLE))
+        for i in range(first, min(int(stop), int(first) + MAX_EXAMPLE_TOKENS))
     ]
 
 
@@ -109,10 +109,10 @@ def _example(
 ) -> Example:
     sentence = int(np.searchsorted(labelled.sentences.offsets, token, "right"))
     opening, closing = labelled.sentences.offsets[sentence - 1 : sentence + 1].tolist()
-    earliest = max(min(mark.start for mark in (*gold, *predicted)), token - LONGEST_EXAMPLE // 2)
+    earliest = max(min(mark.start for mark in (*gold, *predicted)), token - MAX_EXAMPLE_TOKENS // 2)
     start = max(opening, earliest - CONTEXT)
     latest = max(mark.end for mark in (*gold, *predicted))
-    stop = min(closing, latest + CONTEXT, start + LONGEST_EXAMPLE)
+    stop = min(closing, latest + CONTEXT, start + MAX_EXAMPLE_TOKENS)
 
     def placed(marks: Sequence[Mark]) -> tuple[Mark, ...]:
         return tuple(
@@ -125,7 +125,9 @@ def _example(
         words = ["_"] * (stop - start)
     else:
         words = labelled.sentences.words.take(slice(start, stop)).to_texts()
-    shortened = (word if len(word) <= LONGEST_WORD else f"{word[:LONGEST_WORD]}…" for word in words)
+    shortened = (
+        word if len(word) <= MAX_WORD_LENGTH else f"{word[:MAX_WORD_LENGTH]}…" for word in words
+    )
     return Example(
         kind,
         labelled.sentences.source,

@@ -24,7 +24,7 @@ def bootstrap(sentences: Frequencies, resamples: int, seed: int) -> Doubles:
     random = np.random.default_rng(seed)
     draws = (
         random.multinomial(times.sum(), times / times.sum(), size)
-        for size in _portions(resamples, len(times))
+        for size in _chunk_sizes(resamples, len(times))
     )
     return np.concatenate([draw @ counts for draw in draws])
 
@@ -46,13 +46,13 @@ def rates(sums: Array) -> dict[str, Array]:
 
 
 def gain(sums: Array) -> Array:
-    """Return the second tagger's F1 less the first's, from (..., 6) counts of the two."""
+    """Return the second tagger's F1 minus the first's, from (..., 6) counts of the two."""
     difference: Array = rates(sums[..., 3:])["f1"] - rates(sums[..., :3])["f1"]
     return difference
 
 
 def permutation_test(sentences: Frequencies, resamples: int, seed: int) -> float:
-    """Return the two-sided p-value of the gain, if a coin decided who tagged each sentence how."""
+    """Return the two-sided p-value, from swapping the taggers' output at random by sentence."""
     counts, times = _arrays(sentences)
     sums = times @ counts
     change = np.roll(counts, 3, axis=1) - counts
@@ -60,9 +60,9 @@ def permutation_test(sentences: Frequencies, resamples: int, seed: int) -> float
     change, times = change[differing], times[differing]
     random = np.random.default_rng(seed)
     as_large = 0
-    for size in _portions(resamples, len(times)):
+    for size in _chunk_sizes(resamples, len(times)):
         swapped = random.binomial(times, 0.5, (size, len(times)))
-        # Equal gains may differ in their last bits.
+        # Equal differences may differ in their last bits.
         as_large += int((abs(gain(sums + swapped @ change)) >= abs(gain(sums)) - 1e-12).sum())
     # The observed assignment is one of those possible, so p is never 0.
     return (as_large + 1) / (resamples + 1)
@@ -73,6 +73,6 @@ def _arrays(sentences: Frequencies) -> tuple[Doubles, Array]:
     return np.array(distinct, np.float64), np.array([sentences[each] for each in distinct])
 
 
-def _portions(resamples: int, width: int) -> Iterator[int]:
+def _chunk_sizes(resamples: int, width: int) -> Iterator[int]:
     most = max(1, _CELLS_AT_ONCE // max(width, 1))
     return (min(most, resamples - done) for done in range(0, resamples, most))

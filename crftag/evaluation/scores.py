@@ -71,7 +71,7 @@ class Interval(NamedTuple):
 
 
 class Share(NamedTuple):
-    """Some of the tokens, and how many of them have the right label."""
+    """Some of the tokens, and how many of them have the correct label."""
 
     tokens: int
     correct: int
@@ -106,7 +106,7 @@ class Mark(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A mistake among the words around it. `cut` tells if the sentence goes on to either side."""
+    """A mistake among the words around it. `cut`: whether the sentence continues left and right."""
 
     kind: str
     source: str | None
@@ -134,8 +134,8 @@ class Scores:
     precision, recall, f1: micro-averaged over spans, or None where the labels are not spans.
     labels, types: the counts of each label over tokens, and of each type over spans.
     intervals: the 95% bootstrap interval of each of the four main rates, by its name.
-    known, unknown: with a model, the tokens whose word it did and did not meet in training.
-    warnings: sentences about labels that may not have been read as the user meant.
+    known, unknown: with a model, the tokens whose word was and was not seen in training.
+    warnings: messages about labels that may not have been read as the user meant.
     """
 
     sentences: int
@@ -161,7 +161,7 @@ class Scores:
 
     @property
     def metric(self) -> str:
-        """The name of the headline score: `f1` for spans, otherwise `accuracy`."""
+        """The name of the main score: `f1` for spans, otherwise `accuracy`."""
         return "accuracy" if self.f1 is None else "f1"
 
     @property

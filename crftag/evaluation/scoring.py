@@ -1,4 +1,4 @@
-"""Scoring a stream of labelled sentences in one pass, with a scheme that is settled at the end."""
+"""Scoring a stream of labelled sentences in one pass, detecting the label scheme at the end."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from crftag.evaluation.scores import Interval, Scores, Share, ratio, total
 from crftag.kernels.arrays import Ids, Offsets
 from crftag.labels import schemes
 
-MOST_LABELS = 20_000
-MOST_RESAMPLES = 1_000_000
+MAX_LABELS = 20_000
+MAX_RESAMPLES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,15 @@ class Scoring:
                 f"unknown scheme {quoted(str(self.scheme))}",
                 f"Choose from {', '.join(schemes.SCHEMES)}.",
             )
-        if min(self.resamples, self.seed, self.examples) < 0 or self.resamples > MOST_RESAMPLES:
+        if min(self.resamples, self.seed, self.examples) < 0 or self.resamples > MAX_RESAMPLES:
             raise SettingsError(
                 "the seed or the number of resamples or examples is out of range",
-                f"Give numbers from 0, and at most {MOST_RESAMPLES:,} resamples.",
+                f"Give numbers from 0, and at most {MAX_RESAMPLES:,} resamples.",
             )
 
 
 def score(stream: Iterable[Labelled], settings: Scoring | None = None) -> Scores:
-    """Return the scores of a stream, which do not depend on where it is cut into batches."""
+    """Return the scores of a stream, which do not depend on how it is split into batches."""
     scorer = Scorer(settings or Scoring())
     for labelled in stream:
         scorer.add(labelled)
@@ -69,7 +69,7 @@ def score_ids(
 
 
 class Scorer:
-    """Counts sentences under every span_scheme that the scheme might turn out to call for."""
+    """Counts spans in every way that the scheme, which is known only at the end, may require."""
 
     def __init__(self, settings: Scoring) -> None:
         self._settings = settings
@@ -85,12 +85,12 @@ class Scorer:
         }
 
     def span_scheme(self, scheme: str) -> str:
-        """Return the one scheme that stands for all those which find the same spans."""
+        """Return one representative of all the schemes that extract the same spans."""
         differs = scheme == "none" or (self._settings.strict and scheme[-1] in "12")
         return scheme if differs else "iobes"
 
     def add(self, labelled: Labelled) -> dict[str, Triples]:
-        """Count sentences. Return each one's (gold, predicted, correct) under each span_scheme."""
+        """Count sentences. Return each one's (gold, predicted, correct), by `span_scheme`."""
         self._source = labelled.sentences.source
         gold, predicted = self._renumber(labelled.gold), self._renumber(labelled.predicted)
         names = tuple(self._ids)
@@ -114,10 +114,10 @@ class Scorer:
     def _renumber(self, labels: LabelIds) -> Ids:
         known = self._ids
         ids = np.array([known.setdefault(name, len(known)) for name in labels.names], np.int32)
-        if len(known) > MOST_LABELS:
+        if len(known) > MAX_LABELS:
             raise LimitError(
-                f"more than {MOST_LABELS:,} different labels",
-                "Check that gold and predicted labels are read from the right columns.",
+                f"more than {MAX_LABELS:,} different labels",
+                "Check that gold and predicted labels are read from the correct columns.",
                 self._source,
             )
         return ids.take(labels.ids)
@@ -128,7 +128,7 @@ class Scorer:
         return gold, [name for name, counts in labels if counts.predicted]
 
     def scheme(self) -> str:
-        """Return the scheme given, else gold's. The predictions help where gold tells nothing."""
+        """Return the given scheme, or detect it from gold, and if need be the predictions."""
         if self._settings.scheme:
             return self._settings.scheme
         gold, predicted = self._names()
@@ -198,7 +198,7 @@ class Scorer:
             return
         own = schemes.choose(predicted, self._steps[1], tolerant=True)
         faults = [schemes.count_faults(steps, scheme) for steps in self._steps]
-        # A few faults are a tagger's slips. Another scheme breaks the rules in most spans.
+        # Tagging errors cause a few violations. Another scheme causes them in most spans.
         spans = total(self._spans[self.span_scheme(scheme)].classes().values())
         better = own != "none" and schemes.count_faults(self._steps[1], own) < faults[1] / 4
         if better and faults[1] > spans.predicted / 2 and faults[1] > 2 * faults[0]:

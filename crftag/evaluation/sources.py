@@ -54,7 +54,7 @@ def name_of(path: FilePath) -> str:
 
 
 def labelled(block: Block) -> Labelled:
-    """Return a block's labels. Where it has no predictions, its labels stand for them too."""
+    """Return a block's labels. If it has no predictions, the gold labels are used for both."""
     sentences, predicted = block.sentences, block.predicted
     assert sentences.labels is not None
     gold = LabelIds.of(sentences.labels)
@@ -64,15 +64,16 @@ def labelled(block: Block) -> Labelled:
 def read_predicted(path: FilePath, options: ReadOptions, gold: Layout) -> Iterator[Block]:
     """Read a tagger's output for a gold file with this layout.
 
-    The output may be UTF-8 whatever the gold file is, as that of `predict` always is.
+    `predict` writes UTF-8 whatever the gold file's encoding is, and other taggers keep it. Only
+    the whole file shows which, so with an encoding it is first scanned up to an invalid byte.
     """
-    if options.encoding is not None and _is_plainly_utf8(path):
+    if options.encoding is not None and _is_utf8(path):
         options = replace(options, encoding=None)
     return _read(path, options, "predicted", gold)
 
 
-def _is_plainly_utf8(path: FilePath) -> bool:
-    """Whether a file, which can be read again, is UTF-8 throughout and is more than ASCII."""
+def _is_utf8(path: FilePath) -> bool:
+    """Whether a regular file is valid UTF-8 throughout, and not only ASCII."""
     if path == "-" or not os.path.isfile(path):
         return False
     with suppress(CrftagError), opened(path, None, False) as source:
@@ -87,7 +88,7 @@ def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labell
 
 
 def _predictions(block: Block) -> Labelled:
-    """CRFsuite prints a label, or the gold one and its own. Such lines have nothing for a word."""
+    """CRFsuite prints a label, or the gold one and its own. Such lines have no words."""
     attributes = block.sentences.attributes
     if attributes is not None and np.diff(attributes.offsets).max() <= 1:
         block = replace(block, sentences=replace(block.sentences, words=None))

@@ -1,4 +1,4 @@
-"""Probabilities and runners-up as extra columns, and as comments above each sentence."""
+"""Probabilities and n-best paths as extra columns, and as comments above each sentence."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def columns(
         yield "SpanProbability", _or_absent(_numbers(decoded.span_probabilities)).take(owners)
     if decoded.marginals is not None:
         for label, values in zip(labels, decoded.marginals.T, strict=True):
-            # In CoNLL-U, | parts the entries of a cell and = ends an entry's name.
+            # In CoNLL-U, | separates the entries of a cell and = ends an entry's name.
             name = label.replace("|", ",").replace("=", ":")
             yield f"P[{name}]", _numbers(values, "" if named else f"{label}/")
     if (ranking := decoded.nbest) is not None:
@@ -64,7 +64,7 @@ def _numbers(values: Array, prefix: str = "", fixed: bool = True) -> Strings:
 
 
 def _or_absent(strings: Strings) -> Strings:
-    """Return the strings, with a mark for absence as string −1."""
+    """Return the strings, with `ABSENT` appended as string −1."""
     data = strings.data + ABSENT
     starts = np.append(strings.starts, len(strings.data))
     return Strings(data, starts, np.append(strings.ends, len(data)))

@@ -1,4 +1,4 @@
-"""Tagging each of many files into a file of its own, which appears whole or not at all."""
+"""Tagging each of many files into a file of its own, which is written atomically."""
 
 from __future__ import annotations
 
@@ -37,10 +37,10 @@ class PredictOptions:
 
 
 def file_pairs(paths: Sequence[str], folder: str, model_path: str) -> list[FilePair]:
-    """Make the folder, and name each output as its file, less any `.gz`, `.bz2` or `.xz`."""
+    """Make the folder, and name each output after its input, without `.gz`, `.bz2` or `.xz`."""
     if not paths or "-" in paths:
         raise SettingsError(
-            "--output-dir needs files to name its own after", "Give FILEs, not `-`."
+            "--output-dir names each output after its input file", "Give FILEs, not `-`."
         )
     sources: dict[str, str] = {}
     for path in paths:
@@ -70,7 +70,7 @@ def tag_file(tagger: Tagger, options: PredictOptions, pair: FilePair, threads: i
 
 
 def input_error(work: Callable[[], None]) -> CrftagError | None:
-    """Return the error of a file that is at fault itself, so that the others can go on."""
+    """Return an error that concerns one input file, so that the others can still be tagged."""
     try:
         work()
     except (CorpusError, LimitError) as error:
@@ -81,13 +81,13 @@ def input_error(work: Callable[[], None]) -> CrftagError | None:
 def tag_files(
     tagger: Tagger, options: PredictOptions, pairs: Sequence[FilePair], threads: int | None
 ) -> Generator[CrftagError | None, None, None]:
-    """Yield for each file, once it is done, what was wrong with it, if anything."""
+    """Tag each file, and yield its error or None."""
     for pair in pairs:
         yield input_error(partial(tag_file, tagger, options, pair, threads))
 
 
 def remove_partial_files(folder: str, pairs: Sequence[FilePair]) -> None:
-    """Remove what `files.replacing` had written of these targets in a process that was killed."""
+    """Remove the temporary files of `files.replacing` that a killed process left behind."""
     names = {os.path.basename(pair.target)[:50] for pair in pairs}
     with suppress(OSError):
         for entry in os.listdir(folder):

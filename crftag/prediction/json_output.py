@@ -24,7 +24,7 @@ def json_lines(block: Block, decoded: Decoded, labels: Sequence[str], spaced: bo
 def extended(
     written: bytes, block: Block, decoded: Decoded, labels: Sequence[str], spaced: bool
 ) -> list[bytes]:
-    """Return the lines of a block of JSON Lines, `written` with its labels, with all else added.
+    """Add spans and probabilities to a block of JSON Lines, `written` with its labels.
 
     A key that an object already has, such as `spans`, is kept, and ours is `predicted_spans`.
     """
@@ -43,7 +43,7 @@ def _with_members(line: bytes, members: Mapping[str, bytes]) -> bytes:
     record = json.loads(line)
     new = {f"predicted_{key}" if key in record else key: value for key, value in members.items()}
     body, _, ending = line.rpartition(b"}")
-    if not record.keys().isdisjoint(new):  # An earlier prediction gives way.
+    if not record.keys().isdisjoint(new):  # Replace an earlier prediction.
         text = json.dumps({k: v for k, v in record.items() if k not in new}, ensure_ascii=False)
         body = body.partition(b"{")[0] + text[:-1].encode(errors="backslashreplace")
     added = (b', "%b": %b' % (key.encode(), value) for key, value in new.items())

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 _BYTES_AT_ONCE = 12 << 20
-_FEWEST_TOKENS = 256
-_MOST_IN_THREADS = 8192  # each of which holds a block
+_MIN_BLOCK_TOKENS = 256
+_MAX_THREADED_TOKENS = 8192  # each of which holds a block
 
 
 def predict(
@@ -44,9 +44,9 @@ def least_confident(
     writer: Writer,
     threads: int | None = None,
 ) -> Iterator[bytes]:
-    """Yield the output for the `count` sentences whose labels are least probable, the least first.
+    """Yield the output for the `count` sentences whose paths are least probable, lowest first.
 
-    Only those are held, however long the input is. Of two that tie, the earlier comes first.
+    Only those are kept in memory. Ties are in input order.
     """
     import heapq
 
@@ -81,7 +81,7 @@ def _tag(
     threads: int | None,
     finish: Callable[[Block, Decoded], Result],
 ) -> Iterator[Result]:
-    # Once glibc has freed a large array it keeps smaller ones for reuse. Otherwise it would hand
+    # Once glibc has freed a large array it keeps smaller ones for reuse. Otherwise it would give
     # each block's arrays back to the system and fault them in again, which can take a sixth longer.
     np.empty(30 << 20, np.uint8)
     live = any(path == "-" or not os.path.isfile(path) for path in paths)
@@ -95,5 +95,5 @@ def _block_tokens(tagger: Tagger, decoding: DecodeOptions, threads: int) -> int:
     labels = len(tagger.decoder.states)
     # Roughly, a token's bytes of features, scores and text.
     size = 500 + labels * (100 if decoding.marginals else 10) + 50 * decoding.nbest
-    most = BLOCK_TOKENS if threads == 1 else _MOST_IN_THREADS
-    return max(min(_BYTES_AT_ONCE // size, most), _FEWEST_TOKENS)
+    most = BLOCK_TOKENS if threads == 1 else _MAX_THREADED_TOKENS
+    return max(min(_BYTES_AT_ONCE // size, most), _MIN_BLOCK_TOKENS)

@@ -17,7 +17,7 @@ _PARAGRAPHS = ("columns", "conllu", "crfsuite")  # formats with a blank line aft
 class Writer:
     """Writes what was requested as `same`, `labels`, `slash` or `jsonl`. Threads may share it.
 
-    decoding: what decoding has to find for that.
+    decoding: the options to decode with for that output.
     """
 
     def __init__(self, tagger: Tagger, output_format: str, decoding: DecodeOptions) -> None:

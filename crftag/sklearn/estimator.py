@@ -36,14 +36,14 @@ class NotFittedError(ModelError, AttributeError):
 class CRF:
     """A linear-chain CRF over feature dicts, with the arguments of `sklearn_crfsuite.CRF`.
 
-    None stands for an argument's default. `fit` refuses any that it cannot honour.
+    None stands for an argument's default. `fit` refuses those that it does not support.
 
     algorithm: `lbfgs`, `l2sgd` or `ap`.
     c1, c2: the penalties on Σ|θ| and Σθ², by default 0 and 1.
-    min_freq: a pair of a feature or label and a label has a weight if its values sum to this much.
-    all_possible_states, all_possible_transitions: also the pairs that never occur have weights.
+    min_freq: a state or transition feature gets a weight if its values sum to at least this.
+    all_possible_states, all_possible_transitions: also give weights to unseen pairs.
     max_iterations, num_memories, epsilon, period, delta: as in CRFsuite.
-    model_filename: `fit` writes a CRFsuite model there, and until then the model there is used.
+    model_filename: `fit` writes a CRFsuite model there. Before `fit`, it is loaded from there.
     threads: how many to use, by default OMP_NUM_THREADS or else the cores available.
     """
 
@@ -131,7 +131,7 @@ class CRF:
         return self._model.nbest(xseq, n)
 
     def score(self, X: Iterable[Sentence], y: Iterable[Iterable[str]]) -> float:
-        """Return the share of tokens whose label is right."""
+        """Return the token accuracy."""
         model, pairs, threads = self._model, _pairs(X, y), threads_of(self.threads)
         return evaluate(model, pairs, scheme="none", resamples=0, threads=threads).accuracy
 
@@ -158,7 +158,7 @@ class CRF:
 
     @property
     def size_(self) -> int | None:
-        """The bytes of the file that `save` writes."""
+        """The size in bytes of the file that `save` writes."""
         return None if self._info is None else int(self._info.header["size"])
 
     @property
@@ -244,7 +244,7 @@ def _pairs(X: Any, y: Any) -> Iterator[tuple[Any, Any]]:
 def _texts(labels: Any) -> Any:
     """python-crfsuite takes labels in UTF-8 too, and a string as labels of one character each.
 
-    Anything else is left as it is, for the reader to refuse with its place.
+    Anything else is left unchanged, so that the reader reports it with its position.
     """
     if isinstance(labels, str | list | tuple | np.ndarray):
         with suppress(UnicodeError, TypeError):

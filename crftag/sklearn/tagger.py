@@ -35,7 +35,7 @@ class Info:
 
 
 class _Sentence:
-    """The lattice of a sentence that has tokens."""
+    """The lattice and marginals of a non-empty sentence."""
 
     def __init__(self, decoded: Decoded) -> None:
         assert decoded.lattice is not None

@@ -1,4 +1,4 @@
-"""Labels that the user gives: one, a choice such as `A|B`, or `?` for any."""
+"""Label constraints from the input: one label, a choice such as `A|B`, or `?` for any."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from crftag.errors import CorpusError
 from crftag.kernels.arrays import Flags, Ids, Strings
 from crftag.kernels.lattice import Lattice
 
-_BLANKS = ("_", "")  # as CoNLL-U and spreadsheets leave a cell, unless the model has such a label
-_LISTED = 12
+_BLANKS = ("_", "")  # empty cells in CoNLL-U and spreadsheets, unless the model has such a label
+_SHOWN_LABELS = 12
 
 
 class Constraints(NamedTuple):
-    """Token t may have the labels `sets[choices[t]]`, as it says in `texts[choices[t]]`."""
+    """Token t may have the labels `sets[choices[t]]`, which it spells `texts[choices[t]]`."""
 
     sentences: Sentences
     choices: Ids
@@ -42,7 +42,7 @@ class Constraints(NamedTuple):
         return Constraints(sentences, choices, texts, sets)
 
     def impossible(self, lattice: Lattice, sentence: int) -> CorpusError:
-        """Return the error for a sentence with no legal path, at the token where the last ends."""
+        """Return the error for a sentence with no legal path, at the first unreachable token."""
         start, end = lattice.offsets[sentence : sentence + 2].tolist()
         count = lattice.labels
         pairs = np.isfinite(lattice.bigrams[:, :count])
@@ -65,10 +65,10 @@ class Constraints(NamedTuple):
 
 
 def _alternatives(text: str, labels: dict[str, int]) -> list[str] | None:
-    """Return the labels that `A|B` names. A label may itself hold bars: the longest are taken."""
+    """Return the labels that `A|B` names. A label may contain bars: the longest wins."""
     parts = text.split("|")
     longest = 1 + max(name.count("|") for name in labels)
-    # How the parts from each place on split into labels, found from the end.
+    # For each position, from the end: the label that starts there, and where it ends.
     splits: dict[int, tuple[str, int]] = {}
     for start in reversed(range(len(parts))):
         for end in range(start + 1, min(start + longest, len(parts)) + 1):
@@ -84,7 +84,7 @@ def _alternatives(text: str, labels: dict[str, int]) -> list[str] | None:
 
 def _unknown(text: str, labels: Sequence[str], sentences: Sentences, token: int) -> CorpusError:
     name = next((part for part in text.split("|") if part not in labels), text)
-    listed = ", ".join(labels[:_LISTED]) + (", ..." if len(labels) > _LISTED else "")
+    listed = ", ".join(labels[:_SHOWN_LABELS]) + (", ..." if len(labels) > _SHOWN_LABELS else "")
     return CorpusError(
         f"the model has no label {quoted(name)}",
         f"Give ? or any of {listed}, with | between choices.",

@@ -20,10 +20,13 @@ if TYPE_CHECKING:
     from crftag.tagging.constraints import Constraints
 
 
-class DecodeOptions(NamedTuple):
-    """What to find besides the labels. Each takes time.
+MAX_NBEST_LABELS = 1 << 26  # in all the paths of one batch
 
-    posterior: choose the legal path that is expected to have the most labels right, instead of the
+
+class DecodeOptions(NamedTuple):
+    """How to choose the path, and what to compute besides its labels.
+
+    posterior: choose the legal path with the highest expected number of correct labels, not the
         most probable one.
     confidence: the probability of the path, of each of its labels and of each of its spans.
     nbest: how many of the most probable paths to list.
@@ -36,6 +39,18 @@ class DecodeOptions(NamedTuple):
     marginals: bool = False
     nbest: int = 0
     lattice: bool = False
+
+
+class Ranking(NamedTuple):
+    """P paths, sentence by sentence and best first. A sentence may have fewer than were asked for.
+
+    sentences: (S + 1) boundaries among the paths. offsets: (P + 1) boundaries among the labels.
+    """
+
+    sentences: Offsets
+    offsets: Offsets
+    labels: Ids
+    probabilities: Doubles
 
 
 class Decoded(NamedTuple):
@@ -57,7 +72,7 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """Weights laid over states. It never changes, so threads may share it."""
+    """A model's weights, arranged by decoding state. It is immutable, so threads may share it."""
 
     def __init__(self, weights: Weights, states: States) -> None:
         self.weights, self.states = weights, states
@@ -150,32 +165,17 @@ class Decoder:
         return kernels.crf.viterbi(Lattice(lattice.offsets, gains, *self._masks))[0]
 
 
-MOST_LABELS = 1 << 26  # in all the paths of one batch
-
-
-class Ranking(NamedTuple):
-    """P paths, sentence by sentence and best first. A sentence may have fewer than were asked for.
-
-    sentences: (S + 1) boundaries among the paths. offsets: (P + 1) boundaries among the labels.
-    """
-
-    sentences: Offsets
-    offsets: Offsets
-    labels: Ids
-    probabilities: Doubles
-
-
 def rank(lattice: Lattice, best: Ids, count: int, log_partitions: Doubles, names: Ids) -> Ranking:
     """Return up to `count` legal paths of each sentence, with state k reported as `names[k]`."""
     lengths = np.diff(lattice.offsets)
     with np.errstate(over="ignore"):
         possible = float(lattice.labels) ** lengths
-    counts = np.minimum(possible, min(count, MOST_LABELS + 1)).astype(np.int64)
+    counts = np.minimum(possible, min(count, MAX_NBEST_LABELS + 1)).astype(np.int64)
     check_size(int((counts * lengths).sum()), count)
     states, scores = kernels.paths.nbest(lattice, best, counts)
     legal, path_lengths = scores > -np.inf, np.repeat(lengths, counts)
     log_probabilities = np.minimum(scores - np.repeat(log_partitions, counts), 0)
-    # Viterbi adds in single precision, so its choice may trail a runner-up by a rounding error.
+    # Viterbi adds in single precision, so a runner-up may exceed its path by a rounding error.
     firsts = offsets_of(counts)
     ceilings = np.repeat(log_probabilities[firsts[:-1]], counts)
     return Ranking(
@@ -187,8 +187,8 @@ def rank(lattice: Lattice, best: Ids, count: int, log_partitions: Doubles, names
 
 
 def check_size(labels: int, count: int) -> None:
-    if labels > MOST_LABELS:
+    if labels > MAX_NBEST_LABELS:
         raise LimitError(
-            f"the {count:,} best paths would hold more than {MOST_LABELS:,} labels at once",
+            f"the {count:,} best paths would hold more than {MAX_NBEST_LABELS:,} labels at once",
             "Ask for fewer paths, or give fewer sentences at a time.",
         )

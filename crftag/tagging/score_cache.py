@@ -24,8 +24,12 @@ from crftag.kernels.batch import Batch, Sums
 from crftag.kernels.recipes import HERE, REACH, Padded, Recipes, Tokens
 from crftag.kernels.weights import Weights
 
-WIDEST = 3
-_FEWEST_RECIPES = 3  # Fewer are as quick to look up as their window is.
+SUMS_BYTES = 12 << 20  # for the words; the other columns share half as much
+_WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be cached.
+_HUGE_BYTES = 4 << 20
+_ROWS_PER_CALL = 256
+MAX_WIDTH = 3
+_MIN_RECIPES = 3  # With fewer, the cache is no faster than looking up the weights.
 
 
 class WindowGroup(NamedTuple):
@@ -56,11 +60,11 @@ class WindowGroup(NamedTuple):
 
 
 def group_by_window(
-    program: Program, widths: dict[int, int], most_shifts: int
+    program: Program, widths: dict[int, int], max_shifts: int
 ) -> tuple[list[WindowGroup], Program]:
     """Return the groups of a program's recipes, and the program of those that are in none.
 
-    widths: for each source that may have a group, the widest window that is likely to recur.
+    widths: for each source that may have a group, the widest window that is likely to repeat.
     """
     bounds, slots = program.recipes.bounds.tolist(), program.recipes.slots.tolist()
     reaches: dict[int, dict[int, range]] = {source: {} for source in widths}
@@ -72,7 +76,7 @@ def group_by_window(
             continue
         sources, _, anchors, offsets, *_ = map(set, zip(*read, strict=True))
         source, reach = min(sources), range(min(offsets), max(offsets) + 1)
-        near = anchors == {HERE} and max(map(abs, offsets)) <= REACH - WIDEST
+        near = anchors == {HERE} and max(map(abs, offsets)) <= REACH - MAX_WIDTH
         if near and len(sources) == 1 and len(reach) <= widths.get(source, 0):
             reaches[source][recipe] = reach
 
@@ -80,7 +84,7 @@ def group_by_window(
     for source, found in reaches.items():
         width = max(map(len, found.values()), default=0)
         starts = _starts(found, width)
-        if len(starts) >= _FEWEST_RECIPES and len(set(starts.values())) <= most_shifts:
+        if len(starts) >= _MIN_RECIPES and len(set(starts.values())) <= max_shifts:
             starts |= dict.fromkeys(constant, max(starts.values()))
             groups.append(_group(program.recipes, source, width, starts))
             left[list(starts)], constant = False, []
@@ -116,30 +120,24 @@ def _chosen(recipes: Recipes, which: Array) -> Recipes:
     return Recipes(recipes.heads[which], offsets_of(sizes).astype(np.int32), slots)
 
 
-SUMS_BYTES = 12 << 20  # for the words; the other columns share half as much
-_WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be cached.
-_HUGE_BYTES = 4 << 20
-_ROWS_TOGETHER = 256
-
-
 class SummingExtractor(Extractor):
     """Leaves out the state features that follow from a window, and gives their `sums` instead.
 
     A token's score is added up in the same order whatever is cached, so it does not depend on
-    what came before or on how the stream was cut.
+    earlier input or on how the stream was split into batches.
     """
 
     def __init__(self, template: Template, index: FeatureIndex, weights: Weights) -> None:
         super().__init__(template)
         self._index, self._weights = index, weights
-        # Runs of tags recur, and runs of words seldom do.
+        # Sequences of tags repeat often, and sequences of words seldom do.
         widths = {
-            number: 1 if source.origin == template.word_column else WIDEST
+            number: 1 if source.origin == template.word_column else MAX_WIDTH
             for number, source in enumerate(self._plan.sources)
             if isinstance(source.origin, int)
         }
-        most_shifts = _WINDOW_BYTES // (4 * weights.shape.stride)
-        self._groups, self._rest = group_by_window(self._plan.state, widths, most_shifts)
+        max_shifts = _WINDOW_BYTES // (4 * weights.shape.stride)
+        self._groups, self._rest = group_by_window(self._plan.state, widths, max_shifts)
 
     def _clear_cache(self) -> None:
         super()._clear_cache()
@@ -157,11 +155,11 @@ class SummingExtractor(Extractor):
         padded = group.padded(tokens)
         if group.source not in self._cached:
             self._cached[group.source] = KeyTable(), self._allocate(group, 0)
-        # Taken out while it changes, so that an error leaves no window without its scores.
+        # Removed while it is updated, so that an error leaves no window without its scores.
         table, scores = self._cached.pop(group.source)
         windows, new = table.add(padded.keys)
         if len(table) > len(scores):
-            # Starting afresh leaves the old scores whole for any thread that still reads them.
+            # A new array leaves the old scores intact for any thread that still reads them.
             table = KeyTable()
             windows, new = table.add(padded.keys)
             scores = self._allocate(group, len(table))
@@ -189,6 +187,6 @@ class SummingExtractor(Extractor):
         owners += group.parts.take(kernels.hashing.trace(*inputs, offsets))
         offsets = offsets_of(np.bincount(owners, minlength=count * shifts))
         rows = self._index.rows_of(offsets, keys, values)
-        bounds = np.append(np.arange(0, count * shifts, _ROWS_TOGETHER), count * shifts)
+        bounds = np.append(np.arange(0, count * shifts, _ROWS_PER_CALL), count * shifts)
         scores = kernels.crf.state_scores(Batch(bounds, rows), self._weights)
         return scores.reshape(count, shifts, -1)

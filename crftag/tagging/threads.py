@@ -1,4 +1,4 @@
-"""Working on a stream in several threads, in order and in bounded memory."""
+"""Processing a stream in several threads, in order and in bounded memory."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ def in_order(
 ) -> Iterator[Result]:
     """Yield `work(item)` for each item. Results and errors come as they would with one thread.
 
-    The items are drawn a few ahead. If they are `live`, the next may be long in coming, so they are
-    drawn in a thread of their own and no finished result waits for them.
+    A few items are read ahead. If they are `live`, reading the next may block, so they are read in
+    a separate thread and no finished result waits for them.
     """
     items = iter(items)
-    # One item is all that most short runs have, and they should not pay for starting threads.
+    # Most short runs have only one item, so threads are started for the second.
     yield from map(work, islice(items, 1 if threads > 1 else None))
     second = list(islice(items, 1))
     if not second:
@@ -36,7 +36,7 @@ def in_order(
         # Popped, since a chain keeps its parts to the end, and an item may hold whole caches.
         rest = chain((second.pop() for _ in range(1)), items)
         futures = _submitted(lambda item: pool.submit(work, item), rest)
-        for future in (_in_background if live else _ahead)(futures, threads):
+        for future in (_in_background if live else _read_ahead)(futures, threads):
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
@@ -45,7 +45,7 @@ def in_order(
 def _submitted(
     submit: Callable[[Item], Future[Result]], items: Iterator[Item]
 ) -> Iterator[Future[Result]]:
-    """Yield a future for each item. An error in drawing one waits its turn, as the last future."""
+    """Yield a future for each item. An error in reading the items becomes the last future."""
     from concurrent.futures import Future
 
     try:
@@ -56,33 +56,33 @@ def _submitted(
         yield failed
 
 
-def _ahead(items: Iterator[Item], depth: int) -> Iterator[Item]:
-    drawn = deque(islice(items, depth))
+def _read_ahead(items: Iterator[Item], depth: int) -> Iterator[Item]:
+    queued = deque(islice(items, depth))
     for item in items:
-        drawn.append(item)
-        yield drawn.popleft()
-    yield from drawn
+        queued.append(item)
+        yield queued.popleft()
+    yield from queued
 
 
 def _in_background(items: Iterator[Item], depth: int) -> Iterator[Item]:
     from queue import Empty, Queue
     from threading import Event, Thread
 
-    drawn: Queue[Item | None] = Queue(depth)
+    queued: Queue[Item | None] = Queue(depth)
     abandoned = Event()
 
-    def draw() -> None:
+    def read() -> None:
         for item in chain(items, [None]):
-            drawn.put(item)
+            queued.put(item)
             if abandoned.is_set():
                 return
 
     # A daemon, since it may be waiting on a pipe that nobody will write to again.
-    Thread(target=draw, name="crftag-reader", daemon=True).start()
+    Thread(target=read, name="crftag-reader", daemon=True).start()
     try:
-        while (item := drawn.get()) is not None:
+        while (item := queued.get()) is not None:
             yield item
     finally:
         abandoned.set()
         with suppress(Empty):
-            drawn.get_nowait()  # makes room, should the thread be waiting for it
+            queued.get_nowait()  # unblocks the thread if the queue is full

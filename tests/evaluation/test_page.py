@@ -7,7 +7,7 @@ import pytest
 
 from crftag.evaluation.calibration import Calibration
 from crftag.evaluation.reports import page
-from crftag.evaluation.reports.page_data import EXAMPLES, ModelFacts
+from crftag.evaluation.reports.page_data import EXAMPLES, ModelSummary
 from crftag.evaluation.scoring import Scoring, score
 from crftag.kernels.arrays import Strings
 from tests.evaluation.browser import find_chromium, started
@@ -50,7 +50,7 @@ def facts(labels, feature="word[0]=a", curve=True):
     calibration.add(np.array([0.35, 0.95, 0.99]), np.array([False, True, True]))
     points = [{"iteration": i, "objective": 900 / i, "dev_score": 1 - 1 / i} for i in range(1, 9)]
     features = {label: ([(feature, 1.5)], [(f"not {label}", -0.5)]) for label in labels}
-    return ModelFacts(labels, weights[2:], *weights[:2], features, points * curve, calibration)
+    return ModelSummary(labels, weights[2:], *weights[:2], features, points * curve, calibration)
 
 
 def names():
@@ -116,7 +116,7 @@ def test_a_model_without_a_curve_and_a_file_without_errors(browser, show):
     show(labelled("N V", "N V"), facts(["N", "V"], curve=False))
     assert browser.texts(".score") == ["Accuracy 100.00"]
     assert "no record" in browser.texts("#curve p")[0]
-    assert "every prediction is right" in browser.texts("#errors p")[0]
+    assert "every prediction is correct" in browser.texts("#errors p")[0]
 
 
 def test_tokens_labels_and_features_stay_text(browser, show):

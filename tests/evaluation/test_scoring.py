@@ -16,7 +16,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from crftag.errors import CorpusError, LimitError, SettingsError
 from crftag.evaluation.calibration import Calibration
 from crftag.evaluation.scores import Mark
-from crftag.evaluation.scoring import MOST_LABELS, Scoring, score, score_ids
+from crftag.evaluation.scoring import MAX_LABELS, Scoring, score, score_ids
 from tests.evaluation.samples import label_pairs, labelled, noisy
 
 LETTERS = {"iob1": "BI", "iob2": "BI", "ioe2": "IE", "iobes": "BIES", "bilou": "BILU"}
@@ -186,8 +186,8 @@ def test_scoring_ids_with_two_lists_of_names():
 def test_refusals():
     with pytest.raises(CorpusError, match="no sentences"):
         score([])
-    with pytest.raises(LimitError, match="right columns"):
-        scored([["O"] * MOST_LABELS], [list(map(str, range(MOST_LABELS)))])
+    with pytest.raises(LimitError, match="correct columns"):
+        scored([["O"] * MAX_LABELS], [list(map(str, range(MAX_LABELS)))])
     for settings in ({"scheme": "bio"}, {"seed": -1}, {"resamples": 10**9}):
         with pytest.raises(SettingsError):
             Scoring(**settings)

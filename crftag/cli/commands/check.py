@@ -32,7 +32,11 @@ _SHOWN_PROBLEMS = 10
     help="Compare with a training corpus: unknown words, unseen labels, shared sentences.",
 )
 @click.option(
-    "-m", "--model", "model_path", metavar="MODEL", help="List the labels that this model doubts."
+    "-m",
+    "--model",
+    "model_path",
+    metavar="MODEL",
+    help="List suspected label errors, using this model.",
 )
 @click.option(
     "--doubts",
@@ -40,7 +44,7 @@ _SHOWN_PROBLEMS = 10
     default=20,
     metavar="N",
     show_default=True,
-    help="How many doubts to list.",
+    help="How many suspected label errors to list.",
 )
 @reading_options
 @options.threads
@@ -55,19 +59,21 @@ def command(
     as_json: bool,
     reading: ReadOptions,
 ) -> None:
-    """Tell how a corpus is read and what is wrong with it.
+    """Show how a corpus is read, and list its problems.
 
     The exit status is 1 only if the corpus cannot be read; problems are listed by line.
     """
     from crftag.corpus.checking import CorpusCounts
 
-    census, doubted = CorpusCounts(digests=bool(against)), None
+    census, suspects = CorpusCounts(digests=bool(against)), None
     if model_path is None:
         _count(census, paths, reading)
     else:
-        doubted = _doubted(census, paths, reading, model_path, doubts, threads)
+        suspects = _find_label_errors(census, paths, reading, model_path, doubts, threads)
     if not census.sentences:
-        raise CorpusError("there are no sentences", "Check that this is the file meant.", paths[0])
+        raise CorpusError(
+            "there are no sentences", "Check that this is the intended file.", paths[0]
+        )
     training = _count(CorpusCounts(digests=True), against, reading) if against else None
     problems = census.problems(training)
     overlap = None if training is None else census.overlap(training)
@@ -85,12 +91,12 @@ def command(
         }
         if overlap is not None:
             report["against"] = asdict(overlap)
-        if doubted is not None:
-            report["doubts"] = [_as_json(doubt) for doubt in doubted]
+        if suspects is not None:
+            report["doubts"] = [_as_json(error) for error in suspects]
         print_json(report)
     else:
         sections = [_summary(census), _labels(census), _overlap(overlap), _problems(problems)]
-        click.echo("\n\n".join(filter(None, [*sections, _doubts(doubted)])))
+        click.echo("\n\n".join(filter(None, [*sections, _label_errors(suspects)])))
 
 
 def _count(census: CorpusCounts, paths: tuple[str, ...], reading: ReadOptions) -> CorpusCounts:
@@ -101,7 +107,7 @@ def _count(census: CorpusCounts, paths: tuple[str, ...], reading: ReadOptions) -
     return census
 
 
-def _doubted(
+def _find_label_errors(
     census: CorpusCounts,
     paths: tuple[str, ...],
     reading: ReadOptions,
@@ -118,27 +124,27 @@ def _doubted(
     return label_errors(tagger, (census.add(block).sentences for block in blocks), count, threads)
 
 
-def _as_json(doubt: LabelError) -> dict[str, object]:
-    members = doubt._asdict()
+def _as_json(error: LabelError) -> dict[str, object]:
+    members = error._asdict()
     return {"file": members.pop("source"), **members}
 
 
-def _doubts(doubted: list[LabelError] | None) -> str:
-    if not doubted:
-        return "" if doubted is None else "The model agrees with every label."
+def _label_errors(suspects: list[LabelError] | None) -> str:
+    if not suspects:
+        return "" if suspects is None else "The model agrees with every label."
     rows = [
         [
-            f"{doubt.source}:{doubt.line}",
-            doubt.word,
-            doubt.label,
-            f"{doubt.probability:.4f}",
-            doubt.suggestion,
-            f"{doubt.suggestion_probability:.4f}",
+            f"{error.source}:{error.line}",
+            error.word,
+            error.label,
+            f"{error.probability:.4f}",
+            error.suggestion,
+            f"{error.suggestion_probability:.4f}",
         ]
-        for doubt in doubted
+        for error in suspects
     ]
     header = ["line", "word", "label", "p", "model's label", "p"]
-    return "The labels that the model doubts most:\n" + table([header, *rows], "<<<><>")
+    return "Suspected label errors, least probable first:\n" + table([header, *rows], "<<<><>")
 
 
 def _summary(census: CorpusCounts) -> str:

@@ -1,4 +1,4 @@
-"""`crftag compare`: test whether one tagger beats another."""
+"""`crftag compare`: test whether two taggers differ significantly."""
 
 from __future__ import annotations
 
@@ -52,8 +52,7 @@ def command(
     from crftag.evaluation.scoring import Scoring
 
     options.one_output_format(json=as_json, markdown=markdown)
-    if (gold, a, b).count("-") > 1:
-        raise SettingsError("only one file can be standard input", "Give the others' names.")
+    options.one_stdin((gold, a, b))
     settings = Scoring(scheme, strict, resamples, seed)
     comparison = compare(side_by_side(*_streams(gold, (a, b), reading, threads)), settings)
     for letter, scores in (("A", comparison.a), ("B", comparison.b)):
@@ -75,7 +74,7 @@ def _streams(
 
     if not any(map(predictions.is_model, taggers)):
         layout, blocks = predictions.read_gold(gold, reading)
-        copies = zip(_twice(blocks), taggers, strict=True)
+        copies = zip(_tee(blocks), taggers, strict=True)
         return [predictions.from_files(layout, copy, path, reading) for copy, path in copies]
     if gold == "-" or (os.path.exists(gold) and not os.path.isfile(gold)):
         raise SettingsError(
@@ -93,8 +92,8 @@ def _streams(
     ]
 
 
-def _twice(blocks: Iterator[Block]) -> list[Iterator[Block]]:
-    """Do as `itertools.tee` does, which would hold on to dozens of blocks that both have passed."""
+def _tee(blocks: Iterator[Block]) -> list[Iterator[Block]]:
+    """Like `itertools.tee`, which would keep dozens of blocks that both copies have passed."""
     queues: tuple[deque[Block], ...] = deque(), deque()
 
     def copy(own: deque[Block]) -> Iterator[Block]:

@@ -15,7 +15,7 @@ from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
-    from crftag.evaluation.reports.page_data import ModelFacts
+    from crftag.evaluation.reports.page_data import ModelSummary
     from crftag.evaluation.scores import Scores
     from crftag.evaluation.scoring import Scoring
 
@@ -47,7 +47,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 )
 @options.as_json
 @options.markdown
-@click.option("--conlleval", is_flag=True, help="Print the layout of the conlleval script.")
+@click.option("--conlleval", is_flag=True, help="Print in the format of the conlleval script.")
 @click.option("--html", metavar="FILE", help="Also write a report as one web page.")
 @click.option(
     "--fail-under",
@@ -89,7 +89,7 @@ def command(
     _check_usage(paths, model_path, html)
     options.one_output_format(json=as_json, markdown=markdown, conlleval=conlleval)
     if conlleval and errors:
-        raise SettingsError("conlleval's layout has no place for examples", "Drop --errors.")
+        raise SettingsError("--conlleval cannot show examples", "Leave out --errors.")
     settings = Scoring(scheme, strict, 0 if conlleval and not html else resamples, seed, errors)
     if html:
         from crftag.evaluation.reports.page_data import EXAMPLES
@@ -97,13 +97,13 @@ def command(
         settings = replace(settings, examples=max(errors, EXAMPLES))
 
     if model_path is None:
-        scores, facts = _score_files(paths, reading, settings), None
+        scores, summary = _score_files(paths, reading, settings), None
     else:
-        scores, facts = _score_model(model_path, paths[0], reading, settings, threads, bool(html))
+        scores, summary = _score_model(model_path, paths[0], reading, settings, threads, bool(html))
     for warning in scores.warnings:
         say(warning)
     if html:
-        _write_page(html, scores, facts, [*paths[1:], *filter(None, [model_path]), paths[0]])
+        _write_page(html, scores, summary, [*paths[1:], *filter(None, [model_path]), paths[0]])
     _print(replace(scores, examples=scores.examples[:errors]), as_json, markdown, conlleval)
     return 0 if fail_under is None else _exit_status(scores, fail_under)
 
@@ -113,10 +113,9 @@ def _check_usage(paths: tuple[str, ...], model_path: str | None, html: str | Non
         raise SettingsError(
             "too many files", "Give -m MODEL GOLD, or GOLD PREDICTED, or one FILE with both."
         )
-    if paths == ("-", "-"):
-        raise SettingsError("only one file can be standard input", "Give the other's name.")
+    options.one_stdin(paths)
     if html in ("", "-"):
-        raise SettingsError("the page needs a file of its own", "Give --html report.html.")
+        raise SettingsError("--html needs a file name", "Give --html report.html.")
     if html is not None:
         from crftag.cli.overwriting import check_replaceable
 
@@ -144,8 +143,8 @@ def _score_model(
     reading: ReadOptions,
     settings: Scoring,
     threads: int | None,
-    with_facts: bool,
-) -> tuple[Scores, ModelFacts | None]:
+    with_summary: bool,
+) -> tuple[Scores, ModelSummary | None]:
     from crftag.analysis import evaluate
     from crftag.cli import predictions
     from crftag.evaluation.scoring import score
@@ -153,19 +152,21 @@ def _score_model(
 
     tagger = Tagger.load(model_path)
     mention_slow_kernels()
-    calibration = evaluate.new_calibration(tagger) if with_facts else None
+    calibration = evaluate.new_calibration(tagger) if with_summary else None
     scores = score(predictions.from_model(tagger, gold, reading, threads, calibration), settings)
-    return scores, None if calibration is None else evaluate.facts(tagger.parameters, calibration)
+    return scores, None if calibration is None else evaluate.model_summary(
+        tagger.parameters, calibration
+    )
 
 
-def _write_page(path: str, scores: Scores, facts: ModelFacts | None, inputs: list[str]) -> None:
+def _write_page(path: str, scores: Scores, summary: ModelSummary | None, inputs: list[str]) -> None:
     from crftag.evaluation.reports import page
     from crftag.evaluation.sources import name_of
     from crftag.files import replacing
 
     title = " on ".join(os.path.basename(name_of(each)) for each in inputs)
     with replacing(path) as file:
-        file.write(page.of_scores(scores, title, facts).encode())
+        file.write(page.of_scores(scores, title, summary).encode())
     say(f"Wrote {path}")
 
 
@@ -191,5 +192,5 @@ def _exit_status(scores: Scores, threshold: float) -> int:
     if scores.score >= threshold - 1e-12:
         return 0
     name = "Accuracy" if scores.f1 is None else "F1"
-    print_error(f"{name} {100 * scores.score:.6g}% is under the required {100 * threshold:.6g}%.")
+    print_error(f"{name} {100 * scores.score:.6g}% is below the required {100 * threshold:.6g}%.")
     return 1

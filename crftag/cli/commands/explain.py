@@ -17,7 +17,7 @@ from crftag.corpus.layout import ReadOptions
     "--top",
     type=click.IntRange(min=0),
     metavar="N",
-    help="List each token's N most decisive features, and sum the rest.  [default: all]",
+    help="List each token's N most influential features, and sum the rest.  [default: all]",
 )
 @click.option("--matrices", is_flag=True, help="Also print the matrices whose product is Z(X).")
 @options.unconstrained

@@ -1,4 +1,4 @@
-"""`crftag features`: what a template makes of sentences."""
+"""`crftag features`: the features that a template extracts."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from crftag.files import check_output, replacing
     type=click.Choice(["text", "jsonl", "crfsuite"]),
     default="text",
     show_default=True,
-    help="For reading, a JSON object for each sentence, or CRFsuite's attribute lines.",
+    help="Readable text, a JSON object for each sentence, or CRFsuite's attribute lines.",
 )
 @reading_options
 @options.quiet
@@ -43,7 +43,7 @@ def command(
     output_format: str,
     reading: ReadOptions,
 ) -> None:
-    """Show the features that a template makes of each token.
+    """Show the features that a template extracts for each token.
 
     Reads what `predict` reads, from standard input if no FILE is given:
 

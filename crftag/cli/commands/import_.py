@@ -19,7 +19,7 @@ from crftag.errors import SettingsError
 @click.option(
     "--encoding",
     metavar="NAME",
-    help="That of the corpus on which FILE was trained.  [default: utf-8]",
+    help="The encoding of the corpus that FILE was trained on.  [default: utf-8]",
 )
 @options.quiet
 def command(file: str, model_path: str, encoding: str | None) -> None:

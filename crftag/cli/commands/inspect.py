@@ -27,7 +27,7 @@ TOP = 10
     "--match",
     "pattern",
     metavar="PATTERN",
-    help="List the weights of features whose names hold this text or regular expression.",
+    help="List the weights of features whose names contain this text or regular expression.",
 )
 @click.option(
     "--label",
@@ -42,7 +42,7 @@ TOP = 10
     metavar="N",
     help=f"Features to show for and against each label, or matches.  [default: {TOP}; all matches]",
 )
-@click.option("--tsv", is_flag=True, help="Print every weight, one to a line.")
+@click.option("--tsv", is_flag=True, help="Print every weight, one per line.")
 @options.as_json
 @options.quiet
 def command(
@@ -58,8 +58,7 @@ def command(
     from crftag.cli.views.model import as_data, as_text, weight_table
     from crftag.model import model_file
 
-    if tsv and as_json:
-        raise SettingsError("--tsv and --json are two forms of output", "Choose one.")
+    options.one_output_format(tsv=tsv, json=as_json)
     model = model_file.load(model_path)
     chosen = [_label_number(model, label) for label in dict.fromkeys(labels)]
     if tsv:

@@ -78,13 +78,13 @@ def command(
     paths = files or ("-",)
     if output_format == "slash" and (confidence or marginals or nbest):
         raise SettingsError(
-            "word/TAG lines have no place for probabilities", "Give --output-format jsonl."
+            "word/TAG lines cannot hold probabilities", "Give --output-format jsonl."
         )
     if scheduler is not None and output_dir is None:
         raise SettingsError("with --scheduler the workers write the output", "Give --output-dir.")
     if output_dir is not None and (output is not None or least_confident):
         other = "--least-confident" if least_confident else "-o"
-        raise SettingsError(f"{other} gives one output, and --output-dir many", "Leave one out.")
+        raise SettingsError(f"{other} and --output-dir cannot be combined", "Choose one of them.")
     if output is not None:
         check_output(output, [model_path, *paths])
     tagger = Tagger.load(model_path, constrained=not unconstrained)

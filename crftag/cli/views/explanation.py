@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from crftag.analysis.explanation import Choice, Explanation, Matrix, Part
+from crftag.analysis.explanation import Contribution, Explanation, Matrix, TokenExplanation
 from crftag.cli.views.model import panels
 from crftag.display import counted, printable, table
 
@@ -28,8 +28,8 @@ def as_data(explanation: Explanation) -> dict[str, Any]:
     return data
 
 
-def _choice_data(word: str, choice: Choice) -> dict[str, Any]:
-    def part_data(part: Part) -> dict[str, Any]:
+def _choice_data(word: str, choice: TokenExplanation) -> dict[str, Any]:
+    def part_data(part: Contribution) -> dict[str, Any]:
         possible = choice.runner_up is not None and math.isfinite(part.runner_up)
         return {**part._asdict(), "runner_up": part.runner_up if possible else None}
 
@@ -66,7 +66,7 @@ def as_text(explanation: Explanation, top: int | None) -> str:
     return "\n\n".join(sections)
 
 
-def _choice_text(number: int, word: str, choice: Choice, top: int | None) -> str:
+def _choice_text(number: int, word: str, choice: TokenExplanation, top: int | None) -> str:
     features = [part for part in choice.parts if part.kind in ("state", "transition")]
     steps = [part for part in choice.parts if part.kind not in ("state", "transition")]
     weighted = [part for part in features if part.chosen or part.runner_up]
@@ -91,12 +91,12 @@ def _choice_text(number: int, word: str, choice: Choice, top: int | None) -> str
     return f"{printable(heading)}\n{body}"
 
 
-def _row(parts: Sequence[Part], title: str) -> list[str]:
+def _row(parts: Sequence[Contribution], title: str) -> list[str]:
     amounts = sum(part.chosen for part in parts), sum(part.runner_up for part in parts)
     return [*(f"{x:+.4f}" if math.isfinite(x) else "illegal" for x in amounts), title]
 
 
-def _title(part: Part) -> str:
+def _title(part: Contribution) -> str:
     titles = {
         "state": part.name,
         "transition": f"transition with {part.name}",
@@ -121,7 +121,7 @@ def _matrix_text(name: str, word: str, matrix: Matrix, states: list[str]) -> str
 
 
 def _exponential(power: float) -> str:
-    """Return e^power in decimal, though it be beyond a float."""
+    """Return e^power in decimal, even if it overflows a float."""
     if abs(power) < 700:
         return f"{math.exp(power):.6g}"
     exponent, fraction = divmod(power / math.log(10), 1)

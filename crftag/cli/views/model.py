@@ -23,7 +23,7 @@ from crftag.display import counted, printable, table, width
 from crftag.labels import schemes
 from crftag.model.parameters import Parameters
 
-MOST_MATRIX_LABELS = 50
+MAX_MATRIX_LABELS = 50
 
 
 def as_data(model: Parameters, labels: Sequence[int], top: int) -> dict[str, Any]:
@@ -86,12 +86,12 @@ def _top_features(
     found = list(strongest(model, top).items())
     return [
         found[label]
-        for label in labels or _in_reading_order(model.labels.learnt, model.labels.learnt_scheme)
+        for label in labels or _sorted_labels(model.labels.learnt, model.labels.learnt_scheme)
     ]
 
 
-def _in_reading_order(names: Sequence[str], scheme: str) -> list[int]:
-    """Return the labels' numbers by name, and those of spans by type and then B, I, E, S."""
+def _sorted_labels(names: Sequence[str], scheme: str) -> list[int]:
+    """Return label ids sorted by name, and span labels by type and then B, I, E, S."""
 
     def key(label: int) -> tuple[bool, str, int]:
         role, kind = schemes.parse(names[label], scheme) or ("", names[label])
@@ -109,19 +109,13 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         counted(size["weights"], "weight"),
         *([counted(os.path.getsize(path), "byte")] if os.path.isfile(path) else []),
     ]
-    learnt = (
-        f", learnt as {model.labels.learnt_scheme}"
-        if model.labels.learnt_scheme != model.labels.scheme
-        else ""
-    )
-    names = [
-        model.labels.corpus[at]
-        for at in _in_reading_order(model.labels.corpus, model.labels.scheme)
-    ]
+    labels = model.labels
+    learnt = f", learnt as {labels.learnt_scheme}" if labels.learnt_scheme != labels.scheme else ""
+    names = [labels.corpus[at] for at in _sorted_labels(labels.corpus, labels.scheme)]
     rows = [
         ["size", ", ".join(sizes)],
-        ["labels", f"{len(model.labels.corpus):,}: {' '.join(names)}"],
-        ["scheme", model.labels.scheme + learnt],
+        ["labels", f"{len(names):,}: {' '.join(names)}"],
+        ["scheme", labels.scheme + learnt],
         ["switches", _formatted(facts["switches"])],
     ]
     yield _section(f"Model {path}", table(rows, "<<"))
@@ -150,7 +144,7 @@ def _formatted(value: object) -> str:
 
 def _transitions(model: Parameters, labels: Sequence[int], top: int) -> str:
     names, parts, count = model.labels.learnt, model.weights.parts, len(model.labels.learnt)
-    if count > MOST_MATRIX_LABELS:
+    if count > MAX_MATRIX_LABELS:
         chain = [found.with_labels(labels) if labels else found for found in chain_weights(model)]
         title = "Strongest transitions (--tsv lists them all)"
         return _section(title, weight_table(chain, names, 3 * top) or "(none)")
@@ -158,7 +152,7 @@ def _transitions(model: Parameters, labels: Sequence[int], top: int) -> str:
     def cells(weights: Sequence[float]) -> list[str]:
         return [f"{weight:+.2f}" if weight else "0" for weight in weights]
 
-    order = _in_reading_order(names, model.labels.learnt_scheme)
+    order = _sorted_labels(names, model.labels.learnt_scheme)
     rows = [
         ["", *(names[label] for label in order), "(end)"],
         ["(start)", *cells(parts.start[order].tolist()), ""],

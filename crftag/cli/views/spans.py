@@ -19,7 +19,7 @@ _RUNS = re.compile(r"[^\t\r\n]+|\r(?!\n)")
 
 
 def escape_controls(text: bytes) -> bytes:
-    """Return output in which only tabs and line ends can act on a terminal."""
+    """Escape every control character except tabs and line ends."""
     decoded = text.decode(errors="surrogateescape")
     return _RUNS.sub(lambda run: printable(run[0]), decoded).encode()
 

@@ -85,7 +85,7 @@ function calibrationChart({ calibration, unit }) {
   const most = Math.max(...calibration.map((bin) => bin[2]));
   const points = calibration.map((bin) => [100 * bin[3], 100 * bin[4]]);
   const about = (i) =>
-    `${counted(calibration[i][2], unit)} of mean probability ${points[i][0].toFixed(1)}%: ${points[i][1].toFixed(1)}% right`;
+    `${counted(calibration[i][2], unit)} of mean probability ${points[i][0].toFixed(1)}%: ${points[i][1].toFixed(1)}% correct`;
   const marks = (x, y) => [
     make("path", {
       class: "ideal",
@@ -103,7 +103,7 @@ function calibrationChart({ calibration, unit }) {
       dot(point, x, y, 3 + 8 * Math.sqrt(calibration[i][2] / most), about(i)),
     ),
   ];
-  return chart("Right, %", "Probability, %", linearAxis(0, 100), linearAxis(0, 100), marks);
+  return chart("Correct, %", "Probability, %", linearAxis(0, 100), linearAxis(0, 100), marks);
 }
 
 function topFeatures({ labels, features }) {

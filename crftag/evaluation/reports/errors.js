@@ -50,7 +50,7 @@ function errorItem([kind, line, words, gold, predicted, cut]) {
 // Fills the section, and returns a function that sets its filters.
 function errorList(section, { examples, errors, spans, typeConfusions, labelConfusions }) {
   if (!errors) {
-    section.append(note("None: every prediction is right."));
+    section.append(note("None: every prediction is correct."));
     return null;
   }
   let shown = ERRORS_AT_ONCE;

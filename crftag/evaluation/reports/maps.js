@@ -1,4 +1,4 @@
-// Heat maps of confusions and transitions. Among many labels they show the leading few.
+// Heat maps of confusions and transitions. Among many labels they show only the most frequent.
 
 const MAP_SIZES = [14, 25, 50];
 
@@ -95,7 +95,7 @@ function mostConfused(classes, confusions, query, size) {
 // `pick(kind, gold, predicted)` shows the examples of a cell, where there are any of its unit.
 function confusionMap(title, classes, confusions, unit, pick) {
   const key = (...parts) => JSON.stringify(parts);
-  const correct = new Map(classes.map(([name, , right]) => [name, right]));
+  const correct = new Map(classes.map(([name, , count]) => [name, count]));
   const counts = new Map();
   for (const [kind, gold, predicted, times] of confusions) {
     const at = key(kind, gold, kind === "wrong_boundary" ? null : predicted);
@@ -107,9 +107,9 @@ function confusionMap(title, classes, confusions, unit, pick) {
     if (row.special && column.special) return null;
     const [gold, predicted] = [row, column].map((side) => (side.special ? null : side.name));
     if (gold === predicted) {
-      const right = correct.get(gold);
-      const about = `${gold}: ${counted(right, unit)} right`;
-      return { text: brief(right), about, strength: 0.16, tone: "for" };
+      const hits = correct.get(gold);
+      const about = `${gold}: ${counted(hits, unit)} correct`;
+      return { text: brief(hits), about, strength: 0.16, tone: "for" };
     }
     const kind = row.special ?? column.special ?? (unit === "span" ? "wrong_type" : "wrong_label");
     const times = counts.get(key(kind, gold, predicted));

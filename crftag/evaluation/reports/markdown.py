@@ -27,14 +27,16 @@ def of_scores(scores: Scores) -> str:
         for example in scores.examples
     ]
     errors = tables.Table("Examples", ["place", "error", "gold", "predicted"], rows, "<<<<")
-    return _under(tables.headline(scores), scores, [*tables.of_scores(scores), errors])
+    return _report(tables.headline(scores), scores, [*tables.of_scores(scores), errors])
 
 
 def of_comparison(comparison: Comparison, names: tuple[str, str]) -> str:
-    return _under(tables.verdict(comparison), comparison.a, tables.of_comparison(comparison, names))
+    return _report(
+        tables.conclusion(comparison), comparison.a, tables.of_comparison(comparison, names)
+    )
 
 
-def _under(headline: str, scores: Scores, parts: list[tables.Table]) -> str:
+def _report(headline: str, scores: Scores, parts: list[tables.Table]) -> str:
     shown = [_table(table) for table in parts if table.rows]
     return "\n\n".join([f"**{headline}**", tables.size(scores), *shown])
 

@@ -22,7 +22,7 @@ _STYLES = ("page.css", "figures.css", "screens.css")
 _SCRIPTS = ("elements.js", "maps.js", "errors.js", "charts.js", "page.js")
 
 
-def of_scores(scores: Scores, title: str, model: page_data.ModelFacts | None = None) -> str:
+def of_scores(scores: Scores, title: str, model: page_data.ModelSummary | None = None) -> str:
     data = {**page_data.of_scores(scores), "model": model and page_data.of_model(model, scores)}
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     interval = tables.between(scores.intervals.get(scores.metric))
@@ -35,7 +35,7 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelFacts | None = N
         metric=tables.TITLES[scores.metric],
         score=tables.percent(scores.score),
         interval=interval and f"95% interval {interval}",
-        reading=tables.reading(scores),
+        reading=tables.settings(scores),
         size=tables.size(scores),
         tiles="".join(map(_tile, tables.summary(scores).rows[1:])),
         warnings="".join(f'<p class="warning">{_text(each)}</p>' for each in scores.warnings),
@@ -50,7 +50,7 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelFacts | None = N
     )
 
 
-def _model_sections(model: page_data.ModelFacts) -> str:
+def _model_sections(model: page_data.ModelSummary) -> str:
     calibration = model.calibration
     return Template(_asset("model.html")).substitute(
         unit=calibration.unit,

@@ -1,4 +1,4 @@
-"""What the page's script draws from: plain data, of a size that a browser takes in at once."""
+"""The JSON that the page's script draws, limited to a size that a browser loads quickly."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ Weighted = Sequence[tuple[str, float]]
 
 
 @dataclass(frozen=True, eq=False)
-class ModelFacts:
+class ModelSummary:
     """What the page shows of a model with L labels.
 
     bigrams: (L, L) weights, previous label first. start, end: (L).
@@ -55,8 +55,8 @@ def of_scores(scores: Scores) -> dict[str, Any]:
     }
 
 
-def of_model(model: ModelFacts, scores: Scores) -> dict[str, Any]:
-    """Labels are listed with the commonest in the gold file first."""
+def of_model(model: ModelSummary, scores: Scores) -> dict[str, Any]:
+    """Labels are listed by their frequency in the gold file."""
     support = [
         counts.support if (counts := scores.labels.get(name)) else 0 for name in model.labels
     ]

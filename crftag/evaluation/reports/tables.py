@@ -1,4 +1,4 @@
-"""What the reports say, as plain cells that each of them escapes and lays out in its own way."""
+"""The content of the reports, as plain cells that each format escapes and lays out."""
 
 from __future__ import annotations
 
@@ -41,8 +41,8 @@ def type_name(name: str | None) -> str:
     return "-" if name is None else name or "(span)"
 
 
-def reading(scores: Scores) -> str:
-    """Return the settings that a score cannot be understood without."""
+def settings(scores: Scores) -> str:
+    """Return the scheme and mode, which are needed to interpret a score."""
     if scores.f1 is None:
         return "scheme none: labels are not spans"
     return f"scheme {scores.scheme}, {scores.mode}"
@@ -56,12 +56,12 @@ def size(scores: Scores) -> str:
 
 def headline(scores: Scores) -> str:
     interval = between(scores.intervals.get(scores.metric))
-    notes = filter(None, [interval and f"95% interval {interval}", reading(scores)])
+    notes = filter(None, [interval and f"95% interval {interval}", settings(scores)])
     return f"{TITLES[scores.metric]} {percent(scores.score)} ({'; '.join(notes)})"
 
 
 def summary(scores: Scores) -> Table:
-    """Return every overall rate, with its interval or with what it is a share of."""
+    """Return every overall rate, with its interval and its counts."""
     spans, tokens = total(scores.types.values()), total(scores.labels.values())
 
     def row(title: str, rate: float | None, name: str, part: int, whole: int, of: str) -> list[str]:
@@ -83,7 +83,7 @@ def summary(scores: Scores) -> Table:
     rows += [
         row("Whole sentences", scores.sentence_accuracy, "", whole, scores.sentences, "sentence")
     ]
-    header = ["", "score", "95% interval" if scores.intervals else "", "right"]
+    header = ["", "score", "95% interval" if scores.intervals else "", "correct"]
     return Table("Summary", header, rows, "<><<")
 
 
@@ -134,7 +134,7 @@ def of_scores(scores: Scores) -> list[Table]:
     return [table for part in parts if (table := part(scores)).rows]
 
 
-def verdict(comparison: Comparison) -> str:
+def conclusion(comparison: Comparison) -> str:
     """Return the outcome of a comparison in a sentence."""
     a, p = comparison.a, comparison.p_value
     # No resample was as extreme, so more of them could give a smaller p.
@@ -144,7 +144,7 @@ def verdict(comparison: Comparison) -> str:
         outcome = "B is better than A" if comparison.difference > 0 else "A is better than B"
     return (
         f"{outcome}: {TITLES[a.metric]} of B minus A is {100 * comparison.difference:+.2f} "
-        f"(95% interval {between(comparison.interval, '+')}; p {relation} {p:.2g}; {reading(a)})"
+        f"(95% interval {between(comparison.interval, '+')}; p {relation} {p:.2g}; {settings(a)})"
     )
 
 

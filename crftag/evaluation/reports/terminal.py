@@ -17,15 +17,15 @@ _SCREEN_LINES = 80
 
 def of_scores(scores: Scores) -> str:
     parts = [*map(_table, tables.of_scores(scores)), *map(_example, scores.examples)]
-    return _under(tables.headline(scores), scores, parts)
+    return _report(tables.headline(scores), scores, parts)
 
 
 def of_comparison(comparison: Comparison, names: tuple[str, str]) -> str:
     parts = map(_table, tables.of_comparison(comparison, names))
-    return _under(tables.verdict(comparison), comparison.a, parts)
+    return _report(tables.conclusion(comparison), comparison.a, parts)
 
 
-def _under(headline: str, scores: Scores, parts: Iterable[str]) -> str:
+def _report(headline: str, scores: Scores, parts: Iterable[str]) -> str:
     text = "\n\n".join([f"{headline}\n{tables.size(scores)}", *parts])
     # After hundreds of labels, the line that matters most is far up the screen.
     return f"{text}\n\n{headline}" if text.count("\n") > _SCREEN_LINES else text

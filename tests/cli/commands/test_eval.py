@@ -111,7 +111,7 @@ def test_control_characters_do_not_reach_the_terminal(evaluate, tmp_path, flags)
 def test_fail_under(evaluate, scored, threshold, status):
     printed = evaluate(scored, "--fail-under", threshold, "--quiet", status=status)
     assert printed.out.startswith("F1 50.00") == (status < 2)
-    assert ("F1 50% is under" in printed.err) == (status == 1)
+    assert ("F1 50% is below" in printed.err) == (status == 1)
 
 
 @pytest.mark.parametrize(
@@ -140,11 +140,11 @@ def test_two_files(evaluate, tmp_path, gold, predicted, flags):
     ("text", "message"),
     [
         ("\na O\nx O\n\nc O\n", 'gold:2: the token is "b", but guess:3 has "x"'),
-        ("a O\n\nb O\n\nc O\n", 'gold:2: the sentence goes on with "b", .* "a" at guess:1'),
-        ("a O\nb O\nc O\n", 'guess:3: the sentence goes on with "c", .* "b" at gold:2'),
+        ("a O\n\nb O\n\nc O\n", 'gold:2: the sentence continues with "b", .* "a" at guess:1'),
+        ("a O\nb O\nc O\n", 'guess:3: the sentence continues with "c", .* "b" at gold:2'),
         ("a O\nb O\n", 'gold:4: "c" comes after the end of the other file, guess:2'),
         ("a O\nb O\n\nc O\n\nd O\n", 'guess:6: "d" comes after the end of the other file, gold:4'),
-        ("O\nO\nO\n", "guess:3: the sentence goes on with the label .* at gold:2"),
+        ("O\nO\nO\n", "guess:3: the sentence continues with the label .* at gold:2"),
         ("\n", "guess: no sentences"),
     ],
 )
