@@ -8,16 +8,18 @@ from statistics import median
 
 import psutil
 
-from crftag.cluster import training
 from crftag.cluster.connection import connected
 from crftag.cluster.paths import SharedPath
+from crftag.cluster.training_data import ClusterData
 from crftag.corpus.layout import ReadOptions
-from crftag.corpus.reading import read
+from crftag.corpus.reading import read, sentences_of
 from crftag.features.template.loading import load_template
-from crftag.training import fit, loop
-from crftag.training.optimizers import lbfgs
+from crftag.training.fit import fit
+from crftag.training.job import Job
+from crftag.training.optimizers import LBFGS_HISTORY, lbfgs
 from crftag.training.optimizers.objective import Objective
-from crftag.training.settings import Settings
+from crftag.training.problem import LocalData
+from crftag.training.settings import Resources, Settings
 
 STEPS = 20
 
@@ -50,7 +52,7 @@ def time_steps(objective):
     loss = Timed(objective.loss)
     timed = Objective(loss, objective.shape, objective.trainable, objective.l1, objective.l2)
     steps = lbfgs.minimize(timed, objective.shape.zeros(), 0)
-    for _ in range(lbfgs.HISTORY + 1):
+    for _ in range(LBFGS_HISTORY + 1):
         next(steps)
     loss.seconds, loss.cpu = [], []
     cpu, sent = process_tree_cpu(), loopback_bytes()
@@ -60,31 +62,33 @@ def time_steps(objective):
     return loss, (process_tree_cpu() - cpu) / calls, (loopback_bytes() - sent) / calls
 
 
-def passes(steps):
-    objectives = [step.objective for step in steps if step.objective is not None]
-    return f"{len(objectives)} iterations to {objectives[-1]:.1f}"
+def passes(data, job):
+    result = fit(data, job).training["result"]
+    return f"{result['iterations']} iterations to {result['objective']:.1f}"
 
 
 def measure(corpus, template_path):
     template, reading = load_template(template_path), ReadOptions()
     with connected("local", 2) as cluster:
         for pairs in ("seen", "auto"):
-            job = fit.Job(template, Settings(pairs=pairs, l2=0.5))
-            problem = fit.read(read(corpus, reading, template.columns), job)
-            objective = loop.objective_of(problem, job.settings, 1)
+            job = Job(template, Settings(pairs=pairs, l2=0.5), Resources(threads=1))
+            local = LocalData(list(sentences_of(read(corpus, reading, template.columns))))
+            problem = local.prepare(job)
+            objective = problem.structure.objective(problem.loss, job.settings)
             size = 4 * objective.shape.size / 1e6
-            print(f"--pairs {pairs}: {problem.batch.tokens:,} tokens, {size:.2f} MB per vector")
+            print(f"--pairs {pairs}: {problem.offsets[-1]:,} tokens, {size:.2f} MB per vector")
             loss, cpu, _ = time_steps(objective)
             print(
                 f"  one process: {1e3 * median(loss.cpu):.0f} ms of CPU for the gradient, "
                 f"{1e3 * (cpu - sum(loss.cpu) / len(loss.cpu)):.0f} ms for the optimiser; "
-                + passes(loop.optimize(problem, objective, job.settings))
+                + passes(local, job)
             )
-            objective = training.read(cluster, [SharedPath.of(str(corpus))], reading, job).objective
+            sharded = ClusterData(cluster, [SharedPath.of(str(corpus))], reading)
+            problem = sharded.prepare(job)
+            objective = problem.structure.objective(problem.loss, job.settings)
             loss, cpu, sent = time_steps(objective)
             print(
                 f"  two workers: {1e3 * cpu:.0f} ms of CPU in total, "
                 f"{1e3 * median(loss.seconds):.0f} ms elapsed for the gradient, "
-                f"{sent / 1e6:.1f} MB over loopback; "
-                + passes(lbfgs.minimize(objective, objective.shape.zeros(), job.settings.tolerance))
+                f"{sent / 1e6:.1f} MB over loopback; " + passes(sharded, job)
             )

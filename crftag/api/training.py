@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from crftag.api import arguments, corpora
 from crftag.api.model import Model, load
-from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
 from crftag.errors import SettingsError
 from crftag.features.template.loading import parse_template
 from crftag.features.template.template import Template
 from crftag.files import FilePath
-from crftag.model.parameters import Parameters
-from crftag.training import events, fit
-from crftag.training.loop import Watchers
+from crftag.training.events import Event, IterationDone, Progress
+from crftag.training.fit import fit
+from crftag.training.job import build_job
+from crftag.training.problem import LocalData
 from crftag.training.settings import Resources
 
 
@@ -96,36 +96,31 @@ def train(
     start = None
     if init is not None:
         start = (init if isinstance(init, Model) else load(init)).tagger.parameters
-    chosen = _template(template, reading, start)
-    settings = fit.settings_for(chosen, start, given)
-    job = fit.Job(chosen, settings, resources, _watchers(progress), start)
+    job = build_job(_template(template), given, reading, resources, start)
+    job, chosen = replace(job, progress=_reporter(progress)), job.template
+    for note in chosen.notes:
+        warnings.warn(note, stacklevel=2)
     reader = partial(read, options=reading, columns=chosen.columns)
     held_out = None if dev is None else corpora.labelled(dev, chosen, reader)
-    return Model(fit.train(corpora.labelled(corpus, chosen, reader), job, held_out))
+    return Model(fit(LocalData(corpora.labelled(corpus, chosen, reader)), job, held_out).model())
 
 
-def _template(given: FilePath | None, reading: ReadOptions, init: Parameters | None) -> Template:
-    if isinstance(given, str) and "\n" in given and reading.format != "crfsuite":
-        template = parse_template(given)
-    else:
-        if given is not None:
-            arguments.path("template", given)
-        template = fit.choose_template(given, reading, init)
-    for note in template.notes:
-        warnings.warn(note, stacklevel=3)
-    return template
+def _template(given: FilePath | None) -> Template | str | None:
+    if isinstance(given, str) and "\n" in given:
+        return parse_template(given)
+    return None if given is None else arguments.path("template", given)
 
 
-def _watchers(progress: Callable[[Iteration], object] | None) -> Watchers:
+def _reporter(progress: Callable[[Iteration], object] | None) -> Progress | None:
     if progress is None:
-        return Watchers()
+        return None
     if not callable(progress):
         raise SettingsError(f"progress must be a function, not {progress!r:.60}")
 
-    def report(event: events.Event) -> None:
+    def report(event: Event) -> None:
         # The event itself holds the run's weights, which a caller's list of them would keep alive.
-        if isinstance(event, events.Iteration):
+        if isinstance(event, IterationDone):
             scores = event.objective, event.dev_score
             progress(Iteration(event.iteration, event.method, *scores, event.seconds))
 
-    return Watchers(report)
+    return report

@@ -1,9 +1,9 @@
-"""The options that `train` and `tune` share, and what they make of them."""
+"""The options that `train` and `tune` share, and the job that they describe."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,12 +11,13 @@ import click
 from crftag.cli.messages import say
 from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
-from crftag.training.settings import LEARNT_SCHEMES, OPTIMIZERS, PAIRS
+from crftag.training.optimizers import OPTIMIZERS
+from crftag.training.settings import LEARNT_SCHEMES, PAIRS, Resources
 
 if TYPE_CHECKING:
     from crftag.corpus.sentences import Sentences
-    from crftag.features.template.template import Template
     from crftag.model.parameters import Parameters
+    from crftag.training.job import Job
 
 
 def _bytes(_: click.Context, __: click.Parameter, text: str | None) -> int | None:
@@ -28,6 +29,10 @@ def _bytes(_: click.Context, __: click.Parameter, text: str | None) -> int | Non
     return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
 
 
+_DEFAULT_PASSES = ", ".join(
+    f"{name} {'to convergence' if each.converges else each.passes}"
+    for name, each in OPTIMIZERS.items()
+)
 _OPTIONS = (
     click.option(
         "-t",
@@ -37,20 +42,21 @@ _OPTIONS = (
         help="A YAML, CRF++ or Wapiti template, or a shipped one's name.  [default: default]",
     ),
     click.option(
-        "--optimizer", type=click.Choice(OPTIMIZERS), help="How to learn.  [default: lbfgs]"
+        "--optimizer",
+        type=click.Choice(list(OPTIMIZERS)),
+        help="The training algorithm.  [default: lbfgs]",
     ),
     click.option(
         "--max-iter",
         type=int,
         metavar="N",
-        help="The most passes over the corpus.  [default: lbfgs to convergence, sgd 50, "
-        "perceptron 20]",
+        help=f"The maximum number of passes over the corpus.  [default: {_DEFAULT_PASSES}]",
     ),
     click.option(
         "--tolerance",
         type=float,
         metavar="X",
-        help="Stop L-BFGS within about this share of the minimum.  [default: 0.0005]",
+        help="Stop L-BFGS at about this relative distance from the minimum.  [default: 0.0005]",
     ),
     click.option(
         "--pairs",
@@ -58,9 +64,9 @@ _OPTIONS = (
         help="Which labels a feature has weights for.  [default: auto]",
     ),
     click.option(
-        "--min-count", type=int, metavar="N", help="Drop features that occur less than N times."
+        "--min-count", type=int, metavar="N", help="Drop features that occur fewer than N times."
     ),
-    click.option("--hash-bits", type=int, metavar="N", help="Fold the features into 2^N rows."),
+    click.option("--hash-bits", type=int, metavar="N", help="Hash the features into 2^N rows."),
     click.option(
         "--learn-scheme",
         type=click.Choice(LEARNT_SCHEMES),
@@ -69,18 +75,20 @@ _OPTIONS = (
         "[default: the template's, else corpus]",
     ),
     click.option("--unknown-label", metavar="LABEL", help="The label of an unlabelled token."),
-    click.option("--seed", type=int, metavar="N", help="Seeds the order of SGD.  [default: 0]"),
+    click.option(
+        "--seed", type=int, metavar="N", help="Seed for the order of sentences.  [default: 0]"
+    ),
     click.option(
         "--max-memory",
         metavar="SIZE",
         callback=_bytes,
-        help="Keep features past this size, such as 500M, on disk.  [default: a quarter of RAM]",
+        help="Keep features beyond this size, such as 500M, on disk.  [default: a quarter of RAM]",
     ),
     click.option(
         "--temp-dir",
         type=click.Path(exists=True, file_okay=False, writable=True),
         metavar="FOLDER",
-        help="Where to keep them.  [default: the system's temporary folder]",
+        help="The folder for features on disk.  [default: the system's temporary folder]",
     ),
 )
 
@@ -91,30 +99,36 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def template_for(
-    name: str | None, reading: ReadOptions, init: Parameters | None = None
-) -> Template:
-    from crftag.training.fit import choose_template
+def job_for(flags: Mapping[str, Any], reading: ReadOptions, init: Parameters | None = None) -> Job:
+    """Return the job for the values of `training_options`, `--threads` and any other settings."""
+    from crftag.training.job import build_job
 
-    template = choose_template(name, reading, init)
-    for note in template.notes:
+    given = dict(flags)
+    resources = Resources(given.pop("threads"), given.pop("max_memory"), given.pop("temp_dir"))
+    job = build_job(given.pop("template_name"), given, reading, resources, init)
+    for note in job.template.notes:
         say(note)
-    return template
+    return job
 
 
-def described(
-    paths: Sequence[str], reading: ReadOptions, template: Template, lines: list[str]
-) -> Iterator[Sentences]:
-    """Read a training corpus, noting in `lines` each different way in which its files were read."""
-    from crftag.corpus.reading import read
-    from crftag.training.data.corpus import no_sentences
+def read_corpus(paths: Sequence[str], reading: ReadOptions, job: Job) -> Iterator[Sentences]:
+    """Yield the non-empty blocks of a training corpus, and name its files if there are none."""
+    from crftag.corpus.reading import read, sentences_of
+    from crftag.training.data.indexing import no_sentences
 
-    for block in read(paths, reading, template.columns):
-        if len(block.sentences) and (line := block.layout.describe()) not in lines:
-            lines.append(line)
-        yield block.sentences
-    if not lines:
-        raise no_sentences(", ".join("<stdin>" if path == "-" else path for path in paths))
+    blocks = filter(len, sentences_of(read(paths, reading, job.template.columns)))
+    try:
+        yield next(blocks)
+    except StopIteration:
+        names = ("<stdin>" if path == "-" else path for path in paths)
+        raise no_sentences(", ".join(names)) from None
+    yield from blocks
+
+
+def read_dev(path: str, reading: ReadOptions, job: Job) -> Iterator[Sentences]:
+    from crftag.corpus.reading import read, sentences_of
+
+    return sentences_of(read(path, reading, job.template.columns))
 
 
 def check_paths(inputs: Sequence[str], model: str | None) -> None:

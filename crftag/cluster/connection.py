@@ -1,4 +1,4 @@
-"""Reaching a cluster, checking it, and waiting for it without ever hanging."""
+"""Connecting to a Dask cluster, checking its versions, and waiting for it with timeouts."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _START_WORKERS = "Start some with `dask worker`."
 
 
 class WorkerLost(Exception):
-    """A worker has gone on which the awaited tasks had to run."""
+    """A worker that the awaited tasks were tied to has died."""
 
 
 class Cluster:
@@ -42,9 +42,9 @@ class Cluster:
         """Return the future of a task, which `on` ties to one worker. Inputs are futures."""
         return self.client.submit(_Task(work), *inputs, workers=on and [on], pure=False)
 
-    def workers(self, patience: float | None = None) -> dict[str, int]:
+    def workers(self, timeout: float | None = None) -> dict[str, int]:
         """Return each worker's threads by its address, having waited for there to be one."""
-        deadline = time.monotonic() + (REPLACEMENT_SECONDS if patience is None else patience)
+        deadline = time.monotonic() + (REPLACEMENT_SECONDS if timeout is None else timeout)
         while not (found := self._ask(self.client.nthreads)):
             if time.monotonic() > deadline:
                 raise ClusterError("the cluster has no workers", _START_WORKERS, self.address)
@@ -180,8 +180,8 @@ def dying_workers(address: str) -> ClusterError:
     )
 
 
-def _client(address: str, patience: float) -> Any:
-    """patience: for the first answer. A scheduler that gives one may be slow, but it is there."""
+def _client(address: str, timeout: float) -> Any:
+    """timeout: for the first answer. A scheduler that gives one may be slow, but it is there."""
     import distributed
     from distributed.comm import get_address_host_port
 
@@ -194,7 +194,7 @@ def _client(address: str, patience: float) -> Any:
             f"--scheduler cannot be {address!r}", "Give `local`, or one such as tcp://HOST:8786."
         ) from None
     try:
-        asyncio.run(asyncio.wait_for(_greet(address), patience))
+        asyncio.run(asyncio.wait_for(_probe(address), timeout))
         return distributed.Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
     except Exception as error:  # What answers at that port may be anything.
         reason = "" if isinstance(error, OSError | asyncio.TimeoutError) else f" ({error})"
@@ -205,7 +205,7 @@ def _client(address: str, patience: float) -> Any:
         ) from None
 
 
-async def _greet(address: str) -> None:
+async def _probe(address: str) -> None:
     """A client would wait for ever on a port that accepts the connection and then says nothing."""
     import distributed
 

@@ -32,7 +32,7 @@ def started(workers: int, temp_dir: str | None = None) -> Iterator[Any]:
             tempfile.TemporaryDirectory(prefix="crftag-", dir=temp_dir, ignore_cleanup_errors=True)
         )
         stack.enter_context(dask.config.set({**_CONFIGURATION, "temporary-directory": folder}))
-        with _deaf_children():
+        with _sigint_blocked():
             cluster = distributed.LocalCluster(
                 host=HOST,
                 n_workers=workers,
@@ -40,7 +40,7 @@ def started(workers: int, temp_dir: str | None = None) -> Iterator[Any]:
                 processes=True,
                 dashboard_address=f"{HOST}:0",
                 scheduler_kwargs={"dashboard": False},
-                # Dask would count mapped files as memory, and pause a worker that has spooled.
+                # Dask would count mapped files as memory, and pause the worker.
                 memory_limit=0,
                 silence_logs=logging.CRITICAL,
             )
@@ -49,7 +49,7 @@ def started(workers: int, temp_dir: str | None = None) -> Iterator[Any]:
 
 
 @contextmanager
-def _deaf_children() -> Iterator[None]:
+def _sigint_blocked() -> Iterator[None]:
     """Keep Ctrl-C from the workers, which must finish the step after which the model is saved.
 
     A terminal signals them all. The threads that start now, and the processes that those ever

@@ -1,7 +1,7 @@
 """Cutting a corpus into shards of consecutive sentences, and reading one of them.
 
-A file may be compressed, and its layout is settled by its start. So a shard is a range of sentence
-numbers, and its worker parses the file up to there, which costs far less than extraction.
+A file may be compressed, and its layout is detected from its start. So a shard is a range of
+sentence numbers, and its worker parses the file up to there, which costs far less than extraction.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from crftag.kernels.arrays import Ids, Offsets, offsets_of
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class FileScan:
     """size: of the file, in bytes. lengths: of its sentences. layout: None if it has none."""
 
     path: SharedPath
@@ -34,18 +34,18 @@ class Survey:
     layout: Layout | None
 
 
-def survey(path: SharedPath, options: ReadOptions, template: Template) -> Survey:
+def scan(path: SharedPath, options: ReadOptions, template: Template) -> FileScan:
     lengths, layout = [np.zeros(0, np.int32)], None
     with path.named_in_errors():
         for block in read(path.absolute, options, template.columns):
             if len(block.sentences):
                 layout = layout or block.layout
                 lengths.append(np.diff(block.sentences.offsets).astype(np.int32))
-    return Survey(path, os.path.getsize(path.absolute), np.concatenate(lengths), layout)
+    return FileScan(path, os.path.getsize(path.absolute), np.concatenate(lengths), layout)
 
 
 @dataclass(frozen=True)
-class Stretch:
+class SentenceRange:
     """The sentences of a file from `first` up to `last`, counted from 0."""
 
     path: SharedPath
@@ -55,44 +55,47 @@ class Stretch:
 
 
 @dataclass(frozen=True, eq=False)
-class Portion:
-    """The text of one shard. lead_in: the text before it that its features can look back on."""
+class Partition:
+    """The text of one shard. context: the preceding sentences that its features depend on."""
 
-    stretches: tuple[Stretch, ...]
-    lead_in: Stretch
+    ranges: tuple[SentenceRange, ...]
+    context: SentenceRange
     options: ReadOptions
     template: Template
 
     def extractor(self) -> Extractor:
-        """Return one that is in the state in which one pass over the corpus would arrive here."""
+        """Return an extractor in the state that it would have here in a single pass."""
         extractor = Extractor(self.template)
-        for sentences in self._read(self.lead_in):
+        for sentences in self._read(self.context):
             extractor.extract(sentences)
         return extractor
 
     def __iter__(self) -> Iterator[Sentences]:
-        for stretch in self.stretches:
-            yield from self._read(stretch)
+        for sentence_range in self.ranges:
+            yield from self._read(sentence_range)
 
-    def _read(self, stretch: Stretch) -> Iterator[Sentences]:
-        path, passed = stretch.path, 0
-        if stretch.first == stretch.last:
+    def _read(self, sentence_range: SentenceRange) -> Iterator[Sentences]:
+        path, passed = sentence_range.path, 0
+        if sentence_range.first == sentence_range.last:
             return
-        with suppress(OSError):  # The reader tells why.
-            if os.path.getsize(path.absolute) != stretch.size:
-                raise changed(path.name)
+        with suppress(OSError):  # The reader reports the error.
+            if os.path.getsize(path.absolute) != sentence_range.size:
+                raise corpus_changed(path.name)
         with path.named_in_errors():
             for block in read(path.absolute, self.options, self.template.columns):
                 count = len(block.sentences)
-                first, last = max(stretch.first - passed, 0), min(stretch.last - passed, count)
+                first, last = (
+                    max(sentence_range.first - passed, 0),
+                    min(sentence_range.last - passed, count),
+                )
                 if first < last:
                     yield replace(block.sentences.between(first, last), source=path.name)
-                if (passed := passed + count) >= stretch.last:
+                if (passed := passed + count) >= sentence_range.last:
                     return
-        raise changed(path.name)
+        raise corpus_changed(path.name)
 
 
-def changed(name: str | None) -> ClusterError:
+def corpus_changed(name: str | None) -> ClusterError:
     return ClusterError(
         "the corpus has changed, or differs between workers",
         "Give every worker the same files, and leave them alone during training.",
@@ -101,28 +104,28 @@ def changed(name: str | None) -> ClusterError:
 
 
 def cut(
-    surveys: Sequence[Survey],
+    scans: Sequence[FileScan],
     offsets: Offsets,
     count: int,
     options: ReadOptions,
     template: Template,
-) -> list[Portion]:
-    """Return at most `count` portions, none empty, of about as many tokens each.
+) -> list[Partition]:
+    """Return at most `count` partitions, none empty, with about equal numbers of tokens.
 
     offsets: the token boundaries of the sentences of all the files.
     """
-    files = offsets_of([len(each.lengths) for each in surveys]).tolist()
+    files = offsets_of([len(each.lengths) for each in scans]).tolist()
     cuts = np.unique(np.searchsorted(offsets, np.arange(count + 1) * offsets[-1] // count))
-    portions = []
+    partitions = []
     for first, last in pairwise(cuts.tolist()):
-        stretches = tuple(
-            Stretch(each.path, each.size, max(first, start) - start, min(last, end) - start)
-            for each, (start, end) in zip(surveys, pairwise(files), strict=True)
+        ranges = tuple(
+            SentenceRange(each.path, each.size, max(first, start) - start, min(last, end) - start)
+            for each, (start, end) in zip(scans, pairwise(files), strict=True)
             if max(first, start) < min(last, end)
         )
         reached = np.searchsorted(offsets, offsets[first] - template.look_back, "right") - 1
-        opening = stretches[0]
-        earliest = max(opening.first - (first - int(reached)), 0)
-        lead_in = replace(opening, first=earliest, last=opening.first)
-        portions.append(Portion(stretches, lead_in, options, template))
-    return portions
+        first_range = ranges[0]
+        earliest = max(first_range.first - (first - int(reached)), 0)
+        context = replace(first_range, first=earliest, last=first_range.first)
+        partitions.append(Partition(ranges, context, options, template))
+    return partitions

@@ -1,4 +1,4 @@
-"""Files as workers name them. A worker has a folder of its own, and maybe another machine."""
+"""Paths for workers, which have their own working directory and may be on other machines."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A worker's share of the corpus: extracted once, put in the model's rows, and then kept."""
+"""A worker's shard of the corpus, whose features are extracted once and then kept."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crftag.cluster.partition import Portion, changed
+from crftag.cluster.partition import Partition, corpus_changed
 from crftag.errors import ClusterError
 from crftag.features.index import IndexBuilder
 from crftag.kernels.arrays import Floats, Hashes, Ids, Offsets, Strings
 from crftag.kernels.weights import Shape, Weights
-from crftag.training.data.corpus import LocalCorpus, LocalFeatures, gather
-from crftag.training.data.disk_arrays import Store
+from crftag.training.data.disk_arrays import MemoryBudget
+from crftag.training.data.indexing import LocalCorpus, LocalFeatures, index_features
 from crftag.training.data.min_count import FeatureCounter
 from crftag.training.optimizers.objective import LocalLoss
 from crftag.training.settings import Resources, Settings
@@ -22,7 +22,7 @@ from crftag.training.settings import Resources, Settings
 
 @dataclass(frozen=True, eq=False)
 class IndexRows:
-    """The rows of an index, in a form that travels well."""
+    """The rows of an index, in a form that is cheap to send."""
 
     names: bytes
     lengths: Ids
@@ -36,7 +36,7 @@ class IndexRows:
 
 @dataclass(frozen=True, eq=False)
 class ShardSummary:
-    """What a shard holds: the members of `Collected`, and a checksum of its arrays."""
+    """What a shard holds: the members of `IndexedCorpus`, and a checksum of its arrays."""
 
     state: IndexRows
     transition: IndexRows
@@ -61,17 +61,17 @@ class ShardLoss:
         return ShardLoss(self.loss + other.loss, self.gradient + other.gradient, curvature)
 
 
-def tally(portion: Portion, resources: Resources) -> FeatureCounter:
-    return FeatureCounter(portion, portion.extractor(), _store(resources))
+def count_features(part: Partition, resources: Resources) -> FeatureCounter:
+    return FeatureCounter(part, part.extractor(), _budget(resources))
 
 
 class Shard(LocalFeatures):
-    """It takes its census, joins the others, serves as `Features`, and then begins on the loss."""
+    """Used in this order: `summary`, `use_global_rows`, as `CorpusFeatures`, and for the loss."""
 
     def __init__(
-        self, portion: Portion, settings: Settings, resources: Resources, admitted: Hashes | None
+        self, part: Partition, settings: Settings, resources: Resources, frequent: Hashes | None
     ) -> None:
-        corpus = gather(portion, portion.extractor(), settings, _store(resources), admitted)
+        corpus = index_features(part, part.extractor(), settings, _budget(resources), frequent)
         super().__init__(corpus.batch)
         self._corpus: LocalCorpus | None = corpus
         self._threads = resources.threads
@@ -83,7 +83,7 @@ class Shard(LocalFeatures):
     def tokens(self) -> int:
         return self.batch.tokens
 
-    def census(self) -> ShardSummary:
+    def summary(self) -> ShardSummary:
         corpus = self._corpus
         assert corpus is not None
         state, transition = IndexRows.of(corpus.state), IndexRows.of(corpus.transition)
@@ -91,21 +91,21 @@ class Shard(LocalFeatures):
             state, transition, corpus.label_names, corpus.labels, corpus.words, self._checksum
         )
 
-    def join(self, checksum: int, state: Ids, transition: Ids) -> None:
-        """Take the rows of the index of all shards, and forget the shard's own."""
+    def use_global_rows(self, checksum: int, state: Ids, transition: Ids) -> None:
+        """Renumber the features to the merged index, and drop the shard's own."""
         if checksum != self._checksum:
-            raise changed(None)
+            raise corpus_changed(None)
         self.renumber(state, transition)
         self._corpus = None
 
-    def begin(self, shape: Shape) -> None:
+    def prepare_loss(self, shape: Shape) -> None:
         from distributed import get_worker
 
         threads = self._threads or get_worker().state.nthreads
         self._shape = shape
         self._loss = LocalLoss(self.batch, shape, threads)
 
-    def share(self, values: Floats, with_curvature: bool) -> ShardLoss:
+    def loss(self, values: Floats, with_curvature: bool) -> ShardLoss:
         shape = self._shape
         aligned, gradient = shape.zeros(), shape.zeros()
         aligned[:] = values
@@ -115,11 +115,11 @@ class Shard(LocalFeatures):
         )
 
 
-def _store(resources: Resources) -> Store:
+def _budget(resources: Resources) -> MemoryBudget:
     if resources.temp_dir is not None and not os.path.isdir(resources.temp_dir):
         raise ClusterError(
             "a worker lacks the folder given as --temp-dir",
             "Create it on every worker, or leave the option out.",
             resources.temp_dir,
         )
-    return Store.within(resources)
+    return MemoryBudget.of(resources)

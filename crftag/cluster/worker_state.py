@@ -1,7 +1,7 @@
 """Objects that stay on the workers that made them, and are made again when a worker dies.
 
 Dask may move or spill any ordinary result, and a shard is too large for that and may be mapped from
-files. So the tasks of each resident are tied to its worker, and what it was told is kept here.
+files. So the tasks of each object are tied to its worker, and its updates are logged here.
 """
 
 from __future__ import annotations
@@ -14,94 +14,102 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 from crftag.cluster.connection import Cluster, WorkerLost, dying_workers
 
-Resident = TypeVar("Resident")
+Held = TypeVar("Held")
 Answer = TypeVar("Answer")
 
 _ATTEMPTS = 4
 
 
 @dataclass(eq=False)
-class Seat:
-    """Where a resident lives. orders: how many it has been sent."""
+class Placement:
+    """The worker that holds an object, and how many updates have been sent to it."""
 
     worker: str
     future: Any
-    orders: int = 0
+    updates: int = 0
 
 
-class Residents(Generic[Resident]):
-    """makers: for each resident, a function that makes it on a worker, the same each time."""
+class WorkerObjects(Generic[Held]):
+    """factories: for each object, a function that makes it on a worker, the same each time."""
 
-    def __init__(self, cluster: Cluster, makers: Sequence[Callable[[], Resident]]) -> None:
-        self.cluster, self._makers = cluster, makers
-        self._orders: list[list[Callable[[Resident], None]]] = [[] for _ in makers]
-        self._seats: dict[int, Seat] = {}
-        self._seat()
+    def __init__(self, cluster: Cluster, factories: Sequence[Callable[[], Held]]) -> None:
+        self.cluster, self._factories = cluster, factories
+        self._updates: list[list[Callable[[Held], None]]] = [[] for _ in factories]
+        self._placements: dict[int, Placement] = {}
+        self._place()
 
     def __len__(self) -> int:
-        return len(self._makers)
+        return len(self._factories)
 
-    def tell(self, order: Callable[[Resident], None], only: int | None = None) -> None:
-        """Have the residents changed before they are next asked anything."""
-        for orders in self._orders if only is None else [self._orders[only]]:
-            orders.append(order)
+    def update(self, change: Callable[[Held], None], only: int | None = None) -> None:
+        """Queue a change, which is applied before the next query."""
+        for updates in self._updates if only is None else [self._updates[only]]:
+            updates.append(change)
 
-    def ask(self, question: Callable[[Resident], Answer], only: int | None = None) -> list[Answer]:
-        """Return the residents' answers. A question may be put twice, so it must change nothing."""
+    def query(self, function: Callable[[Held], Answer], only: int | None = None) -> list[Answer]:
+        """Return the function of each object. It may be called twice, so it must be pure."""
 
-        def plan(seats: list[Seat]) -> list[Any]:
-            asked = seats if only is None else [seats[only]]
-            return [self.submit(question, seat) for seat in asked]
+        def plan(placements: list[Placement]) -> list[Any]:
+            chosen = placements if only is None else [placements[only]]
+            return [self.submit(function, placement) for placement in chosen]
 
         return self.run(plan)
 
-    def submit(self, question: Callable[..., Any], seat: Seat, *inputs: Any) -> Any:
-        """Return the future of `question(resident, *inputs)`."""
-        return self.cluster.submit(partial(_answer, question), seat.future, *inputs, on=seat.worker)
+    def submit(self, function: Callable[..., Any], placement: Placement, *inputs: Any) -> Any:
+        """Return the future of `function(object, *inputs)`."""
+        return self.cluster.submit(
+            partial(_call, function), placement.future, *inputs, on=placement.worker
+        )
 
-    def run(self, plan: Callable[[list[Seat]], list[Any]]) -> list[Any]:
-        """Return the results of the futures that a plan submits, planning anew if a worker dies."""
+    def run(self, plan: Callable[[list[Placement]], list[Any]]) -> list[Any]:
+        """Return the results of the futures that `plan` submits. Retry if a worker dies."""
         for _ in range(_ATTEMPTS):
-            seats = [self._instructed(number) for number in range(len(self))]
+            placements = [self._up_to_date(number) for number in range(len(self))]
             try:
-                return self.cluster.gather(plan(seats), {seat.worker for seat in seats})
+                return self.cluster.gather(
+                    plan(placements), {placement.worker for placement in placements}
+                )
             except WorkerLost:
-                self._seat()
+                self._place()
         raise dying_workers(self.cluster.address)
 
-    def _seat(self) -> None:
-        """Give each resident without a living worker to the worker that has the fewest."""
+    def _place(self) -> None:
+        """Give each object without a living worker to the worker that has the fewest."""
         workers = self.cluster.workers()
-        self._seats = {n: seat for n, seat in self._seats.items() if seat.worker in workers}
-        load = Counter(seat.worker for seat in self._seats.values())
-        for number, maker in enumerate(self._makers):
-            if number not in self._seats:
+        self._placements = {
+            n: placement for n, placement in self._placements.items() if placement.worker in workers
+        }
+        load = Counter(placement.worker for placement in self._placements.values())
+        for number, factory in enumerate(self._factories):
+            if number not in self._placements:
                 worker = min(workers, key=load.__getitem__)
                 load[worker] += 1
-                future = self.cluster.submit(partial(_Home, maker), on=worker)
-                self._seats[number] = Seat(worker, future)
+                future = self.cluster.submit(partial(_Pinned, factory), on=worker)
+                self._placements[number] = Placement(worker, future)
 
-    def _instructed(self, number: int) -> Seat:
-        seat = self._seats[number]
-        for order in self._orders[number][seat.orders :]:
-            seat.future = self.cluster.submit(partial(_obey, order), seat.future, on=seat.worker)
-            seat.orders += 1
-        return seat
+    def _up_to_date(self, number: int) -> Placement:
+        placement = self._placements[number]
+        for change in self._updates[number][placement.updates :]:
+            placement.future = self.cluster.submit(
+                partial(_apply, change), placement.future, on=placement.worker
+            )
+            placement.updates += 1
+        return placement
 
 
-class _Home:
-    def __init__(self, maker: Callable[[], Any]) -> None:
-        self.resident = maker()
+class _Pinned:
+    def __init__(self, factory: Callable[[], Any]) -> None:
+        self.value = factory()
 
     def __reduce__(self) -> NoReturn:
         # Dask keeps in memory what it fails to spill.
         raise TypeError("a shard of crftag stays on its worker")
 
 
-def _obey(order: Callable[[Any], None], home: _Home) -> _Home:
-    order(home.resident)
-    return home
+def _apply(change: Callable[[Any], None], pinned: _Pinned) -> _Pinned:
+    change(pinned.value)
+    return pinned
 
 
-def _answer(question: Callable[..., Any], home: _Home, *inputs: Any) -> Any:
-    return question(home.resident, *inputs)
+def _call(function: Callable[..., Any], pinned: _Pinned, *inputs: Any) -> Any:
+    return function(pinned.value, *inputs)

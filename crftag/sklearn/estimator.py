@@ -22,7 +22,7 @@ from crftag.model import model_file
 from crftag.model.foreign import crfsuite, exchange
 from crftag.model.parameters import Parameters
 from crftag.sklearn import fitting
-from crftag.sklearn.options import options_of, threads_of
+from crftag.sklearn.hyperparameters import options_of, threads_of
 from crftag.sklearn.tagger import Info, Pairs, Tagger
 from crftag.sklearn.training_log import TrainingLog
 
@@ -101,7 +101,9 @@ class CRF:
         if self.model_filename is not None:
             check_output(arguments.path("model_filename", self.model_filename))
         dev = None if X_dev is None else _pairs(X_dev, y_dev)
-        model, self.training_log_ = fitting.fit(_pairs(X, y), dev, options, bool(self.verbose))
+        model, self.training_log_ = fitting.fit_like_crfsuite(
+            _pairs(X, y), dev, options, bool(self.verbose)
+        )
         self._tagger = Tagger(Model(model))
         if self.model_filename is not None:
             with replacing(self.model_filename) as file:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,55 +15,66 @@ from crftag.corpus import from_python
 from crftag.features.keys import keys_of
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Doubles, Floats, Ids, Strings
+from crftag.kernels.batch import Batch
 from crftag.kernels.pieces import pieces
 from crftag.kernels.reference.attributes import Vectors, dimensions
+from crftag.kernels.weights import Shape
 from crftag.model.parameters import Parameters
-from crftag.sklearn.options import Options
+from crftag.sklearn.hyperparameters import FitOptions
 from crftag.sklearn.training_log import Recorder, TrainingLog
-from crftag.training import loop
-from crftag.training.fit import Job, read
-from crftag.training.loop import Problem
-from crftag.training.optimizers.objective import Step, Steps
+from crftag.training.fit import fit
+from crftag.training.job import Job
+from crftag.training.optimizers.interface import Step, Steps
+from crftag.training.problem import LocalData, Problem
 from crftag.training.settings import Resources
 from crftag.training.structure.structure import Structure
 
 Pairs = Iterable[tuple[Any, Any]]  # of feature dicts and labels
 
 
-def fit(
-    corpus: Pairs, dev: Pairs | None, options: Options, verbose: bool
+def fit_like_crfsuite(
+    corpus: Pairs, dev: Pairs | None, options: FitOptions, verbose: bool
 ) -> tuple[Parameters, TrainingLog]:
-    """The dev set is scored for the log. As in CRFsuite, it has no bearing on the weights."""
-    settings, recorder = options.settings, Recorder(verbose)
+    """The dev set is scored for the log. As in CRFsuite, it does not affect the weights."""
+    recorder = Recorder(None if dev is None else from_python.read(dev, True), verbose)
     job = Job(
-        Template.for_attributes(), settings, Resources(options.threads), switches=options.switches
+        Template.for_attributes(),
+        options.settings,
+        Resources(options.threads),
+        switches=options.switches,
+        history=options.history,
     )
     vectors: Vectors = set()
-    problem = read(from_python.read(corpus, True, vectors), job)
-    design, values = problem.design, problem.batch.state.values
-    if options.min_freq > 0 or (values is not None and values.min(initial=0) < 0):
-        design.trainable[_summed_values(problem, _rows_of(vectors, design)) < options.min_freq] = 0
-    recorder.begin(design, None if dev is None else from_python.read(dev, True))
-    objective = loop.objective_of(problem, settings, options.threads)
-    steps = loop.optimize(problem, objective, settings, history=options.history)
-    stopping = _stopping(steps, options, problem.batch.sentences, recorder)
-    outcome = loop.follow(stopping, objective, design, settings)
-    return design.model(outcome.values, outcome.training), recorder.finish()
+    fitted = fit(
+        LocalData(from_python.read(corpus, True, vectors)),
+        job,
+        weight_filter=partial(_apply_min_freq, options.min_freq, vectors),
+        stopping_rule=partial(_log_and_stop, options, recorder),
+    )
+    return fitted.model(), recorder.finish()
 
 
-def _rows_of(vectors: Vectors, design: Structure) -> Ids:
+def _apply_min_freq(min_freq: float, vectors: Vectors, problem: Problem) -> None:
+    assert problem.examples is not None
+    structure, batch = problem.structure, problem.examples.batch
+    values = batch.state.values
+    if min_freq > 0 or (values is not None and values.min(initial=0) < 0):
+        sums = _summed_values(batch, structure.shape, _rows_of(vectors, structure))
+        structure.trainable[sums < min_freq] = 0
+
+
+def _rows_of(vectors: Vectors, structure: Structure) -> Ids:
     if not vectors:
         return np.zeros(0, np.int32)
     names = Strings.from_bytes([name for vector in vectors for name in dimensions(*vector)])
-    return design.state.build(design.state_order).find(keys_of(names))
+    return structure.state.build(structure.state_order).find(keys_of(names))
 
 
-def _summed_values(problem: Problem, vector_rows: Ids) -> Doubles:
+def _summed_values(batch: Batch, shape: Shape, vector_rows: Ids) -> Doubles:
     """Return for each weight the sum of its feature's values under the gold labels.
 
     The sum of a vector's dimension says nothing of how common it is, so it is given as infinite.
     """
-    batch, shape = problem.batch, problem.design.shape
     state, gold = batch.state, batch.labels
     assert gold is not None
     sums = np.zeros(shape.size)
@@ -86,33 +98,35 @@ def _summed_values(problem: Problem, vector_rows: Ids) -> Doubles:
     return sums
 
 
-def _stopping(steps: Steps, options: Options, sentences: int, recorder: Recorder) -> Steps:
+def _log_and_stop(options: FitOptions, recorder: Recorder, steps: Steps, problem: Problem) -> Steps:
     """Pass the steps on, log each pass, and end the run where CRFsuite would.
 
-    That is once the last `period` passes have changed the objective by less than the share `delta`
-    of it, or by `epsilon`: for L-BFGS |gradient| ≤ epsilon · max(1, |θ|), and for the perceptron a
-    mean loss below epsilon.
+    That is once the last `period` passes have changed the objective by less than the fraction
+    `delta`, or by `epsilon`: for L-BFGS |gradient| ≤ epsilon · max(1, |θ|), and for the perceptron
+    a mean loss below epsilon.
     """
+    recorder.begin(problem.structure)
+    sentences = len(problem.offsets) - 1
     recent: deque[float] = deque(maxlen=options.period + 1)
     for step in steps:
         if (objective := step.objective) is not None:
-            size, slope = _norm(step.values), _slope(step, options.settings.l1)
+            size, slope = _norm(step.values), _gradient_norm(step, options.settings.l1)
             recorder.record(step, size, slope)
             if step.method == options.settings.optimizer:
                 recent.append(objective)
             # SGD's objective is noisy, so the two ends of a period may agree by chance.
-            is_level = 0 < options.period < len(recent) and (
+            has_stalled = 0 < options.period < len(recent) and (
                 max(recent) - min(recent) < options.delta * objective
             )
-            is_small = slope is not None and slope <= options.epsilon * max(1.0, size)
-            is_right = step.method == "perceptron" and objective / sentences < options.epsilon
-            if is_level or is_small or is_right:
+            gradient_is_small = slope is not None and slope <= options.epsilon * max(1.0, size)
+            loss_is_small = step.method == "perceptron" and objective / sentences < options.epsilon
+            if has_stalled or gradient_is_small or loss_is_small:
                 step = replace(step, stop_reason="converged")
         yield step
 
 
-def _slope(step: Step, l1: float) -> float | None:
-    """Return the length of the objective's least subgradient, if the optimiser knows it."""
+def _gradient_norm(step: Step, l1: float) -> float | None:
+    """Return the norm of the objective's smallest subgradient, if the optimiser knows it."""
     if step.gradient is None:
         return None
     if not l1:

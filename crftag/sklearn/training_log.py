@@ -11,21 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crftag.corpus.sentences import Sentences
-from crftag.errors import CorpusError
-from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.scores import Counts, averages
 from crftag.evaluation.scoring import Scoring, score
-from crftag.features.extraction import Extractor
 from crftag.kernels.arrays import Floats
-from crftag.kernels.weights import Weights
-from crftag.tagging.decoder import DecodeOptions, Decoder
-from crftag.training.held_out import tagger_of
-from crftag.training.optimizers.objective import Step
+from crftag.training.held_out import HeldOut
+from crftag.training.optimizers.interface import Step
 from crftag.training.structure.structure import Structure
 
 
 class LabelScore(NamedTuple):
-    """How many tokens rightly have a label, are given it by the model, and have it in gold."""
+    """A label's correct, predicted and gold tokens, and its scores."""
 
     match: int
     model: int
@@ -52,18 +47,18 @@ class TrainingLog:
 
 
 class Recorder:
-    """Makes the log of a run that is about to read its corpus. If `verbose`, it prints it too."""
+    """Builds the log, and prints it if `verbose`. Its clock starts before the corpus is read."""
 
-    def __init__(self, verbose: bool) -> None:
-        self._verbose = verbose
+    def __init__(self, dev: Iterable[Sentences] | None, verbose: bool) -> None:
+        self._dev, self._verbose = dev, verbose
         self._iterations: list[dict[str, Any]] = []
-        self._holdout: _Holdout | None = None
+        self._held_out: HeldOut | None = None
         self._weights = 0
         self._began = self._ready = self._last = time.perf_counter()
 
-    def begin(self, design: Structure, dev: Iterable[Sentences] | None) -> None:
-        self._holdout = None if dev is None else _Holdout(design, dev)
-        self._weights = int(np.count_nonzero(design.trainable))
+    def begin(self, structure: Structure) -> None:
+        self._held_out = None if self._dev is None else HeldOut.read(structure, self._dev)
+        self._weights = int(np.count_nonzero(structure.trainable))
         self._ready = self._last = time.perf_counter()
         self._say(f"Number of features: {self._weights}")
 
@@ -79,8 +74,8 @@ class Recorder:
         if slope is not None:
             entry["error_norm"] = slope
         line = "Iter {num:<3} time={time:<5.2f} loss={loss:<8.2f} active={active_features:<5}"
-        if self._holdout is not None:
-            entry |= self._holdout.scores(step.values)
+        if self._held_out is not None:
+            entry |= _dev_scores(self._held_out, step.values)
             line += " F1={avg_f1:.3f} Acc(item/seq)={item_accuracy_float:.3f}"
             line += " {instance_accuracy_float:.3f}"
         self._say(f"{line} feature_norm={{feature_norm:.2f}}".format_map(entry))
@@ -97,42 +92,19 @@ class Recorder:
             print(line, flush=True)
 
 
-class _Holdout:
-    def __init__(self, design: Structure, dev: Iterable[Sentences]) -> None:
-        self._tagger, extractor = tagger_of(design), Extractor(design.template)
-        self._blocks = [
-            (self._tagger.batch(extractor.extract(sentences)), LabelIds.of(sentences.labels))
-            for sentences in dev
-            if sentences.labels is not None
-        ]
-        if not self._blocks:
-            raise CorpusError("X_dev has no sentences", "Give some, or leave it out.")
-
-    def scores(self, values: Floats) -> dict[str, Any]:
-        names, blank = self._tagger.labels, self._tagger.decoder
-        decoder = Decoder(Weights(blank.weights.shape, values), blank.states)
-        labelled = (
-            Labelled(
-                Sentences(batch.offsets, ()),
-                gold,
-                LabelIds(names, decoder.decode(batch, DecodeOptions()).labels),
-            )
-            for batch, gold in self._blocks
-        )
-        found = score(labelled, Scoring("none", resamples=0))
-        # CRFsuite's macro average counts every label, also one that the dev set lacks.
-        labels = {**dict.fromkeys(names, Counts(0, 0, 0)), **found.labels}
-        macro = averages(labels.values())["macro"]
-        return {
-            "scores": {
-                label: LabelScore(counts.correct, counts.predicted, counts.support, *counts.rates)
-                for label, counts in labels.items()
-            },
-            **{f"avg_{name}": rate for name, rate in macro._asdict().items()},
-            "item_accuracy": Fraction(found.accuracy).limit_denominator(found.tokens),
-            "item_accuracy_float": found.accuracy,
-            "instance_accuracy": Fraction(found.sentence_accuracy).limit_denominator(
-                found.sentences
-            ),
-            "instance_accuracy_float": found.sentence_accuracy,
-        }
+def _dev_scores(dev: HeldOut, values: Floats) -> dict[str, Any]:
+    found = score(dev.tag(values), Scoring("none", resamples=0))
+    # CRFsuite's macro average counts every label, also one that the dev set lacks.
+    labels = {**dict.fromkeys(dev.labels, Counts(0, 0, 0)), **found.labels}
+    macro = averages(labels.values())["macro"]
+    return {
+        "scores": {
+            label: LabelScore(counts.correct, counts.predicted, counts.support, *counts.rates)
+            for label, counts in labels.items()
+        },
+        **{f"avg_{name}": rate for name, rate in macro._asdict().items()},
+        "item_accuracy": Fraction(found.accuracy).limit_denominator(found.tokens),
+        "item_accuracy_float": found.accuracy,
+        "instance_accuracy": Fraction(found.sentence_accuracy).limit_denominator(found.sentences),
+        "instance_accuracy_float": found.sentence_accuracy,
+    }

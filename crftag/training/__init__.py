@@ -1,1 +1,4 @@
-"""From a corpus to a model: extracting features, choosing weights and optimising them."""
+"""From a corpus to a model: extracting features, choosing weights and optimising them.
+
+Start at `fit.fit`.
+"""

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadProgress:
     """The sentences and tokens that have been read so far."""
 
     sentences: int
@@ -18,18 +19,18 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Ready:
+class TrainingStarted:
     """The corpus has been read, and the optimiser is about to start.
 
-    weights: how many can be learnt. passes: how many will be made, if that is known.
-    collision_rate: the share of features that share a row, under `hash_bits`.
+    layouts: a description of each different way in which files were read.
+    weights: how many are trainable. passes: how many will be made, if that is known.
+    collision_rate: the fraction of features that share a row, under `hash_bits`.
     """
 
     sentences: int
     tokens: int
-    labels: int
-    scheme: str
-    learnt_scheme: str
+    labels: LabelSet
+    layouts: tuple[str, ...]
     features: int
     weights: int
     passes: int | None
@@ -37,13 +38,8 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class Iteration:
-    """One pass over the corpus is done.
-
-    method: `lbfgs`, `sgd` or `perceptron`. L-BFGS starts from a few passes of SGD.
-    objective: exact for `lbfgs`; otherwise summed during the pass, while the weights moved.
-    dev_score: span F1 on the dev set, or accuracy where labels are not spans.
-    """
+class IterationDone:
+    """The fields of `crftag.Iteration`, and a function that builds the best model so far."""
 
     iteration: int
     method: str
@@ -58,5 +54,5 @@ class Iteration:
         return point if self.dev_score is None else {**point, "dev_score": self.dev_score}
 
 
-Event = Reading | Ready | Iteration
+Event = ReadProgress | TrainingStarted | IterationDone
 Progress = Callable[[Event], object]

@@ -1,107 +1,74 @@
-"""Training from sentences to a model."""
+"""The training sequence, which the commands, the API, the estimator and tuning all call."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable
+from importlib import import_module
 
 import numpy as np
 
-from crftag.corpus.layout import ReadOptions
 from crftag.corpus.sentences import Sentences
-from crftag.errors import SettingsError
-from crftag.features.template.loading import load_template
-from crftag.features.template.template import Template
-from crftag.files import FilePath
-from crftag.model.parameters import Parameters, Switches
-from crftag.training import loop
-from crftag.training.data.corpus import collect
-from crftag.training.events import Ready
-from crftag.training.held_out import DevSet
-from crftag.training.loop import Problem, prepare
-from crftag.training.settings import Resources, Settings
-from crftag.training.structure.structure import Structure
-from crftag.training.structure.warm_start import check_settings, inherited_settings
-
-Corpus = Iterable[Sentences]
+from crftag.training.events import TrainingStarted
+from crftag.training.held_out import HeldOut
+from crftag.training.job import Job
+from crftag.training.loop import Fitted, run_steps
+from crftag.training.optimizers.interface import Run, Step, Steps
+from crftag.training.optimizers.objective import Objective
+from crftag.training.problem import Problem, TrainingData
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    """init: a model to continue. switches: None takes them from the template's dialect."""
+def fit(
+    data: TrainingData,
+    job: Job,
+    held_out: Iterable[Sentences] | None = None,
+    *,
+    weight_filter: Callable[[Problem], None] | None = None,
+    stopping_rule: Callable[[Steps, Problem], Steps] | None = None,
+) -> Fitted:
+    """Learn the weights. The result does not keep the corpus, and its `model()` builds the model.
 
-    template: Template
-    settings: Settings
-    resources: Resources = field(default_factory=Resources)
-    watchers: loop.Watchers = field(default_factory=loop.Watchers)
-    init: Parameters | None = None
-    switches: Switches | None = None
-
-
-def choose_template(
-    name: FilePath | None, reading: ReadOptions, init: Parameters | None = None
-) -> Template:
-    """Return the template of that name, else that of a model to continue, else one that suits."""
-    if name is None and init is not None:
-        return init.template or Template.for_attributes()
-    if reading.format == "crfsuite":
-        if name is not None:
-            raise SettingsError("CRFsuite's lines hold their own features", "Give no template.")
-        return Template.for_attributes()
-    return load_template("default" if name is None else name)
-
-
-def settings_for(template: Template, init: Parameters | None, given: Mapping[str, Any]) -> Settings:
-    """Return the given settings, over those of a model to continue, over the template's."""
-    if init is None:
-        return Settings.resolve(template.training, given)
-    settings = Settings.resolve({**template.training, **inherited_settings(init)}, given)
-    check_settings(init, settings)
-    return settings
+    held_out: a dev set, for early stopping and for choosing the best iteration.
+    weight_filter: may clear entries of `structure.trainable` before the optimiser starts.
+    stopping_rule: passes the optimiser's steps on, and ends the run by setting a `stop_reason`.
+    """
+    problem, dev = data.prepare(job), None
+    structure = problem.structure
+    if weight_filter is not None:
+        weight_filter(problem)
+    if held_out is not None:
+        dev = HeldOut.read(structure, held_out, job.settings.unknown_label)
+        dev.check_labels()
+    if job.progress is not None:
+        job.progress(_started(problem, job))
+    objective = structure.objective(problem.loss, job.settings)
+    steps = _optimize(problem, objective, job)
+    if stopping_rule is not None:
+        steps = stopping_rule(steps, problem)
+    return run_steps(steps, objective, structure, job, dev)
 
 
-def train(corpus: Corpus, job: Job, dev: Corpus | None = None) -> Parameters:
-    """Return the model. `training["result"]["stop_reason"]` tells whether the run was cut short."""
-    problem, settings = read(corpus, job), job.settings
-    design = problem.design
-    held_out = None if dev is None else DevSet.read(design, dev, settings.unknown_label)
-    announce(design, problem.batch.sentences, problem.batch.tokens, job)
-    objective = loop.objective_of(problem, settings, job.resources.threads)
-    steps = loop.optimize(problem, objective, settings)
-    outcome = loop.follow(steps, objective, design, settings, held_out, job.watchers)
-    del problem, objective
-    return design.model(outcome.values, outcome.training)
-
-
-def read(corpus: Corpus, job: Job) -> Problem:
-    collected = collect(
-        corpus, job.template, job.settings, job.resources, job.watchers.progress, job.init
+def _optimize(problem: Problem, objective: Objective, job: Job) -> Steps:
+    """Yield the initial weights, and then the steps of the job's optimiser."""
+    settings, values, warm = job.settings, objective.shape.zeros(), problem.start is not None
+    if problem.start is not None:
+        np.multiply(problem.start, objective.trainable, out=values)
+    yield Step(values, settings.optimizer)
+    optimizer = import_module(f"crftag.training.optimizers.{settings.optimizer}")
+    run = Run(
+        problem.examples, warm, settings.passes, settings.seed, settings.tolerance, job.history
     )
-    return prepare(
-        collected,
-        job.template,
-        job.settings,
-        layout=collected.layout,
-        switches=job.switches,
-        init=job.init,
-    )
+    yield from optimizer.optimize(objective, values, run)
 
 
-def announce(design: Structure, sentences: int, tokens: int, job: Job) -> None:
-    if job.watchers.progress is None:
-        return
-    shape, open_ended = design.shape, job.settings.optimizer == "lbfgs"
-    job.watchers.progress(
-        Ready(
-            sentences,
-            tokens,
-            len(design.labels.corpus),
-            design.labels.scheme,
-            design.labels.learnt_scheme,
-            shape.state_rows + shape.transition_rows + shape.vector_rows,
-            int(np.count_nonzero(design.trainable)),
-            job.settings.max_iter if open_ended else loop.most_passes(job.settings),
-            design.state.collision_rate,
-        )
+def _started(problem: Problem, job: Job) -> TrainingStarted:
+    structure, shape, settings = problem.structure, problem.structure.shape, job.settings
+    return TrainingStarted(
+        sentences=len(problem.offsets) - 1,
+        tokens=int(problem.offsets[-1]),
+        labels=structure.labels,
+        layouts=tuple(dict.fromkeys(layout.describe() for layout in problem.layouts)),
+        features=shape.state_rows + shape.transition_rows + shape.vector_rows,
+        weights=int(np.count_nonzero(structure.trainable)),
+        passes=None if settings.runs_to_convergence else settings.passes,
+        collision_rate=structure.state.collision_rate,
     )

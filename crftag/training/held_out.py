@@ -1,77 +1,108 @@
-"""Scoring weights on held-out sentences, as `crftag eval` would score the saved model."""
+"""Tagging held-out sentences with the weights of a run, as the saved model would tag them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from crftag.corpus.sentences import Sentences
 from crftag.display import quoted
 from crftag.errors import CorpusError
-from crftag.evaluation.labelled import LabelIds
-from crftag.evaluation.scoring import score_ids
-from crftag.features.extraction import Extractor
-from crftag.kernels.arrays import Floats, Ids, offsets_of
+from crftag.evaluation.labelled import LabelIds, Labelled
+from crftag.evaluation.scoring import Scoring, score
+from crftag.features.extraction import Extracted, Extractor
+from crftag.kernels.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Weights
 from crftag.labels import schemes
+from crftag.labels.encoding import UNKNOWN
 from crftag.tagging.decoder import DecodeOptions, Decoder
 from crftag.tagging.tagger import Tagger
 from crftag.training.structure.structure import Structure
 
 
-class DevSet:
-    """Sentences in the rows of a design, with gold labels as ids into `names`."""
+class HeldOut:
+    """Sentences whose features are looked up once, to be tagged with many sets of weights.
 
-    def __init__(
-        self, tagger: Tagger, batches: Sequence[Batch], names: Sequence[str], gold: Ids
-    ) -> None:
-        self._tagger, self._batches, self._gold = tagger, batches, (names, gold)
-        self._offsets = offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches]))
-        self.metric = "accuracy" if tagger.scheme == "none" else "f1"
+    labels, scheme: those of the predictions.
+    """
+
+    def __init__(self, structure: Structure) -> None:
+        self._tagger = Tagger(structure.view(structure.shape.zeros()))
+        self._blocks: list[tuple[Batch, LabelIds]] = []
+        self._source: str | None = None
+        self.labels, self.scheme = self._tagger.labels, self._tagger.scheme
+        self.metric = metric_for(self.scheme)
+
+    def add(self, features: Extracted, gold: LabelIds) -> None:
+        self._blocks.append((self._tagger.batch(features), gold))
 
     @staticmethod
-    def read(design: Structure, stream: Iterable[Sentences], unknown: str | None = None) -> DevSet:
-        """A sentence with an unknown label cannot be scored, and is refused."""
-        tagger, extractor = tagger_of(design), Extractor(design.template)
-        batches, gold, names, source = [], [], dict[str, int](), None
+    def read(
+        structure: Structure, stream: Iterable[Sentences], unknown_label: str | None = None
+    ) -> HeldOut:
+        """Read a dev set, which must be fully labelled."""
+        held_out, extractor = HeldOut(structure), Extractor(structure.template)
         for sentences in stream:
-            source = sentences.source
+            held_out._source = sentences.source
             if not len(sentences):
                 continue
             assert sentences.labels is not None
-            texts, ids = LabelIds.of(sentences.labels)
-            if unknown in texts:
-                line = sentences.line(int((ids == texts.index(unknown)).argmax()))
+            gold = LabelIds.of(sentences.labels)
+            if unknown_label in gold.names:
+                line = sentences.line(int((gold.ids == gold.names.index(unknown_label)).argmax()))
                 problem = "the dev set has an unknown label"
-                raise CorpusError(problem, "Label all of its tokens.", source, line)
-            gold.append(np.array([names.setdefault(t, len(names)) for t in texts], np.int32)[ids])
-            batches.append(tagger.batch(extractor.extract(sentences)))
-        if not batches:
-            raise CorpusError("the dev set has no sentences", "Give a labelled corpus.", source)
-        if tagger.scheme == "none":
-            foreign = names.keys().isdisjoint(tagger.labels)
+                raise CorpusError(problem, "Label all of its tokens.", sentences.source, line)
+            held_out.add(extractor.extract(sentences), gold)
+        if not held_out._blocks:
+            raise empty_dev_set(held_out._source)
+        return held_out
+
+    def check_labels(self) -> None:
+        """Refuse gold labels of another kind than the model's, such as those of another column."""
+        names = dict.fromkeys(name for _, gold in self._blocks for name in gold.names)
+        if self.scheme == "none":
+            unrelated = names.keys().isdisjoint(self.labels)
         else:
-            foreign = not any(schemes.parse(name, tagger.scheme) for name in names)
-        if foreign and not names.keys() <= set(schemes.OUTSIDE_NAMES):
+            unrelated = not any(schemes.parse(name, self.scheme) for name in names)
+        if unrelated and not names.keys() <= set(schemes.OUTSIDE_NAMES):
             raise CorpusError(
                 f"the dev set has labels such as {quoted(next(iter(names)))}, "
-                f"and the corpus such as {quoted(tagger.labels[0])}",
+                f"and the corpus such as {quoted(self.labels[0])}",
                 "Give a dev set with the same kind of labels in the same column.",
-                source,
+                self._source,
             )
-        return DevSet(tagger, batches, tuple(names), np.concatenate(gold))
+
+    def tag(self, values: Floats) -> Iterator[Labelled]:
+        """Yield gold and predicted labels, leaving out sentences that have an unknown label."""
+        blank = self._tagger.decoder
+        decoder = Decoder(Weights(blank.weights.shape, values), blank.states)
+        for batch, gold in self._blocks:
+            complete, lengths = fully_labelled(gold.ids, batch.offsets), np.diff(batch.offsets)
+            if complete.any():
+                kept = np.repeat(complete, lengths)
+                predicted = decoder.decode(batch, DecodeOptions()).labels
+                yield Labelled(
+                    Sentences(offsets_of(lengths[complete]), ()),
+                    LabelIds(gold.names, gold.ids[kept]),
+                    LabelIds(self.labels, predicted[kept]),
+                )
 
     def score(self, values: Floats) -> float:
-        """Return span F1, or accuracy where the labels are not spans."""
-        tagger = self._tagger
-        decoder = Decoder(Weights(tagger.decoder.weights.shape, values), tagger.decoder.states)
-        guessed = np.concatenate(
-            [decoder.decode(each, DecodeOptions()).labels for each in self._batches]
-        )
-        return score_ids(self._gold, (tagger.labels, guessed), self._offsets, tagger.scheme).score
+        """Return span F1, or accuracy if the labels are not spans."""
+        return score(self.tag(values), Scoring(self.scheme, resamples=0)).score
 
 
-def tagger_of(design: Structure) -> Tagger:
-    return Tagger(design.view(design.shape.zeros()))
+def metric_for(scheme: str) -> str:
+    return "accuracy" if scheme == "none" else "f1"
+
+
+def fully_labelled(labels: Ids, offsets: Offsets) -> Flags:
+    """Return for each sentence whether all of its labels are known."""
+    complete: Flags = np.logical_and.reduceat(labels != UNKNOWN, offsets[:-1])
+    return complete
+
+
+def empty_dev_set(source: str | None) -> CorpusError:
+    return CorpusError("the dev set has no sentences", "Give a labelled corpus.", source)

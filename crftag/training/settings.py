@@ -1,4 +1,4 @@
-"""The choices that shape a training run."""
+"""The settings of a training run, and the resources that it may use."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from numbers import Integral, Real
 from typing import Any
 
 from crftag.errors import SettingsError
+from crftag.training.optimizers import OPTIMIZERS, UNPENALIZED
 
-OPTIMIZERS = ("lbfgs", "sgd", "perceptron")
 PAIRS = ("auto", "seen", "all")
 LEARNT_SCHEMES = ("corpus", "iob2", "ioe2", "iobes", "bilou", "bmes", "iob1", "ioe1", "none")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """All that bears on the model, which stores them.
+    """The options that affect the model. They are stored in it.
 
-    max_iter: the most passes over the corpus. None leaves it to the optimiser.
-    tolerance: L-BFGS stops once the objective is estimated to be within this share of its minimum.
+    max_iter: the maximum number of passes over the corpus. None is the optimiser's default.
+    tolerance: L-BFGS stops when the estimated relative distance to the minimum is below this.
     patience: with a dev set, stop after this many iterations without a better score.
     learn_scheme: the scheme in which span labels are learnt; `corpus` keeps their own.
     unknown_label: the label of a token whose label is not known.
@@ -40,44 +40,53 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        self._choose("optimizer", OPTIMIZERS)
-        self._choose("pairs", PAIRS)
-        self._choose("learn_scheme", LEARNT_SCHEMES)
+        self._check_choice("optimizer", tuple(OPTIMIZERS))
+        self._check_choice("pairs", PAIRS)
+        self._check_choice("learn_scheme", LEARNT_SCHEMES)
         for name in ("l1", "l2", "tolerance"):
-            self._bound(name, float, 0, 1e12)
-        self._bound("patience", int, 1)
-        self._bound("min_count", int, 1)
-        self._bound("seed", int, 0)
+            self._check_range(name, float, 0, 1e12)
+        self._check_range("patience", int, 1)
+        self._check_range("min_count", int, 1)
+        self._check_range("seed", int, 0)
         if self.max_iter is not None:
-            self._bound("max_iter", int, 0)
+            self._check_range("max_iter", int, 0)
         if self.hash_bits is not None:
-            self._bound("hash_bits", int, 1, 30)
+            self._check_range("hash_bits", int, 1, 30)
         if not isinstance(self.unknown_label, str | None):
             raise SettingsError(f"unknown_label must be text, not {self.unknown_label!r}")
-        if self.optimizer == "perceptron" and (self.l1 or self.l2):
+        if self.optimizer in UNPENALIZED and (self.l1 or self.l2):
             raise SettingsError(
-                "the perceptron takes no penalty", "Leave out l1 and l2, or use another optimizer."
+                f"the {self.optimizer} takes no penalty",
+                "Leave out l1 and l2, or use another optimizer.",
             )
 
     @staticmethod
     def resolve(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
-        """Return the settings that were given, where they are not None, over a template's."""
+        """Return the defaults, overridden by the given values that are not None."""
         known = [field.name for field in fields(Settings)]
         for name in given.keys() - set(known):
             raise SettingsError(f"there is no setting {name!r}", f"Choose from {', '.join(known)}.")
         chosen = {name: value for name, value in given.items() if value is not None}
-        if {**defaults, **chosen}.get("optimizer") == "perceptron":
+        if {**defaults, **chosen}.get("optimizer") in UNPENALIZED:
             defaults = {**defaults, "l1": 0.0, "l2": 0.0}
         return Settings(**{**defaults, **chosen})
+
+    @property
+    def passes(self) -> int:
+        return OPTIMIZERS[self.optimizer].passes if self.max_iter is None else self.max_iter
+
+    @property
+    def runs_to_convergence(self) -> bool:
+        return OPTIMIZERS[self.optimizer].converges and self.max_iter is None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    def _choose(self, name: str, choices: tuple[str, ...]) -> None:
+    def _check_choice(self, name: str, choices: tuple[str, ...]) -> None:
         if (value := getattr(self, name)) not in choices:
             raise SettingsError(f"{name} cannot be {value!r}", f"Choose from {', '.join(choices)}.")
 
-    def _bound(self, name: str, kind: type, least: float, most: float = math.inf) -> None:
+    def _check_range(self, name: str, kind: type, least: float, most: float = math.inf) -> None:
         value: Any = getattr(self, name)
         is_number: bool = isinstance(value, Integral if kind is int else Real)
         if not is_number or isinstance(value, bool) or not least <= value <= most:
@@ -90,9 +99,9 @@ class Settings:
 
 @dataclass(frozen=True)
 class Resources:
-    """What a run may use. None of it bears on the model.
+    """What a run may use. None of it affects the model.
 
-    max_memory: bytes of extracted features to hold; past that they go to files in `temp_dir`.
+    max_memory: bytes of extracted features to keep in memory; the rest go to files in `temp_dir`.
     """
 
     threads: int | None = None

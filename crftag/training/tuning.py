@@ -1,4 +1,4 @@
-"""Scoring penalties, and templates that lack a line, on held-out sentences."""
+"""Searching the penalties and ablating template lines, by scores on held-out sentences."""
 
 from __future__ import annotations
 
@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from crftag.corpus.sentences import Sentences
-from crftag.errors import CorpusError, SettingsError
+from crftag.errors import CorpusError
 from crftag.evaluation import resampling
 from crftag.evaluation.scores import Interval
 from crftag.evaluation.scoring import Scorer, Scoring
 from crftag.features.spec import Line
 from crftag.kernels.arrays import Array
-from crftag.training import loop
-from crftag.training.fit import Job
-from crftag.training.folds import Extraction, Fold, cut
+from crftag.training.data.indexing import no_sentences
+from crftag.training.fit import fit
+from crftag.training.folds import ExtractedCorpus, Fold, FoldData, cut
+from crftag.training.held_out import empty_dev_set, metric_for
+from crftag.training.job import Job
 from crftag.training.settings import Settings
 
 L1_GRID = (1.0, 0.3, 0.1, 0.03, 0.0)
@@ -43,12 +45,12 @@ def candidates(settings: Settings, l1: Sequence[float], l2: Sequence[float]) -> 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """How some settings did, over one fold or several.
+    """The result of some settings, over one fold or several.
 
     metric: `f1` over spans, or `accuracy`.
     counts: (S, 3) each held-out sentence's gold, predicted and correct spans, or tokens.
     weights: how many are not zero, as a mean over the folds. iterations: their sum over the folds.
-    without: the line that the template lacked.
+    without: the line that was removed from the template.
     """
 
     settings: Settings
@@ -64,7 +66,7 @@ class Trial:
         return float(resampling.rates(self.counts.sum(axis=0))["f1"])
 
     def change_from(self, other: Trial) -> Interval:
-        """Return the 95% interval of this score less the other's, by a paired bootstrap."""
+        """Return the 95% interval of this score minus the other's, by a paired bootstrap."""
         pairs = Counter(map(tuple, np.hstack([other.counts, self.counts]).tolist()))
         sums = resampling.bootstrap(pairs, RESAMPLES, self.settings.seed)
         return resampling.interval(resampling.gain(sums))
@@ -75,7 +77,7 @@ def best_of(trials: Sequence[Trial]) -> Trial:
     return max(trials, key=lambda trial: (trial.score, trial.settings.l1, trial.settings.l2))
 
 
-class Tried(NamedTuple):
+class TrialDone(NamedTuple):
     """One model has been trained and scored, on the fold of this number, counted from 1."""
 
     fold: int
@@ -84,7 +86,7 @@ class Tried(NamedTuple):
 
 
 class Tuner:
-    """Scores on the dev set, or without one, on each of so many folds of the corpus in turn."""
+    """Scores on the dev set, or without one, by cross-validation."""
 
     def __init__(
         self,
@@ -92,14 +94,14 @@ class Tuner:
         job: Job,
         dev: Sequence[Sentences] | None,
         folds: int,
-        progress: Callable[[Tried], object] = lambda _: None,
+        progress: Callable[[TrialDone], object] = lambda _: None,
     ) -> None:
         self._corpus, self._dev, self._job, self._progress = corpus, dev or (), job, progress
-        size = _size(corpus, "there are no sentences to train on")
+        size = _size(corpus, no_sentences)
         if dev is None:
             self._folds = cut(size, folds)
         else:
-            end = size + _size(dev, "the dev set has no sentences")
+            end = size + _size(dev, empty_dev_set)
             self._folds = [Fold((range(size),), range(size, end))]
 
     def search(self, choices: Sequence[Settings]) -> list[Trial]:
@@ -109,7 +111,7 @@ class Tuner:
     def ablate(self, settings: Settings) -> list[Trial]:
         """Try the template without each of its lines.
 
-        Each is extracted anew, since another line may give some of the same features or rows.
+        Features are extracted again each time, since other lines may give some of the same ones.
         """
         template, trials = self._job.template, []
         for number, line in enumerate(template.lines):
@@ -120,50 +122,40 @@ class Tuner:
     def _trials(
         self, job: Job, choices: Sequence[Settings], without: Line | None = None
     ) -> list[Trial]:
-        extraction = Extraction(self._corpus, self._dev, job)
+        extraction = ExtractedCorpus(self._corpus, self._dev, job)
         extraction.require_labelled(self._folds)
         found: list[list[Trial]] = [[] for _ in choices]
         for number, fold in enumerate(self._folds, 1):
-            fits = _fit(extraction, fold, choices, job.resources.threads)
+            fits = _fit_each(FoldData(extraction, fold), job, choices, extraction.scheme)
             for parts, trial in zip(found, fits, strict=True):
                 parts.append(replace(trial, without=without))
-                self._progress(Tried(number, len(self._folds), parts[-1]))
+                self._progress(TrialDone(number, len(self._folds), parts[-1]))
         return [_pooled(parts) for parts in found]
 
 
-def require_lines(job: Job) -> None:
-    if job.template.dialect == "attributes":
-        raise SettingsError("CRFsuite's lines have no template to weigh", "Leave out --ablate.")
-
-
-def _size(stream: Sequence[Sentences], problem: str) -> int:
+def _size(stream: Sequence[Sentences], if_empty: Callable[[str | None], CorpusError]) -> int:
     if size := sum(map(len, stream)):
         return size
-    raise CorpusError(problem, "Give a labelled corpus.", stream[-1].source if stream else None)
+    raise if_empty(stream[-1].source if stream else None)
 
 
-def _fit(
-    extraction: Extraction, fold: Fold, choices: Sequence[Settings], threads: int | None
+def _fit_each(
+    data: FoldData, job: Job, choices: Sequence[Settings], scheme: str
 ) -> Iterator[Trial]:
-    problem, scheme = extraction.problem(fold), extraction.scheme
-    held_out = extraction.held_out(fold, problem.design)
     for settings in choices:
-        objective = loop.objective_of(problem, settings, threads)
-        steps = loop.optimize(problem, objective, settings)
-        outcome = loop.follow(steps, objective, problem.design, settings)
+        fitted = fit(data, replace(job, settings=settings))
         # A run that ends at the minimum may start anywhere. Any other must start as `train` does.
-        if settings.optimizer == "lbfgs" and settings.max_iter is None:
-            problem = replace(problem, start=outcome.values)
+        if settings.runs_to_convergence:
+            data.start = fitted.values
         scorer = Scorer(Scoring(scheme, resamples=0))
-        counts = [
-            scorer.add(each)[scorer.span_scheme(scheme)] for each in held_out.tag(outcome.values)
-        ]
+        tagged = data.held_out.tag(fitted.values)
+        counts = [scorer.add(each)[scorer.span_scheme(scheme)] for each in tagged]
         yield Trial(
             settings,
-            "accuracy" if scheme == "none" else "f1",
+            metric_for(scheme),
             np.concatenate([np.zeros((0, 3), np.int64), *counts]),
-            int(np.count_nonzero(outcome.values)),
-            outcome.training["result"]["iterations"],
+            int(np.count_nonzero(fitted.values)),
+            fitted.training["result"]["iterations"],
         )
 
 

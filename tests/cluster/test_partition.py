@@ -23,10 +23,10 @@ state: ['word[-1]', 'again[0]', 'thrice[0]']
 """
 
 
-def portions_of(paths, count, options, template):
-    surveys = [partition.survey(SharedPath.of(str(path)), options, template) for path in paths]
-    offsets = offsets_of(np.concatenate([each.lengths for each in surveys]))
-    return partition.cut(surveys, offsets, count, options, template)
+def partitions_of(paths, count, options, template):
+    scans = [partition.scan(SharedPath.of(str(path)), options, template) for path in paths]
+    offsets = offsets_of(np.concatenate([each.lengths for each in scans]))
+    return partition.cut(scans, offsets, count, options, template)
 
 
 def listed(stream, extractor):
@@ -43,8 +43,8 @@ def listed(stream, extractor):
 
 
 def assert_adds_up(paths, count, options, template):
-    portions = portions_of(paths, count, options, template)
-    parts = [listed(portion, portion.extractor()) for portion in portions]
+    partitions = partitions_of(paths, count, options, template)
+    parts = [listed(part, part.extractor()) for part in partitions]
     blocks = read(paths, options, template.columns)
     for name, whole in listed((block.sentences for block in blocks), Extractor(template)).items():
         assert [item for part in parts for item in part[name]] == whole, name
@@ -81,7 +81,9 @@ def test_attribute_lines_are_cut_and_no_shard_is_empty(tmp_path):
 
 def test_a_file_that_has_changed_is_refused(tmp_path):
     (tmp_path / "a").write_bytes(weighted_text(20, 1))
-    portions = portions_of([tmp_path / "a"], 2, ReadOptions(), parse_template(LOOKING_BACK, "t"))
+    partitions = partitions_of(
+        [tmp_path / "a"], 2, ReadOptions(), parse_template(LOOKING_BACK, "t")
+    )
     (tmp_path / "a").write_bytes(weighted_text(21, 1))
     with pytest.raises(ClusterError, match="has changed"):
-        list(portions[0])
+        list(partitions[0])

@@ -10,7 +10,10 @@ from crftag.corpus.from_python import from_tokens
 from crftag.errors import CorpusError, SettingsError
 from crftag.features.template.loading import parse_template
 from crftag.tagging.tagger import Tagger
-from crftag.training import fit, folds, tuning
+from crftag.training import folds, tuning
+from crftag.training.fit import fit
+from crftag.training.job import Job
+from crftag.training.problem import LocalData
 from crftag.training.settings import Resources, Settings
 
 FIELDS = """
@@ -42,7 +45,7 @@ def pairs(data):
 
 
 def predictions(learnt, held_out, job):
-    tagger = Tagger(fit.train(stream(learnt), job))
+    tagger = Tagger(fit(LocalData(stream(learnt)), job).model())
     labels = (tagger.labels[i] for _, tagged in tagger.tag(stream(held_out)) for i in tagged.labels)
     return [[next(labels) for _ in words] for words, _ in held_out]
 
@@ -59,20 +62,22 @@ def gold(pairs):
 def test_a_fold_is_the_problem_of_its_own_sentences(pairs, changes, monkeypatch):
     monkeypatch.setattr(folds, "_SENTENCES_AT_ONCE", 17)
     pairs = [*pairs[:50], (["Unheard", "of"], ["B-ONLYHERE", "O"]), *pairs[51:]]
-    job = fit.Job(template_of(), replace(QUICK, **changes))
-    ours = folds.Extraction(stream(pairs), [], job).problem(folds.cut(120, 3)[1])
-    theirs = fit.read(stream(pairs[:40] + pairs[80:]), job)
-    assert ours.design.labels == theirs.design.labels
-    assert np.array_equal(ours.design.state.build().slots, theirs.design.state.build().slots)
-    assert np.array_equal(ours.design.trainable, theirs.design.trainable)
-    assert np.array_equal(ours.batch.labels, theirs.batch.labels)
-    assert np.array_equal(ours.batch.state.rows, theirs.batch.state.rows)
-    assert np.array_equal(ours.batch.state.values, theirs.batch.state.values)
-    assert np.array_equal(ours.batch.transition.rows, theirs.batch.transition.rows)
+    job = Job(template_of(), replace(QUICK, **changes))
+    ours = folds.ExtractedCorpus(stream(pairs), [], job).problem(folds.cut(120, 3)[1])
+    theirs = LocalData(stream(pairs[:40] + pairs[80:])).prepare(job)
+    assert ours.structure.labels == theirs.structure.labels
+    assert np.array_equal(ours.structure.state.build().slots, theirs.structure.state.build().slots)
+    assert np.array_equal(ours.structure.trainable, theirs.structure.trainable)
+    assert np.array_equal(ours.examples.batch.labels, theirs.examples.batch.labels)
+    assert np.array_equal(ours.examples.batch.state.rows, theirs.examples.batch.state.rows)
+    assert np.array_equal(ours.examples.batch.state.values, theirs.examples.batch.state.values)
+    assert np.array_equal(
+        ours.examples.batch.transition.rows, theirs.examples.batch.transition.rows
+    )
 
 
 def test_cross_validation_scores_the_predictions_of_separate_runs(pairs):
-    job = fit.Job(template_of(), replace(QUICK, learn_scheme="iobes"), Resources(max_memory=0))
+    job = Job(template_of(), replace(QUICK, learn_scheme="iobes"), Resources(max_memory=0))
     choices = tuning.candidates(job.settings, [0], [0.01, 3])
     trials = tuning.Tuner(stream(pairs), job, None, 3).search(choices)
     for settings, trial in zip(choices, trials, strict=True):
@@ -86,7 +91,7 @@ def test_cross_validation_scores_the_predictions_of_separate_runs(pairs):
 
 
 def test_a_warm_start_ends_where_a_cold_one_does(pairs):
-    job = fit.Job(template_of(), Settings(tolerance=1e-6))
+    job = Job(template_of(), Settings(tolerance=1e-6))
     tuner = tuning.Tuner(stream(pairs[:80]), job, stream(pairs[80:]), 1)
     choices = tuning.candidates(job.settings, [0], [0.5, 0.5001])
     warm, cold = tuner.search(choices)[1], tuner.search(choices[1:])[0]
@@ -95,7 +100,7 @@ def test_a_warm_start_ends_where_a_cold_one_does(pairs):
 
 
 def test_ablation_equals_deleting_the_line_even_where_lines_overlap(pairs):
-    job, learnt, dev = fit.Job(template_of(), QUICK), pairs[:80], pairs[80:]
+    job, learnt, dev = Job(template_of(), QUICK), pairs[:80], pairs[80:]
     trials = tuning.Tuner(stream(learnt), job, stream(dev), 1).ablate(QUICK)
     shorter = [template_of(state=[s for s in STATE if s != line]) for line in STATE]
     shorter += [template_of(transition=[s for s in TRANSITION if s != line]) for line in TRANSITION]
@@ -107,7 +112,7 @@ def test_ablation_equals_deleting_the_line_even_where_lines_overlap(pairs):
 
 def test_partly_labelled_sentences_are_learnt_from_but_not_scored(pairs):
     partly = [(words, ["?", *labels[1:]]) for words, labels in pairs[:70]]
-    job = fit.Job(template_of(), replace(QUICK, unknown_label="?"))
+    job = Job(template_of(), replace(QUICK, unknown_label="?"))
     (trial,) = tuning.Tuner(stream(partly + pairs[70:]), job, None, 2).search([job.settings])
     assert len(trial.counts) == 50
     assert trial.score > 0
@@ -120,7 +125,9 @@ def test_each_sentence_is_held_out_once_and_otherwise_learnt(sentences, count):
     cut = folds.cut(sentences, count)
     assert [number for fold in cut for number in fold.held_out] == list(range(sentences))
     for fold in cut:
-        assert sorted([*fold.learnt[0], *fold.learnt[1], *fold.held_out]) == list(range(sentences))
+        assert sorted([*fold.training[0], *fold.training[1], *fold.held_out]) == list(
+            range(sentences)
+        )
         assert len(fold.held_out) - sentences // count in (0, 1)
 
 

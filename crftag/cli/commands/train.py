@@ -5,22 +5,34 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from crftag.cli import options
 from crftag.cli.messages import mention_slow_kernels, print_error, print_json, say
 from crftag.cli.options import reading_options, scheduler_option
-from crftag.cli.training_options import check_paths, described, template_for, training_options
+from crftag.cli.training_options import (
+    check_paths,
+    job_for,
+    read_corpus,
+    read_dev,
+    training_options,
+)
 from crftag.corpus.layout import ReadOptions
 from crftag.display import counted, quoted
 from crftag.errors import OutputError
 
+if TYPE_CHECKING:
+    from crftag.training.job import Job
+    from crftag.training.problem import TrainingData
+
 _REASONS = {
     "converged": "Converged after {iterations}",
     "max_iter": "Stopped at the limit of {iterations}",
-    "dev": "Stopped after {iterations}, since the dev score no longer rose",
+    "dev": "Stopped after {iterations}, since the dev score stopped improving",
     "interrupted": "Interrupted after {iterations}",
 }
 
@@ -30,9 +42,12 @@ _REASONS = {
 @click.option(
     "-m", "-o", "--model", "model_path", metavar="MODEL", required=True, help="The file to write."
 )
-@click.option("--l1", type=float, metavar="X", help="The penalty on Σ|θ|.  [default: 0]")
+@click.option("--l1", type=float, metavar="X", help="The L1 penalty, on Σ|θ|.  [default: 0]")
 @click.option(
-    "--l2", type=float, metavar="X", help="The penalty on Σθ².  [default: the template's, else 0.1]"
+    "--l2",
+    type=float,
+    metavar="X",
+    help="The L2 penalty, on Σθ².  [default: the template's, else 0.1]",
 )
 @training_options
 @click.option(
@@ -54,47 +69,31 @@ _REASONS = {
 def command(
     corpora: tuple[str, ...],
     model_path: str,
-    template_name: str | None,
     dev: str | None,
     init_path: str | None,
     log_path: str | None,
-    max_memory: int | None,
-    temp_dir: str | None,
     reading: ReadOptions,
-    threads: int | None,
     scheduler: str | None,
     as_json: bool,
-    **given: Any,
+    **flags: Any,
 ) -> int:
     """Train a model on each CORPUS together. `-` is standard input."""
     began = time.perf_counter()
     from crftag.cli.views.progress import Monitor
-    from crftag.corpus.reading import read, sentences_of
     from crftag.model import model_file
-    from crftag.training import fit
-    from crftag.training.loop import Watchers
-    from crftag.training.settings import Resources
+    from crftag.training.fit import fit
 
-    init = None if init_path is None else model_file.load(init_path)
-    template = template_for(template_name, reading, init)
-    settings = fit.settings_for(template, init, given)
-    inputs = [*corpora, *([] if dev is None else [dev]), *template.files]
+    job = job_for(flags, reading, None if init_path is None else model_file.load(init_path))
+    inputs = [*corpora, *([] if dev is None else [dev]), *job.template.files]
     _check_files(inputs, init_path, model_path, log_path)
     mention_slow_kernels()
 
     partial_path = f"{model_path}.partial"
     with Monitor(partial_path, log_path) as monitor:
-        resources = Resources(threads, max_memory, temp_dir)
-        watchers = Watchers(monitor, monitor.interrupted)
-        job = fit.Job(template, settings, resources, watchers, init)
-        held_out = None if dev is None else sentences_of(read(dev, reading, template.columns))
-        if scheduler is None:
-            corpus = described(corpora, reading, template, monitor.layouts)
-            model = fit.train(corpus, job, held_out)
-        else:
-            from crftag.cluster import training
-
-            model = training.train(scheduler, corpora, reading, job, held_out, monitor.layouts)
+        job = replace(job, progress=monitor, interrupted=monitor.interrupted)
+        held_out = None if dev is None else read_dev(dev, reading, job)
+        with _training_data(corpora, reading, job, scheduler) as data:
+            model = fit(data, job, held_out).model()
         monitor.close_bar()
         result = model.training["result"]
         interrupted = result["stop_reason"] == "interrupted"
@@ -104,7 +103,7 @@ def command(
 
     seconds = time.perf_counter() - began
     if model.labels.scheme == "none":
-        _mention_odd_labels(model.labels.learnt)
+        _warn_about_labels(model.labels.learnt)
     if interrupted:
         print_error(
             f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
@@ -116,6 +115,18 @@ def command(
     if as_json:
         print_json({**result, "seconds": seconds})
     return 130 if interrupted else 0
+
+
+def _training_data(
+    paths: Sequence[str], reading: ReadOptions, job: Job, scheduler: str | None
+) -> AbstractContextManager[TrainingData]:
+    if scheduler is not None:
+        from crftag.cluster.training_data import on_cluster
+
+        return on_cluster(scheduler, paths, reading, job)
+    from crftag.training.problem import LocalData
+
+    return nullcontext(LocalData(read_corpus(paths, reading, job)))
 
 
 def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:
@@ -131,8 +142,8 @@ def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str |
             raise OutputError("the log is also the model", "Choose another name for it.", log)
 
 
-def _mention_odd_labels(labels: Sequence[str]) -> None:
-    """One stray label costs a corpus its spans, which would otherwise go unnoticed."""
+def _warn_about_labels(labels: Sequence[str]) -> None:
+    """One label outside the scheme makes all labels plain ones, which is easy to miss."""
     from crftag.labels import schemes
 
     scheme = schemes.detect(labels, tolerant=True)

@@ -1,4 +1,4 @@
-"""`crftag tune`: search the penalties, or weigh each line of a template."""
+"""`crftag tune`: search the penalties, or ablate each line of a template."""
 
 from __future__ import annotations
 
@@ -12,14 +12,21 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import mention_slow_kernels, print_json, say
 from crftag.cli.options import reading_options
-from crftag.cli.training_options import check_paths, described, template_for, training_options
+from crftag.cli.training_options import (
+    check_paths,
+    job_for,
+    read_corpus,
+    read_dev,
+    training_options,
+)
 from crftag.corpus.layout import ReadOptions
 from crftag.display import counted
 from crftag.errors import SettingsError
+from crftag.training.optimizers import UNPENALIZED
 
 if TYPE_CHECKING:
     from crftag.corpus.sentences import Sentences
-    from crftag.training.fit import Job
+    from crftag.training.job import Job
     from crftag.training.settings import Settings
 
 DEFAULT_FOLDS = 5
@@ -52,14 +59,14 @@ def _values(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Va
     multiple=True,
     callback=_values,
     metavar="X,...|auto",
-    help="The penalties on Σ|θ| to try.  [default: the template's, else 0]",
+    help="The L1 penalties to try.  [default: the template's, else 0]",
 )
 @click.option(
     "--l2",
     multiple=True,
     callback=_values,
     metavar="X,...|auto",
-    help="The penalties on Σθ² to try.  [default: auto; with --ablate, the template's]",
+    help="The L2 penalties to try.  [default: auto; with --ablate, the template's]",
 )
 @click.option("--ablate", is_flag=True, help="Score the template without each of its lines.")
 @click.option(
@@ -83,36 +90,28 @@ def command(
     l2: Values,
     ablate: bool,
     model_path: str | None,
-    template_name: str | None,
-    max_memory: int | None,
-    temp_dir: str | None,
     reading: ReadOptions,
-    threads: int | None,
     as_json: bool,
-    **given: Any,
+    **flags: Any,
 ) -> None:
     """Find the best penalties for training on each CORPUS together. `-` is standard input."""
     began = time.perf_counter()
-    from crftag.cli.views import tuning as report
-    from crftag.corpus.reading import read
-    from crftag.training import fit, tuning
-    from crftag.training.settings import Resources
+    from crftag.cli.views import trials as report
+    from crftag.training import tuning
 
     if dev is not None and folds is not None:
         raise SettingsError("--dev and --folds are two ways to score", "Give one of them.")
     folds = (folds or DEFAULT_FOLDS) if dev is None else None
-    template = template_for(template_name, reading)
-    settings = fit.settings_for(template, None, given)
-    job = fit.Job(template, settings, Resources(threads, max_memory, temp_dir))
-    choices = _choices(settings, l1, l2, ablate)
-    if ablate:
-        tuning.require_lines(job)
+    job = job_for(flags, reading)
+    template, choices = job.template, _choices(job.settings, l1, l2, ablate)
+    if ablate and template.dialect == "attributes":
+        raise SettingsError("CRFsuite's format has no template to ablate", "Leave out --ablate.")
     check_paths([*corpora, *([] if dev is None else [dev]), *template.files], model_path)
     mention_slow_kernels()
 
-    layouts: list[str] = []
-    corpus = list(described(corpora, reading, template, layouts))
-    held_out = None if dev is None else [b.sentences for b in read(dev, reading, template.columns)]
+    corpus = list(read_corpus(corpora, reading, job))
+    layouts = dict.fromkeys(each.layout.describe() for each in corpus if each.layout)
+    held_out = None if dev is None else list(read_dev(dev, reading, job))
     tuner = tuning.Tuner(corpus, job, held_out, folds or 1, lambda e: say(report.progress_line(e)))
     fits = (len(choices) + ablate * len(template.lines)) * (folds or 1)
     say(
@@ -134,9 +133,10 @@ def command(
 def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[Settings]:
     from crftag.training import tuning
 
-    if settings.optimizer == "perceptron" and not ablate:
+    if settings.optimizer in UNPENALIZED and not ablate:
         raise SettingsError(
-            "the perceptron has no penalty to search", "Add --ablate, or use another optimizer."
+            f"the {settings.optimizer} has no penalty to search",
+            "Add --ablate, or use another optimizer.",
         )
     return tuning.candidates(
         settings,
@@ -147,9 +147,10 @@ def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[S
 
 def _save(corpus: Sequence[Sentences], job: Job, path: str) -> None:
     from crftag.model import model_file
-    from crftag.training import fit
+    from crftag.training.fit import fit
+    from crftag.training.problem import LocalData
 
     say("Training on the whole corpus.")
-    model = fit.train(corpus, job)
+    model = fit(LocalData(corpus), job).model()
     model_file.save(model, path)
     say(f"Saved {counted(model.training['result']['weights'], 'weight')} in {path}.")

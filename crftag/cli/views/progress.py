@@ -1,4 +1,4 @@
-"""What a user sees of a run, and what is kept of one that does not finish."""
+"""The progress bar, log and checkpoints of a training run."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from crftag.display import counted
 from crftag.errors import OutputError
 from crftag.files import in_place
 from crftag.model import model_file
-from crftag.training.events import Event, Iteration, Reading, Ready
+from crftag.training.events import Event, IterationDone, ReadProgress, TrainingStarted
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -26,14 +26,13 @@ CHECKPOINT_SECONDS = 180.0
 
 
 class Monitor(ExitStack):
-    """Draws the bar, writes the log, refreshes the partial model and notes Ctrl-C and SIGTERM.
+    """Draws the bar, writes the log, saves checkpoints and handles Ctrl-C and SIGTERM.
 
     Until there are weights to save, and on the second signal, a signal ends the run at once.
     """
 
-    def __init__(self, partial_path: str | None, log_path: str | None = None) -> None:
+    def __init__(self, partial_path: str, log_path: str | None = None) -> None:
         super().__init__()
-        self.layouts: list[str] = []
         self._partial_path, self._log_path = partial_path, log_path
         self._log: TextIO | None = None
         self._bar: tqdm[Any] | None = None
@@ -56,38 +55,37 @@ class Monitor(ExitStack):
         return self._signalled
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Reading):
+        if isinstance(event, ReadProgress):
             bar = self._open_bar("Reading", " tokens", None) if self._bar is None else self._bar
             if bar is not None:
                 bar.update(event.tokens - bar.n)
-        elif isinstance(event, Ready):
+        elif isinstance(event, TrainingStarted):
             self._begin(event)
         else:
             self._advance(event)
 
-    def _begin(self, event: Ready) -> None:
+    def _begin(self, event: TrainingStarted) -> None:
         self.close_bar()
         if self._log_path is not None:
             self._log = self._open_log(self._log_path)
-        self._may_defer, self._saved_at = self._partial_path is not None, time.monotonic()
-        scheme = "" if event.scheme == "none" else f" in {event.scheme}"
-        if event.learnt_scheme != event.scheme:
-            scheme += f", learnt as {event.learnt_scheme}"
+        self._may_defer, self._saved_at = True, time.monotonic()
+        labels = event.labels
+        scheme = "" if labels.scheme == "none" else f" in {labels.scheme}"
+        if labels.learnt_scheme != labels.scheme:
+            scheme += f", learnt as {labels.learnt_scheme}"
         say(
             f"Read {counted(event.sentences, 'sentence')}, {counted(event.tokens, 'token')} and "
-            f"{counted(event.labels, 'label')}{scheme} ({' | '.join(self.layouts)})."
+            f"{counted(len(labels.corpus), 'label')}{scheme} ({' | '.join(event.layouts)})."
         )
-        sharing = f"; about {event.collision_rate:.1%} of features collide" * bool(
-            event.collision_rate
-        )
+        rate = event.collision_rate
+        collisions = f"; about {rate:.1%} of features collide" if rate else ""
         say(
             f"Learning {counted(event.weights, 'weight')} for "
-            f"{counted(event.features, 'feature')}{sharing}."
+            f"{counted(event.features, 'feature')}{collisions}."
         )
-        if self._partial_path is not None:
-            self._open_bar("Training", " passes", event.passes)
+        self._open_bar("Training", " passes", event.passes)
 
-    def _advance(self, event: Iteration) -> None:
+    def _advance(self, event: IterationDone) -> None:
         self._write_log(event)
         status = f"objective {event.objective:,.1f}"
         if event.dev_score is not None:
@@ -97,7 +95,7 @@ class Monitor(ExitStack):
             self._bar.update()
         elif event.dev_score is not None:
             say(f"Iteration {event.iteration}: {status}")
-        if self._partial_path and time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
+        if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             try:
                 model_file.save(event.snapshot(), self._partial_path)
                 self._saved = True
@@ -107,11 +105,11 @@ class Monitor(ExitStack):
 
     def discard_checkpoint(self) -> None:
         """Remove the partial model, if this run wrote it."""
-        if self._saved and self._partial_path:
+        if self._saved:
             with suppress(OSError):
                 os.unlink(self._partial_path)
 
-    def _write_log(self, event: Iteration) -> None:
+    def _write_log(self, event: IterationDone) -> None:
         """A log that cannot be written is no reason to lose the run."""
         if self._log is None:
             return

@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 import os
 import sys
+import tempfile
 from contextlib import suppress
 from typing import IO
 
@@ -18,7 +19,7 @@ from crftag.training.settings import Resources
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def available() -> int:
+def available_memory() -> int:
     """Return the least of the machine's memory, its container's, and what `ulimit` leaves."""
     limits = [sys.maxsize]
     with suppress(AttributeError, ValueError, OSError):
@@ -36,17 +37,17 @@ def available() -> int:
 
 
 def _in_use(line: str) -> int:
-    """Return a size from the status of this process, or 0 where the system does not tell."""
+    """Return a size from the status of this process, or 0 if the system has none."""
     with suppress(OSError, ValueError, IndexError), open("/proc/self/status", "rb") as file:
         return 1024 * int(file.read().partition(f"\n{line}:".encode())[2].split()[0])
     return 0
 
 
-def require(needed: int, reason: str, remedy: str) -> None:
-    if needed > (there := available()):
+def require_memory(needed: int, reason: str, remedy: str) -> None:
+    if needed > (available := available_memory()):
         raise LimitError(
             f"training would need about {_size(needed)} of memory for {reason}, "
-            f"and {_size(there)} is available",
+            f"and {_size(available)} is available",
             remedy,
         )
 
@@ -55,37 +56,26 @@ def _size(count: int) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
 
 
-class Store:
-    """A budget of memory that several spools share."""
+class MemoryBudget:
+    """Free bytes that several arrays share, and the folder for those that do not fit."""
 
-    def __init__(self, budget: int, folder: str | None = None) -> None:
-        self.budget = budget
+    def __init__(self, free: int, folder: str | None = None) -> None:
+        self.free = free
         self.folder = folder
 
     @staticmethod
-    def within(resources: Resources) -> Store:
-        budget = available() // 4 if resources.max_memory is None else resources.max_memory
-        return Store(budget, resources.temp_dir)
-
-    def open(self) -> IO[bytes]:
-        """Return a file that has no name, so that it goes with the process however that ends."""
-        import tempfile
-
-        return tempfile.TemporaryFile(prefix="crftag-", dir=self.folder)
-
-    def refuse(self, error: OSError) -> OutputError:
-        return OutputError(
-            f"cannot keep features on disk: {error.strerror or error}",
-            "Give a folder with more room as --temp-dir, or raise --max-memory.",
-            self.folder,
-        )
+    def of(resources: Resources) -> MemoryBudget:
+        free = available_memory() // 4 if resources.max_memory is None else resources.max_memory
+        return MemoryBudget(free, resources.temp_dir)
 
 
-class Spool:
-    def __init__(self, store: Store, dtype: type) -> None:
-        self._store = store
+class SpillArray:
+    """A growing array that moves to a temporary file when it exceeds the budget."""
+
+    def __init__(self, budget: MemoryBudget, dtype: type) -> None:
+        self._budget = budget
         self._dtype: np.dtype[np.generic] = np.dtype(dtype)
-        self._held = bytearray()
+        self._buffer = bytearray()
         self._file: IO[bytes] | None = None
         self._length = 0
 
@@ -95,28 +85,34 @@ class Spool:
     def extend(self, items: Array) -> None:
         data = np.ascontiguousarray(items, self._dtype).reshape(-1).view(np.uint8).data
         self._length += items.size
-        if self._file is None and data.nbytes <= self._store.budget:
-            self._store.budget -= data.nbytes
-            self._held += data
+        if self._file is None and data.nbytes <= self._budget.free:
+            self._budget.free -= data.nbytes
+            self._buffer += data
             return
+        folder = self._budget.folder
         try:
             if self._file is None:
-                self._file = self._store.open()
-                self._file.write(self._held)
-                self._store.budget += len(self._held)
-                self._held = bytearray()
+                # It has no name, so it disappears however the process ends.
+                self._file = tempfile.TemporaryFile(prefix="crftag-", dir=folder)  # noqa: SIM115
+                self._file.write(self._buffer)
+                self._budget.free += len(self._buffer)
+                self._buffer = bytearray()
             self._file.write(data)
             self._file.flush()
         except OSError as error:
             if self._file is not None:
                 with suppress(OSError):  # Closing tries again to write what is buffered.
                     self._file.close()
-            raise self._store.refuse(error) from None
+            raise OutputError(
+                f"cannot keep features on disk: {error.strerror or error}",
+                "Give a folder with more room as --temp-dir, or raise --max-memory.",
+                folder,
+            ) from None
 
     def finish(self) -> Array:
-        """Return the items as one writable array. The spool cannot grow after this."""
+        """Return the items as one writable array. The array cannot grow after this."""
         if self._file is None or not self._length:
-            return np.frombuffer(self._held, self._dtype)
+            return np.frombuffer(self._buffer, self._dtype)
         try:
             with self._file:
                 return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._dtype)
@@ -127,15 +123,15 @@ class Spool:
             ) from None
 
 
-class BatchSpools:
-    """Joins batches into one, without holding them."""
+class BatchBuilder:
+    """Concatenates batches into spill arrays."""
 
-    def __init__(self, store: Store) -> None:
-        self._offsets = _OffsetSpool(store)
-        self._state, self._transition = _RowSpools(store), _RowSpools(store)
-        self._vectors, self._labels = Spool(store, np.float32), Spool(store, np.int32)
-        self._weights = _FactorSpool(store)
-        self.sentences = self.tokens = 0
+    def __init__(self, budget: MemoryBudget) -> None:
+        self._offsets = _OffsetsBuilder(budget)
+        self._state, self._transition = _RowsBuilder(budget), _RowsBuilder(budget)
+        self._vectors, self._labels = SpillArray(budget, np.float32), SpillArray(budget, np.int32)
+        self._weights = _FactorsBuilder(budget)
+        self._tokens = 0
 
     def extend(self, batch: Batch) -> None:
         self._offsets.extend(batch.offsets)
@@ -147,8 +143,7 @@ class BatchSpools:
         if batch.labels is not None:
             self._labels.extend(batch.labels)
         self._weights.extend(batch.weights, batch.sentences)
-        self.sentences += batch.sentences
-        self.tokens += batch.tokens
+        self._tokens += batch.tokens
 
     def finish(self) -> Batch:
         transition = self._transition.finish()
@@ -156,52 +151,52 @@ class BatchSpools:
             self._offsets.finish(),
             self._state.finish(),
             transition if len(transition.rows) else None,
-            self._vectors.finish().reshape(self.tokens, -1) if len(self._vectors) else None,
+            self._vectors.finish().reshape(self._tokens, -1) if len(self._vectors) else None,
             self._labels.finish() if len(self._labels) else None,
             weights=self._weights.finish(),
         )
 
 
-class _OffsetSpool:
-    def __init__(self, store: Store) -> None:
-        self._spool, self._end = Spool(store, np.int64), 0
-        self._spool.extend(np.zeros(1))
+class _OffsetsBuilder:
+    def __init__(self, budget: MemoryBudget) -> None:
+        self._array, self._end = SpillArray(budget, np.int64), 0
+        self._array.extend(np.zeros(1))
 
     def extend(self, offsets: Array) -> None:
-        self._spool.extend(offsets[1:] + self._end)
+        self._array.extend(offsets[1:] + self._end)
         self._end += int(offsets[-1])
 
     def finish(self) -> Array:
-        return self._spool.finish()
+        return self._array.finish()
 
 
-class _FactorSpool:
-    """Numbers that are all ones, and take no room, until some are given."""
+class _FactorsBuilder:
+    """Factors that default to 1, and are not stored until one differs."""
 
-    def __init__(self, store: Store) -> None:
-        self._spool, self._count = Spool(store, np.float32), 0
+    def __init__(self, budget: MemoryBudget) -> None:
+        self._array, self._count = SpillArray(budget, np.float32), 0
 
     def extend(self, values: Array | None, count: int) -> None:
         if values is not None and (values != 1).any():
-            self._catch_up()
-            self._spool.extend(values)
+            self._fill_with_ones()
+            self._array.extend(values)
         self._count += count
 
     def finish(self) -> Array | None:
-        if not len(self._spool):
+        if not len(self._array):
             return None
-        self._catch_up()
-        return self._spool.finish()
+        self._fill_with_ones()
+        return self._array.finish()
 
-    def _catch_up(self) -> None:
-        while missing := self._count - len(self._spool):
-            self._spool.extend(np.ones(min(missing, 1 << 20), np.float32))
+    def _fill_with_ones(self) -> None:
+        while missing := self._count - len(self._array):
+            self._array.extend(np.ones(min(missing, 1 << 20), np.float32))
 
 
-class _RowSpools:
-    def __init__(self, store: Store) -> None:
-        self._offsets, self._rows = _OffsetSpool(store), Spool(store, np.int32)
-        self._values = _FactorSpool(store)
+class _RowsBuilder:
+    def __init__(self, budget: MemoryBudget) -> None:
+        self._offsets, self._rows = _OffsetsBuilder(budget), SpillArray(budget, np.int32)
+        self._values = _FactorsBuilder(budget)
 
     def extend(self, rows: Rows) -> None:
         self._offsets.extend(rows.offsets)

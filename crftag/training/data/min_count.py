@@ -1,6 +1,6 @@
-"""Finding the features that reach `min_count`, without ever holding all that do not.
+"""Finding the features that reach `min_count`, without holding all the rare ones in memory.
 
-Keys are counted in a table of bounded size. Each time it fills, its keys and counts go to a spool,
+Keys are counted in a table of bounded size. Each time it fills, its keys and counts go to disk,
 grouped by bucket. The counts are then added up a few buckets at a time, so the result is exact.
 """
 
@@ -21,7 +21,7 @@ from crftag.features.keys import Keys, KeyTable
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Hashes, Offsets, offsets_of
 from crftag.model.parameters import Parameters
-from crftag.training.data.disk_arrays import Spool, Store
+from crftag.training.data.disk_arrays import MemoryBudget, SpillArray
 from crftag.training.settings import Settings
 
 KEYS_AT_ONCE = 1 << 20
@@ -33,14 +33,14 @@ _SMALL_INDEX = 1 << 29
 
 
 def applies(settings: Settings) -> bool:
-    """Whether any feature could be kept out. With `hash_bits` the index is bounded already."""
+    """Whether any feature could be dropped. With `hash_bits` the index is bounded already."""
     return settings.min_count > 1 and settings.hash_bits is None
 
 
-def pays(template: Template, tokens: int, store: Store) -> bool:
+def worth_counting_first(template: Template, tokens: int, budget: MemoryBudget) -> bool:
     """Whether an index of all features could be so large that a second extraction is worth it."""
     lines = len(template.lines) or 20
-    return tokens * lines * _BYTES_PER_FEATURE > min(store.budget, _SMALL_INDEX)
+    return tokens * lines * _BYTES_PER_FEATURE > min(budget.free, _SMALL_INDEX)
 
 
 class KeyCounts(NamedTuple):
@@ -53,10 +53,12 @@ class KeyCounts(NamedTuple):
 class FeatureCounter:
     """How often each feature of some sentences occurs, state and transition features together."""
 
-    def __init__(self, stream: Iterable[Sentences], extractor: Extractor, store: Store) -> None:
+    def __init__(
+        self, stream: Iterable[Sentences], extractor: Extractor, budget: MemoryBudget
+    ) -> None:
         # The budget is left to the features, which will need it for much longer.
-        store = Store(0, store.folder)
-        keys, counts = Spool(store, np.uint64), Spool(store, np.uint32)
+        budget = MemoryBudget(0, budget.folder)
+        keys, counts = SpillArray(budget, np.uint64), SpillArray(budget, np.uint32)
         self._bounds: list[Offsets] = []
         for run in _runs(stream, extractor):
             buckets = _buckets_of(run.keys)
@@ -70,16 +72,16 @@ class FeatureCounter:
         return len(self._listed.keys)
 
     def between(self, first: int, last: int) -> KeyCounts:
-        """Return what is listed from one bucket up to another."""
+        """Return the entries of the buckets from `first` up to `last`."""
         places = [slice(bounds[first], bounds[last]) for bounds in self._bounds]
         return KeyCounts(*(np.concatenate([each[at] for at in places]) for each in self._listed))
 
-    def admitted(self, min_count: int, init: Parameters | None) -> Hashes:
-        return admitted(lambda *buckets: [self.between(*buckets)], len(self), min_count, init)
+    def frequent_keys(self, min_count: int, init: Parameters | None) -> Hashes:
+        return frequent_keys(lambda *buckets: [self.between(*buckets)], len(self), min_count, init)
 
 
 def _buckets_of(keys: Hashes) -> Array:
-    """Mix twice: a table places keys by one mixing, and a bucket's would all crowd one spot."""
+    """Mix twice: a table hashes keys by one mixing, so a bucket's keys would all collide."""
     mixed = kernels.hashing.mix(kernels.hashing.mix(keys))
     return (mixed >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
 
@@ -99,15 +101,15 @@ def _runs(stream: Iterable[Sentences], extractor: Extractor) -> Iterable[KeyCoun
     yield KeyCounts(table.keys(), counts.view)
 
 
-def admitted(
+def frequent_keys(
     between: Callable[[int, int], Iterable[KeyCounts]],
     listed: int,
     min_count: int,
     init: Parameters | None,
 ) -> Hashes:
-    """Return the keys that reach the count in several tallies, and those of a model to continue.
+    """Return the keys that reach the count over several counters, and those of a model to continue.
 
-    between: asks each tally. listed: the sum of their lengths.
+    between: queries each counter. listed: the sum of their lengths.
     """
     chosen = [] if init is None else [init.state_index.keys(), init.transition_index.keys()]
     groups = min(math.ceil((listed + 1) / KEYS_AT_ONCE), _BUCKETS)
@@ -119,7 +121,7 @@ def admitted(
 
 
 class FeatureFilter:
-    """Lets only the admitted features pass, or all of them if given None."""
+    """Keeps only the features with these keys. None keeps all."""
 
     def __init__(self, keys: Hashes | None) -> None:
         self._table = None if keys is None else KeyTable()

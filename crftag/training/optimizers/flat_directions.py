@@ -1,9 +1,9 @@
-"""The changes of weights that change no probability, along which only the L2 penalty pulls.
+"""Directions in which the weights can move without changing any probability.
 
-Add u_j to the start weight of label j and to each bigram that ends in j, and take it from the bias
-of j: every path keeps its score. So it does with v_i on the end weight, the bigrams from i and the
-bias, and with a constant on any one of those four parts. L-BFGS crawls along such flat directions,
-but the minimum along them has a closed form.
+Add u_j to the start weight of label j and to each bigram that ends in j, and subtract it from the
+bias of j: every path keeps its score. The same holds for v_i on the end weight, the bigrams from i
+and the bias. A constant on any one of those four parts shifts all paths equally. Only the L2
+penalty acts in these directions, so L-BFGS is slow there, but the minimum has a closed form.
 """
 
 from __future__ import annotations
@@ -25,8 +25,8 @@ class FlatDirections:
         """Return whether all the weights that it would move exist."""
         return all(part.all() for part in self._parts(trainable))
 
-    def fix(self, vector: Floats) -> None:
-        """Give a vector the least norm that those changes allow: project it off them."""
+    def project(self, vector: Floats) -> None:
+        """Remove a vector's components along these directions, which minimises its norm."""
         bigrams, start, end, bias = parts = self._parts(vector)
         for part in parts:
             part -= part.mean()

@@ -8,26 +8,31 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from crftag import kernels
 from crftag.kernels.arrays import Floats
-from crftag.training.optimizers.objective import Objective, Step
+from crftag.training.optimizers import LBFGS_HISTORY, sgd
+from crftag.training.optimizers.interface import Run, Step
+from crftag.training.optimizers.objective import Objective
 
-HISTORY = 6
+SGD_EPOCHS = 12
 KNEE = 10.0
-LEAST_CURVATURE = 0.05
+MIN_CURVATURE = 0.05
 REFRESH = 10  # iterations between estimates of the curvature
 SUFFICIENT_DECREASE = 1e-4
-MOST_TRIALS = 20
-ROUNDING = 2e-7  # single precision blurs the objective by up to this much for each token
+MAX_TRIALS = 20
+ROUNDING = 2e-7  # the single-precision rounding error of the objective, at most, per token
+SHORTEST_WINDOW = 5
+WINDOWS_IN_A_RUN = 7  # a long run converges slowly, and its trend shows only over a longer window
+SLOWEST = 0.95
 _BLOCK = 1 << 16
 
 
-class _Pair(NamedTuple):
+class _Correction(NamedTuple):
     """A step s, the change y that it made in the gradient, and s · y."""
 
     step: Floats
@@ -45,15 +50,25 @@ class _Point:
         return Step(self.values, "lbfgs", self.objective, stop_reason, self.gradient)
 
 
+def optimize(objective: Objective, values: Floats, run: Run) -> Iterator[Step]:
+    """Start with SGD, which gets near the minimum in a few passes, and finish with L-BFGS."""
+    if run.examples is not None and not run.warm:
+        # The first pass of L-BFGS only evaluates, so a run of one pass is left to SGD.
+        epochs = min(SGD_EPOCHS, max(run.passes // 2, 1))
+        for step in sgd.optimize(objective, values, replace(run, passes=epochs)):
+            yield replace(step, stop_reason=None)
+    yield from minimize(objective, values, run.tolerance, run.history)
+
+
 def minimize(
-    objective: Objective, values: Floats, tolerance: float, memories: int = HISTORY
+    objective: Objective, values: Floats, tolerance: float, history_size: int = LBFGS_HISTORY
 ) -> Iterator[Step]:
     """Yield a step for each iteration, the first at `values` itself."""
-    zeros, gauge = objective.shape.zeros, objective.gauge
-    if gauge and (objective.l1 or not gauge.is_free(objective.trainable)):
-        gauge = None
-    if gauge:
-        gauge.fix(values)
+    zeros, flat = objective.shape.zeros, objective.flat_directions
+    if flat and (objective.l1 or not flat.is_free(objective.trainable)):
+        flat = None
+    if flat:
+        flat.project(values)
     point, trial = _Point(values, zeros()), _Point(zeros(), zeros())
     scale, direction = zeros(), zeros()
     point.objective = objective(point.values, point.gradient, scale)
@@ -61,7 +76,7 @@ def minimize(
     tokens = sum(float(part.sum()) for part in objective.shape.split(scale)[:2])
     _invert_curvature(scale, objective)
     pseudo_gradient = zeros() if objective.l1 else None
-    history: deque[_Pair] = deque()
+    history: deque[_Correction] = deque()
     convergence = Convergence(tolerance)
     yield point.step()
 
@@ -71,10 +86,10 @@ def minimize(
             slope = pseudo_gradient
             kernels.vectors.pseudo_gradient(slope, point.gradient, point.values, objective.l1)
         _ascent(direction, slope, history, scale)
-        if gauge:
-            gauge.fix(direction)
+        if flat:
+            flat.project(direction)
         refreshing = (convergence.iterations + 1) % REFRESH == 0
-        search = _Search(objective, slope, direction, ROUNDING * (tokens + 5 * point.objective))
+        search = _LineSearch(objective, slope, direction, ROUNDING * (tokens + 5 * point.objective))
         decrease = search.run(point, trial, scale if refreshing else None)
         if refreshing:
             _invert_curvature(scale, objective)
@@ -82,124 +97,14 @@ def minimize(
             if history:
                 history.clear()
                 continue
-            # Not even the way straight down helps: this is the minimum, to single precision.
+            # Not even steepest descent helps: this is the minimum, to single precision.
             yield point.step("converged")
             return
-        point, trial = trial, _remember(history, memories, point, trial, objective)
+        point, trial = trial, _update_history(history, history_size, point, trial, objective)
         done = convergence.reached(point.objective, decrease)
         yield point.step("converged" if done else None)
         if done:
             return
-
-
-def _invert_curvature(curvature: Floats, objective: Objective) -> None:
-    """Turn c, the curvature with the penalty's, into c^−3/4 below KNEE and c^−1/2 above it.
-
-    The full inverse would trust the diagonal too far. Frequent features fire together, so that
-    weight can shift between them against no curvature but the penalty's.
-    """
-    parts = objective.shape.split(curvature)
-    if len(parts.full):
-        # The kernel's Σ p overstates pairs that are nearly certain, such as O after O. A pair
-        # varies no more than its two labels do, and the most frequent features show how much.
-        variance = parts.full[:64].max(axis=0)
-        for edges in (parts.bigrams, parts.transitions):
-            np.minimum(edges, variance[: objective.shape.labels, None] + variance, out=edges)
-        for boundary in (parts.start, parts.end):
-            np.minimum(boundary, variance / 8, out=boundary)
-    for at in range(0, len(curvature), _BLOCK):
-        block = curvature[at : at + _BLOCK]
-        total = np.abs(block) + np.float32(max(2 * objective.l2 + objective.l1, LEAST_CURVATURE))
-        divisor = np.sqrt(total * np.sqrt(np.minimum(total / KNEE, 1)))
-        np.divide(objective.trainable[at : at + _BLOCK], divisor, out=block)
-
-
-def _ascent(out: Floats, slope: Floats, history: deque[_Pair], scale: Floats) -> None:
-    """Set out = H · slope by the two-loop recursion. Each update also takes the next product."""
-    vectors = kernels.vectors
-    if not history:
-        np.multiply(slope, scale, out=out)
-        out /= max(1.0, vectors.dot(out, out) ** 0.5)
-        return
-    np.multiply(history[-1].change, scale, out=out)
-    gamma = history[-1].product / max(vectors.dot(out, history[-1].change), 1e-30)
-
-    pairs, alphas, source = list(history), [], slope
-    product = vectors.dot(slope, pairs[-1].step)
-    for number in reversed(range(len(pairs))):
-        alphas.append(product / pairs[number].product)
-        following = pairs[number - 1].step if number else None
-        product = vectors.combine(out, source, -alphas[-1], pairs[number].change, following)
-        source = out
-    out *= scale
-    out *= gamma
-    product = vectors.dot(out, pairs[0].change)
-    for number, pair in enumerate(pairs):
-        following = pairs[number + 1].change if number + 1 < len(pairs) else None
-        factor = alphas.pop() - product / pair.product
-        product = vectors.combine(out, out, factor, pair.step, following)
-
-
-class _Search(NamedTuple):
-    """A line search against `ascent`. Changes in the objective below `noise` mean nothing."""
-
-    objective: Objective
-    slope: Floats
-    ascent: Floats
-    noise: float
-
-    def run(self, point: _Point, trial: _Point, curvature: Floats | None) -> float | None:
-        """Backtrack until `trial` is low enough, and return the decrease; None if it never is."""
-        length = 1.0
-        for _ in range(MOST_TRIALS):
-            promised = self._move(point, trial, length)
-            trial.objective = self.objective(trial.values, trial.gradient, curvature)
-            if not promised > 0:
-                return None
-            decrease = point.objective - trial.objective
-            if abs(decrease) < self.noise:
-                # The gradients are still exact enough to tell: integrate by the trapezoid rule.
-                bend = kernels.vectors.dot(
-                    trial.values - point.values, trial.gradient - point.gradient
-                )
-                decrease = promised - bend / 2
-            if decrease >= SUFFICIENT_DECREASE * promised:
-                return decrease
-            # Go to the lowest point of the parabola through what is known.
-            best = promised / (2 * (promised - decrease))
-            length *= min(best, 0.5) if best > 0.1 else 0.1
-        return None
-
-    def _move(self, point: _Point, trial: _Point, length: float) -> float:
-        """Set the trial's weights, and return the decrease that the slope promises for them."""
-        vectors, slope, ascent = kernels.vectors, self.slope, self.ascent
-        if self.objective.l1:
-            return -vectors.step_in_orthant(trial.values, point.values, -length, ascent, slope)
-        vectors.combine(trial.values, point.values, -length, ascent)
-        return length * vectors.dot(slope, ascent)
-
-
-def _remember(
-    history: deque[_Pair], memories: int, old: _Point, new: _Point, objective: Objective
-) -> _Point:
-    """Turn the old point's memory into the newest pair, and return memory for the next trial."""
-    step, change = old.values, old.gradient
-    kernels.vectors.combine(step, new.values, -1.0, step)
-    product = kernels.vectors.combine(change, new.gradient, -1.0, change, step)
-    if not product > 0:
-        return old
-    if objective.l1:
-        # Weights held at zero are not variables just now, and their gradients would mislead.
-        change *= step != 0
-    history.append(_Pair(step, change, product))
-    if len(history) > memories:
-        return _Point(*history.popleft()[:2])
-    return _Point(objective.shape.zeros(), objective.shape.zeros())
-
-
-SHORTEST_WINDOW = 5
-WINDOWS_IN_A_RUN = 7  # a long run is a slow one, and its trend shows only over a longer window
-SLOWEST = 0.95
 
 
 class Convergence:
@@ -228,3 +133,108 @@ class Convergence:
         ratio = min(last / earlier, SLOWEST)
         left = max(last * ratio / (1 - ratio), last + earlier)
         return left <= self._tolerance * max(objective, 1e-2)
+
+
+def _invert_curvature(curvature: Floats, objective: Objective) -> None:
+    """Turn c, the curvature with the penalty's, into c^−3/4 below KNEE and c^−1/2 above it.
+
+    The exact inverse would rely too much on the diagonal: frequent features fire together, so
+    weight can shift between them with no curvature but the penalty's.
+    """
+    parts = objective.shape.split(curvature)
+    if len(parts.full):
+        # The kernel's Σ p overstates pairs that are nearly certain, such as O after O. A pair
+        # varies no more than its two labels do, and the most frequent features show how much.
+        variance = parts.full[:64].max(axis=0)
+        for edges in (parts.bigrams, parts.transitions):
+            np.minimum(edges, variance[: objective.shape.labels, None] + variance, out=edges)
+        for boundary in (parts.start, parts.end):
+            np.minimum(boundary, variance / 8, out=boundary)
+    for at in range(0, len(curvature), _BLOCK):
+        block = curvature[at : at + _BLOCK]
+        total = np.abs(block) + np.float32(max(2 * objective.l2 + objective.l1, MIN_CURVATURE))
+        divisor = np.sqrt(total * np.sqrt(np.minimum(total / KNEE, 1)))
+        np.divide(objective.trainable[at : at + _BLOCK], divisor, out=block)
+
+
+def _ascent(out: Floats, slope: Floats, history: deque[_Correction], scale: Floats) -> None:
+    """Set out = H · slope by the two-loop recursion. Each update also takes the next product."""
+    vectors = kernels.vectors
+    if not history:
+        np.multiply(slope, scale, out=out)
+        out /= max(1.0, vectors.dot(out, out) ** 0.5)
+        return
+    np.multiply(history[-1].change, scale, out=out)
+    gamma = history[-1].product / max(vectors.dot(out, history[-1].change), 1e-30)
+
+    pairs, alphas, source = list(history), [], slope
+    product = vectors.dot(slope, pairs[-1].step)
+    for number in reversed(range(len(pairs))):
+        alphas.append(product / pairs[number].product)
+        following = pairs[number - 1].step if number else None
+        product = vectors.combine(out, source, -alphas[-1], pairs[number].change, following)
+        source = out
+    out *= scale
+    out *= gamma
+    product = vectors.dot(out, pairs[0].change)
+    for number, pair in enumerate(pairs):
+        following = pairs[number + 1].change if number + 1 < len(pairs) else None
+        factor = alphas.pop() - product / pair.product
+        product = vectors.combine(out, out, factor, pair.step, following)
+
+
+class _LineSearch(NamedTuple):
+    """A line search against `ascent`. Changes in the objective below `noise` are rounding error."""
+
+    objective: Objective
+    slope: Floats
+    ascent: Floats
+    noise: float
+
+    def run(self, point: _Point, trial: _Point, curvature: Floats | None) -> float | None:
+        """Backtrack until `trial` is low enough, and return the decrease; None if it never is."""
+        length = 1.0
+        for _ in range(MAX_TRIALS):
+            expected = self._move(point, trial, length)
+            trial.objective = self.objective(trial.values, trial.gradient, curvature)
+            if not expected > 0:
+                return None
+            decrease = point.objective - trial.objective
+            if abs(decrease) < self.noise:
+                # The gradients are still exact enough to tell: integrate by the trapezoid rule.
+                bend = kernels.vectors.dot(
+                    trial.values - point.values, trial.gradient - point.gradient
+                )
+                decrease = expected - bend / 2
+            if decrease >= SUFFICIENT_DECREASE * expected:
+                return decrease
+            # Move to the minimum of the interpolating parabola.
+            best = expected / (2 * (expected - decrease))
+            length *= min(best, 0.5) if best > 0.1 else 0.1
+        return None
+
+    def _move(self, point: _Point, trial: _Point, length: float) -> float:
+        """Set the trial's weights, and return the decrease that the slope predicts."""
+        vectors, slope, ascent = kernels.vectors, self.slope, self.ascent
+        if self.objective.l1:
+            return -vectors.step_in_orthant(trial.values, point.values, -length, ascent, slope)
+        vectors.combine(trial.values, point.values, -length, ascent)
+        return length * vectors.dot(slope, ascent)
+
+
+def _update_history(
+    history: deque[_Correction], history_size: int, old: _Point, new: _Point, objective: Objective
+) -> _Point:
+    """Reuse the old point's arrays for the new correction. Return arrays for the next trial."""
+    step, change = old.values, old.gradient
+    kernels.vectors.combine(step, new.values, -1.0, step)
+    product = kernels.vectors.combine(change, new.gradient, -1.0, change, step)
+    if not product > 0:
+        return old
+    if objective.l1:
+        # Weights held at zero are not free variables, so their gradients would mislead.
+        change *= step != 0
+    history.append(_Correction(step, change, product))
+    if len(history) > history_size:
+        return _Point(*history.popleft()[:2])
+    return _Point(objective.shape.zeros(), objective.shape.zeros())

@@ -1,12 +1,9 @@
-"""The function that every optimiser minimises: Σ −log p(Y|X) + l1 · Σ|θ| + l2 · Σθ².
-
-Optimisers are generators of `Step`s, so that one loop reports on them all and stops them.
-"""
+"""The function that every optimiser minimises: Σ −log p(Y|X) + l1 · Σ|θ| + l2 · Σθ²."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
@@ -19,29 +16,11 @@ from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
 from crftag.training.optimizers.flat_directions import FlatDirections
 
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """The weights so far, which the optimiser will go on to change in place.
-
-    objective: None in the middle of a pass. It is exact only for L-BFGS.
-    stop_reason: set on the last step of an optimiser that has finished by its own rule.
-    gradient: that of the objective without its L1 term, where the optimiser knows it.
-    """
-
-    values: Floats
-    method: str
-    objective: float | None = None
-    stop_reason: str | None = None
-    gradient: Floats | None = None
-
-
-Steps = Generator[Step, None, None]
-
-
 MAX_SHARDS = 64
 
-_Share: TypeAlias = "tuple[float, list[Floats]]"  # a loss, its gradient and perhaps its curvature
+_ShardResult: TypeAlias = (
+    "tuple[float, list[Floats]]"  # a loss, its gradient and perhaps its curvature
+)
 
 
 class Loss(Protocol):
@@ -53,9 +32,9 @@ class Loss(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """trainable: 1 for each place of the shape that holds a weight, and 0 elsewhere.
+    """trainable: 1 for each position of the vector that holds a weight, and 0 elsewhere.
 
-    gauge: directions in which the loss is flat, if any are known.
+    flat_directions: directions in which the loss is flat, if any are known.
     """
 
     loss: Loss
@@ -63,7 +42,7 @@ class Objective:
     trainable: Floats
     l1: float
     l2: float
-    gauge: FlatDirections | None = None
+    flat_directions: FlatDirections | None = None
 
     def __call__(self, values: Floats, gradient: Floats, curvature: Floats | None = None) -> float:
         """Return the objective. `gradient` gets that of its smooth part, all but the L1 term."""
@@ -79,8 +58,8 @@ class Objective:
 class LocalLoss:
     """The loss over sentences in this process, in threads.
 
-    The sentences are cut into shards by their size alone. Each shard's gradient is summed apart
-    and added in order, so the result is the same, to the bit, with any number of threads.
+    The sentences are split into shards by size alone. The shards' gradients are computed
+    separately and added in order, so the result is bit-identical with any number of threads.
     """
 
     def __init__(self, batch: Batch, shape: Shape, threads: int) -> None:
@@ -92,7 +71,7 @@ class LocalLoss:
     def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
         totals = [gradient] if curvature is None else [gradient, curvature]
 
-        def share(number: int) -> _Share:
+        def evaluate(number: int) -> _ShardResult:
             vectors = [self._borrow() for _ in totals] if number else totals
             for vector in vectors:
                 vector.fill(0)
@@ -100,7 +79,7 @@ class LocalLoss:
             return kernels.crf.add_gradient(self._batch, shard, weights, *vectors), vectors
 
         loss = 0.0
-        for part, vectors in self._in_order(share):
+        for part, vectors in self._in_order(evaluate):
             loss += part
             if vectors is not totals:
                 for total, vector in zip(totals, vectors, strict=True):
@@ -108,17 +87,17 @@ class LocalLoss:
                 self._spare += vectors
         return loss
 
-    def _in_order(self, share: Callable[[int], _Share]) -> Iterator[_Share]:
-        """Yield each shard's share, with few enough under way that their vectors stay few."""
+    def _in_order(self, evaluate: Callable[[int], _ShardResult]) -> Iterator[_ShardResult]:
+        """Yield the shards' results in order. Few run at once, which bounds the memory."""
         if self._threads == 1:
-            yield from map(share, range(len(self._shards)))
+            yield from map(evaluate, range(len(self._shards)))
             return
-        running = deque[Future[_Share]]()
+        running = deque[Future[_ShardResult]]()
         with ThreadPoolExecutor(self._threads) as pool:
             for number in range(len(self._shards)):
                 if len(running) > self._threads:
                     yield running.popleft().result()
-                running.append(pool.submit(share, number))
+                running.append(pool.submit(evaluate, number))
             yield from (future.result() for future in running)
 
     def _borrow(self) -> Floats:
@@ -129,7 +108,7 @@ class LocalLoss:
 
 
 def _shards(batch: Batch, shape: Shape) -> list[Offsets]:
-    """Cut as many shards, a power of two, as keeps the sum of their gradients a small cost."""
+    """Split the sentences into 2^k shards, few enough that adding their gradients is cheap."""
     tokens = batch.tokens
     rows = len(batch.state.rows) / tokens + shape.vector_rows + shape.labels
     affordable = min(tokens * rows * shape.stride / (24 * shape.size), tokens / 2000, MAX_SHARDS)

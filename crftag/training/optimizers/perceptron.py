@@ -7,20 +7,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from crftag import kernels
-from crftag.kernels.arrays import Floats, Offsets
-from crftag.kernels.batch import Batch
+from crftag.kernels.arrays import Floats
 from crftag.kernels.weights import Weights
-from crftag.training.optimizers.objective import Objective, Step
+from crftag.training.optimizers.interface import Run, Step
+from crftag.training.optimizers.objective import Objective
 
 
-def learn(
-    objective: Objective, values: Floats, batch: Batch, sentences: Offsets, epochs: int, seed: int
-) -> Iterator[Step]:
-    """Yield the mean of the weights after each epoch.
+def optimize(objective: Objective, values: Floats, run: Run) -> Iterator[Step]:
+    """Yield the averaged weights after each epoch.
 
-    What stands for the objective is the sum over sentences of the share of tokens mistaken.
+    The reported objective is the sum over sentences of the fraction of wrongly labelled tokens.
     """
-    weights, random = Weights(objective.shape, values), np.random.default_rng(seed)
+    assert run.examples is not None
+    batch, epochs = run.examples.batch, run.passes
+    sentences = np.arange(batch.sentences)
+    weights, random = Weights(objective.shape, values), np.random.default_rng(run.seed)
     lag, mean = objective.shape.zeros(), objective.shape.zeros()
     for epoch in range(epochs):
         ages = np.arange(epoch * len(sentences), (epoch + 1) * len(sentences)).astype(np.float32)

@@ -1,10 +1,9 @@
-"""Settling the labels of a collected corpus, and which of its features get which weights."""
+"""Choosing the labels of a model, and which features get which weights."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from crftag.corpus.layout import Layout
 from crftag.display import counted
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Flags, Floats, Offsets
@@ -13,70 +12,73 @@ from crftag.labels import encoding, schemes
 from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters, Switches
 from crftag.training.data import disk_arrays
-from crftag.training.data.corpus import Collected, Features
+from crftag.training.data.indexing import CorpusFeatures, IndexedCorpus
+from crftag.training.job import Job
+from crftag.training.optimizers import OPTIMIZERS
 from crftag.training.settings import Settings
 from crftag.training.structure import pairs
-from crftag.training.structure.structure import Structure, switches_for
+from crftag.training.structure.structure import Structure
 from crftag.training.structure.warm_start import WarmStart
 
-# How many vectors the size of the weights each optimiser holds at once.
-_VECTORS = {"lbfgs": 23, "sgd": 7, "perceptron": 6}
 _NONE: Offsets = np.zeros(0, np.int64)
 
 
-def settle(
-    collected: Collected,
-    features: Features,
-    template: Template,
-    settings: Settings,
-    *,
-    layout: Layout | None = None,
-    switches: Switches | None = None,
-    init: Parameters | None = None,
+def build_structure(
+    corpus: IndexedCorpus, features: CorpusFeatures, job: Job
 ) -> tuple[Structure, Floats | None]:
-    """Return the design, and the weights of `init` in it. The features are put in its rows."""
-    switches = switches or switches_for(template)
-    labels, sets = _labels(collected, settings, init)
-    features.relabel(collected.labels, sets)
-    count = len(labels.learnt)
-    heritage = None if init is None else WarmStart(init, collected, count)
+    """Return the structure, and the weights of `job.init` laid out in it.
 
-    arrangement = _arrange(collected, features, count, template, settings, heritage)
-    order, edge_order = arrangement.state_order, arrangement.transition_order
-    _require_memory(arrangement.shape, int(np.diff(collected.offsets).max()), settings)
+    The features are renumbered to the structure's rows, and the labels to the learnt ones.
+    """
+    template, settings, init = job.template, job.settings, job.init
+    switches = job.switches or _default_switches(template)
+    labels, sets = _labels(corpus, settings, init)
+    features.relabel(corpus.labels, sets)
+    count = len(labels.learnt)
+    warm_start = None if init is None else WarmStart(init, corpus, count)
+
+    layout = _arrange(corpus, features, count, template, settings, warm_start)
+    order, edge_order = layout.state_order, layout.transition_order
+    _require_memory(layout.shape, int(np.diff(corpus.offsets).max()), settings)
     features.renumber(
-        pairs.inverse(order, len(collected.state)),
-        pairs.inverse(edge_order, len(collected.transition)),
+        pairs.inverse(order, len(corpus.state)),
+        pairs.inverse(edge_order, len(corpus.transition)),
     )
-    edge_counts = collected.transition.counts[edge_order]
+    edge_counts = corpus.transition.counts[edge_order]
     edges_complete = pairs.with_all_labels(edge_counts, settings.pairs, count**2)
-    trainable = pairs.trainable_places(
-        arrangement,
+    trainable = pairs.trainable_mask(
+        layout,
         switches.boundaries,
         _bigrams(features, switches, count),
         edges_complete,
         _NONE if edges_complete.all() else features.seen_transitions(count),
     )
-    design = Structure(
+    structure = Structure(
         template,
         switches,
         labels,
-        collected.state,
+        corpus.state,
         order,
-        collected.transition,
+        corpus.transition,
         edge_order,
-        arrangement.shape,
+        layout.shape,
         trainable,
-        collected.words if init is None else np.union1d(collected.words, init.known_words),
-        layout,
+        corpus.words if init is None else np.union1d(corpus.words, init.known_words),
+        corpus.layouts[0] if corpus.layouts else None,
     )
-    return design, heritage.weights(design) if heritage else None
+    return structure, warm_start.weights(structure) if warm_start else None
+
+
+def _default_switches(template: Template) -> Switches:
+    """A CRF++ or Wapiti template behaves as it does in that tool."""
+    own = template.dialect == "yaml"
+    return Switches(own, template.normalize, own, "all" if template.bigrams else "none")
 
 
 def _labels(
-    collected: Collected, settings: Settings, init: Parameters | None
+    corpus: IndexedCorpus, settings: Settings, init: Parameters | None
 ) -> tuple[LabelSet, Flags | None]:
-    names, ids, offsets = collected.label_names, collected.labels, collected.offsets
+    names, ids, offsets = corpus.label_names, corpus.labels, corpus.offsets
     scheme = schemes.detect(names, ids, offsets)
     if init is None:
         learnt = encoding.learnt_scheme_for(scheme, settings.learn_scheme)
@@ -85,26 +87,26 @@ def _labels(
 
 
 def _arrange(
-    collected: Collected,
-    features: Features,
+    corpus: IndexedCorpus,
+    features: CorpusFeatures,
     count: int,
     template: Template,
     settings: Settings,
-    heritage: WarmStart | None,
-) -> pairs.Arrangement:
-    counts = collected.state.counts
+    warm_start: WarmStart | None,
+) -> pairs.WeightLayout:
+    counts = corpus.state.counts
     kept = counts >= settings.min_count
     complete = kept & pairs.with_all_labels(counts, settings.pairs, count)
     seen = features.seen_pairs(kept & ~complete, count)
-    edges_kept = collected.transition.counts >= settings.min_count
-    if heritage:
-        seen = np.union1d(seen, heritage.pairs[~complete[heritage.pairs // count]])
-        edges_kept[heritage.transition_rows] = True
+    edges_kept = corpus.transition.counts >= settings.min_count
+    if warm_start:
+        seen = np.union1d(seen, warm_start.pairs[~complete[warm_start.pairs // count]])
+        edges_kept[warm_start.transition_rows] = True
     edge_order = np.flatnonzero(edges_kept).astype(np.int32)
     return pairs.arrange(counts, complete, seen, count, edge_order, len(template.vector_names))
 
 
-def _bigrams(features: Features, switches: Switches, count: int) -> Offsets | None:
+def _bigrams(features: CorpusFeatures, switches: Switches, count: int) -> Offsets | None:
     if switches.bigrams == "seen":
         return features.seen_bigrams(count)
     return None if switches.bigrams == "all" else _NONE
@@ -112,7 +114,7 @@ def _bigrams(features: Features, switches: Switches, count: int) -> Offsets | No
 
 def _require_memory(shape: Shape, longest: int, settings: Settings) -> None:
     for_weights, for_lattice = (
-        4 * shape.size * _VECTORS[settings.optimizer],
+        4 * shape.size * OPTIMIZERS[settings.optimizer].vectors,
         24 * longest * shape.stride,
     )
     if for_weights >= for_lattice:
@@ -122,4 +124,4 @@ def _require_memory(shape: Shape, longest: int, settings: Settings) -> None:
     else:
         reason = f"a sentence of {longest:,} tokens and {shape.labels:,} labels"
         remedy = "Split it into shorter sentences."
-    disk_arrays.require(for_weights + for_lattice, reason, remedy)
+    disk_arrays.require_memory(for_weights + for_lattice, reason, remedy)

@@ -25,10 +25,10 @@ def with_all_labels(counts: Array, pairs: str, labels: int) -> Flags:
 
 
 @dataclass(frozen=True, eq=False)
-class Arrangement:
-    """Where the weights of the features lie.
+class WeightLayout:
+    """Where the weights of the features are stored.
 
-    state_order, transition_order: for each row of the shape, the row that it had when collected.
+    state_order, transition_order: for each row of the shape, its row in the indexed corpus.
     limited: the full rows that may use only some labels, and `limits`: those (row, label) pairs.
     """
 
@@ -46,10 +46,10 @@ def arrange(
     labels: int,
     transition_order: Ids,
     vector_rows: int,
-) -> Arrangement:
+) -> WeightLayout:
     """Lay out the `complete` rows, and the sorted pairs row · L + label that are `seen` of others.
 
-    A row that is often read and well filled is faster as a full one, even with some places unused.
+    A row that is often read and well filled is faster as a full one, even with some entries unused.
     Full rows go most frequent first, so that the hottest share cache lines. Sparse rows keep their
     order of first appearance, in which a pass over the corpus meets most of them.
     """
@@ -72,29 +72,29 @@ def arrange(
     )
     order = np.concatenate([full, sparse]).astype(np.int32)
     limits = inverse(order, len(counts))[rows[in_full]], pair_labels[in_full]
-    return Arrangement(shape, order, transition_order, ~complete[full], limits)
+    return WeightLayout(shape, order, transition_order, ~complete[full], limits)
 
 
 def inverse(order: Array, count: int) -> Ids:
-    """Return the place in `order` of each of `count` rows, or −1."""
+    """Return the position in `order` of each of `count` rows, or −1."""
     places = np.full(count, -1, np.int32)
     places[order] = np.arange(len(order))
     return places
 
 
-def trainable_places(
-    arrangement: Arrangement,
+def trainable_mask(
+    layout: WeightLayout,
     boundaries: bool,
     bigrams: Offsets | None,
     complete_transitions: Flags,
     transitions: Offsets,
 ) -> Floats:
-    """Return 1 for each place that holds a weight, and 0 for padding and pairs without one.
+    """Return 1 for each position that holds a weight, and 0 for padding and pairs without one.
 
     bigrams: the codes previous · L + label that have a weight; None means all.
     transitions: the codes (row · L + previous) · L + label of the rows that are not complete.
     """
-    shape, labels = arrangement.shape, arrangement.shape.labels
+    shape, labels = layout.shape, layout.shape.labels
     trainable = shape.zeros()
     parts = shape.split(trainable)
     parts.bigrams[(slice(None), slice(labels)) if bigrams is None else divmod(bigrams, labels)] = 1
@@ -102,7 +102,7 @@ def trainable_places(
     parts.transitions[complete_transitions, :, :labels] = 1
     parts.transitions[np.unravel_index(transitions, (shape.transition_rows, labels, labels))] = 1
     parts.vectors[:, :labels] = 1
-    parts.full[:, :labels] = ~arrangement.limited[:, None]
-    parts.full[arrangement.limits] = 1
+    parts.full[:, :labels] = ~layout.limited[:, None]
+    parts.full[layout.limits] = 1
     parts.sparse[:] = 1
     return trainable

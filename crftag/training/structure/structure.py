@@ -1,4 +1,4 @@
-"""A model before it has weights: its template, labels, features and the place of each weight."""
+"""A model before it has weights: its template, labels, features and the layout of the weights."""
 
 from __future__ import annotations
 
@@ -20,17 +20,11 @@ from crftag.training.optimizers.objective import Loss, Objective
 from crftag.training.settings import Settings
 
 
-def switches_for(template: Template) -> Switches:
-    """Other tools' templates behave as they do at home."""
-    own = template.dialect == "yaml"
-    return Switches(own, template.normalize, own, "all" if template.bigrams else "none")
-
-
 @dataclass(frozen=True, eq=False)
 class Structure:
     """state_order, transition_order: the builder's row for each row of the shape.
 
-    trainable: 1 for each place of the shape that holds a weight, and 0 elsewhere.
+    trainable: 1 for each position of the vector that holds a weight, and 0 elsewhere.
     """
 
     template: Template
@@ -46,14 +40,16 @@ class Structure:
     layout: Layout | None = None
 
     def objective(self, loss: Loss, settings: Settings) -> Objective:
-        return Objective(loss, self.shape, self.trainable, settings.l1, settings.l2, self._gauge())
+        return Objective(
+            loss, self.shape, self.trainable, settings.l1, settings.l2, self._flat_directions()
+        )
 
-    def _gauge(self) -> FlatDirections | None:
+    def _flat_directions(self) -> FlatDirections | None:
         has_bias = any(line.state and line.constant for line in self.template.lines)
         if self.template.dialect != "yaml" or not has_bias or self.state.hash_bits:
             return None
-        commonest = self.state.names().take(self.state_order[: min(self.shape.full_rows, 64)])
-        names = commonest.to_bytes()
+        most_frequent = self.state.names().take(self.state_order[: min(self.shape.full_rows, 64)])
+        names = most_frequent.to_bytes()
         return FlatDirections(self.shape, names.index(b"bias")) if b"bias" in names else None
 
     def model(self, values: Floats, training: Mapping[str, Any]) -> Parameters:
@@ -68,7 +64,7 @@ class Structure:
         return replace(self._model(weights, *orders), training={**training, "result": result})
 
     def view(self, values: Floats) -> Parameters:
-        """Return a model whose weights are these very values, in the rows of the shape."""
+        """Return a model that uses these values as they are, without copying or compacting."""
         return self._model(Weights(self.shape, values), self.state_order, self.transition_order)
 
     def _model(self, weights: Weights, state_order: Ids, transition_order: Ids) -> Parameters:

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from crftag.cli.main import run
 from crftag.corpus.reading import read, sentences_of
 from crftag.features.template.loading import load_template
-from crftag.training import fit
-from crftag.training.data.disk_arrays import Spool, Store
+from crftag.training.data.disk_arrays import MemoryBudget, SpillArray
+from crftag.training.job import Job
+from crftag.training.problem import LocalData
 from crftag.training.settings import Resources, Settings
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, and sets limits")
@@ -28,11 +29,11 @@ def is_mapped(array):
 
 
 @given(st.lists(st.lists(st.integers(-9, 9), max_size=6), max_size=6), st.integers(0, 60))
-def test_a_spool_goes_to_disk_past_its_budget_and_loses_nothing(parts, budget):
-    spool = Spool(Store(budget), np.int32)
+def test_a_spill_array_goes_to_disk_past_its_budget_and_loses_nothing(parts, budget):
+    spill_array = SpillArray(MemoryBudget(budget), np.int32)
     for part in parts:
-        spool.extend(np.array(part, np.int64))
-    array, expected = spool.finish(), list(chain.from_iterable(parts))
+        spill_array.extend(np.array(part, np.int64))
+    array, expected = spill_array.finish(), list(chain.from_iterable(parts))
     assert array.tolist() == expected
     assert is_mapped(array) == (4 * len(expected) > budget)
     assert array.flags.writeable
@@ -57,9 +58,9 @@ def test_the_model_does_not_depend_on_max_memory(optimizer, data, tmp_path):
 
 @on_linux
 def test_features_lie_in_the_given_folder_without_a_name_to_leave_behind(data, tmp_path):
-    job = fit.Job(load_template("ner"), Settings(), Resources(1, 0, str(tmp_path)))
-    problem = fit.read(sentences_of(read(data / "train.conll")), job)
-    assert is_mapped(problem.batch.state.rows)
+    job = Job(load_template("ner"), Settings(), Resources(1, 0, str(tmp_path)))
+    problem = LocalData(sentences_of(read(data / "train.conll"))).prepare(job)
+    assert is_mapped(problem.examples.batch.state.rows)
     with open("/proc/self/maps") as maps:
         assert f"{tmp_path}/" in maps.read()
     assert os.listdir(tmp_path) == []

@@ -95,20 +95,20 @@ def test_lbfgs_agrees_with_scipy_on_enumerated_paths(kernel_set, seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_fixing_the_gauge_is_a_projection_that_changes_no_probability(seed):
+def test_removing_flat_directions_is_a_projection_that_changes_no_probability(seed):
     rng = np.random.default_rng(seed)
     batch, start = oracle.random_problem(rng, [4, 1, 2], 3)
     rows = np.stack([np.zeros(7, int), rng.integers(1, 7, 7)], axis=1).ravel()  # row 0 is the bias
     batch = replace(batch, state=Rows(np.arange(0, 15, 2), rows))
     fixed = start.values.copy()
-    FlatDirections(start.shape, 0).fix(fixed)
+    FlatDirections(start.shape, 0).project(fixed)
     losses = [oracle.loss(batch, start.shape, values) for values in (fixed, start.values)]
     assert losses[0] == pytest.approx(losses[1], rel=1e-5)
     assert fixed @ fixed < start.values @ start.values
     assert fixed @ (start.values - fixed) == pytest.approx(0, abs=1e-4)
 
 
-def test_the_gauge_shortens_a_run_to_the_same_optimum(monkeypatch):
+def test_removing_flat_directions_shortens_a_run_to_the_same_optimum(monkeypatch):
     fixed = result(train(CORPUS, tolerance=1e-6))
     monkeypatch.setattr(FlatDirections, "is_free", lambda *_: False)
     free = result(train(CORPUS, tolerance=1e-6))

@@ -1,4 +1,4 @@
-"""sklearn-crfsuite's constructor arguments, as settings that mean the same."""
+"""sklearn-crfsuite's constructor arguments, translated to crftag's settings."""
 
 from __future__ import annotations
 
@@ -47,8 +47,8 @@ _ALIASES = {"averaged-perceptron": "ap"}
 
 
 @dataclass(frozen=True)
-class Options:
-    """min_freq: the least sum of a pair's values in the corpus for which it gets a weight.
+class FitOptions:
+    """min_freq: a (feature, label) pair gets a weight if its values sum to at least this.
 
     epsilon, period, delta: CRFsuite's rules for stopping. history: L-BFGS's corrections.
     """
@@ -63,7 +63,7 @@ class Options:
     threads: int | None
 
 
-def options_of(params: Mapping[str, Any]) -> Options:
+def options_of(params: Mapping[str, Any]) -> FitOptions:
     """Return what an estimator's parameters ask for, and refuse any that would have no effect."""
     given = {name: value for name, value in params.items() if value is not None}
     algorithm = str(given.get("algorithm", "lbfgs")).lower()
@@ -102,7 +102,7 @@ def options_of(params: Mapping[str, Any]) -> Options:
         learn_scheme="corpus",
     )
     bigrams = "all" if _flag(chosen, "all_possible_transitions") else "seen"
-    return Options(
+    return FitOptions(
         settings,
         Switches(boundaries=False, normalize=False, well_formed=False, bigrams=bigrams),
         _number(chosen, "min_freq", -math.inf),

@@ -7,12 +7,12 @@ from typing import Any
 
 from crftag.display import counted, table
 from crftag.features.spec import Line
-from crftag.training.tuning import Trial, Tried, best_of
+from crftag.training.tuning import Trial, TrialDone, best_of
 
 _METRICS = {"f1": "F1", "accuracy": "accuracy"}
 
 
-def progress_line(event: Tried) -> str:
+def progress_line(event: TrialDone) -> str:
     trial = event.trial
     fold = f"Fold {event.fold} of {event.folds}" if event.folds > 1 else "Dev"
     what = f"without {_name(trial.without)}" if trial.without else _flags(trial)

@@ -12,17 +12,17 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from crftag.cluster import training
-from crftag.cluster.connection import connected
-from crftag.cluster.paths import SharedPath
+from crftag.cluster.training_data import on_cluster
 from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read, sentences_of
 from crftag.errors import ClusterError
 from crftag.features.template.loading import load_template
 from crftag.model import model_file
 from crftag.model.parameters import Switches
-from crftag.training import fit, loop
-from crftag.training.events import Iteration
+from crftag.training.events import IterationDone
+from crftag.training.fit import fit
+from crftag.training.job import Job
+from crftag.training.problem import LocalData
 from crftag.training.settings import Resources, Settings
 
 EVERYTHING = """
@@ -60,30 +60,34 @@ def rich(data, tmp_path):
         ({"min_count": 3}, {"resources": Resources(max_memory=0), "init": True}),
     ],
 )
-def test_design_and_objective_are_those_of_one_machine(settings, more, cluster, rich, data):
+def test_structure_and_objective_are_those_of_one_machine(settings, more, cluster, rich, data):
     (template, path), reading = rich, ReadOptions(weight_column=2)
     if "init" in more:
-        first = fit.Job(template, Settings(max_iter=2))
-        more = {**more, "init": fit.train(sentences_of(read(data / "dev.conll")), first)}
-    job = fit.Job(template, Settings(unknown_label="?", **settings), **more)
-    local = fit.read(sentences_of(read(path, reading)), job)
-    design = local.design
-    values = design.trainable * np.random.default_rng(0).normal(0, 0.3, design.shape.size).astype(
-        "f"
-    )
+        first = Job(template, Settings(max_iter=2))
+        more = {
+            **more,
+            "init": fit(LocalData(sentences_of(read(data / "dev.conll"))), first).model(),
+        }
+    job = Job(template, Settings(unknown_label="?", **settings), **more)
+    local = LocalData(sentences_of(read(path, reading))).prepare(job)
+    structure = local.structure
+    values = structure.trainable * np.random.default_rng(0).normal(
+        0, 0.3, structure.shape.size
+    ).astype("f")
 
-    def measure(objective):
-        gradient, curvature = design.shape.zeros(), design.shape.zeros()
+    def measure(problem):
+        objective = problem.structure.objective(problem.loss, job.settings)
+        gradient, curvature = structure.shape.zeros(), structure.shape.zeros()
         return objective(values, gradient, curvature), gradient, curvature
 
-    with connected(cluster.address) as connection:
-        sharded = training.read(connection, [SharedPath.of(path)], reading, job)
-        found = measure(sharded.objective)
-    models = [model_file.to_bytes(each.design.model(values, {})) for each in (local, sharded)]
+    with on_cluster(cluster.address, [path], reading, job) as on_workers:
+        sharded = on_workers.prepare(job)
+        found = measure(sharded)
+    models = [model_file.to_bytes(each.structure.model(values, {})) for each in (local, sharded)]
     assert models[0] == models[1]
-    assert np.array_equal(design.trainable, sharded.design.trainable)
+    assert np.array_equal(structure.trainable, sharded.structure.trainable)
     assert np.array_equal(local.start, sharded.start)
-    for ours, theirs in zip(found, measure(loop.objective_of(local, job.settings, 1)), strict=True):
+    for ours, theirs in zip(found, measure(local), strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=2e-3)
 
 
@@ -113,12 +117,12 @@ def test_a_killed_worker_changes_nothing_unless_the_corpus_has_changed(cluster, 
 
     def train(accident):
         def progress(event):
-            if isinstance(event, Iteration) and event.iteration == 3:
+            if isinstance(event, IterationDone) and event.iteration == 3:
                 accident()
 
-        watchers = loop.Watchers(progress)
-        job = fit.Job(load_template("ner"), Settings(max_iter=6), watchers=watchers)
-        return model_file.to_bytes(training.train(cluster.address, [str(path)], ReadOptions(), job))
+        job = Job(load_template("ner"), Settings(max_iter=6), progress=progress)
+        with on_cluster(cluster.address, [str(path)], ReadOptions(), job) as on_workers:
+            return model_file.to_bytes(fit(on_workers, job).model())
 
     def kill():
         os.kill(next(iter(cluster.pids().values())), signal.SIGKILL)

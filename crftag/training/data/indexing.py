@@ -1,7 +1,8 @@
-"""A training corpus as arrays: features as provisional rows, and labels as ids."""
+"""ReadProgress a training corpus into arrays: features as provisional rows, and labels as ids."""
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -15,25 +16,25 @@ from crftag.errors import CorpusError
 from crftag.features.extraction import Extractor
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import KeyTable
-from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Flags, Hashes, Ids, Offsets
-from crftag.kernels.batch import Batch
+from crftag.kernels.batch import Batch, Rows
 from crftag.labels.encoding import UNKNOWN
 from crftag.model.known_words import word_keys
-from crftag.model.parameters import Parameters
-from crftag.training.data import counts, min_count
-from crftag.training.data.disk_arrays import BatchSpools, Spool, Store
-from crftag.training.events import Progress, Reading
-from crftag.training.settings import Resources, Settings
+from crftag.training.data import cooccurrence, min_count
+from crftag.training.data.disk_arrays import BatchBuilder, MemoryBudget, SpillArray
+from crftag.training.events import Progress, ReadProgress
+from crftag.training.job import Job
+from crftag.training.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
-class Collected:
-    """What is known of a corpus, wherever its features lie.
+class IndexedCorpus:
+    """A corpus's feature indexes and labels. The features of its tokens may be on workers.
 
     state, transition: its features, counted, in order of first appearance.
     labels: (T) ids into `label_names`. offsets: (S + 1) token boundaries of the sentences.
     words: the sorted keys of its words.
+    layouts: those of its files, in order.
     """
 
     state: IndexBuilder
@@ -42,55 +43,50 @@ class Collected:
     labels: Ids
     offsets: Offsets
     words: Hashes
+    layouts: tuple[Layout, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class LocalCorpus(Collected):
+class LocalCorpus(IndexedCorpus):
     """A corpus whose features are in this process, in the rows of the builders."""
 
     batch: Batch
-    layout: Layout | None = None
 
 
-def collect(
-    stream: Iterable[Sentences],
-    template: Template,
-    settings: Settings,
-    resources: Resources,
-    progress: Progress | None = None,
-    init: Parameters | None = None,
-) -> LocalCorpus:
-    """init: a model to continue, whose features are kept however rare they are."""
-    store, stream, admitted = Store.within(resources), _watched(stream, progress), None
+def index_corpus(stream: Iterable[Sentences], job: Job) -> LocalCorpus:
+    """Read a corpus. With `min_count`, a large one is counted first to keep the index small."""
+    template, settings, budget = job.template, job.settings, MemoryBudget.of(job.resources)
+    stream, frequent = _with_progress(stream, job.progress), None
     if min_count.applies(settings):
-        stream = _Rereadable(stream, store)
-        if min_count.pays(template, stream.tokens, store):
-            tally = min_count.FeatureCounter(stream, Extractor(template), store)
-            admitted = tally.admitted(settings.min_count, init)
-            del tally
-    return gather(stream, Extractor(template), settings, store, admitted)
+        stream = _Rereadable(stream, budget)
+        if min_count.worth_counting_first(template, stream.tokens, budget):
+            counter = min_count.FeatureCounter(stream, Extractor(template), budget)
+            frequent = counter.frequent_keys(settings.min_count, job.init)
+            del counter
+    return index_features(stream, Extractor(template), settings, budget, frequent)
 
 
-def gather(
+def index_features(
     stream: Iterable[Sentences],
     extractor: Extractor,
     settings: Settings,
-    store: Store,
-    admitted: Hashes | None,
+    budget: MemoryBudget,
+    frequent: Hashes | None,
 ) -> LocalCorpus:
-    """Extract batches that are not empty, keeping the admitted features; with None, all."""
-    spools, sifted = BatchSpools(store), min_count.FeatureFilter(admitted)
+    """Extract and index the features of non-empty batches: the `frequent` ones, or all if None."""
+    builder, keep = BatchBuilder(budget), min_count.FeatureFilter(frequent)
     state, transition = IndexBuilder(settings.hash_bits), IndexBuilder(settings.hash_bits)
     template, words, names = extractor.template, KeyTable(), dict[str, int]()
-    layout = None
+    layouts: list[Layout] = []
     for sentences in stream:
-        layout = layout or sentences.layout
+        if sentences.layout is not None and sentences.layout not in layouts[-1:]:
+            layouts.append(sentences.layout)
         found = extractor.extract(sentences)
-        spools.extend(
+        builder.extend(
             Batch(
                 found.offsets,
-                state.add(sifted(found.state)),
-                None if found.transition is None else transition.add(sifted(found.transition)),
+                state.add(keep(found.state)),
+                None if found.transition is None else transition.add(keep(found.transition)),
                 found.vectors,
                 _label_ids(sentences, names, settings.unknown_label),
                 weights=sentences.weights,
@@ -98,11 +94,11 @@ def gather(
         )
         if (column := template.words_of(sentences)) is not None:
             words.add(word_keys(column, template.normalize))
-    batch = spools.finish()
+    batch = builder.finish()
     assert batch.labels is not None
     known = np.sort(words.keys())
     return LocalCorpus(
-        state, transition, tuple(names), batch.labels, batch.offsets, known, batch, layout
+        state, transition, tuple(names), batch.labels, batch.offsets, known, tuple(layouts), batch
     )
 
 
@@ -112,8 +108,8 @@ def no_sentences(source: str | None) -> CorpusError:
     )
 
 
-def _watched(stream: Iterable[Sentences], progress: Progress | None) -> Iterator[Sentences]:
-    """Pass on the batches that are not empty, and report them."""
+def _with_progress(stream: Iterable[Sentences], progress: Progress | None) -> Iterator[Sentences]:
+    """Yield the non-empty batches, and report progress."""
     count, tokens, source = 0, 0, None
     for sentences in stream:
         source = sentences.source
@@ -121,30 +117,26 @@ def _watched(stream: Iterable[Sentences], progress: Progress | None) -> Iterator
             yield sentences
             count, tokens = count + len(sentences), tokens + sentences.tokens
             if progress:
-                progress(Reading(count, tokens))
+                progress(ReadProgress(count, tokens))
     if not tokens:
         raise no_sentences(source)
 
 
 class _Rereadable:
-    """A stream, such as a pipe's, kept so that it can be gone through more than once."""
+    """A copy of a stream, such as a pipe, that can be read more than once."""
 
-    def __init__(self, stream: Iterable[Sentences], store: Store) -> None:
-        import pickle
-
-        spool = Spool(Store(min(store.budget, 1 << 25), store.folder), np.uint8)
+    def __init__(self, stream: Iterable[Sentences], budget: MemoryBudget) -> None:
+        data = SpillArray(MemoryBudget(min(budget.free, 1 << 25), budget.folder), np.uint8)
         self._places: list[slice] = []
         self.tokens = 0
         for sentences in stream:
-            start = len(spool)
-            spool.extend(np.frombuffer(pickle.dumps(sentences), np.uint8))
-            self._places.append(slice(start, len(spool)))
+            start = len(data)
+            data.extend(np.frombuffer(pickle.dumps(sentences), np.uint8))
+            self._places.append(slice(start, len(data)))
             self.tokens += sentences.tokens
-        self._data = spool.finish()
+        self._data = data.finish()
 
     def __iter__(self) -> Iterator[Sentences]:
-        import pickle
-
         return (pickle.loads(self._data[place].data) for place in self._places)
 
 
@@ -159,8 +151,8 @@ def _label_ids(sentences: Sentences, names: dict[str, int], unknown: str | None)
     return np.array(numbers, np.int32)[ids]
 
 
-class Features(Protocol):
-    """The features of every token, in this process or spread over others. L is `labels`."""
+class CorpusFeatures(Protocol):
+    """The features of every token, in this process or on workers. L is `labels`."""
 
     def relabel(self, ids: Ids, sets: Flags | None) -> None:
         """Take these as `Batch.labels` and `Batch.label_sets`."""
@@ -179,7 +171,7 @@ class Features(Protocol):
 
 
 class LocalFeatures:
-    """`Features` in this process. They change the arrays of the batch in place."""
+    """`CorpusFeatures` in this process. They change the arrays of the batch in place."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
@@ -188,20 +180,25 @@ class LocalFeatures:
         self.batch = replace(self.batch, labels=ids, label_sets=sets)
 
     def renumber(self, state: Ids, transition: Ids) -> None:
-        edges = self.batch.transition and counts.renumber(self.batch.transition, transition)
+        edges = self.batch.transition and _renumber(self.batch.transition, transition)
         self.batch = replace(
             self.batch,
-            state=counts.renumber(self.batch.state, state),
+            state=_renumber(self.batch.state, state),
             transition=edges if edges and len(edges.rows) else None,
         )
 
     def seen_pairs(self, wanted: Flags, labels: int) -> Offsets:
-        return counts.seen_pairs(self.batch, wanted, labels)
+        return cooccurrence.seen_pairs(self.batch, wanted, labels)
 
     def seen_transitions(self, labels: int) -> Offsets:
         if self.batch.transition is None:
             return np.zeros(0, np.int64)
-        return counts.seen_transitions(self.batch, self.batch.transition, labels)
+        return cooccurrence.seen_transitions(self.batch, self.batch.transition, labels)
 
     def seen_bigrams(self, labels: int) -> Offsets:
-        return counts.seen_transitions(self.batch, None, labels)
+        return cooccurrence.seen_transitions(self.batch, None, labels)
+
+
+def _renumber(rows: Rows, numbers: Ids) -> Rows:
+    end = kernels.tallies.renumber(rows, numbers)
+    return Rows(rows.offsets, rows.rows[:end], None if rows.values is None else rows.values[:end])

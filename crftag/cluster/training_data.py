@@ -1,0 +1,215 @@
+"""Training data on a cluster: each worker holds a shard, and the optimiser runs here."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from operator import add, methodcaller
+from typing import Any
+
+import numpy as np
+
+from crftag.cluster import partition
+from crftag.cluster.connection import Cluster, connected
+from crftag.cluster.partition import corpus_changed
+from crftag.cluster.paths import SharedPath
+from crftag.cluster.worker import IndexRows, Shard, ShardLoss, count_features
+from crftag.cluster.worker_state import Placement, WorkerObjects
+from crftag.corpus import limits
+from crftag.corpus.layout import Layout, ReadOptions
+from crftag.errors import CorpusError, SettingsError
+from crftag.features.index import IndexBuilder
+from crftag.features.keys import Keys, KeyTable
+from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.weights import Weights
+from crftag.labels.encoding import UNKNOWN
+from crftag.training.data import min_count
+from crftag.training.data.disk_arrays import MemoryBudget, SpillArray
+from crftag.training.data.indexing import IndexedCorpus, no_sentences
+from crftag.training.events import ReadProgress
+from crftag.training.job import Job
+from crftag.training.optimizers import OPTIMIZERS
+from crftag.training.problem import Problem
+from crftag.training.settings import Resources
+from crftag.training.structure.build import build_structure
+
+
+@contextmanager
+def on_cluster(
+    scheduler: str, paths: Sequence[str], reading: ReadOptions, job: Job
+) -> Iterator[ClusterData]:
+    """Connect to a scheduler, and yield the files as data for `fit`."""
+    if not OPTIMIZERS[job.settings.optimizer].distributed:
+        raise SettingsError(
+            f"--optimizer {job.settings.optimizer} is serial, and cannot use --scheduler",
+            "Give --optimizer lbfgs, or train on one machine.",
+        )
+    shared = [SharedPath.of(path) for path in paths]
+    with connected(scheduler, job.resources.threads, job.resources.temp_dir) as cluster:
+        yield ClusterData(cluster, shared, reading)
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterData:
+    """Files that the workers read. They give the same structure as they would on one machine."""
+
+    cluster: Cluster
+    paths: Sequence[SharedPath]
+    reading: ReadOptions
+
+    def prepare(self, job: Job) -> Problem:
+        cluster, reading, template, settings = (
+            self.cluster,
+            self.reading,
+            job.template,
+            job.settings,
+        )
+        scans: list[partition.FileScan] = cluster.gather(
+            [
+                cluster.submit(partial(partition.scan, path, reading, template))
+                for path in self.paths
+            ]
+        )
+        layouts = tuple(each.layout for each in scans if each.layout is not None)
+        if not layouts:
+            raise no_sentences(", ".join(path.name for path in self.paths))
+        offsets = offsets_of(np.concatenate([each.lengths for each in scans]))
+        tokens = int(offsets[-1])
+        if job.progress:
+            job.progress(ReadProgress(len(offsets) - 1, tokens))
+
+        parts = partition.cut(scans, offsets, len(cluster.workers()), reading, template)
+        budget = MemoryBudget.of(job.resources)
+        resources = _worker_resources(cluster, job.resources, len(parts))
+        frequent = None
+        if min_count.applies(settings) and min_count.worth_counting_first(template, tokens, budget):
+            frequent = _frequent_keys(cluster, parts, resources, job)
+        shards = WorkerObjects(
+            cluster, [partial(Shard, each, settings, resources, frequent) for each in parts]
+        )
+        features = _ShardedFeatures(shards)
+        corpus = _merge(shards, offsets, layouts, settings.hash_bits, budget)
+        structure, start = build_structure(corpus, features, job)
+        shards.update(methodcaller("prepare_loss", structure.shape))
+        return Problem(structure, _ShardedLoss(shards), start, offsets, layouts)
+
+
+def _worker_resources(cluster: Cluster, resources: Resources, workers: int) -> Resources:
+    """The workers of a local cluster share the cores and the memory of one run."""
+    folder = resources.temp_dir and os.path.abspath(resources.temp_dir)
+    if cluster.address == "local":
+        return Resources(1, MemoryBudget.of(resources).free // workers, folder)
+    return replace(resources, temp_dir=folder)
+
+
+def _frequent_keys(
+    cluster: Cluster, parts: Sequence[partition.Partition], resources: Resources, job: Job
+) -> Hashes:
+    counters = WorkerObjects(cluster, [partial(count_features, each, resources) for each in parts])
+    return min_count.frequent_keys(
+        lambda first, last: counters.query(methodcaller("between", first, last)),
+        sum(counters.query(len)),
+        job.settings.min_count,
+        job.init,
+    )
+
+
+def _merge(
+    shards: WorkerObjects[Shard],
+    offsets: Offsets,
+    layouts: tuple[Layout, ...],
+    hash_bits: int | None,
+    budget: MemoryBudget,
+) -> IndexedCorpus:
+    """Merge the shards' indexes in order, which numbers the rows as one machine would."""
+    state, transition = IndexBuilder(hash_bits), IndexBuilder(hash_bits)
+    labels, names, words = SpillArray(budget, np.int32), dict[str, int](), KeyTable()
+    for number in range(len(shards)):
+        (summary,) = shards.query(Shard.summary, number)
+        rows = _add_rows(summary.state, state), _add_rows(summary.transition, transition)
+        shards.update(methodcaller("use_global_rows", summary.checksum, *rows), number)
+        ids = [names.setdefault(name, len(names)) for name in summary.label_names]
+        labels.extend(np.array([*ids, UNKNOWN], np.int32)[summary.labels])
+        words.add(summary.words)
+    if len(labels) != offsets[-1]:
+        raise corpus_changed(None)
+    if len(names) > limits.LABELS:
+        raise CorpusError(
+            f"the files have {len(names):,} labels, and the limit is {limits.LABELS:,}",
+            "Give the right --label-column.",
+        )
+    known = np.sort(words.keys())
+    return IndexedCorpus(state, transition, tuple(names), labels.finish(), offsets, known, layouts)
+
+
+def _add_rows(listing: IndexRows, builder: IndexBuilder) -> Ids:
+    bounds = offsets_of(listing.lengths)
+    names = Strings(listing.names, bounds[:-1], bounds[1:])
+    rows = builder.add(Keys.from_names(np.array([0, len(names)]), names)).rows
+    builder.counts[rows] += listing.counts - 1  # Being added has counted once.
+    return rows
+
+
+class _ShardedFeatures:
+    """The `CorpusFeatures` of the shards. The constructor waits until they have been read."""
+
+    def __init__(self, shards: WorkerObjects[Shard]) -> None:
+        self._shards = shards
+        self._bounds = offsets_of(shards.query(Shard.tokens))
+
+    def relabel(self, ids: Ids, sets: Flags | None) -> None:
+        for number, (start, end) in enumerate(pairwise(self._bounds)):
+            self._shards.update(methodcaller("relabel", ids[start:end], sets), number)
+
+    def renumber(self, state: Ids, transition: Ids) -> None:
+        self._shards.update(methodcaller("renumber", state, transition))
+
+    def seen_pairs(self, wanted: Flags, labels: int) -> Offsets:
+        return self._union(methodcaller("seen_pairs", wanted, labels))
+
+    def seen_transitions(self, labels: int) -> Offsets:
+        return self._union(methodcaller("seen_transitions", labels))
+
+    def seen_bigrams(self, labels: int) -> Offsets:
+        return self._union(methodcaller("seen_bigrams", labels))
+
+    def _union(self, function: Callable[[Shard], Offsets]) -> Offsets:
+        codes = np.concatenate(self._shards.query(function))
+        codes.sort(kind="stable")  # which merges sorted runs
+        distinct: Offsets = codes[np.diff(codes, prepend=-1) > 0]
+        return distinct
+
+
+class _ShardedLoss:
+    """The `Loss` of the shards.
+
+    The weights go to one worker, and the others fetch them from there. The shards' results are
+    summed pairwise by shard number, so the total does not depend on which worker holds which.
+    """
+
+    def __init__(self, shards: WorkerObjects[Shard]) -> None:
+        self._shards = shards
+
+    def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
+        total: ShardLoss = self._shards.run(
+            partial(self._plan, weights.values, curvature is not None)
+        )[0]
+        gradient[:] = total.gradient
+        if curvature is not None:
+            curvature[:] = total.curvature
+        return total.loss
+
+    def _plan(self, values: Floats, with_curvature: bool, placements: list[Placement]) -> list[Any]:
+        cluster, loss = self._shards.cluster, partial(Shard.loss, with_curvature=with_curvature)
+        sent = cluster.submit(partial(np.asarray, values), on=placements[0].worker)
+        sums = [self._shards.submit(loss, placement, sent) for placement in placements]
+        gap = 1
+        while gap < len(sums):
+            for at in range(0, len(sums) - gap, 2 * gap):
+                sums[at] = cluster.submit(add, sums[at], sums[at + gap], on=placements[at].worker)
+            gap *= 2
+        return sums[:1]

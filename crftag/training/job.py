@@ -1,0 +1,89 @@
+"""A training job: everything about a run except its data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from crftag.corpus.layout import ReadOptions
+from crftag.errors import SettingsError
+from crftag.features.template.loading import load_template
+from crftag.features.template.template import Template
+from crftag.files import FilePath
+from crftag.labels.encoding import learnt_scheme_for
+from crftag.model.parameters import Parameters, Switches
+from crftag.training.events import Progress
+from crftag.training.optimizers import LBFGS_HISTORY, UNPENALIZED
+from crftag.training.settings import Resources, Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """init: a model to continue.
+    switches: None takes them from the template's dialect.
+    history: the number of corrections that L-BFGS keeps.
+    interrupted: polled often. If it returns True, the run ends with the best weights so far.
+    """
+
+    template: Template
+    settings: Settings
+    resources: Resources = field(default_factory=Resources)
+    init: Parameters | None = None
+    switches: Switches | None = None
+    history: int = LBFGS_HISTORY
+    progress: Progress | None = None
+    interrupted: Callable[[], bool] = lambda: False
+
+
+def build_job(
+    template: Template | FilePath | None,
+    given: Mapping[str, Any],
+    reading: ReadOptions,
+    resources: Resources,
+    init: Parameters | None = None,
+) -> Job:
+    """Return the job for a user's options.
+
+    The `given` settings override those of a model to continue, which override the template's.
+    """
+    if template is None and init is not None:
+        template = init.template or Template.for_attributes()
+    elif reading.format == "crfsuite":
+        if template is not None:
+            raise SettingsError("CRFsuite's lines hold their own features", "Give no template.")
+        template = Template.for_attributes()
+    elif not isinstance(template, Template):
+        template = load_template("default" if template is None else template)
+    inherited = {} if init is None else _inherited_settings(init)
+    settings = Settings.resolve({**template.training, **inherited}, given)
+    if init is not None:
+        _check_compatible(init, settings)
+    return Job(template, settings, resources, init)
+
+
+def _inherited_settings(model: Parameters) -> dict[str, Any]:
+    """Return the settings with which a continued run minimises the same objective."""
+    stored, labels = model.training.get("settings", {}), model.labels
+    names = ["pairs", "min_count", "unknown_label"]
+    if stored.get("optimizer") not in UNPENALIZED:
+        names += ["l1", "l2"]
+    return {
+        **{name: stored[name] for name in names if name in stored},
+        "hash_bits": model.state_index.hash_bits,
+        "learn_scheme": "corpus" if labels.learnt_scheme == labels.scheme else labels.learnt_scheme,
+    }
+
+
+def _check_compatible(model: Parameters, settings: Settings) -> None:
+    """Refuse settings that would change the meaning of the model's weights."""
+    labels = model.labels
+    learnt = learnt_scheme_for(labels.scheme, settings.learn_scheme)
+    for flag, differs in (
+        ("--hash-bits", settings.hash_bits != model.state_index.hash_bits),
+        ("--learn-scheme", learnt != learnt_scheme_for(labels.scheme, labels.learnt_scheme)),
+    ):
+        if differs:
+            raise SettingsError(
+                f"{flag} differs from that of the model to continue", "Leave it out."
+            )

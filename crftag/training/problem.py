@@ -1,0 +1,64 @@
+"""A corpus made ready for an optimiser."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from crftag import kernels
+from crftag.corpus.layout import Layout
+from crftag.corpus.sentences import Sentences
+from crftag.kernels.arrays import Floats, Offsets
+from crftag.training.data.indexing import LocalCorpus, LocalFeatures, index_corpus
+from crftag.training.job import Job
+from crftag.training.optimizers.interface import Examples
+from crftag.training.optimizers.objective import LocalLoss, Loss
+from crftag.training.structure.build import build_structure
+from crftag.training.structure.structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """start: the initial weights; None means zeros.
+    offsets: (S + 1) token boundaries of the sentences.
+    layouts: those of the corpus's files.
+    examples: the sentences themselves, if they are in this process.
+    """
+
+    structure: Structure
+    loss: Loss
+    start: Floats | None
+    offsets: Offsets
+    layouts: tuple[Layout, ...]
+    examples: Examples | None = None
+
+
+class TrainingData(Protocol):
+    """A corpus to train on: `LocalData`, `FoldData` or `ClusterData`."""
+
+    def prepare(self, job: Job) -> Problem:
+        """Extract the features, and choose the model's labels and weights."""
+
+
+@dataclass(frozen=True, eq=False)
+class LocalData:
+    """Sentences that this process reads."""
+
+    sentences: Iterable[Sentences]
+
+    def prepare(self, job: Job) -> Problem:
+        return local_problem(index_corpus(self.sentences, job), job)
+
+
+def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
+    """The arrays of the corpus are overwritten, so it cannot be used again."""
+    features = LocalFeatures(corpus.batch)
+    structure, start = build_structure(corpus, features, job)
+    loss = LocalLoss(features.batch, structure.shape, kernels.thread_count(job.resources.threads))
+    examples = Examples(
+        features.batch,
+        corpus.state.counts[structure.state_order],
+        corpus.transition.counts[structure.transition_order],
+    )
+    return Problem(structure, loss, start, corpus.offsets, corpus.layouts, examples)
