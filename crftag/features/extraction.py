@@ -6,9 +6,10 @@ results are added to a pool of strings, called pieces. One kernel combines their
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -21,13 +22,20 @@ from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import Keys, KeyTable, keys_of
 from crftag.features.operations.context import ContextFunction, FieldReader, TokenValues
 from crftag.features.operations.registry import OPERATIONS
-from crftag.features.operations.resources import vectors_of
-from crftag.features.operations.values import Values, decode, encode_bytes, encode_text
+from crftag.features.operations.values import (
+    DenseFunction,
+    Values,
+    Words,
+    decode,
+    encode_bytes,
+    encode_text,
+    unescape,
+)
 from crftag.features.plan import FieldGroup, Plan, Pool, Program
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Sums
-from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Pieces, Tokens
+from crftag.kernels.recipes import HERE, MAX_KEYS_PER_TOKEN, Pieces, Tokens
 
 CACHE_BYTES = 16 << 20
 CACHE_VALUES = 1 << 16
@@ -56,6 +64,7 @@ class Extractor:
     def __init__(self, template: Template) -> None:
         self.template = template
         self._plan = _PLANS.get(template) or _PLANS.setdefault(template, Plan(template))
+        self._dense: dict[str, DenseFunction] = {}
         self._keys_per_token: dict[int, float] = {}
         self._clear_cache()
         self.reset()
@@ -192,17 +201,44 @@ class Extractor:
         )
 
     def _vectors(self, tokens: Tokens) -> Floats:
+        own: dict[str, Floats] = {}
+        for name in dict.fromkeys(slot.field for slot in self._plan.dense):
+            own[name] = self._dense_function(name)(self._words(tokens, name))
+        first_slot = self._plan.dense[0]
+        if len(self._plan.dense) == 1 and (first_slot.anchor, first_slot.offset) == (HERE, 0):
+            return own[first_slot.field]
         lengths = np.diff(tokens.offsets)
         first = np.repeat(tokens.offsets[:-1], lengths)
         last = np.repeat(tokens.offsets[1:] - 1, lengths)
-        parts = []
-        for slot in self._plan.dense:
-            field = self.template.fields[slot.field]
-            present, words = self._read(tokens.cells, str(field.source))
+        bounds = offsets_of([self.template.width_of(slot) for slot in self._plan.dense])
+        vectors = np.empty((len(first), bounds[-1]), np.float32)
+        for slot, (start, end) in zip(self._plan.dense, pairwise(bounds), strict=True):
             wanted = (np.arange(len(first)), first, last)[slot.anchor] + slot.offset
             places = np.clip(wanted, first, last)
-            parts.append(vectors_of(field, present[places] & (places == wanted), words[places]))
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+            vectors[:, start:end] = own[slot.field][places, : end - start]
+            vectors[places != wanted, start:end] = 0
+        return vectors
+
+    def _dense_function(self, name: str) -> DenseFunction:
+        if name not in self._dense:
+            field = self.template.fields[name]
+            dense = OPERATIONS[field.op].dense
+            assert dense is not None
+            self._dense[name] = dense.function(field)
+        return self._dense[name]
+
+    def _words(self, tokens: Tokens, name: str) -> Words:
+        """Return the input of a dense field."""
+        source, field = self._plan.places[str(self.template.fields[name].source)]
+        pieces = self._pool.pieces()
+        firsts, counts = pieces.cells.take(tokens.cells[source] + field, axis=0).T
+        firsts = firsts[counts > 0]
+        ids = np.full(len(counts), -1, np.int32)
+        ids[counts > 0], new = KeyTable(len(firsts)).add(pieces.hashes[firsts, 0])
+        data, spans = pieces.data.data, pieces.spans[firsts[new]].tolist()
+        texts = [str(data[start:end], "utf-8", "surrogatepass") for start, end in spans]
+        plain = unescape if self.template.normalize else partial(unicodedata.normalize, "NFC")
+        return Words(list(map(plain, texts)), ids, tokens.offsets)
 
 
 def _apply(source: FieldGroup, values: Values) -> list[Values]:

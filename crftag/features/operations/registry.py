@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from crftag.features.operations import context, resources, words
-from crftag.features.operations.values import Function, Values
+from crftag.features.operations.values import DenseFunction, Function, Values
 from crftag.features.option_types import (
     BOOLEAN,
     NAMES,
@@ -23,25 +23,39 @@ from crftag.features.option_types import (
 from crftag.features.spec import Field
 
 
+class Dense(NamedTuple):
+    """function: builds, for each stream, the function that gives each token a vector.
+
+    width: the number of dimensions of those vectors.
+    """
+
+    function: Callable[[Field], DenseFunction]
+    width: Callable[[Field], int]
+
+
 class Operation(NamedTuple):
     """An operation that a field can name as its `op`.
 
     function: builds a function of one token's value, which is cached for each distinct token.
     context: or builds, for each stream, a function of whole sentences.
+    dense: or, if its values are vectors, how they are computed.
     value_type: text, test, number, bag or vectors. Only text can be the input of an operation.
     multi_valued: whether one input can give several values. A list of lengths in `n` also does.
     folds: whether it normalises words, and so is also applied to the words of a resource file.
     tables: the names of the arrays that store its resource file.
+    check: raises ValueError if a stored field's tables are inconsistent.
     """
 
     summary: str
     options: Mapping[str, Option] = {}
     function: Callable[[Field], Function] | None = None
     context: Callable[[Field], context.ContextFunction] | None = None
+    dense: Dense | None = None
     value_type: str = "text"
     multi_valued: bool = False
     folds: bool = False
     tables: tuple[str, ...] = ()
+    check: Callable[[Field], None] = resources.check_tables
     has_source: bool = True
 
 
@@ -124,6 +138,7 @@ OPERATIONS = {
             "scale": _SCALE,
             "unit": _OFF,
         },
+        dense=Dense(resources.word_vectors, resources.vector_width),
         value_type="vectors",
         tables=("keys", "vectors"),
     ),

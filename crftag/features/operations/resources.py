@@ -13,7 +13,7 @@ from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.features.keys import keys_of
 from crftag.features.operations.context import ContextFunction, FieldReader, TokenValues
-from crftag.features.operations.values import Function, Values, encode_text
+from crftag.features.operations.values import DenseFunction, Function, Values, Words, encode_text
 from crftag.features.spec import Field
 from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Offsets, offsets_of, ranges
 
@@ -110,16 +110,26 @@ def _roles(
     return np.unique(np.concatenate(found))
 
 
-def vectors_of(field: Field, present: Flags, words: Hashes) -> Floats:
-    """Return (T, D): each token's vector, or zeros for a word that has none."""
-    known, places = _search(field.tables["keys"], words)
-    vectors: Floats = field.tables["vectors"][places]
-    vectors[~(known & present)] = 0
-    return vectors
+def word_vectors(field: Field) -> DenseFunction:
+    """Give each token its word's vector, or zeros if it has none."""
+
+    def look_up(words: Words) -> Floats:
+        known, places = _search(field.tables["keys"], word_keys(words.distinct))
+        vectors = np.zeros((len(known) + 1, vector_width(field)), np.float32)
+        vectors[:-1][known] = field.tables["vectors"][places[known]]
+        return vectors[words.ids]
+
+    return look_up
 
 
-def check_tables(tables: Mapping[str, Array]) -> None:
+def vector_width(field: Field) -> int:
+    return int(field.tables["vectors"].shape[1])
+
+
+def check_tables(field: Field) -> None:
     """Raise ValueError for stored tables that are inconsistent."""
+    if not (tables := field.tables):
+        return
     for name, table in tables.items():
         if (table.dtype.name, table.ndim) != _LAYOUTS[name] or not (table.size or name == "names"):
             raise ValueError(name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -10,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from crftag import kernels
-from crftag.kernels.arrays import Array, Strings, offsets_of
+from crftag.kernels.arrays import Array, Floats, Ids, Offsets, Strings, offsets_of
 
 
 class Values(NamedTuple):
@@ -47,6 +48,23 @@ class Values(NamedTuple):
 Function: TypeAlias = Callable[[list[str]], Values]
 
 
+class Words(NamedTuple):
+    """The input of a dense operation: the values of one field in S sentences of T tokens.
+
+    distinct: each value once, as plain text.
+    ids: (T) each token's index in `distinct`, or −1 if it has no value.
+    offsets: (S + 1) sentence boundaries.
+    """
+
+    distinct: list[str]
+    ids: Ids
+    offsets: Offsets
+
+
+# Returns (T, D), a vector for each token.
+DenseFunction: TypeAlias = Callable[[Words], Floats]
+
+
 def decode(strings: Strings, as_text: bool) -> list[str]:
     """Return a column's values as text in NFC, or else with a byte in each character."""
 
@@ -62,6 +80,11 @@ def decode(strings: Strings, as_text: bool) -> list[str]:
 
 def _escape(text: str) -> str:
     return text.replace("\\", "\\\\").replace("&", "\\&")
+
+
+def unescape(text: str) -> str:
+    """Return the value that `encode_text` wrote as this text."""
+    return re.sub(r"\\([\\&])", r"\1", text) if "\\" in text else text
 
 
 def encode_text(items: list[str]) -> Strings:

@@ -71,7 +71,7 @@ def _is_multi_valued(name: str | None, fields: Mapping[str, Field]) -> bool:
 
 
 def _check_inputs(field: Field, fields: Mapping[str, Field]) -> None:
-    needs_one = OPERATIONS[field.op].context or field.op == "vectors"
+    needs_one = OPERATIONS[field.op].context or OPERATIONS[field.op].dense
     compared = (field.source, field.options.get("among"))
     for name in inputs_of(field):
         kind = value_type(name, fields)

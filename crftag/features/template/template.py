@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
+import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from crftag.corpus.layout import Column
 from crftag.corpus.sentences import Sentences
-from crftag.errors import ModelError, TemplateError
+from crftag.errors import ModelError, SettingsError, TemplateError
 from crftag.features.operations.registry import OPERATIONS
-from crftag.features.operations.resources import check_tables
 from crftag.features.option_types import TRAINING, as_text, integer
 from crftag.features.spec import (
     MAX_COLUMNS,
     Field,
     Line,
     Recipe,
+    Slot,
     check_size,
     locate,
 )
@@ -88,8 +90,41 @@ class Template:
         return tuple(
             f"{recipe.literals[0].decode()}#{dimension}"
             for _, recipe in self.recipes(dense=True)
-            for dimension in range(self.fields[recipe.slots[0].field].tables["vectors"].shape[1])
+            for dimension in range(self.width_of(recipe.slots[0]))
         )
+
+    def width_of(self, slot: Slot) -> int:
+        """Return how many dense features a slot of a dense line has."""
+        field = self.fields[slot.field]
+        dense = OPERATIONS[field.op].dense
+        assert dense is not None
+        return dense.width(field)
+
+    def dense_field(self, op: str, options: Mapping[str, str]) -> Field:
+        """Return the field that the flag `--op` adds, without its tables. It reads the words."""
+        if self.dialect == "attributes":
+            raise SettingsError(
+                f"--{op} needs words, and CRFsuite's lines hold only features",
+                f"Train on a file of words with a template, or leave out --{op}.",
+            )
+        name = op
+        while name in self.column_names or (name in self.fields and self.fields[name].op != op):
+            name += "_"
+        return make_field(name, {"op": op, "from": self.column_names[self.word_column], **options})
+
+    def with_dense(self, field: Field, places: str) -> Template:
+        """Return the template with a `dense_field`, and a line that reads it at these places.
+
+        It replaces any field of the same name, such as the one in a model that is continued.
+        """
+        fields = {**self.fields, field.name: field}
+        line = compile_line(f"{field.name}[{places}]", False, self.column_names, fields)
+        lines = self.lines if line in self.lines else (*self.lines, line)
+        check_size(sum(len(each.recipes) for each in lines), len(fields))
+        title = f"# Added by --{field.op}: "
+        text = re.sub(rf"(?m)^{title}.*\n", "", self.text)
+        text += f"{title}{line.text}, where {field.name} is {json.dumps(_entries(field))}\n"
+        return dataclasses.replace(self, text=text, fields=fields, lines=lines)
 
     def recipes(self, transition: bool = False, dense: bool = False) -> list[tuple[int, Recipe]]:
         """Return the recipes of one kind, each with its line, without that of plain bigrams.
@@ -136,17 +171,20 @@ class Template:
 
     def to_stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header: dict[str, Any] = {"dialect": self.dialect, "text": self.text}
-        if self.dialect in _PATTERN_LANGUAGES:
-            header["patterns"] = [line.pattern for line in self.lines]
-        if self.dialect != "yaml":
-            return header, {}
-        fields = list(self.fields.values())
-        header |= {
-            "columns": [[column.name, column.place] for column in self.columns],
-            "fields": [[field.name, _entries(field)] for field in fields],
-            "lines": [["state" if line.state else "transition", line.text] for line in self.lines],
-            "training": dict(self.training),
-        }
+        fields, lines = list(self.fields.values()), list(self.lines)
+        if self.dialect == "yaml":
+            header["columns"] = [[column.name, column.place] for column in self.columns]
+            header["training"] = dict(self.training)
+        else:
+            if self.dialect in _PATTERN_LANGUAGES:
+                header["patterns"] = [line.pattern for line in lines if not line.dense]
+            # What `with_dense` added is stored as in a YAML template.
+            lines = [line for line in lines if line.dense]
+            added = {line.recipes[0].slots[0].field for line in lines}
+            fields = [field for field in fields if field.name in added]
+        if fields or self.dialect == "yaml":
+            header["fields"] = [[field.name, _entries(field)] for field in fields]
+            header["lines"] = [["state" if x.state else "transition", x.text] for x in lines]
         return header, {
             f"{number}.{name}": table
             for number, field in enumerate(fields)
@@ -164,7 +202,15 @@ class Template:
             if dialect == "yaml":
                 return _restore(header, sections)
             patterns = [pattern.encode("latin-1") for pattern in header["patterns"]]
-            return dataclasses.replace(Template.from_patterns(dialect, patterns), text=text)
+            template = dataclasses.replace(Template.from_patterns(dialect, patterns), text=text)
+            if "fields" not in header:
+                return template
+            fields, lines = _restore_features(header, sections, template.column_names)
+            if not all(line.dense for line in lines):
+                raise ValueError("lines")
+            return dataclasses.replace(
+                template, fields={**template.fields, **fields}, lines=template.lines + lines
+            )
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             reason = f" ({error.problem})" if isinstance(error, TemplateError) else ""
             raise ModelError(
@@ -188,19 +234,32 @@ def _restore(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Templa
     names: Sequence[str] = [str(column.name) for column in columns]
     if not 0 < len(set(names)) == len(names) <= MAX_COLUMNS:
         raise ValueError("columns")
-    fields = {}
-    for number, (name, entries) in enumerate(header["fields"]):
-        field = make_field(name, {key: as_text(value) for key, value in entries.items()})
-        if tables := {key: sections[f"{number}.{key}"] for key in OPERATIONS[field.op].tables}:
-            check_tables(tables)
-        fields[name] = field._replace(tables=tables)
-    check_size(fields=len(fields))
-    fields = order_fields(names, fields)
-    lines, recipes = [], 0
-    for kind, text in header["lines"]:
-        lines.append(compile_line(text, bool(("state", "transition").index(kind)), names, fields))
-        check_size(recipes := recipes + len(lines[-1].recipes))
+    fields, lines = _restore_features(header, sections, names)
     training = {
         key: TRAINING[key].check(key, as_text(value)) for key, value in header["training"].items()
     }
-    return Template("yaml", header["text"], columns, fields, tuple(lines), training)
+    return Template("yaml", header["text"], columns, fields, lines, training)
+
+
+def _restore_features(
+    header: Mapping[str, Any], sections: Mapping[str, Array], columns: Sequence[str]
+) -> tuple[dict[str, Field], tuple[Line, ...]]:
+    tables: dict[str, dict[str, Array]] = {}
+    for key, table in sections.items():
+        owner, _, name = key.partition(".")
+        tables.setdefault(owner, {})[name] = table
+    fields = {}
+    for number, (name, entries) in enumerate(header["fields"]):
+        field = make_field(name, {key: as_text(value) for key, value in entries.items()})
+        fields[name] = field._replace(tables=tables.get(str(number), {}))
+        operation = OPERATIONS[field.op]
+        if not fields[name].tables.keys() >= set(operation.tables):
+            raise ValueError("tables")
+        operation.check(fields[name])
+    check_size(fields=len(fields))
+    fields = order_fields(columns, fields)
+    lines, recipes = [], 0
+    for kind, text in header["lines"]:
+        lines.append(compile_line(text, bool(("state", "transition").index(kind)), columns, fields))
+        check_size(recipes := recipes + len(lines[-1].recipes))
+    return fields, tuple(lines)
