@@ -193,8 +193,8 @@ class _Analysis:
         """Return the states' names and the factors of Z(X), of which M_1 is diagonal."""
         lattice, states = self.lattice, self.states
         scores = lattice.scores[sentence.start : sentence.stop, : len(states)].astype(float)
-        spare = np.arange(len(states)) >= len(states) - states.spare
-        used = np.flatnonzero(spare == spare[self.path[sentence[0]]])
+        fallback = np.arange(len(states)) >= len(states) - states.fallback
+        used = np.flatnonzero(fallback == fallback[self.path[sentence[0]]])
         first = np.where(np.eye(len(states), dtype=bool), scores[0], -np.inf)
         later = (lattice.edges(token) + scores[token - sentence[0]] for token in sentence[1:])
         factors = [

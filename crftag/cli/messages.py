@@ -14,6 +14,8 @@ from crftag.display import printable
 if TYPE_CHECKING:
     from crftag.corpus.block import Block
 
+say = notices.announce  # prints progress or advice, unless `--quiet` was given
+
 
 def print_error(message: str) -> None:
     """Print an error, whether or not `--quiet` was given."""
@@ -22,12 +24,6 @@ def print_error(message: str) -> None:
 
 def is_quiet() -> bool:
     return notices.quiet
-
-
-def say(message: str) -> None:
-    """Print a line of progress or advice, unless `--quiet` was given."""
-    if not is_quiet():
-        print_error(message)
 
 
 def mention_slow_kernels() -> None:

@@ -12,6 +12,8 @@ from crftag import notices
 from crftag.corpus.layout import COLUMN_OPTIONS, FORMATS, TOKENIZERS, ReadOptions
 from crftag.errors import SettingsError
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 
 def _note_quiet(context: click.Context, _: click.Parameter, value: bool) -> None:
     notices.quiet = value
@@ -29,6 +31,16 @@ quiet = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 model = click.option(
     "-m", "--model", "model_path", metavar="MODEL", required=True, help="The model file."
+)
+new_model = click.option(
+    "-m", "-o", "--model", "model_path", metavar="MODEL", required=True, help="The file to write."
+)
+template = click.option(
+    "-t",
+    "--template",
+    "template_name",
+    metavar="TEMPLATE",
+    help="A YAML, CRF++ or Wapiti template, or a shipped one's name.  [default: default]",
 )
 threads = click.option(
     "--threads",
@@ -127,7 +139,11 @@ seed = click.option(
 markdown = click.option("--markdown", is_flag=True, help="Print Markdown tables.")
 
 
-def resamples(least: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def optional_model(help: str) -> Decorator:
+    return click.option("-m", "--model", "model_path", metavar="MODEL", help=help)
+
+
+def resamples(least: int) -> Decorator:
     return click.option(
         "--resamples",
         type=click.IntRange(min=least),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from crftag.cli import options
 from crftag.cli.messages import say
 from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
@@ -34,13 +35,7 @@ _DEFAULT_PASSES = ", ".join(
     for name, each in OPTIMIZERS.items()
 )
 _OPTIONS = (
-    click.option(
-        "-t",
-        "--template",
-        "template_name",
-        metavar="TEMPLATE",
-        help="A YAML, CRF++ or Wapiti template, or a shipped one's name.  [default: default]",
-    ),
+    options.template,
     click.option(
         "--optimizer",
         type=click.Choice(list(OPTIMIZERS)),
@@ -134,8 +129,7 @@ def read_dev(path: str, reading: ReadOptions, job: Job) -> Iterator[Sentences]:
 def check_paths(inputs: Sequence[str], model: str | None) -> None:
     from crftag.cli.overwriting import check_replaceable
 
-    if inputs.count("-") > 1:
-        raise SettingsError("standard input can be read only once", "Give `-` once.")
+    options.one_stdin(inputs)
     if model == "-":
         raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
     if model is not None:

@@ -28,7 +28,7 @@ class States:
     names: the reported labels, spelt in `scheme`.
     learnt, reported: (K) each state's label in the weights, and in `names`.
     first, last, pairs: (K), (K, K) whether states may open or close a sentence, or be neighbours.
-    spare: how many of the last states serve only sentences that the others cannot label.
+    fallback: how many of the last states serve only sentences that the others cannot label.
     types: (K) each state's type of span, as `schemes.spans` numbers them, or −1.
     joins: (P, 2) the legal pairs of states in which the second continues the span of the first.
     """
@@ -40,9 +40,9 @@ class States:
         learnt: Ids,
         reported: Ids,
         rules: tuple[Flags, Flags, Flags],
-        spare: int = 0,
+        fallback: int = 0,
     ) -> None:
-        self.names, self.scheme, self.spare = tuple(names), scheme, spare
+        self.names, self.scheme, self.fallback = tuple(names), scheme, fallback
         self.learnt, self.reported = learnt, reported
         self.first, self.pairs, self.last = rules
         grammar = schemes.grammar(names, scheme)
@@ -110,7 +110,7 @@ def _unchanged(labels: LabelSet, grammar: schemes.Grammar) -> States:
 
 
 def _respelt(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
-    """Return a separate set of states for each grammar. All but the first set are spare."""
+    """Return a separate set of states for each grammar. All but the first set are fallbacks."""
     types, joins = grammars[0].types, grammars[0].joins
     alike = (types[:, None] == types) & (types >= 0)
     ways = np.where(joins, JOINED, np.where(alike, TOUCHING, APART))
@@ -134,13 +134,13 @@ def _respelt(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
     follows, precedes = np.array(list(found.values())).transpose(1, 0, 2)
     states, between = np.arange(len(learnt)), ways[learnt][:, learnt]
     fitting = precedes[states[:, None], between] & follows[states, between]
-    strict, spare = grammars[0], groups > 0
+    strict, fallback = grammars[0], groups > 0
     rules = (
-        (strict.first[learnt] | spare) & follows[:, APART],
-        (strict.pairs[learnt][:, learnt] | spare) & fitting & (spare[:, None] == spare),
-        (strict.last[learnt] | spare) & precedes[:, APART],
+        (strict.first[learnt] | fallback) & follows[:, APART],
+        (strict.pairs[learnt][:, learnt] | fallback) & fitting & (fallback[:, None] == fallback),
+        (strict.last[learnt] | fallback) & precedes[:, APART],
     )
-    return States(list(numbers), labels.scheme, learnt, reported, rules, int(spare.sum()))
+    return States(list(numbers), labels.scheme, learnt, reported, rules, int(fallback.sum()))
 
 
 def _settings(grammar: schemes.Grammar, ways: Array) -> Flags:

@@ -101,21 +101,22 @@ class Decoder:
         if given is not None:
             scores += states.mask(given.sets[:, states.reported])[given.choices]
         lattice = Lattice(batch.offsets, scores, *self._chain, batch.transition, self._transitions)
-        if states.spare:
-            lattice = self._spare_where_needed(lattice)
+        if states.fallback:
+            lattice = self._fall_back_where_needed(lattice)
         path, totals = kernels.crf.viterbi(lattice)
         if given is not None and np.isneginf(totals).any():
             raise given.impossible(lattice, int(np.isneginf(totals).argmax()))
         return lattice, path
 
-    def _spare_where_needed(self, lattice: Lattice) -> Lattice:
+    def _fall_back_where_needed(self, lattice: Lattice) -> Lattice:
+        """Allow the fallback states, and only those, in sentences with no other legal path."""
         states = self.states
-        spare = np.arange(len(states)) >= len(states) - states.spare
+        fallback = np.arange(len(states)) >= len(states) - states.fallback
         _, totals = kernels.crf.viterbi(
-            replace(lattice, scores=lattice.scores + states.mask(~spare))
+            replace(lattice, scores=lattice.scores + states.mask(~fallback))
         )
         needed = np.repeat(np.isneginf(totals), np.diff(lattice.offsets))
-        return replace(lattice, scores=lattice.scores + states.mask(needed[:, None] == spare))
+        return replace(lattice, scores=lattice.scores + states.mask(needed[:, None] == fallback))
 
     def decode(
         self, batch: Batch, options: DecodeOptions, given: Constraints | None = None

@@ -31,13 +31,7 @@ _SHOWN_PROBLEMS = 10
     multiple=True,
     help="Compare with a training corpus: unknown words, unseen labels, shared sentences.",
 )
-@click.option(
-    "-m",
-    "--model",
-    "model_path",
-    metavar="MODEL",
-    help="List suspected label errors, using this model.",
-)
+@options.optional_model("List suspected label errors, using this model.")
 @click.option(
     "--doubts",
     type=click.IntRange(min=1),

@@ -37,7 +37,7 @@ _EXTENSIONS = {".conll": "columns", ".conllu": "conllu", ".jsonl": "jsonl", ".cs
     metavar="COLUMNS",
     help="The columns to keep beside words and labels, with commas, or `none`.  [default: all]",
 )
-@click.option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+@options.output
 @reading_options
 @options.quiet
 def command(
@@ -56,7 +56,7 @@ def command(
     from crftag.corpus.converting import Converter
     from crftag.corpus.reading import read
 
-    paths, output = paths or ("-",), None if output == "-" else output
+    paths = paths or ("-",)
     if output is not None:
         files.check_output(output, paths)
         target = target or _EXTENSIONS.get(os.path.splitext(output)[1].lower())

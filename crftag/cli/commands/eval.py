@@ -35,7 +35,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 
 @click.command("eval")
 @click.argument("files", nargs=-1, metavar="[FILE | GOLD PREDICTED]")
-@click.option("-m", "--model", "model_path", metavar="MODEL", help="Tag FILE with this model.")
+@options.optional_model("Tag FILE with this model.")
 @options.scheme
 @options.strict
 @click.option(

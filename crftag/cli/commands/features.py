@@ -17,14 +17,8 @@ from crftag.files import check_output, replacing
 
 @click.command("features")
 @click.argument("paths", metavar="[FILE]...", nargs=-1)
-@click.option(
-    "-t",
-    "--template",
-    "template_name",
-    metavar="TEMPLATE",
-    help="A template file, or the name of a shipped one.  [default: default]",
-)
-@click.option("-m", "--model", "model_path", metavar="MODEL", help="Use this model's template.")
+@options.template
+@options.optional_model("Use this model's template.")
 @options.output
 @click.option(
     "--output-format",

@@ -13,9 +13,7 @@ from crftag.errors import SettingsError
 
 @click.command("import")
 @click.argument("file", metavar="FILE")
-@click.option(
-    "-m", "-o", "--model", "model_path", metavar="MODEL", required=True, help="The file to write."
-)
+@options.new_model
 @click.option(
     "--encoding",
     metavar="NAME",

@@ -39,9 +39,7 @@ _REASONS = {
 
 @click.command("train")
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
-@click.option(
-    "-m", "-o", "--model", "model_path", metavar="MODEL", required=True, help="The file to write."
-)
+@options.new_model
 @click.option("--l1", type=float, metavar="X", help="The L1 penalty, on Σ|θ|.  [default: 0]")
 @click.option(
     "--l2",

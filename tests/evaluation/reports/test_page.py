@@ -10,7 +10,7 @@ from crftag.evaluation.reports import page
 from crftag.evaluation.reports.page_data import EXAMPLES, ModelSummary
 from crftag.evaluation.scoring import Scoring, score
 from crftag.kernels.arrays import Strings
-from tests.evaluation.browser import find_chromium, started
+from tests.evaluation.reports.browser import find_chromium, started
 from tests.evaluation.samples import labelled
 
 MARKUP = [
