@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crftag.corpus.sentences import Sentences
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError, LimitError, SettingsError
 from crftag.evaluation import resampling
 from crftag.evaluation.counts import ClassCounter, SpanCounter, TokenCounter, Triples
 from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.scores import Interval, Scores, Share, ratio, total
-from crftag.kernels.arrays import Ids, Offsets
+from crftag.kernels.arrays import Ids
 from crftag.labels import schemes
 
 MAX_LABELS = 20_000
@@ -55,17 +54,6 @@ def score(stream: Iterable[Labelled], settings: Scoring | None = None) -> Scores
     for labelled in stream:
         scorer.add(labelled)
     return scorer.scores(scorer.scheme())
-
-
-def score_ids(
-    gold: tuple[Sequence[str], Ids],
-    predicted: tuple[Sequence[str], Ids],
-    offsets: Offsets,
-    scheme: str | None = None,
-) -> Scores:
-    """Return scores without intervals, from the (names, ids) of labels in memory."""
-    labelled = Labelled(Sentences(offsets, ()), LabelIds(*gold), LabelIds(*predicted))
-    return score([labelled], Scoring(scheme, resamples=0))
 
 
 class Scorer:

@@ -13,10 +13,12 @@ from seqeval.metrics import classification_report
 from seqeval.metrics.sequence_labeling import get_entities
 from sklearn.metrics import precision_recall_fscore_support
 
+from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError, LimitError, SettingsError
 from crftag.evaluation.calibration import Calibration
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.scores import Mark
-from crftag.evaluation.scoring import MAX_LABELS, Scoring, score, score_ids
+from crftag.evaluation.scoring import MAX_LABELS, Scoring, score
 from tests.evaluation.samples import label_pairs, labelled, noisy
 
 LETTERS = {"iob1": "BI", "iob2": "BI", "ioe2": "IE", "iobes": "BIES", "bilou": "BILU"}
@@ -179,7 +181,8 @@ def test_warnings(gold, predicted, strict, expected):
 
 def test_scoring_ids_with_two_lists_of_names():
     gold, predicted = (["O", "B-X"], np.array([1, 0, 1])), (["B-X", "O"], np.array([0, 1, 1]))
-    scores = score_ids(gold, predicted, np.array([0, 3]))
+    both = Labelled(Sentences(np.array([0, 3]), ()), LabelIds(*gold), LabelIds(*predicted))
+    scores = score([both], Scoring(resamples=0))
     assert (scores.precision, scores.recall, scores.intervals) == (1, 0.5, {})
 
 
