@@ -20,7 +20,7 @@ from crftag.errors import ModelError
 from crftag.kernels.arrays import Array
 
 MAGIC = b"\x89CRFTAG\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest that this release reads
 ALIGNMENT = 64
 TYPES = frozenset(["|b1", "|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8"])
 
@@ -36,7 +36,9 @@ def damaged(detail: str, source: str | None) -> ModelError:
     return ModelError(f"the model is damaged: {detail}", "Copy it again, or retrain it.", source)
 
 
-def pack(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Iterator[bytes | memoryview]:
+def pack(
+    header: Mapping[str, Any], sections: Mapping[str, Array], version: int = 1
+) -> Iterator[bytes | memoryview]:
     """Yield the pieces of a file. The arrays are not copied."""
     table, body, at = {}, [], 0
     for name, array in sorted(sections.items()):
@@ -47,7 +49,7 @@ def pack(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Iterator[b
         at += stored.nbytes + len(padding)
     text = json.dumps({**header, "sections": table}, allow_nan=False, sort_keys=True).encode()
     text += b" " * (-(_HEADER_FROM + len(text)) % ALIGNMENT)
-    head = _SIZES.pack(FORMAT_VERSION, _HEADER_FROM + len(text) + at, len(text)) + text
+    head = _SIZES.pack(version, _HEADER_FROM + len(text) + at, len(text)) + text
     checksum = zlib.crc32(head)
     for piece in body:
         checksum = zlib.crc32(piece, checksum)

@@ -96,7 +96,16 @@ def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
         part = getattr(model, name)
         header[name], arrays = (None, {}) if part is None else part.to_stored()
         sections.update({f"{name}/{key}": array for key, array in arrays.items()})
-    return container.pack(header, sections)
+    return container.pack(header, sections, _format_version(model))
+
+
+def _format_version(model: Parameters) -> int:
+    """Return the oldest format that holds the model.
+
+    An older release then refuses only the models that it would misread, and says to upgrade.
+    """
+    needs_2 = (model.template is not None and model.template.format_version > 1,)
+    return 2 if any(needs_2) else 1
 
 
 def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Parameters:

@@ -54,8 +54,8 @@ def test_any_cut_or_flipped_bit_is_refused(saved, place, bit):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    rest = struct.pack("<I", 2) + saved[16:]
-    with pytest.raises(ModelError, match=r"format 2, newer.*Upgrade"):
+    rest = struct.pack("<I", 99) + saved[16:]
+    with pytest.raises(ModelError, match=r"format 99, newer.*Upgrade"):
         model_file.from_bytes(saved[:8] + struct.pack("<I", zlib.crc32(rest)) + rest)
 
 

@@ -44,6 +44,7 @@ class Operation(NamedTuple):
     folds: whether it normalises words, and so is also applied to the words of a resource file.
     tables: the names of the arrays that store its resource file.
     check: raises ValueError if a stored field's tables are inconsistent.
+    since: the version of the model file that first had this operation.
     """
 
     summary: str
@@ -57,6 +58,7 @@ class Operation(NamedTuple):
     tables: tuple[str, ...] = ()
     check: Callable[[Field], None] = resources.check_tables
     has_source: bool = True
+    since: int = 1
 
 
 def _on_words(

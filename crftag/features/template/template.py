@@ -81,6 +81,13 @@ class Template:
         return sentences.columns[self.word_column] if sentences.columns else None
 
     @property
+    def format_version(self) -> int:
+        """The oldest version of the model file that can store this template."""
+        if self.dialect != "yaml":
+            return 2 if any(line.dense for line in self.lines) else 1
+        return max((OPERATIONS[field.op].since for field in self.fields.values()), default=1)
+
+    @property
     def look_back(self) -> int:
         """How many tokens before a sentence can affect its features."""
         return sum(field.options["window"] for field in self.fields.values() if field.op == "seen")
