@@ -3,7 +3,7 @@ BIN := .venv/bin
 BINDINGS := $(wildcard crftag/kernels/native/*.pyx crftag/kernels/native/*.pxd)
 C_SOURCES := $(wildcard crftag/kernels/c/*/*.[ch])
 
-.PHONY: demo develop test lint format sanitize installs bench accuracy scaling clean
+.PHONY: demo develop test test-extras lint format sanitize installs bench accuracy scaling clean
 
 demo: .venv/installed
 	mkdir -p build
@@ -33,6 +33,16 @@ develop: .venv/developing .venv/compiled
 
 test: develop
 	$(BIN)/pytest -q -n 2
+
+# PyTorch is pinned, so that a CPU build of that release is used where pip can find one.
+.venv/extras: pyproject.toml | .venv/developing
+	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --use-pep517 torch==2.13.0 \
+		--editable '.[encoder]'
+	touch $@
+
+# These download a small encoder.
+test-extras: develop .venv/extras
+	$(BIN)/pytest -q tests/extras
 
 lint: develop
 	$(BIN)/ruff check .

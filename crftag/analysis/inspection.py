@@ -123,7 +123,9 @@ def shortest(weight: np.float32) -> float:
 def summary(model: Parameters) -> dict[str, Any]:
     """Return a model's settings, template and size."""
     template, shape = model.template, model.weights.shape
+    encoders = [dict(field.options) for field in template.encoders] if template else []
     return {
+        **({"encoders": encoders} if encoders else {}),
         "labels": list(model.labels.corpus),
         "scheme": model.labels.scheme,
         "learnt_labels": list(model.labels.learnt),

@@ -14,6 +14,7 @@ from crftag.api import arguments, corpora
 from crftag.corpus.sentences import Sentences
 from crftag.display import counted
 from crftag.errors import CorpusError
+from crftag.features.operations.encoder import open_encoder
 from crftag.files import FilePath, check_output
 from crftag.kernels.arrays import Offsets
 from crftag.model import model_file
@@ -44,9 +45,18 @@ class Labelling(NamedTuple):
     probability: float
 
 
-def load(path: FilePath) -> Model:
-    """Return the model in a file that `Model.save`, `crftag train` or `crftag import` wrote."""
-    return Model(model_file.load(arguments.path("the model", path)))
+def load(path: FilePath, *, encoder: FilePath | None = None) -> Model:
+    """Return the model in a file that `Model.save`, `crftag train` or `crftag import` wrote.
+
+    encoder: the name or folder of a copy of the encoder that it was trained with.
+    """
+    if encoder is None:
+        return Model(model_file.load(arguments.path("the model", path)))
+    place = arguments.path("encoder", encoder)
+    model = Model(model_file.load(arguments.path("the model", path), place))
+    for field in model.tagger.template.encoders:
+        open_encoder(field)  # A wrong copy is refused here, not at the first sentence.
+    return model
 
 
 def _from_bytes(data: bytes) -> Model:

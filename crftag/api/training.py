@@ -42,6 +42,7 @@ def train(
     corpus: corpora.Corpus,
     template: FilePath | None = None,
     *,
+    encoder: FilePath | None = None,
     l1: float | None = None,
     l2: float | None = None,
     optimizer: str | None = None,
@@ -96,7 +97,8 @@ def train(
     start = None
     if init is not None:
         start = (init if isinstance(init, Model) else load(init)).tagger.parameters
-    job = build_job(_template(template), given, reading, resources, start)
+    encoder = None if encoder is None else arguments.path("encoder", encoder)
+    job = build_job(_template(template), given, reading, resources, start, encoder)
     job, chosen = replace(job, progress=_reporter(progress)), job.template
     for note in chosen.notes:
         warnings.warn(note, stacklevel=2)

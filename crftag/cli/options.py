@@ -42,6 +42,11 @@ template = click.option(
     metavar="TEMPLATE",
     help="A YAML, CRF++ or Wapiti template, or a shipped one's name.  [default: default]",
 )
+encoder_copy = click.option(
+    "--encoder",
+    metavar="NAME",
+    help="A copy of the model's encoder: a folder, or a name on the Hugging Face hub.",
+)
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),
@@ -158,6 +163,11 @@ def one_output_format(**flags: bool) -> None:
     given = [f"--{name}" for name, wanted in flags.items() if wanted]
     if len(given) > 1:
         raise SettingsError(f"{' and '.join(given)} cannot be combined", "Choose one of them.")
+
+
+def encoder_needs_model(encoder: str | None, has_model: bool) -> None:
+    if encoder is not None and not has_model:
+        raise SettingsError("--encoder says where a model's encoder is", "Give the model too.")
 
 
 def one_stdin(paths: Sequence[str]) -> None:

@@ -37,6 +37,11 @@ _DEFAULT_PASSES = ", ".join(
 _OPTIONS = (
     options.template,
     click.option(
+        "--encoder",
+        metavar="NAME",
+        help="Add a pretrained encoder's vectors: a name on the Hugging Face hub, or a folder.",
+    ),
+    click.option(
         "--optimizer",
         type=click.Choice(list(OPTIMIZERS)),
         help="The training algorithm.  [default: lbfgs]",
@@ -100,9 +105,12 @@ def job_for(flags: Mapping[str, Any], reading: ReadOptions, init: Parameters | N
 
     given = dict(flags)
     resources = Resources(given.pop("threads"), given.pop("max_memory"), given.pop("temp_dir"))
-    job = build_job(given.pop("template_name"), given, reading, resources, init)
+    encoder = given.pop("encoder")
+    job = build_job(given.pop("template_name"), given, reading, resources, init, encoder)
     for note in job.template.notes:
         say(note)
+    for field in job.template.encoders:
+        say(f"Encoding with {field.options['name']}, up to layer {field.options['layer']}.")
     return job
 
 

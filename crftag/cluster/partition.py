@@ -63,11 +63,12 @@ class Partition:
     options: ReadOptions
     template: Template
 
-    def extractor(self) -> Extractor:
+    def extractor(self, threads: int | None = None, dense: bool = True) -> Extractor:
         """Return an extractor in the state that it would have here in a single pass."""
-        extractor = Extractor(self.template)
+        extractor = Extractor(self.template, threads, dense=False)
         for sentences in self._read(self.context):
             extractor.extract(sentences)
+        extractor.dense = dense
         return extractor
 
     def __iter__(self) -> Iterator[Sentences]:

@@ -62,7 +62,7 @@ class ShardLoss:
 
 
 def count_features(part: Partition, resources: Resources) -> FeatureCounter:
-    return FeatureCounter(part, part.extractor(), _budget(resources))
+    return FeatureCounter(part, part.extractor(resources.threads, dense=False), _budget(resources))
 
 
 class Shard(LocalFeatures):
@@ -71,7 +71,8 @@ class Shard(LocalFeatures):
     def __init__(
         self, part: Partition, settings: Settings, resources: Resources, frequent: Hashes | None
     ) -> None:
-        corpus = index_features(part, part.extractor(), settings, _budget(resources), frequent)
+        extractor = part.extractor(resources.threads)
+        corpus = index_features(part, extractor, settings, _budget(resources), frequent)
         super().__init__(corpus.batch)
         self._corpus: LocalCorpus | None = corpus
         self._threads = resources.threads

@@ -59,10 +59,13 @@ class Extractor:
     """Extracts the features of one stream of sentences, which must come in order.
 
     It is for one thread at a time, but what it returns stays valid and may go to any thread.
+
+    threads: how many an encoder may use.
+    dense: False leaves out the vectors, for a caller that needs only the keys.
     """
 
-    def __init__(self, template: Template) -> None:
-        self.template = template
+    def __init__(self, template: Template, threads: int | None = None, dense: bool = True) -> None:
+        self.template, self.threads, self.dense = template, threads, dense
         self._plan = _PLANS.get(template) or _PLANS.setdefault(template, Plan(template))
         self._dense: dict[str, DenseFunction] = {}
         self._keys_per_token: dict[int, float] = {}
@@ -111,7 +114,7 @@ class Extractor:
             tokens.offsets,
             self._combine(state, tokens, sentences),
             None if transition is None else self._combine(transition, tokens, sentences),
-            self._vectors(tokens) if self._plan.dense else None,
+            self._vectors(tokens) if self._plan.dense and self.dense else None,
         )
 
     def _fill(self, number: int, sentences: Sentences, read: FieldReader, out: Ids) -> None:
@@ -238,7 +241,7 @@ class Extractor:
         data, spans = pieces.data.data, pieces.spans[firsts[new]].tolist()
         texts = [str(data[start:end], "utf-8", "surrogatepass") for start, end in spans]
         plain = unescape if self.template.normalize else partial(unicodedata.normalize, "NFC")
-        return Words(list(map(plain, texts)), ids, tokens.offsets)
+        return Words(list(map(plain, texts)), ids, tokens.offsets, self.threads)
 
 
 def _apply(source: FieldGroup, values: Values) -> list[Values]:

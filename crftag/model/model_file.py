@@ -6,13 +6,13 @@ import mmap
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from crftag.corpus.layout import Layout
-from crftag.errors import CrftagError, ModelError
+from crftag.errors import CrftagError, ModelError, SettingsError
 from crftag.features.index import FeatureIndex
 from crftag.features.template.template import Template
 from crftag.files import FilePath, replacing
@@ -37,8 +37,11 @@ def to_bytes(parameters: Parameters) -> bytes:
     return b"".join(_pieces(parameters))
 
 
-def load(path: FilePath) -> Parameters:
-    """Return the model in a file, whose arrays stay mapped and are shared between processes."""
+def load(path: FilePath, encoder: str | None = None) -> Parameters:
+    """Return the model in a file, whose arrays stay mapped and are shared between processes.
+
+    encoder: where its encoder now is.
+    """
     source = os.fspath(path)
     try:
         with open(source, "rb") as file:
@@ -55,7 +58,12 @@ def load(path: FilePath) -> Parameters:
             "Check the name, or make a model with `crftag train`.",
             source,
         ) from None
-    return from_bytes(data, source)
+    model = from_bytes(data, source)
+    if encoder is None:
+        return model
+    if model.template is None or not model.template.encoders:
+        raise SettingsError("the model uses no encoder", "Leave out --encoder.", source)
+    return replace(model, template=model.template.with_encoder_at(encoder))
 
 
 def from_bytes(data: container.Bytes, source: str | None = None) -> Parameters:

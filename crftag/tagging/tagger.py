@@ -48,8 +48,8 @@ class Tagger:
         self._idle: deque[Extractor] = deque()
 
     @staticmethod
-    def load(path: FilePath, constrained: bool = True) -> Tagger:
-        return Tagger(model_file.load(path), constrained)
+    def load(path: FilePath, constrained: bool = True, encoder: str | None = None) -> Tagger:
+        return Tagger(model_file.load(path, encoder), constrained)
 
     def read(
         self,
@@ -110,15 +110,18 @@ class Tagger:
                 given = Constraints.parse(sentences.given, self.labels, sentences)
             return finish(item, self.decoder.decode(self.batch(features), options, given))
 
-        return in_order(work, self._extract(stream), kernels.thread_count(threads), live)
+        return in_order(work, self._extract(stream, threads), kernels.thread_count(threads), live)
 
-    def _extract(self, stream: Iterable[Item]) -> Iterator[tuple[Item, Sentences, Extracted]]:
+    def _extract(
+        self, stream: Iterable[Item], threads: int | None
+    ) -> Iterator[tuple[Item, Sentences, Extracted]]:
         try:
             extractor = self._idle.pop()
             extractor.reset()
         except IndexError:
             model = self.parameters
             extractor = SummingExtractor(self.template, model.state_index, model.weights)
+        extractor.threads = threads
         for item in stream:
             sentences = item.sentences if isinstance(item, Block) else item
             yield item, sentences, extractor.extract(sentences)

@@ -36,7 +36,7 @@ def fit(
     if weight_filter is not None:
         weight_filter(problem)
     if held_out is not None:
-        dev = HeldOut.read(structure, held_out, job.settings.unknown_label)
+        dev = HeldOut.read(structure, held_out, job.settings.unknown_label, job.resources.threads)
         dev.check_labels()
     if job.progress is not None:
         job.progress(_started(problem, job))

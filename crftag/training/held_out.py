@@ -40,10 +40,13 @@ class HeldOut:
 
     @staticmethod
     def read(
-        structure: Structure, stream: Iterable[Sentences], unknown_label: str | None = None
+        structure: Structure,
+        stream: Iterable[Sentences],
+        unknown_label: str | None = None,
+        threads: int | None = None,
     ) -> HeldOut:
         """Read a dev set, which must be fully labelled."""
-        held_out, extractor = HeldOut(structure), Extractor(structure.template)
+        held_out, extractor = HeldOut(structure), Extractor(structure.template, threads)
         for sentences in stream:
             held_out._source = sentences.source
             if not len(sentences):

@@ -42,6 +42,7 @@ def build_job(
     reading: ReadOptions,
     resources: Resources,
     init: Parameters | None = None,
+    encoder: str | None = None,
 ) -> Job:
     """Return the job for a user's options.
 
@@ -59,6 +60,8 @@ def build_job(
     settings = Settings.resolve({**template.training, **inherited}, given)
     if init is not None:
         _check_compatible(init, settings)
+    if encoder is not None:
+        template = template.with_encoder(encoder)
     return Job(template, settings, resources, init)
 
 

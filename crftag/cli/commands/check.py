@@ -32,6 +32,7 @@ _SHOWN_PROBLEMS = 10
     help="Compare with a training corpus: unknown words, unseen labels, shared sentences.",
 )
 @options.optional_model("List suspected label errors, using this model.")
+@options.encoder_copy
 @click.option(
     "--doubts",
     type=click.IntRange(min=1),
@@ -48,6 +49,7 @@ def command(
     paths: tuple[str, ...],
     against: tuple[str, ...],
     model_path: str | None,
+    encoder: str | None,
     doubts: int,
     threads: int | None,
     as_json: bool,
@@ -59,11 +61,12 @@ def command(
     """
     from crftag.corpus.checking import CorpusCounts
 
+    options.encoder_needs_model(encoder, model_path is not None)
     census, suspects = CorpusCounts(digests=bool(against)), None
     if model_path is None:
         _count(census, paths, reading)
     else:
-        suspects = _find_label_errors(census, paths, reading, model_path, doubts, threads)
+        suspects = _find_label_errors(census, paths, reading, model_path, encoder, doubts, threads)
     if not census.sentences:
         raise CorpusError(
             "there are no sentences", "Check that this is the intended file.", paths[0]
@@ -106,6 +109,7 @@ def _find_label_errors(
     paths: tuple[str, ...],
     reading: ReadOptions,
     model_path: str,
+    encoder: str | None,
     count: int,
     threads: int | None,
 ) -> list[LabelError]:
@@ -113,7 +117,7 @@ def _find_label_errors(
     from crftag.analysis.label_errors import label_errors
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path)
+    tagger = Tagger.load(model_path, encoder=encoder)
     blocks = tagger.read(paths, reading, "required")
     return label_errors(tagger, (census.add(block).sentences for block in blocks), count, threads)
 

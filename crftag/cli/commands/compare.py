@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @click.argument("gold")
 @click.argument("a")
 @click.argument("b")
+@options.encoder_copy
 @options.scheme
 @options.strict
 @options.as_json
@@ -37,6 +38,7 @@ def command(
     gold: str,
     a: str,
     b: str,
+    encoder: str | None,
     scheme: str | None,
     strict: bool,
     as_json: bool,
@@ -54,7 +56,8 @@ def command(
     options.one_output_format(json=as_json, markdown=markdown)
     options.one_stdin((gold, a, b))
     settings = Scoring(scheme, strict, resamples, seed)
-    comparison = compare(side_by_side(*_streams(gold, (a, b), reading, threads)), settings)
+    streams = _streams(gold, (a, b), encoder, reading, threads)
+    comparison = compare(side_by_side(*streams), settings)
     for letter, scores in (("A", comparison.a), ("B", comparison.b)):
         for warning in scores.warnings:
             say(f"{letter}: {warning}")
@@ -68,11 +71,16 @@ def command(
 
 
 def _streams(
-    gold: str, taggers: tuple[str, str], reading: ReadOptions, threads: int | None
+    gold: str,
+    taggers: tuple[str, str],
+    encoder: str | None,
+    reading: ReadOptions,
+    threads: int | None,
 ) -> list[Iterator[Labelled]]:
     from crftag.cli import predictions
 
     if not any(map(predictions.is_model, taggers)):
+        options.encoder_needs_model(encoder, False)
         layout, blocks = predictions.read_gold(gold, reading)
         copies = zip(_tee(blocks), taggers, strict=True)
         return [predictions.from_files(layout, copy, path, reading) for copy, path in copies]
@@ -83,9 +91,13 @@ def _streams(
         )
     from crftag.tagging.tagger import Tagger
 
+    def load(path: str) -> Tagger:
+        tagger = Tagger.load(path)  # Often only one of the two has an encoder.
+        return Tagger.load(path, encoder=encoder) if tagger.template.encoders else tagger
+
     mention_slow_kernels()
     return [
-        predictions.from_model(Tagger.load(path), gold, reading, threads)
+        predictions.from_model(load(path), gold, reading, threads)
         if predictions.is_model(path)
         else predictions.from_files(*predictions.read_gold(gold, reading), path, reading)
         for path in taggers

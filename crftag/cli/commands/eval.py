@@ -36,6 +36,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 @click.command("eval")
 @click.argument("files", nargs=-1, metavar="[FILE | GOLD PREDICTED]")
 @options.optional_model("Tag FILE with this model.")
+@options.encoder_copy
 @options.scheme
 @options.strict
 @click.option(
@@ -63,6 +64,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 def command(
     files: tuple[str, ...],
     model_path: str | None,
+    encoder: str | None,
     scheme: str | None,
     strict: bool,
     errors: int,
@@ -87,6 +89,7 @@ def command(
 
     paths = files or ("-",)
     _check_usage(paths, model_path, html)
+    options.encoder_needs_model(encoder, model_path is not None)
     options.one_output_format(json=as_json, markdown=markdown, conlleval=conlleval)
     if conlleval and errors:
         raise SettingsError("--conlleval cannot show examples", "Leave out --errors.")
@@ -99,7 +102,9 @@ def command(
     if model_path is None:
         scores, summary = _score_files(paths, reading, settings), None
     else:
-        scores, summary = _score_model(model_path, paths[0], reading, settings, threads, bool(html))
+        scores, summary = _score_model(
+            model_path, encoder, paths[0], reading, settings, threads, bool(html)
+        )
     for warning in scores.warnings:
         say(warning)
     if html:
@@ -139,6 +144,7 @@ def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring
 
 def _score_model(
     model_path: str,
+    encoder: str | None,
     gold: str,
     reading: ReadOptions,
     settings: Scoring,
@@ -150,7 +156,7 @@ def _score_model(
     from crftag.evaluation.scoring import score
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path)
+    tagger = Tagger.load(model_path, encoder=encoder)
     mention_slow_kernels()
     calibration = evaluate.new_calibration(tagger) if with_summary else None
     scores = score(predictions.from_model(tagger, gold, reading, threads, calibration), settings)

@@ -13,6 +13,7 @@ from crftag.corpus.layout import ReadOptions
 @click.command("explain")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @options.model
+@options.encoder_copy
 @click.option(
     "--top",
     type=click.IntRange(min=0),
@@ -28,6 +29,7 @@ from crftag.corpus.layout import ReadOptions
 def command(
     files: tuple[str, ...],
     model_path: str,
+    encoder: str | None,
     top: int | None,
     matrices: bool,
     unconstrained: bool,
@@ -41,11 +43,13 @@ def command(
     from crftag.analysis.explanation import explain
     from crftag.cli.views.explanation import as_data, as_text
     from crftag.corpus.reading import sentences_of
+    from crftag.features.pretrained.sentence_cache import encoding_once
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path, constrained=not unconstrained)
+    tagger = Tagger.load(model_path, constrained=not unconstrained, encoder=encoder)
     mention_slow_kernels()
     mention_typing(files)
+    click.get_current_context().with_resource(encoding_once())
     opening, printed = '{"sentences": [', False
     for explanation in explain(tagger, sentences_of(tagger.read(files or "-", reading)), matrices):
         if as_json:

@@ -19,6 +19,7 @@ from crftag.files import check_output, replacing
 @click.argument("paths", metavar="[FILE]...", nargs=-1)
 @options.template
 @options.optional_model("Use this model's template.")
+@options.encoder_copy
 @options.output
 @click.option(
     "--output-format",
@@ -33,6 +34,7 @@ def command(
     paths: tuple[str, ...],
     template_name: str | None,
     model_path: str | None,
+    encoder: str | None,
     output: str | None,
     output_format: str,
     reading: ReadOptions,
@@ -52,12 +54,13 @@ def command(
 
     if template_name is not None and model_path is not None:
         raise click.UsageError("Give -t or -m, not both.")
+    options.encoder_needs_model(encoder, model_path is not None)
     paths = paths or ("-",)
     if model_path is None:
         template = load_template("default" if template_name is None else template_name)
         blocks = read(paths, reading, template.columns, labels="optional")
     else:
-        tagger = Tagger.load(model_path)
+        tagger = Tagger.load(model_path, encoder=encoder)
         template, blocks = tagger.template, tagger.read(paths, reading)
         if template.dialect == "attributes":
             remedy = "Its input lists the features of each token."

@@ -16,6 +16,7 @@ from crftag.errors import SettingsError
 @click.command("predict")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @options.model
+@options.encoder_copy
 @options.output
 @click.option(
     "--output-dir",
@@ -55,6 +56,7 @@ from crftag.errors import SettingsError
 def command(
     files: tuple[str, ...],
     model_path: str,
+    encoder: str | None,
     output: str | None,
     output_dir: str | None,
     output_format: str | None,
@@ -87,7 +89,7 @@ def command(
         raise SettingsError(f"{other} and --output-dir cannot be combined", "Choose one of them.")
     if output is not None:
         check_output(output, [model_path, *paths])
-    tagger = Tagger.load(model_path, constrained=not unconstrained)
+    tagger = Tagger.load(model_path, constrained=not unconstrained, encoder=encoder)
     mention_slow_kernels()
     mention_typing(files)
 

@@ -97,6 +97,7 @@ def command(
     """Find the best penalties for training on each CORPUS together. `-` is standard input."""
     began = time.perf_counter()
     from crftag.cli.views import trials as report
+    from crftag.features.pretrained.sentence_cache import encoding_once
     from crftag.training import tuning
 
     if dev is not None and folds is not None:
@@ -108,6 +109,8 @@ def command(
         raise SettingsError("CRFsuite's format has no template to ablate", "Leave out --ablate.")
     check_paths([*corpora, *([] if dev is None else [dev]), *template.files], model_path)
     mention_slow_kernels()
+    if ablate or model_path is not None:
+        click.get_current_context().with_resource(encoding_once(job.resources.temp_dir))
 
     corpus = list(read_corpus(corpora, reading, job))
     layouts = dict.fromkeys(each.layout.describe() for each in corpus if each.layout)

@@ -12,7 +12,8 @@ import time
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
-from crftag.cli.messages import is_quiet, print_error, say
+from crftag import notices
+from crftag.cli.messages import print_error, say
 from crftag.display import counted
 from crftag.errors import OutputError
 from crftag.files import in_place
@@ -133,20 +134,8 @@ class Monitor(ExitStack):
         return log
 
     def _open_bar(self, title: str, unit: str, total: int | None) -> tqdm[Any] | None:
-        if not is_quiet() and sys.stderr.isatty():
-            from tqdm import tqdm
-
-            # A terminal that reports no size would get no bar at all.
-            sized = all(os.get_terminal_size(sys.stderr.fileno()))
-            self._bar = tqdm(
-                desc=title,
-                unit=unit,
-                total=total,
-                leave=False,
-                unit_scale=title == "Reading",
-                ncols=None if sized else 80,
-                nrows=None if sized else 24,
-            )
+        if notices.shows_progress():
+            self._bar = notices.progress_bar(title, unit, total, scaled=title == "Reading")
         return self._bar
 
     def close_bar(self) -> None:

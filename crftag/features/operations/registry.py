@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from crftag.features.operations import context, resources, words
+from crftag.features.operations import context, encoder, resources, words
 from crftag.features.operations.values import DenseFunction, Function, Values
 from crftag.features.option_types import (
     BOOLEAN,
@@ -43,6 +43,7 @@ class Operation(NamedTuple):
     multi_valued: whether one input can give several values. A list of lengths in `n` also does.
     folds: whether it normalises words, and so is also applied to the words of a resource file.
     tables: the names of the arrays that store its resource file.
+    prepare: completes a new field that names no file, given the template's folder.
     check: raises ValueError if a stored field's tables are inconsistent.
     since: the version of the model file that first had this operation.
     """
@@ -56,6 +57,7 @@ class Operation(NamedTuple):
     multi_valued: bool = False
     folds: bool = False
     tables: tuple[str, ...] = ()
+    prepare: Callable[[Field, str], Field] | None = None
     check: Callable[[Field], None] = resources.check_tables
     has_source: bool = True
     since: int = 1
@@ -143,6 +145,21 @@ OPERATIONS = {
         dense=Dense(resources.word_vectors, resources.vector_width),
         value_type="vectors",
         tables=("keys", "vectors"),
+    ),
+    "encoder": Operation(
+        "The token's vector in its sentence, from a pretrained encoder.",
+        {
+            "name": NONEMPTY_TEXT,
+            "revision": NONEMPTY_TEXT.with_default(None),
+            "fingerprint": NONEMPTY_TEXT.with_default(None),
+            "layer": integer(1, 1000).with_default(None),
+            "scale": real(0).with_default(8.0),
+        },
+        dense=Dense(encoder.token_vectors, encoder.width),
+        value_type="vectors",
+        tables=("mean", "deviation"),
+        prepare=encoder.prepared,
+        check=encoder.check,
     ),
 }
 

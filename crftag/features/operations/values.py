@@ -54,11 +54,13 @@ class Words(NamedTuple):
     distinct: each value once, as plain text.
     ids: (T) each token's index in `distinct`, or −1 if it has no value.
     offsets: (S + 1) sentence boundaries.
+    threads: how many the operation may use; None means one for each core.
     """
 
     distinct: list[str]
     ids: Ids
     offsets: Offsets
+    threads: int | None = None
 
 
 # Returns (T, D), a vector for each token.

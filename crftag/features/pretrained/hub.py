@@ -42,7 +42,7 @@ class Repository:
         self.is_folder = os.path.isdir(name)
         self.revision = None if self.is_folder else revision
         if not self.is_folder and (os.path.exists(name) or not _HUB_NAME.fullmatch(name)):
-            raise self._unknown()
+            raise ModelError("no such folder", "Check the path.", name)
 
     def find(self, file_name: str) -> Path | None:
         """Return one of the model's files, downloaded if need be, or None if it has none such."""
@@ -95,7 +95,7 @@ class Repository:
             if cached is not None:  # A path, or a mark that the hub has no such file.
                 return Path(cached) if isinstance(cached, str) else None
             size = hub.hf_hub_download(**place, dry_run=True).file_size or 0
-            amount = f"{size / 1e6:,.0f} MB" if size >= 1e6 else f"{size / 1e3:,.0f} kB"
+            amount = f"{size / 1e6:,.0f} MB" if size >= 1e6 else f"{size // 1000 + 1} kB"
             notices.announce(f"Downloading {file_name} of {self.name} ({amount}).")
             if notices.quiet:
                 hub.utils.disable_progress_bars()

@@ -12,6 +12,7 @@ from typing import Any
 from crftag.corpus.layout import Column
 from crftag.corpus.sentences import Sentences
 from crftag.errors import ModelError, SettingsError, TemplateError
+from crftag.features.operations import encoder
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.option_types import TRAINING, as_text, integer
 from crftag.features.spec import (
@@ -132,6 +133,21 @@ class Template:
         text = re.sub(rf"(?m)^{title}.*\n", "", self.text)
         text += f"{title}{line.text}, where {field.name} is {json.dumps(_entries(field))}\n"
         return dataclasses.replace(self, text=text, fields=fields, lines=lines)
+
+    @property
+    def encoders(self) -> list[Field]:
+        return [field for field in self.fields.values() if field.op == "encoder"]
+
+    def with_encoder(self, name: str) -> Template:
+        """Return the template with what `--encoder` adds in training."""
+        if self.encoders:
+            return self.with_encoder_at(name)
+        return self.with_dense(encoder.prepared(self.dense_field("encoder", {"name": name})), "0")
+
+    def with_encoder_at(self, name: str) -> Template:
+        """Return the template that reads a copy of its encoder in another place."""
+        moved = {field.name: encoder.relocated(field, name) for field in self.encoders}
+        return dataclasses.replace(self, fields={**self.fields, **moved})
 
     def recipes(self, transition: bool = False, dense: bool = False) -> list[tuple[int, Recipe]]:
         """Return the recipes of one kind, each with its line, without that of plain bigrams.

@@ -17,6 +17,7 @@ import yaml
 from crftag.corpus.layout import Column
 from crftag.display import quoted
 from crftag.errors import TemplateError
+from crftag.features.operations.registry import OPERATIONS
 from crftag.features.option_types import NONEMPTY_TEXT, TRAINING, unknown_name
 from crftag.features.spec import (
     MAX_COLUMNS,
@@ -195,7 +196,9 @@ def parse_yaml(text: str, folder: str) -> Template:
     training = _training(sections.get("training"))
     files = []
     for name, field in fields.items():
-        if "file" in field.options:
+        if prepare := OPERATIONS[field.op].prepare:
+            fields[name] = prepare(field, folder)
+        elif "file" in field.options:
             from crftag.features.operations.resource_files import read_tables
 
             path = os.path.join(folder, os.path.expanduser(field.options["file"]))

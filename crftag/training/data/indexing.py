@@ -60,10 +60,11 @@ def index_corpus(stream: Iterable[Sentences], job: Job) -> LocalCorpus:
     if min_count.applies(settings):
         stream = _Rereadable(stream, budget)
         if min_count.worth_counting_first(template, stream.tokens, budget):
-            counter = min_count.FeatureCounter(stream, Extractor(template), budget)
+            counter = min_count.FeatureCounter(stream, Extractor(template, dense=False), budget)
             frequent = counter.frequent_keys(settings.min_count, job.init)
             del counter
-    return index_features(stream, Extractor(template), settings, budget, frequent)
+    extractor = Extractor(template, job.resources.threads)
+    return index_features(stream, extractor, settings, budget, frequent)
 
 
 def index_features(
