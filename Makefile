@@ -60,12 +60,14 @@ sanitize installs: develop
 	bash .ci/$@
 
 # The benchmarks download their corpora, unless CRFTAG_CORPORA names a folder that has them.
-bench: develop
+bench: develop .venv/extras
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/confidence.py
 	$(BIN)/python benchmarks/sklearn_fit.py
+	$(BIN)/python benchmarks/encoder.py
 
+accuracy: .venv/extras
 accuracy scaling: develop
 	$(BIN)/python benchmarks/$@.py
 

@@ -2,10 +2,12 @@
 
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import transformers
@@ -50,6 +52,23 @@ def test_a_template_can_name_the_encoder(copy, tmp_path):
     corpus = [(["dog", "red"], ["ANIMAL", "COLOUR"]), (["blue", "cat"], ["COLOUR", "ANIMAL"])]
     model = pickle.loads(pickle.dumps(api.train(corpus, tmp_path / "own.yaml")))
     assert model.tag(["green", "horse"]) == ["COLOUR", "ANIMAL"]
+
+
+def test_the_manuals_template_is_what_the_flag_adds(data, small_encoder):
+    manual = (data.parent / "docs/pretrained.md").read_text("utf-8")
+    (text,) = re.findall(r"(?s)```text\n(fields:\n  encoder:.*?)```", manual)
+    text = text.replace("distilbert/distilroberta-base", small_encoder)
+    named = api.train(data / "dev.conll", text + "  - bias\n")
+    flagged = api.train(data / "dev.conll", "state:\n  - bias\n", encoder=small_encoder)
+    assert named.marginals(["Lima"])[0] == pytest.approx(flagged.marginals(["Lima"])[0], abs=1e-3)
+
+
+def test_a_saved_model_of_format_2_still_tags(model):
+    """It was trained on data/train.conll, with `bias` for a template and the small encoder."""
+    saved = Path(__file__).with_name("encoder-format-2.crf")
+    assert saved.read_bytes()[8] == model.read_bytes()[8] == 2
+    labels = api.load(saved).tag(["Maria", "Silva", "flew", "to", "Tokyo", "."])
+    assert labels == ["B-PER", "I-PER", "O", "O", "B-LOC", "O"]
 
 
 def test_the_flag_extends_a_crfpp_template(crftag, data, small_encoder, tmp_path):

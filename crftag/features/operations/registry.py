@@ -160,6 +160,7 @@ OPERATIONS = {
         tables=("mean", "deviation"),
         prepare=encoder.prepared,
         check=encoder.check,
+        since=2,
     ),
 }
 

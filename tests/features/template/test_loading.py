@@ -238,7 +238,8 @@ def test_the_manual_shows_every_operation(tmp_path):
         (tmp_path / name).write_text("word\t1")
     texts = re.findall(r"(?s)```yaml\n(.*?)```", manual)
     examples = [parse_template(text, folder=tmp_path) for text in texts]
-    assert {field.op for each in examples for field in each.fields.values()} == set(OPERATIONS)
+    shown = {field.op for each in examples for field in each.fields.values()}
+    assert shown == set(OPERATIONS) - {"encoder"}  # tests/extras checks the example of that
 
 
 @pytest.mark.parametrize(
