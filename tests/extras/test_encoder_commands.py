@@ -15,7 +15,7 @@ import transformers
 import crftag as api
 from crftag.cli.main import run
 from crftag.features.pretrained.checkpoint import Checkpoint
-from crftag.features.pretrained.engine import Engine
+from crftag.features.pretrained.engine import Engine, cache_folder
 from crftag.features.pretrained.sample import SENTENCES
 
 TEXT = "Maria Silva flew from Lisbon to Tokyo."
@@ -66,7 +66,7 @@ def test_the_manuals_template_is_what_the_flag_adds(data, small_encoder):
 def test_a_saved_model_of_format_2_still_tags(model):
     """It was trained on data/train.conll, with `bias` for a template and the small encoder."""
     saved = Path(__file__).with_name("encoder-format-2.crf")
-    assert saved.read_bytes()[8] == model.read_bytes()[8] == 2
+    assert saved.read_bytes()[12] == model.read_bytes()[12] == 2
     labels = api.load(saved).tag(["Maria", "Silva", "flew", "to", "Tokyo", "."])
     assert labels == ["B-PER", "I-PER", "O", "O", "B-LOC", "O"]
 
@@ -181,3 +181,10 @@ def test_the_network_is_needed_only_for_a_download(crftag, model, small_encoder,
 def test_a_wrong_name_is_explained(crftag, data, small_encoder, tmp_path):
     flags = ["-m", tmp_path / "m.crf", "--encoder", f"{small_encoder}-misspelt"]
     assert "Check the name" in crftag("train", data / "dev.conll", *flags, status=1).err
+
+
+def test_a_damaged_conversion_is_named(crftag, model, tmp_path):
+    cache = shutil.copytree(cache_folder(), tmp_path / "encoders", ignore=lambda *_: ["sizes.json"])
+    predict, env = ["predict", "-m", model, "--format", "text"], {"CRFTAG_CACHE": str(tmp_path)}
+    said = crftag(*predict, stdin=TEXT, env=env, status=1).err
+    assert said.startswith(str(cache)) and "Delete this folder" in said

@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from crftag import notices
+from crftag.errors import ModelError
 from crftag.features.pretrained.checkpoint import Checkpoint
-from crftag.features.pretrained.hub import require
+from crftag.features.pretrained.hub import first_sentence, require
 from crftag.features.pretrained.pieces import Splitter
 from crftag.kernels.arrays import Floats
 
@@ -43,17 +44,29 @@ class Engine:
         self.on_gpu = False
         if gpus:
             runtime.preload_dlls()
-            folder = _converted(checkpoint, layer, int8=False)
-            self._session = _open(runtime, folder, gpus)
+            self._open(runtime, _converted(checkpoint, layer, int8=False), gpus)
             self.on_gpu = self._session.get_providers()[0] in gpus
         if not self.on_gpu:
-            folder = _converted(checkpoint, layer, int8=True)
-            self._session = _open(runtime, folder, [])
-        tokenizers = require("tokenizers", "encoder")
-        self.tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._open(runtime, _converted(checkpoint, layer, int8=True), [])
         self.splitter = Splitter(self.tokenizer)
-        sizes = json.loads((folder / "sizes.json").read_text())
-        self.window, self.width = int(sizes["window"]), int(sizes["width"])
+
+    def _open(self, runtime: Any, folder: Path, gpus: list[str]) -> None:
+        tokenizers = require("tokenizers", "encoder")
+        options, providers = runtime.SessionOptions(), [*gpus, "CPUExecutionProvider"]
+        options.intra_op_num_threads = 1  # Threads take a window each, which scales better.
+        options.enable_mem_pattern = False  # It would keep a plan for every length of sentence.
+        options.log_severity_level = 4
+        try:
+            sizes = json.loads((folder / "sizes.json").read_text())
+            self.window, self.width = int(sizes["window"]), int(sizes["width"])
+            self.tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._session = runtime.InferenceSession(folder / "network.onnx", options, providers)
+        except Exception as error:  # Neither library's errors have a narrower base.
+            raise ModelError(
+                f"cannot open the converted encoder ({first_sentence(error)})",
+                "Delete this folder, and crftag will convert it again.",
+                str(folder),
+            ) from error
 
     def run(self, windows: Sequence[list[int]], threads: int) -> Iterator[tuple[int, Floats]]:
         """Yield the number of each window of piece ids, and the vectors of its pieces."""
@@ -85,15 +98,6 @@ class Engine:
             for length, numbers in by_length.items()
             for start in range(0, len(numbers), _GPU_BATCH_PIECES // length)
         ]
-
-
-def _open(runtime: Any, folder: Path, gpus: list[str]) -> Any:
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = 1  # Threads take a window each, which scales better.
-    options.enable_mem_pattern = False  # It would keep a plan for every length of sentence.
-    options.log_severity_level = 3
-    providers = [*gpus, "CPUExecutionProvider"]
-    return runtime.InferenceSession(str(folder / "network.onnx"), options, providers)
 
 
 def _converted(checkpoint: Checkpoint, layer: int, int8: bool) -> Path:

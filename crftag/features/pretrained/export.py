@@ -22,6 +22,7 @@ import transformers
 from crftag.errors import ModelError
 from crftag.features.pretrained import sample
 from crftag.features.pretrained.checkpoint import Checkpoint, not_an_encoder
+from crftag.features.pretrained.hub import first_sentence
 from crftag.features.pretrained.pieces import Splitter
 
 # Attention takes time in the square of the window, so longer ones are not used even if allowed.
@@ -99,8 +100,7 @@ def export(checkpoint: Checkpoint, layer: int, int8: bool, folder: Path) -> None
     except Exception as error:  # Each architecture has its own ways to refuse.
         if isinstance(error, OSError) and error.errno:
             raise
-        reason = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
-        raise not_an_encoder(checkpoint.name, reason or type(error).__name__) from error
+        raise not_an_encoder(checkpoint.name, first_sentence(error)) from error
 
 
 def _export(checkpoint: Checkpoint, layer: int, int8: bool, folder: Path) -> None:

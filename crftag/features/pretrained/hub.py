@@ -30,11 +30,17 @@ def require(module: str, extra: str) -> Any:
         ) from None
 
 
+def first_sentence(error: BaseException) -> str:
+    """Return the start of a library's message, which may run to paragraphs."""
+    line = str(error).strip().partition("\n")[0]
+    return line.partition(". ")[0].rstrip(".") or type(error).__name__
+
+
 class Repository:
     """A model's folder, or else its repository on the hub, read through the hub's cache.
 
     extra: the extra to name if the hub's client is missing.
-    revision: the commit to read. The first file found fixes it; a folder has none.
+    revision: the commit, branch or tag to read. The first file found makes it a commit.
     """
 
     def __init__(self, name: str, extra: str, revision: str | None = None) -> None:
@@ -50,7 +56,7 @@ class Repository:
             path = Path(self.name, file_name)
             return path if path.is_file() else None
         found = self._fetch(file_name)
-        if found is not None and self.revision is None:
+        if found is not None:
             # The cache keeps it as snapshots/COMMIT/FILE.
             self.revision = found.parents[file_name.count("/")].name
         return found
@@ -112,9 +118,8 @@ class Repository:
                 return None
             if status in (401, 403, 404) or isinstance(error, hub.errors.HFValidationError):
                 raise self._unknown() from None
-            reason = str(cause).strip().partition("\n")[0].rstrip(".") or type(cause).__name__
             raise ModelError(
-                f"cannot download {file_name} from the Hugging Face hub ({reason})",
+                f"cannot download {file_name} from the Hugging Face hub ({first_sentence(cause)})",
                 "Check the network, or give a folder with a copy of the model.",
                 self.name,
             ) from None
