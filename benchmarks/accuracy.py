@@ -1,6 +1,7 @@
 """Train each shipped template on a public corpus and print its scores as a Markdown table.
 
 Training uses the default settings: the only flags are `-t` and those that select the columns.
+A second table adds one flag for a pretrained model, and `--dev` where the corpus has a dev set.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from corpora import CORPORA, fetch
+from corpora import CORPORA, fetch, read_text
 from timing import CRFTAG, machine, run
 
 
@@ -21,6 +22,7 @@ class Task(NamedTuple):
     extension: str
     metric: str
     flags: tuple[str, ...] = ()
+    first: int | None = None  # train on only this many sentences or texts
 
     def file(self, split: str) -> str:
         return f"{split}.{self.extension}"
@@ -29,6 +31,7 @@ class Task(NamedTuple):
 CHUNKS = Task("conll2000", "txt", "chunk F1")
 SPANISH = Task("conll2002-es", "txt", "entity F1")
 WNUT = Task("wnut17", "txt", "entity F1")
+FASHION = Task("fashion", "jsonl", "entity F1")
 CHINESE = Task("uner-zh", "iob2", "entity F1", ("--word-column", "2", "--label-column", "3"))
 WORDS = Task("uner-zh", "seg.txt", "word F1", ("--format", "segmented"))
 ENGLISH = Task("ud-ewt", "conllu", "UPOS accuracy")
@@ -48,46 +51,86 @@ RUNS = (
     ("default", SPANISH),
     ("default", WORDS),
 )
+ENGLISH_ENCODERS = ("distilbert/distilroberta-base", "FacebookAI/roberta-base")
+OTHER_ENCODERS = ("distilbert/distilbert-base-multilingual-cased", "FacebookAI/xlm-roberta-base")
+# The template, the task, a flag without its dashes, and its value.
+PRETRAINED_RUNS = tuple(
+    (template, task, "encoder", name)
+    for template, task, names in (
+        ("ner", WNUT, ENGLISH_ENCODERS),
+        ("ner", FASHION, ENGLISH_ENCODERS),
+        ("ner", FASHION._replace(first=300), ENGLISH_ENCODERS),
+        ("ner", SPANISH, OTHER_ENCODERS),
+        ("ner", SPANISH._replace(first=500), OTHER_ENCODERS),
+        ("ner", CHINESE, OTHER_ENCODERS),
+        ("pos", LITHUANIAN, OTHER_ENCODERS),
+    )
+    for name in names
+)
 HEADER = """\
 | Template | Corpus | Metric | Score | 95% interval | Training | Model |
 |---|---|---|--:|--:|--:|--:|"""
 
 
-def row(template: str, task: Task, split: str) -> str:
-    train, gold = (fetch(task.corpus, task.file(name)) for name in ("train", split))
+def training_file(task: Task, folder: str) -> Path:
+    if task.first is None:
+        return fetch(task.corpus, task.file("train"))
+    path, end = Path(folder, task.file("train")), "\n" if task.extension == "jsonl" else "\n\n"
+    parts = read_text(task.corpus, task.file("train")).split(end)[: task.first]
+    path.write_text(end.join(parts) + end, encoding="utf-8")
+    return path
+
+
+def row(split: str, template: str, task: Task, flag: str = "", source: str = "") -> str:
+    added: list[object] = [f"--{flag}", source] if flag else []
+    if flag and split == "test" and task.file("dev") in CORPORA[task.corpus]["files"]:
+        added += ["--dev", fetch(task.corpus, task.file("dev"))]
     with tempfile.TemporaryDirectory() as folder:
+        train, gold = training_file(task, folder), fetch(task.corpus, task.file(split))
         model = Path(folder, "model.crf")
         flags = ["-m", model, *task.flags, "--threads", 1]
-        seconds = run([*CRFTAG, "train", train, "-t", template, *flags]).cpu
+        seconds = run([*CRFTAG, "train", train, "-t", template, *added, *flags]).cpu
         scores = json.loads(run([*CRFTAG, "eval", gold, "--json", *flags]).output)
         size = model.stat().st_size
     key = "f1" if task.metric.endswith("F1") else "accuracy"
     score, (low, high) = 100 * scores[key], scores["intervals"][key]
+    setup = f"{template} --{flag} {source}" if flag else template
+    corpus = task.corpus if task.first is None else f"{task.corpus}, first {task.first}"
     return (
-        f"| `{template}` | {task.corpus} | {task.metric} | {score:.2f} "
+        f"| `{setup}` | {corpus} | {task.metric} | {score:.2f} "
         f"| {100 * low:.1f} to {100 * high:.1f} | {seconds:.1f} s | {size / 1e6:.1f} MB |"
     )
 
 
+def names_of(template: str, task: Task, flag: str = "plain", source: str = "plain") -> set[str]:
+    return {template, task.corpus, flag, source}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only these templates or corpora")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        help="only the rows of these templates, corpora, flags or sources; plain means no flag",
+    )
     parser.add_argument(
         "--split", choices=("dev", "test"), default="test", help="use dev while editing a template"
     )
     options = parser.parse_args()
     names = set(options.names)
-    for name in names - {name for template, task in RUNS for name in (template, task.corpus)}:
-        parser.error(f"{name!r} is neither a template nor a corpus in this benchmark")
+    for name in names.difference(*(names_of(*each) for each in RUNS + PRETRAINED_RUNS)):
+        parser.error(f"no row of this benchmark has {name!r}")
 
-    print(machine(), HEADER, sep="\n\n", flush=True)
-    for template, task in RUNS:
-        if names and not names & {template, task.corpus}:
-            continue
-        if task.file(options.split) in CORPORA[task.corpus]["files"]:
-            print(row(template, task, options.split), flush=True)
-        else:
-            print(f"Skipped {task.corpus}, which has no {options.split} set.", file=sys.stderr)
+    print(machine())
+    for table in (RUNS, PRETRAINED_RUNS):
+        chosen = [each for each in table if not names or names & names_of(*each)]
+        if chosen:
+            print(f"\n{HEADER}", flush=True)
+        for template, task, *pretrained in chosen:
+            if task.file(options.split) in CORPORA[task.corpus]["files"]:
+                print(row(options.split, template, task, *pretrained), flush=True)
+            else:
+                print(f"Skipped {task.corpus}, which has no {options.split} set.", file=sys.stderr)
 
 
 if __name__ == "__main__":
