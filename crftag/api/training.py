@@ -69,7 +69,7 @@ def train(
 ) -> Model:
     """Return a model trained on a path, on several, or on (tokens, labels) pairs.
 
-    template: a shipped template's name, a path, or the text of a template with its line ends.
+    template: a shipped template's name, a path, or the text of a template, containing a newline.
     progress: called after each pass over the corpus.
 
     The other arguments are the flags of `crftag train`, and None stands for a flag's default.

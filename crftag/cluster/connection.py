@@ -43,7 +43,7 @@ class Cluster:
         return self.client.submit(_Task(work), *inputs, workers=on and [on], pure=False)
 
     def workers(self, timeout: float | None = None) -> dict[str, int]:
-        """Return each worker's threads by its address, having waited for there to be one."""
+        """Return each worker's threads by its address, waiting until there is one."""
         deadline = time.monotonic() + (REPLACEMENT_SECONDS if timeout is None else timeout)
         while not (found := self._ask(self.client.nthreads)):
             if time.monotonic() > deadline:
@@ -55,7 +55,7 @@ class Cluster:
 
     def gather(self, futures: Sequence[Any], needed: Collection[str] = ()) -> list[Any]:
         """Return the results. Raises WorkerLost if one of the `needed` workers goes first."""
-        # Dask waits for ever for a worker that is gone, so this thread stays free to look.
+        # Dask waits forever for a dead worker, so this thread stays free to check for one.
         outcome = _in_background(partial(self.client.gather, list(futures)))
         while not threaded.wait([outcome], _POLL_SECONDS).done:
             if not self.workers().keys() >= set(needed):
@@ -75,7 +75,7 @@ class Cluster:
     def _check_workers(self, addresses: list[str]) -> None:
         answers = self._ask(self.client.run, *_VERSION_QUERY, workers=addresses, on_error="return")
         for address, found in answers.items():
-            if not isinstance(found, OSError):  # which is the answer of one that has just died
+            if not isinstance(found, OSError):  # OSError: the worker has just died
                 self._check_version(f"the worker at {address}", found)
                 self._checked.add(address)
 
@@ -206,7 +206,7 @@ def _client(address: str, timeout: float) -> Any:
 
 
 async def _probe(address: str) -> None:
-    """A client would wait for ever on a port that accepts the connection and then says nothing."""
+    """A client would wait forever on a port that accepts the connection and then says nothing."""
     import distributed
 
     security = distributed.Security().get_connection_args("client")

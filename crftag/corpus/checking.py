@@ -183,7 +183,7 @@ _ATTACHED = {
 
 def in_labels(counts: Counter[str], scheme: str) -> Iterator[tuple[str, str, str]]:
     """Yield each suspect label, the kind of slip, and a message."""
-    strangers = [] if scheme == "none" else schemes.strangers(list(counts), scheme)
+    strangers = [] if scheme == "none" else schemes.invalid_labels(list(counts), scheme)
     # A span label is judged by its type, so that a rare I-LOC is no typo for B-LOC.
     stems = {name: (schemes.parse(name, scheme) or ("", name))[1] for name in counts}
     totals: Counter[str] = Counter()

@@ -197,7 +197,7 @@ class Scorer:
             )
         odd = [
             name
-            for name in schemes.strangers(sorted({*gold, *predicted}), scheme)
+            for name in schemes.invalid_labels(sorted({*gold, *predicted}), scheme)
             if not schemes.parse(name, scheme)
         ]
         if odd:

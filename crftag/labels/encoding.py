@@ -1,4 +1,4 @@
-"""From the labels of a corpus to those of the lattice: another scheme, and unknown labels."""
+"""Encoding a corpus's labels for the lattice: converting the scheme, and unknown labels."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def encode(
     """
     if not names:
         raise CorpusError("no token has a known label", "Label some, or change --unknown-label.")
-    table = _Table(first)
+    table = _LabelCodes(first)
     if scheme == learnt_scheme:
         codes = [table.code([name]) for name in names]
         if ids.min() == UNKNOWN:
@@ -56,16 +56,16 @@ def encode(
 def encode_after(
     old: LabelSet, names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str
 ) -> tuple[LabelSet, Flags | None]:
-    """Do as `encode` does, keeping the labels and the learnt scheme of a model."""
-    if set(old.learnt) <= set(schemes.OUTSIDE_NAMES):  # It has yet to meet a span.
+    """Like `encode`, but keep the labels and the learnt scheme of a model being continued."""
+    if set(old.learnt) <= set(schemes.OUTSIDE_NAMES):  # The model has seen no span yet.
         return encode(names, ids, offsets, scheme, scheme, old.learnt)
-    if old.scheme == "none" or _may_be(old.scheme, names, ids, offsets, scheme):
+    if old.scheme == "none" or _fits(old.scheme, names, ids, offsets, scheme):
         scheme = old.scheme
     elif scheme == "none":
-        strangers = schemes.strangers(names, old.scheme)
+        invalid = schemes.invalid_labels(names, old.scheme)
         raise CorpusError(
             f"the model to continue has {old.scheme} spans, and these labels are not spans"
-            + (f", such as {quoted(strangers[0])}" if strangers else ""),
+            + (f", such as {quoted(invalid[0])}" if invalid else ""),
             "Check --label-column and --unknown-label, or train without --init.",
         )
     if scheme != "none":
@@ -75,9 +75,9 @@ def encode_after(
     return replace(labels, corpus=tuple(dict.fromkeys(kept + labels.corpus))), sets
 
 
-def _may_be(scheme: str, names: Sequence[str], ids: Ids, offsets: Offsets, detected: str) -> bool:
-    """A small corpus may not show its scheme. Return whether this one fits it no worse."""
-    if schemes.strangers(names, scheme):
+def _fits(scheme: str, names: Sequence[str], ids: Ids, offsets: Offsets, detected: str) -> bool:
+    """Whether `scheme` fits as well as the detected one, since a small corpus is ambiguous."""
+    if schemes.invalid_labels(names, scheme):
         return False
     steps = schemes.count_steps(names, ids, offsets)
     faults = schemes.count_faults(steps, scheme)
@@ -89,18 +89,18 @@ def _spelt_like(others: Sequence[str], name: str, scheme: str) -> str:
     return schemes.spell(*(schemes.parse(name, scheme) or ("O", "")), scheme, others)
 
 
-class _Table:
+class _LabelCodes:
     """Numbers labels from 0 and sets of them from −1, in order of first appearance."""
 
     def __init__(self, first: Sequence[str]) -> None:
         self.names = {name: number for number, name in enumerate(first)}
         self._sets: dict[tuple[int, ...] | None, int] = {}
 
-    def code(self, choices: Sequence[str] | None) -> int:
+    def code(self, candidates: Sequence[str] | None) -> int:
         """Return the code of a token that has one of these labels, or with None any."""
-        if choices is None:
+        if candidates is None:
             return ~self._sets.setdefault(None, len(self._sets))
-        ids = tuple(sorted({self.names.setdefault(name, len(self.names)) for name in choices}))
+        ids = tuple(sorted({self.names.setdefault(name, len(self.names)) for name in candidates}))
         return ids[0] if len(ids) == 1 else ~self._sets.setdefault(ids, len(self._sets))
 
     def sets(self) -> Flags | None:
@@ -111,7 +111,7 @@ class _Table:
 
 
 def _convert(
-    names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str, target: str, table: _Table
+    names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str, target: str, table: _LabelCodes
 ) -> None:
     """A label in any scheme follows from the label itself and those on either side of it."""
     grammar = schemes.grammar(names, scheme)
@@ -126,11 +126,11 @@ def _convert(
         for triple in distinct.tolist():
             if triple not in codes:
                 left, label, right = (triple // base**power % base - 2 for power in (2, 1, 0))
-                codes[triple] = table.code(_choices(names, grammar, target, left, label, right))
+                codes[triple] = table.code(_candidates(names, grammar, target, left, label, right))
         ids[bounds[0] : bounds[-1]] = np.array([codes[t] for t in distinct.tolist()])[which]
 
 
-def _choices(
+def _candidates(
     names: Sequence[str], grammar: schemes.Grammar, target: str, left: int, label: int, right: int
 ) -> list[str] | None:
     if label == UNKNOWN:
@@ -156,7 +156,7 @@ def _choices(
 
 
 def _breaks(joins: Flags, legal: Flags, at_edge: bool, neighbour: int) -> list[bool]:
-    """Return whether a span may break, or go on, between a label and its neighbour."""
+    """Return whether a span may end, or continue, between a label and its neighbour."""
     if neighbour != UNKNOWN:
         return [neighbour == _EDGE or not joins[neighbour]]
     may_break = at_edge or (legal & ~joins).any() or not joins.any()

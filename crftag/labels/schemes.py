@@ -1,9 +1,9 @@
 """Label schemes: labels to spans and back, and which label may follow which.
 
 Labels are ids into a sequence of names. Whatever its spelling, a span label has a type and one of
-four roles: B begins a span, I is inside one, E ends one and S is one on its own. Any other label
-is outside. All that a scheme says about two neighbours depends only on their *step*: the two roles,
-and whether the types are the same. The edges of a sentence count as outside.
+four roles: B begins a span, I is inside one, E ends one and S is a span of one token. Any other
+label is outside. Whether two neighbouring labels are legal depends only on their *step*: the two
+roles, and whether the types are the same. The edges of a sentence count as outside.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from crftag.kernels.arrays import Array, Flags, Ids, Offsets, ranges
 SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none")
 OUTSIDE_NAMES = ("O", "o", "0", "_", "-", "*")
 
-# Each scheme's letter for each of its roles. Of two that fit equally well, the earlier is detected.
+# Each scheme's letter for each of its roles. If two fit equally well, the earlier is detected.
 _LETTERS = {
     "iob2": {"B": "B", "I": "I"},
     "iob1": {"B": "B", "I": "I"},
@@ -60,12 +60,12 @@ class Spans:
 
 @dataclass(frozen=True, eq=False)
 class Grammar:
-    """What a scheme allows of L labels.
+    """The legal sequences of L labels in a scheme.
 
     first, last: (L) the label may open, or close, a sentence.
     pairs: (L, L) label j may follow label i.
     joins: (L, L) label j continues the span of label i.
-    types: (L) the label's place in `type_names`, or -1 outside spans.
+    types: (L) the label's index in `type_names`, or -1 outside spans.
     """
 
     first: Flags
@@ -83,13 +83,13 @@ def parse(name: str, scheme: str) -> tuple[str, str] | None:
 
 
 def spell(role: str, type_name: str, scheme: str, like: Sequence[str] = ()) -> str:
-    """Return the label of a role (B, I, E, S or O) and type, spelt as the labels `like` are."""
+    """Return the label of a role (B, I, E, S or O) and type, in the style of the labels `like`."""
     if role == "O":
         return next((name for name in OUTSIDE_NAMES if name in like), "O")
-    models = (parts for parts in map(_split, like) if parts and bool(parts[1]) == bool(type_name))
-    model, _, pattern = next(models, ("B", "", "{0}-{1}" if type_name else "{0}"))
+    examples = (parts for parts in map(_split, like) if parts and bool(parts[1]) == bool(type_name))
+    example, _, pattern = next(examples, ("B", "", "{0}-{1}" if type_name else "{0}"))
     letter = _LETTERS[scheme][role]
-    return pattern.format(letter.lower() if model.islower() else letter, type_name)
+    return pattern.format(letter.lower() if example.islower() else letter, type_name)
 
 
 def _split(name: str) -> tuple[str, str, str] | None:
@@ -167,7 +167,7 @@ def spans(
 ) -> Spans:
     """Return the spans of labelled sentences.
 
-    A span runs on while B or I is followed by I or E of the same type. That reads every scheme,
+    A span continues while B or I is followed by I or E of the same type. That reads every scheme,
     and ill-formed labels as conlleval does. `strict` drops what is ill formed, as seqeval does.
     """
     label_roles, label_types, type_names = _tables(names, scheme)
@@ -196,8 +196,8 @@ def encode(
     roles[inside] = _I
     if scheme in ("iob1", "ioe1"):
         touching = (starts[1:] == ends[:-1]) & (spans.types[1:] == spans.types[:-1])
-        seams = starts[1:][touching & ~np.isin(starts[1:], offsets)]
-        starts = ends = seams
+        boundaries = starts[1:][touching & ~np.isin(starts[1:], offsets)]
+        starts = ends = boundaries
     letters = _LETTERS[scheme]
     if "B" in letters:
         roles[starts] = _B
@@ -235,7 +235,7 @@ def convert(
 
 
 def count_steps(names: Sequence[str], ids: Ids, offsets: Offsets) -> Offsets:
-    """Return how often each step occurs. The counts of several batches add up, for `choose`.
+    """Return how often each step occurs. Counts of several batches can be added.
 
     An id of −1 is a label that is not known, and the steps into and out of it are left out.
     """
@@ -264,7 +264,7 @@ def count_faults(steps: Offsets, scheme: str) -> int:
     return 0 if scheme == "none" else int(steps[~_legal(scheme)].sum())
 
 
-def strangers(names: Sequence[str], scheme: str) -> list[str]:
+def invalid_labels(names: Sequence[str], scheme: str) -> list[str]:
     """Return the names that are neither labels of a span scheme nor a usual name for outside."""
     letters = _LETTERS[scheme].values()
     return [
@@ -280,10 +280,10 @@ def detect(
     offsets: Offsets | None = None,
     tolerant: bool = False,
 ) -> str:
-    """Return the scheme of labels, or `none`. Their sequences tell IOB1 from IOB2, IOE1 from IOE2.
+    """Return the scheme of labels, or `none`. Telling IOB1 from IOB2 takes their sequences.
 
     Every name must belong to the scheme, so that the labels can be rebuilt from their spans.
-    `tolerant` lets a few stray names pass, which suits scoring and checking.
+    `tolerant` accepts a few invalid names, which suits scoring and checking.
     """
     if ids is None:
         return choose(names, None, tolerant)
@@ -292,14 +292,14 @@ def detect(
 
 
 def choose(names: Sequence[str], steps: Offsets | None, tolerant: bool = False) -> str:
-    """Do as `detect` does, from counted steps."""
+    """Like `detect`, from the result of `count_steps`."""
     parts = [parts for parts in map(_split, names) if parts]
     letters = {letter.upper() for letter, _, _ in parts}
     outside = sum(name in OUTSIDE_NAMES for name in names)
     typed = any(type_name for _, type_name, _ in parts)
-    plain = typed and any(pattern.startswith("{0}") and kind for _, kind, pattern in parts)
-    # A lone letter, or one after a hyphen, is common in other tag sets and needs more support.
-    if not plain and (not letters & {"B", "I"} or len(letters) + outside < 2):
+    prefixed = typed and any(pattern.startswith("{0}") and kind for _, kind, pattern in parts)
+    # A lone letter, or one after a hyphen, is common in other tag sets and needs more evidence.
+    if not prefixed and (not letters & {"B", "I"} or len(letters) + outside < 2):
         return "none"
 
     def misfit(scheme: str) -> tuple[int, int, bool]:
@@ -308,19 +308,23 @@ def choose(names: Sequence[str], steps: Offsets | None, tolerant: bool = False) 
         else:
             faults = count_faults(steps, scheme)
         segments = not (typed or outside or "I" in letters)
-        return faults, len(strangers(names, scheme)), segments and scheme == "iobes"
+        return faults, len(invalid_labels(names, scheme)), segments and scheme == "iobes"
 
-    fitting = [scheme for scheme in _LETTERS if not strangers(names, scheme)]
+    fitting = [scheme for scheme in _LETTERS if not invalid_labels(names, scheme)]
     if steps is None and {"B", "S"} <= letters <= {"B", "I", "S"}:
         fitting = ["iob2"]  # BIOS, in which IOBES could close no span
     scheme = min(fitting if steps is None and fitting else _LETTERS, key=misfit)
-    faults, strays, _ = misfit(scheme)
-    if tolerant and plain:
+    faults, invalid, _ = misfit(scheme)
+    if tolerant and prefixed:
         return scheme if len(names) - len(parts) - outside < len(parts) + outside else "none"
-    if strays or outside > 1:
+    if invalid or outside > 1:
         return "none"
     if "S" in _LETTERS[scheme] and ("B" in letters) != (_LETTERS[scheme]["E"] in letters):
         return "none"
-    if not plain and steps is not None and faults > 1 + steps[~_JOINS & (_AFTER != _O)].sum() / 10:
+    if (
+        not prefixed
+        and steps is not None
+        and faults > 1 + steps[~_JOINS & (_AFTER != _O)].sum() / 10
+    ):
         return "none"
     return scheme

@@ -1,9 +1,9 @@
-"""The states that decoding walks through, each of which is one learnt and one reported label.
+"""Decoding states, each of which pairs a learnt label with a reported one.
 
 A model may learn IOBES and report IOB1, where `S-PER` is written `B-PER` after another person and
-`I-PER` elsewhere. Such a label becomes two states with the same weights, and a mask lets each stand
-only by the neighbours that give it its spelling. Paths of states and paths of reported labels then
-match one to one, so that every decoder and every probability is exact in the reported scheme.
+`I-PER` elsewhere. Such a label becomes two states with the same weights, and a mask allows each
+only next to the labels that call for its spelling. Paths of states and of reported labels then
+match one to one, so every decoder and every probability is exact in the reported scheme.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ from crftag.kernels.weights import stride_of
 from crftag.labels import schemes
 from crftag.labels.label_set import LabelSet
 
-# How two neighbouring tokens stand: not in spans of one type, in two such spans, or in one.
-APART, TOUCHING, JOINED = _WAYS = range(3)
+# Two neighbouring tokens are: not both in spans of one type, in two such spans, or in the same one.
+APART, TOUCHING, JOINED = _RELATIONS = range(3)
 
 
 class States:
@@ -97,10 +97,10 @@ def states_of(labels: LabelSet, constrained: bool = True, well_formed: bool = Tr
     if not constrained or (same_scheme and not well_formed):
         return _unchanged(labels, lenient)
     # A model knows only the labels that it saw. Unless one, like O, can fill any sentence, some
-    # lengths may have no well-formed path. Those are read leniently and then spelt properly.
+    # lengths may have no well-formed path. Those are decoded leniently and then corrected.
     if not (strict.first & strict.last & strict.pairs.diagonal()).any():
-        return _respelt(labels, [strict, lenient])
-    return _unchanged(labels, strict) if same_scheme else _respelt(labels, [strict])
+        return _converted(labels, [strict, lenient])
+    return _unchanged(labels, strict) if same_scheme else _converted(labels, [strict])
 
 
 def _unchanged(labels: LabelSet, grammar: schemes.Grammar) -> States:
@@ -109,22 +109,20 @@ def _unchanged(labels: LabelSet, grammar: schemes.Grammar) -> States:
     return States(labels.learnt, labels.learnt_scheme, same, same, rules)
 
 
-def _respelt(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
+def _converted(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
     """Return a separate set of states for each grammar. All but the first set are fallbacks."""
     types, joins = grammars[0].types, grammars[0].joins
     alike = (types[:, None] == types) & (types >= 0)
-    ways = np.where(joins, JOINED, np.where(alike, TOUCHING, APART))
+    relations = np.where(joins, JOINED, np.where(alike, TOUCHING, APART))
     numbers = {name: number for number, name in enumerate(labels.corpus)}
-    # For each state, the ways in which it may stand to the token before it and to the next.
+    # For each state, its possible relations to the previous token and to the next.
     found: dict[tuple[int, int, int], tuple[list[bool], list[bool]]] = {}
     for group, grammar in enumerate(grammars):
-        for label, left, right in np.argwhere(_settings(grammar, ways)).tolist():
+        for label, left, right in np.argwhere(_contexts(grammar, relations)).tolist():
             name = labels.learnt[label]
             if types[label] >= 0:
-                role, type_name = (
-                    role_of(left, right, labels.scheme),
-                    grammar.type_names[types[label]],
-                )
+                role = role_of(left, right, labels.scheme)
+                type_name = grammar.type_names[types[label]]
                 name = schemes.spell(role, type_name, labels.scheme, labels.corpus)
             state = group, label, numbers.setdefault(name, len(numbers))
             lefts, rights = found.setdefault(state, ([False] * 3, [False] * 3))
@@ -132,7 +130,7 @@ def _respelt(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
 
     groups, learnt, reported = np.array(list(found), np.int32).T.copy()
     follows, precedes = np.array(list(found.values())).transpose(1, 0, 2)
-    states, between = np.arange(len(learnt)), ways[learnt][:, learnt]
+    states, between = np.arange(len(learnt)), relations[learnt][:, learnt]
     fitting = precedes[states[:, None], between] & follows[states, between]
     strict, fallback = grammars[0], groups > 0
     rules = (
@@ -143,18 +141,18 @@ def _respelt(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
     return States(list(numbers), labels.scheme, learnt, reported, rules, int(fallback.sum()))
 
 
-def _settings(grammar: schemes.Grammar, ways: Array) -> Flags:
-    """Return (L, 3, 3): whether a label can stand in these ways to its two neighbours."""
-    legal = np.array([grammar.pairs & (ways == way) for way in _WAYS])
+def _contexts(grammar: schemes.Grammar, relations: Array) -> Flags:
+    """Return (L, 3, 3): whether a label can have these relations to its two neighbours."""
+    legal = np.array([grammar.pairs & (relations == relation) for relation in _RELATIONS])
     before, after = legal.max(axis=1), legal.max(axis=2)
     before[APART] |= grammar.first
     after[APART] |= grammar.last
-    settings: Flags = before.T[:, :, None] & after.T[:, None, :]
-    return settings
+    contexts: Flags = before.T[:, :, None] & after.T[:, None, :]
+    return contexts
 
 
 def role_of(left: int, right: int, scheme: str) -> str:
-    """Return the role of a token in a span, given how it stands to its two neighbours."""
+    """Return the role of a token in a span, given its relations to its two neighbours."""
     opens, closes = left != JOINED, right != JOINED
     roles = {
         "iob1": "B" if left == TOUCHING else "I",

@@ -1,4 +1,4 @@
-"""The words that a model met in training, which it keeps as sorted keys."""
+"""The words of the training corpus, which a model stores as sorted keys."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def word_keys(words: Strings, normalize: bool) -> Hashes:
 
 
 def are_known(words: Strings | None, model: Parameters) -> Flags | None:
-    """Return whether the model met each word, or None where that cannot be told."""
+    """Return whether each word occurred in training, or None if that is not known."""
     known = model.known_words
     if words is None or not len(known):
         return None

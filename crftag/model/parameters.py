@@ -1,4 +1,4 @@
-"""Everything that a trained model is: immutable data, with no behaviour beyond rearranging it."""
+"""The contents of a trained model, and compact storage of its weights."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Switches:
 
     boundaries: the start and end states have weights.
     normalize: features see text in NFC.
-    well_formed: decoding keeps to the legal sequences of the label scheme.
+    well_formed: decoding allows only the legal sequences of the label scheme.
     bigrams: which label bigrams have a weight: `all`, those `seen` in training, or `none`.
     """
 
@@ -38,7 +38,7 @@ class Switches:
 class Parameters:
     """A model.
 
-    template: None where the caller makes the features.
+    template: None if the caller supplies the features.
     state_index, transition_index: feature keys to rows of the weights.
     layout: how the training corpus was laid out, if it came from a file.
     known_words: the sorted keys of the words in the training corpus.
@@ -87,7 +87,7 @@ def assemble(
     end: Array | None = None,
     transitions: Array | None = None,
 ) -> tuple[Weights, Ids, Ids]:
-    """Return what `compact` does, from a list of state weights and arrays without padding.
+    """Like `compact`, from a list of state weights and arrays without padding.
 
     bigrams: (L, L). start, end: (L). transitions: (E, L, L).
     """
@@ -105,7 +105,7 @@ def assemble(
 
 
 def compact(weights: Weights) -> tuple[Weights, Ids, Ids]:
-    """Return the same model with no weight of zero stored, except to fill a well-filled row.
+    """Return the same weights without storing zeros, except in rows that are mostly non-zero.
 
     Also returns the old row of each new state row and of each new transition row, since features
     that have no weight left are dropped.
@@ -113,9 +113,9 @@ def compact(weights: Weights) -> tuple[Weights, Ids, Ids]:
     old, parts = weights.shape, weights.parts
     sparse_sizes = np.diff(offsets_of(parts.sparse != 0)[old.sparse_offsets])
     sizes = np.concatenate([np.count_nonzero(parts.full, axis=1), sparse_sizes])
-    # A full row takes 4 bytes a place and a sparse one 6 bytes a weight, but is much slower.
+    # A full row takes 4 bytes per label. A sparse one takes 6 per weight, and is much slower.
     is_full = 3 * sizes >= old.stride
-    # Training puts the most frequent features first. A few of them are worth more room.
+    # Training puts the most frequent features first. For those, speed matters more than size.
     hot = min(old.full_rows, int(sizes.sum()) // (2 * old.stride))
     is_full[:hot] = 8 * sizes[:hot] >= old.stride
     full_rows, sparse_rows = np.flatnonzero(is_full), np.flatnonzero(~is_full & (sizes > 0))

@@ -73,7 +73,7 @@ def _rows_of(vectors: Vectors, structure: Structure) -> Ids:
 def _summed_values(batch: Batch, shape: Shape, vector_rows: Ids) -> Doubles:
     """Return for each weight the sum of its feature's values under the gold labels.
 
-    The sum of a vector's dimension says nothing of how common it is, so it is given as infinite.
+    The sum of a vector's dimension does not measure its frequency, so it is set to infinity.
     """
     state, gold = batch.state, batch.labels
     assert gold is not None

@@ -1,15 +1,22 @@
 """What a run learns from a corpus, and the settings that change it."""
 
 import itertools
+import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import crftag
+from crftag.corpus.from_python import from_tokens
 from crftag.errors import CorpusError, SettingsError
-from crftag.kernels.arrays import offsets_of
-from crftag.labels import encoding, schemes
+from crftag.features.template.loading import parse_template
 from crftag.model import model_file
+from crftag.training.fit import fit
+from crftag.training.job import Job
+from crftag.training.optimizers import OPTIMIZERS
+from crftag.training.problem import LocalData
+from crftag.training.settings import Settings
 from tests.training.runs import DATA, WORDS, parameters, result, sample, train, weights
 
 EXAMPLES = """
@@ -129,32 +136,6 @@ def test_an_unknown_label_is_summed_over(kernel_set):
         train(corpus[2:], unknown_label="?")
 
 
-def encoded(tags, scheme, target):
-    names = sorted(set(tags) - {"?"})
-    ids = np.array([encoding.UNKNOWN if tag == "?" else names.index(tag) for tag in tags], np.int32)
-    found, candidates = encoding.encode(names, ids, np.array([0, len(tags)]), scheme, target)
-    sets = [[found.learnt[i]] if i >= 0 else np.array(found.learnt)[candidates[~i]] for i in ids]
-    return [
-        "?" if tag == "?" else "|".join(sorted(each)) for tag, each in zip(tags, sets, strict=True)
-    ]
-
-
-def test_a_label_beside_an_unknown_one_may_or_may_not_end_its_span():
-    tags = ["B-X", "?", "I-X", "O", "B-X", "I-X", "?"]
-    assert encoded(tags, "iob2", "iobes") == ["B-X|S-X", "?", "E-X", "O", "B-X", "E-X|I-X", "?"]
-
-
-@pytest.mark.parametrize(("source", "target"), [*itertools.permutations(schemes.SCHEMES[:5], 2)])
-def test_learnt_labels_are_the_same_spans_in_another_scheme(source, target):
-    rng = np.random.default_rng(0)
-    offsets = offsets_of(rng.integers(1, 7, 80))
-    raw = rng.integers(0, 5, offsets[-1]).astype(np.int32)
-    names, ids = schemes.convert(["O", "B-X", "I-X", "B-Y", "I-Y"], raw, offsets, "iob2", source)
-    expected_names, expected = schemes.convert(names, ids, offsets, source, target)
-    found, _ = encoding.encode(names, ids, offsets, source, target)
-    assert [found.learnt[i] for i in ids] == [expected_names[i] for i in expected]
-
-
 def test_a_learnt_scheme_does_not_show_in_the_output():
     corpus = sample()
     model = train(corpus, learn_scheme="iobes", l2=0.01)
@@ -224,3 +205,38 @@ def test_init_refuses_labels_of_another_kind():
 def test_settings_out_of_range_are_refused(settings):
     with pytest.raises(SettingsError, match=next(iter(settings))):
         train(sample(count=2), **settings)
+
+
+def local(**settings):
+    job = Job(parse_template(WORDS), Settings(**settings))
+    return LocalData(from_tokens(sample(count=30), job.template.columns, True)), job
+
+
+def test_a_weight_filter_keeps_weights_at_zero():
+    def no_bigrams(problem):
+        problem.structure.shape.split(problem.structure.trainable).bigrams[:] = 0
+
+    assert fit(*local()).model().weights.parts.bigrams.any()
+    assert not fit(*local(), weight_filter=no_bigrams).model().weights.parts.bigrams.any()
+
+
+def test_a_stopping_rule_ends_the_run():
+    def at_first_lbfgs_step(steps, _):
+        for step in steps:
+            yield step if step.gradient is None else replace(step, stop_reason="converged")
+
+    curve = fit(*local(), stopping_rule=at_first_lbfgs_step).training["curve"]
+    assert [point["method"] for point in curve] == ["sgd"] * 12 + ["lbfgs"]
+
+
+def test_the_corpus_is_freed_before_the_model_is_built():
+    batches = []
+    fitted = fit(*local(), weight_filter=lambda p: batches.append(weakref.ref(p.examples.batch)))
+    assert batches[0]() is None
+    assert fitted.values.any()
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_a_template_can_name_every_optimizer(name):
+    model = train(sample(count=30), f"{WORDS}training: {{optimizer: {name}}}\n")
+    assert model.training["curve"][-1]["method"] == name

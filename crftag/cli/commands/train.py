@@ -105,7 +105,7 @@ def command(
     if interrupted:
         print_error(
             f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
-            f"{model_path} alone. To go on, add --init {partial_path}."
+            f"{model_path} alone. To continue, add --init {partial_path}."
         )
     else:
         weights = counted(result["weights"], "weight")
@@ -147,7 +147,7 @@ def _warn_about_labels(labels: Sequence[str]) -> None:
     scheme = schemes.detect(labels, tolerant=True)
     if len(labels) == 1:
         say(f"Every token has the label {quoted(labels[0])}. Is --label-column right?")
-    elif scheme != "none" and (strays := schemes.strangers(labels, scheme)):
+    elif scheme != "none" and (strays := schemes.invalid_labels(labels, scheme)):
         remedy = (
             "`crftag convert --scheme iobes` gives labels that do."
             if all(schemes.parse(stray, scheme) for stray in strays)

@@ -101,7 +101,7 @@ class Monitor(ExitStack):
                 model_file.save(event.snapshot(), self._partial_path)
                 self._saved = True
             except OutputError as error:
-                print_error(f"{error} Training goes on.")
+                print_error(f"{error} Training continues.")
             self._saved_at = time.monotonic()
 
     def discard_checkpoint(self) -> None:
@@ -118,7 +118,7 @@ class Monitor(ExitStack):
         try:
             print(line, file=self._log, flush=True)
         except OSError as error:
-            print_error(f"{self._log_path}: cannot write: {error.strerror}. Training goes on.")
+            print_error(f"{self._log_path}: cannot write: {error.strerror}. Training continues.")
             self._log = None
 
     def _open_log(self, path: str) -> TextIO:

@@ -110,7 +110,7 @@ class SpillArray:
             ) from None
 
     def finish(self) -> Array:
-        """Return the items as one writable array. The array cannot grow after this."""
+        """Return the items as one writable array. No more can be added after this."""
         if self._file is None or not self._length:
             return np.frombuffer(self._buffer, self._dtype)
         try:

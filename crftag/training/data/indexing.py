@@ -1,4 +1,4 @@
-"""ReadProgress a training corpus into arrays: features as provisional rows, and labels as ids."""
+"""Reading a training corpus into arrays: features as provisional rows, and labels as ids."""
 
 from __future__ import annotations
 

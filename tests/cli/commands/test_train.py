@@ -170,7 +170,7 @@ def test_one_pass_learns_something(train):
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 def test_a_log_that_cannot_be_written_does_not_end_the_run(train):
-    assert train("--log", "/dev/full", "--max-iter", 3).err.count("Training goes on") == 1
+    assert train("--log", "/dev/full", "--max-iter", 3).err.count("Training continues") == 1
     assert api.load("m.crf").training["result"]["iterations"] == 3
 
 
