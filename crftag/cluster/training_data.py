@@ -171,11 +171,8 @@ class _ShardedFeatures:
     def seen_pairs(self, wanted: Flags, labels: int) -> Offsets:
         return self._union(methodcaller("seen_pairs", wanted, labels))
 
-    def seen_transitions(self, labels: int) -> Offsets:
-        return self._union(methodcaller("seen_transitions", labels))
-
-    def seen_bigrams(self, labels: int) -> Offsets:
-        return self._union(methodcaller("seen_bigrams", labels))
+    def seen_transitions(self, labels: int, bigrams: bool = False) -> Offsets:
+        return self._union(methodcaller("seen_transitions", labels, bigrams))
 
     def _union(self, function: Callable[[Shard], Offsets]) -> Offsets:
         codes = np.concatenate(self._shards.query(function))

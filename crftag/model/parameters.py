@@ -65,16 +65,18 @@ class StateWeights(NamedTuple):
     values: Floats
 
 
+def rows_of_sparse(shape: Shape) -> Array:
+    """Return the state row of each sparse weight."""
+    return np.repeat(np.arange(shape.full_rows, shape.state_rows), np.diff(shape.sparse_offsets))
+
+
 def state_weights(weights: Weights) -> StateWeights:
     """Return the state weights that are not zero."""
     shape, parts = weights.shape, weights.parts
     rows, labels = np.nonzero(parts.full)
-    sparse_rows = np.repeat(
-        np.arange(shape.full_rows, shape.state_rows), np.diff(shape.sparse_offsets)
-    )
     kept = np.flatnonzero(parts.sparse)
     return StateWeights(
-        np.concatenate([rows, sparse_rows[kept]]),
+        np.concatenate([rows, rows_of_sparse(shape)[kept]]),
         np.concatenate([labels, shape.sparse_labels[kept]]),
         np.concatenate([parts.full[rows, labels], parts.sparse[kept]]),
     )

@@ -19,7 +19,7 @@ from crftag.kernels.batch import Batch
 from crftag.kernels.pieces import pieces
 from crftag.kernels.reference.attributes import Vectors, dimensions
 from crftag.kernels.weights import Shape
-from crftag.model.parameters import Parameters
+from crftag.model.parameters import Parameters, rows_of_sparse
 from crftag.sklearn.hyperparameters import FitOptions
 from crftag.sklearn.training_log import Recorder, TrainingLog
 from crftag.training.fit import fit
@@ -81,7 +81,7 @@ def _summed_values(batch: Batch, shape: Shape, vector_rows: Ids) -> Doubles:
     parts = shape.split(sums)
     follows = np.setdiff1d(np.arange(batch.tokens), batch.offsets, assume_unique=True)
     np.add.at(parts.bigrams, (gold[follows - 1], gold[follows]), 1)
-    owners = np.repeat(np.arange(shape.full_rows, shape.state_rows), np.diff(shape.sparse_offsets))
+    owners = rows_of_sparse(shape)
     codes = owners * shape.labels + shape.sparse_labels
     for piece in pieces(state):
         rows = state.rows[piece.entries].astype(np.int64)

@@ -27,11 +27,14 @@ def seen_pairs(batch: Batch, wanted: Flags, labels: int) -> Offsets:
     return np.concatenate(found)
 
 
-def seen_transitions(batch: Batch, rows: Rows | None, labels: int) -> Offsets:
+def seen_transitions(batch: Batch, labels: int, bigrams: bool) -> Offsets:
     """Return, sorted, (row · L + previous label) · L + label. Plain bigrams count as row 0."""
     assert batch.labels is not None
-    if rows is None:
+    rows = batch.transition
+    if bigrams:
         rows = Rows(np.arange(batch.tokens + 1), np.zeros(batch.tokens, np.int32))
+    if rows is None:
+        return np.zeros(0, np.int64)
     follows = np.ones(batch.tokens, bool)
     follows[batch.offsets[:-1]] = False
     table = KeyTable()

@@ -164,11 +164,8 @@ class CorpusFeatures(Protocol):
     def seen_pairs(self, wanted: Flags, labels: int) -> Offsets:
         """Return, sorted, row · L + label for the wanted state rows."""
 
-    def seen_transitions(self, labels: int) -> Offsets:
-        """Return, sorted, (row · L + previous label) · L + label for the transition rows."""
-
-    def seen_bigrams(self, labels: int) -> Offsets:
-        """Return, sorted, previous label · L + label."""
+    def seen_transitions(self, labels: int, bigrams: bool = False) -> Offsets:
+        """Return, sorted, (row · L + previous label) · L + label. Plain `bigrams` are row 0."""
 
 
 class LocalFeatures:
@@ -191,13 +188,8 @@ class LocalFeatures:
     def seen_pairs(self, wanted: Flags, labels: int) -> Offsets:
         return cooccurrence.seen_pairs(self.batch, wanted, labels)
 
-    def seen_transitions(self, labels: int) -> Offsets:
-        if self.batch.transition is None:
-            return np.zeros(0, np.int64)
-        return cooccurrence.seen_transitions(self.batch, self.batch.transition, labels)
-
-    def seen_bigrams(self, labels: int) -> Offsets:
-        return cooccurrence.seen_transitions(self.batch, None, labels)
+    def seen_transitions(self, labels: int, bigrams: bool = False) -> Offsets:
+        return cooccurrence.seen_transitions(self.batch, labels, bigrams)
 
 
 def _renumber(rows: Rows, numbers: Ids) -> Rows:

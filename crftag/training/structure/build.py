@@ -108,7 +108,7 @@ def _arrange(
 
 def _bigrams(features: CorpusFeatures, switches: Switches, count: int) -> Offsets | None:
     if switches.bigrams == "seen":
-        return features.seen_bigrams(count)
+        return features.seen_transitions(count, bigrams=True)
     return None if switches.bigrams == "all" else _NONE
 
 

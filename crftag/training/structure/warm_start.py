@@ -7,7 +7,7 @@ import numpy as np
 from crftag.features.index import FeatureIndex, IndexBuilder
 from crftag.features.keys import Keys
 from crftag.kernels.arrays import Floats, Ids
-from crftag.model.parameters import Parameters, state_weights
+from crftag.model.parameters import Parameters, rows_of_sparse, state_weights
 from crftag.training.data.indexing import IndexedCorpus
 from crftag.training.structure.pairs import inverse
 from crftag.training.structure.structure import Structure
@@ -47,10 +47,7 @@ class WarmStart:
         rows = inverse(structure.state_order, len(structure.state))[self._rows].astype(np.int64)
         full = rows < shape.full_rows
         new.full[rows[full], labels[full]] = weights[full]
-        owners = np.repeat(
-            np.arange(shape.full_rows, shape.state_rows), np.diff(shape.sparse_offsets)
-        )
-        codes = owners * shape.labels + shape.sparse_labels
+        codes = rows_of_sparse(shape) * shape.labels + shape.sparse_labels
         wanted = rows[~full] * shape.labels + labels[~full]
         new.sparse[np.searchsorted(codes, wanted)] = weights[~full]
         structure.trainable[values != 0] = 1
