@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from crftag import notices
-from crftag.corpus.layout import COLUMN_OPTIONS, FORMATS, TOKENIZERS, ReadOptions
+from crftag.corpus.formats.table import INPUT_FORMATS
+from crftag.corpus.layout import COLUMN_OPTIONS, TOKENIZERS, ReadOptions
 from crftag.errors import SettingsError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -74,7 +75,7 @@ unconstrained = click.option(
 _READING_OPTIONS = (
     click.option(
         "--format",
-        type=click.Choice(("auto", *FORMATS)),
+        type=click.Choice(("auto", *INPUT_FORMATS)),
         default="auto",
         help="The format of the input.  [default: auto]",
     ),

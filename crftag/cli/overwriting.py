@@ -15,6 +15,7 @@ from itertools import islice
 
 from crftag.corpus.detection import clues
 from crftag.corpus.detection.file_format import detect
+from crftag.corpus.formats.table import Format
 from crftag.corpus.layout import ReadOptions, ReadRequest
 from crftag.corpus.source import opened
 from crftag.errors import CrftagError, OutputError
@@ -58,15 +59,15 @@ def _kind_of(path: str) -> str | None:
     return None
 
 
-def _is_corpus(form: str, lines: Sequence[str]) -> bool:
+def _is_corpus(form: Format, lines: Sequence[str]) -> bool:
     lines = [line for line in lines if line and not line.startswith("# ")]
-    if form == "jsonl":
+    if form.json:
         return any(re.search(_LIST_OF_TOKENS, line) for line in lines)
-    if form in ("conllu", "slash", "segmented"):
+    if not form.delimited:
         return bool(lines)
     if clues.mostly(lines, lambda line: "\t" in line):  # Attribute lines differ in length.
         return _is_table([line.split("\t") for line in lines])
-    rows = [re.split("[,;|]", line) if form == "csv" else line.split() for line in lines]
+    rows = [re.split("[,;|]", line) if form.header_row else line.split() for line in lines]
     widths = Counter(map(len, rows))
     usual = max(widths, key=widths.__getitem__, default=0)
     regular = clues.mostly(rows, lambda row: len(row) == usual)

@@ -85,7 +85,7 @@ class Block:
         assert self.sentences.lines is not None
         numbers = self.sentences.lines
         top, bottom = (int(numbers[at]) - self.lines.first for at in (start, stop - 1))
-        if self.layout.format in ("columns", "conllu", "crfsuite"):
+        if self.layout.file_format.line_per_token:
             above = int(numbers[start - 1]) - self.lines.first if start else -1
             while top - 1 > above and self.lines.text(top - 1):
                 top -= 1

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from importlib import import_module
 from itertools import pairwise
 
 import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, locate
-from crftag.corpus.formats import conllu, jsonl
+from crftag.corpus.formats import conllu
 from crftag.corpus.formats.records import Record
+from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, Format
 from crftag.display import printable
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
@@ -33,10 +33,11 @@ class Converter:
     def __init__(
         self, target: str | None, scheme: str | None, keep: Sequence[int | str] | None
     ) -> None:
-        self._target, self._scheme, self._keep = target, scheme, keep
+        self._target = None if target is None else FORMATS[target]
+        self._scheme, self._keep = scheme, keep
         self._first: Record | None = None
         self._count = 0
-        self._remarks = Remarks()
+        self._pending_comments: list[str] = []  # since the last sentence; they belong to the next
         self._names: dict[str, None] = {}
         self._steps = np.zeros(schemes.STEPS, np.int64)
         self.dropped: dict[str, None] = {}
@@ -53,28 +54,27 @@ class Converter:
         first = None
         text = b""
         for block in blocks:
-            name = block.layout.format
-            if name == "crfsuite":
+            origin = block.layout.file_format
+            if origin.holds_features:
                 problem = "attribute lines hold features, not words, and cannot be converted"
                 raise CorpusError(problem, "Convert the corpus itself.", block.sentences.source)
             first = first or block.layout
-            self._target = self._target or ("columns" if name in ("text", "segmented") else name)
-            writer, labels = (
-                import_module(f"crftag.corpus.formats.{self._target}"),
-                self._labels(block),
-            )
-            if first.format == self._target and self._keep is None and hasattr(writer, "relabel"):
+            target = self._target = self._target or _default_target(origin)
+            assert target.dump is not None
+            labels = self._labels(block)
+            if first.file_format is target and self._keep is None and target.relabel:
                 if block.layout != first and len(block.sentences):
                     raise _unlike(block)
-                unended = text[-1:] not in b"\r\n" and name != "conllu"
-                relabelled = labels and self._scheme and writer.relabel(block, labels)
+                # Where labels are overwritten, the block's prefix ends the previous file's line.
+                unended = text[-1:] not in b"\r\n" and not origin.overwrites_labels
+                relabelled = labels and self._scheme and target.relabel(block, labels)
                 text = block.newline * unended + block.opening + (relabelled or block.lines.raw())
-            elif records := list(self._records(block, labels, writer.KEEPS)):
-                text = "".join(writer.dump(records, self._first)).encode(errors="backslashreplace")
+            elif records := list(self._records(block, labels, target)):
+                text = "".join(target.dump(records, self._first)).encode(errors="backslashreplace")
             else:
                 continue
             yield text
-        if self._remarks.pending:
+        if self._pending_comments:
             self.dropped["comments after the last sentence"] = None
 
     def _labels(self, block: Block) -> Strings | None:
@@ -94,16 +94,14 @@ class Converter:
         converted, ids = schemes.convert(names, ids, offsets, self.source_scheme, self._scheme)
         return Strings.from_texts(converted).take(ids)
 
-    def _records(
-        self, block: Block, labels: Strings | None, keeps: Sequence[str]
-    ) -> Iterator[Record]:
-        sentences, remarks = block.sentences, self._remarks.of(block)
+    def _records(self, block: Block, labels: Strings | None, target: Format) -> Iterator[Record]:
+        sentences, comments = block.sentences, self._comments(block)
         if not len(sentences):
             return
         assert sentences.words is not None and sentences.lines is not None
         words, lines = sentences.words.to_texts(), sentences.lines.tolist()
         label_texts = None if labels is None else labels.to_texts()
-        others = self._others(block, keeps)
+        others = self._others(block, target)
         for index, (start, stop) in enumerate(pairwise(sentences.offsets.tolist())):
             self._count += 1
             weight = None if sentences.weights is None else float(str(sentences.weights[index]))
@@ -115,7 +113,7 @@ class Converter:
                 block.layout.label_name or "",
                 None if weight == 1 else weight,
                 opens and self._count > 1,
-                remarks[index],
+                comments[index],
                 self._count,
                 sentences.source,
                 lines[start:stop],
@@ -123,8 +121,16 @@ class Converter:
             self._first = self._first or record
             if list(others) != list(self._first.others):
                 raise _unlike(block)
-            self._note_losses(record, keeps)
+            self._note_losses(record, target.keeps)
             yield record
+
+    def _comments(self, block: Block) -> list[list[str]]:
+        """Return the comments of each sentence."""
+        find = block.layout.file_format.comments
+        found = find(block) if find else [[] for _ in range(len(block.sentences) + 1)]
+        found[0] = self._pending_comments + found[0]
+        self._pending_comments = found.pop()
+        return found
 
     def _note_losses(self, record: Record, keeps: Sequence[str]) -> None:
         held = {"weights": record.weight is not None, "documents": record.document}
@@ -133,7 +139,7 @@ class Converter:
             held |= {"comments": bool(comments), "multiword ranges or empty nodes": bool(rows)}
         self.dropped.update({what: None for what in held if held[what] and what not in keeps})
 
-    def _others(self, block: Block, keeps: Sequence[str]) -> dict[str, list[str]]:
+    def _others(self, block: Block, target: Format) -> dict[str, list[str]]:
         layout = block.layout
         places: Iterable[int] = range(layout.width)
         if self._keep is not None:
@@ -146,13 +152,17 @@ class Converter:
             while name in others or name in _TAKEN:
                 name += "_"
             others[name] = block.cells.column(at).to_texts()
-        if others and "columns" not in keeps:
+        if others and "columns" not in target.keeps:
             raise CorpusError(
-                f"the {self._target} format has no place for {printable(', '.join(others))}",
+                f"the {target.name} format has no place for {printable(', '.join(others))}",
                 "To leave that out, give --keep none.",
                 block.sentences.source,
             )
         return others
+
+
+def _default_target(origin: Format) -> Format:
+    return origin if origin.dump and not origin.segmented else DEFAULT_FORMAT
 
 
 def _unlike(block: Block) -> CorpusError:
@@ -170,47 +180,3 @@ def _no_spans(block: Block, names: Sequence[str]) -> CorpusError:
         "Leave out --scheme, or give another --label-column.",
         block.sentences.source,
     )
-
-
-# A record holds these in members of its own.
-_HELD_ELSEWHERE = ("weight", "global.columns")
-
-
-class Remarks:
-    """pending: the comments since the last sentence, which belong to the next."""
-
-    def __init__(self) -> None:
-        self.pending: list[str] = []
-
-    def of(self, block: Block) -> list[list[str]]:
-        """Return the comments of each sentence."""
-        found: list[list[str]] = [self.pending, *([] for _ in range(len(block.sentences)))]
-        if block.layout.format == "jsonl":
-            for comments, more in zip(found, jsonl.remarks(block), strict=False):
-                comments += more
-        elif block.layout.format in ("columns", "conllu"):
-            _gather(block, found)
-        self.pending = found.pop()
-        return found
-
-
-def _gather(block: Block, found: list[list[str]]) -> None:
-    lines = block.lines
-    others = lines.content.starts < lines.content.ends
-    others[block.rows] = False
-    lasts = block.rows[block.sentences.offsets[1:] - 1]
-    for index in np.flatnonzero(others).tolist():
-        text, sentence = lines.text(index), int(lasts.searchsorted(index))
-        if text.startswith("#"):
-            if text[1:].partition("=")[0].strip() not in _HELD_ELSEWHERE:
-                found[sentence].append(text[1:].strip())
-        elif row := conllu.as_comment(text, block.layout):
-            found[sentence - _ends_a_sentence(block, index, sentence)].append(row)
-
-
-def _ends_a_sentence(block: Block, index: int, sentence: int) -> bool:
-    """Whether a line follows the last token of the previous sentence, as an empty node may."""
-    if not sentence:
-        return False
-    last = int(block.rows[block.sentences.offsets[sentence] - 1])
-    return all(block.lines.text(at)[:1].isdigit() for at in range(last + 1, index))

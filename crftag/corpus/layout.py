@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from crftag.corpus.formats.table import FORMATS, INPUT_FORMATS, Format
 from crftag.display import counted, printable, quoted
 from crftag.errors import ModelError, SettingsError
 
-# Each is read and written by the module of its name.
-FORMATS = ("columns", "conllu", "jsonl", "csv", "slash", "segmented", "text", "crfsuite")
 TOKENIZERS = ("words", "spaces", "characters")
 COLUMN_OPTIONS = ("word_column", "label_column", "weight_column", "given_column")
 
@@ -27,10 +26,10 @@ class ReadOptions:
     given_column: int | str | None = None
 
     def __post_init__(self) -> None:
-        _check_choice("format", self.format, ("auto", *FORMATS))
+        _check_choice("format", self.format, ("auto", *INPUT_FORMATS))
         if self.tokenize is not None:
             _check_choice("way to tokenize", self.tokenize, TOKENIZERS)
-            if self.format not in ("auto", "text"):
+            if self.chosen_format and not self.chosen_format.raw_text:
                 raise SettingsError("only running text is tokenized", "Give --format text.")
         if self.encoding is not None:
             _check_encoding(self.encoding)
@@ -39,9 +38,20 @@ class ReadOptions:
                 object.__setattr__(self, option, column_of(value, option))
 
     @property
+    def chosen_format(self) -> Format | None:
+        """The format that the user named, or None if it is to be detected."""
+        return FORMATS.get(self.format)
+
+    @property
     def raw(self) -> bool:
         """Whether the input is running text, which has no labels."""
-        return self.format == "text" or self.tokenize is not None
+        chosen = self.chosen_format
+        return chosen.raw_text if chosen else self.tokenize is not None
+
+    @property
+    def holds_features(self) -> bool:
+        """Whether the input has its own features, so that no template applies."""
+        return self.chosen_format is not None and self.chosen_format.holds_features
 
 
 def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
@@ -71,15 +81,6 @@ def column_of(value: int | str, option: str) -> int | str:
     return value
 
 
-_TITLES = {
-    "conllu": "CoNLL-U",
-    "jsonl": "JSON Lines",
-    "csv": "CSV",
-    "slash": "word/TAG lines",
-    "segmented": "segmented text",
-    "text": "running text",
-    "crfsuite": "CRFsuite attribute lines",
-}
 _SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
 _PLACES = ("word", "label", "number", "weight")
 _FLAGS = ("characters", "lookalike")
@@ -136,13 +137,17 @@ class Layout:
     segmenting: bool = field(default=False, compare=False)
     remark: str = field(default="", compare=False)
 
+    @property
+    def file_format(self) -> Format:
+        return FORMATS[self.format]
+
     def describe(self) -> str:
         """Return the one line that says how a file was read."""
-        title = _TITLES.get(self.format) or counted(self.width, "column")
-        if self.format in ("columns", "csv") and self.width > 1:
+        title = self.file_format.title.format(columns=counted(self.width, "column"))
+        if self.file_format.delimited and self.width > 1:
             title += f" separated by {_SEPARATORS[self.separator]}"
         parts = [f"{title}, {self.encoding}"]
-        if self.format in ("columns", "conllu", "jsonl", "csv"):
+        if self.file_format.delimited or self.file_format.named_columns:
             roles = {
                 "words": self.word,
                 "labels": self.label,
@@ -178,7 +183,7 @@ def _is_valid(stored: Any) -> bool:
         width = stored["width"]
         places = [stored[key] for key in _PLACES if stored[key] is not None] + stored["inputs"]
         return (
-            stored["format"] in FORMATS
+            stored["format"] in INPUT_FORMATS
             and type(width) is int
             and 0 <= width < 1 << 20
             and all(type(place) is int and 0 <= place < width for place in places)

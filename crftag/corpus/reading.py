@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from crftag.errors import CorpusError
 from crftag.files import FilePath
 
 BLOCK_TOKENS = 16_384
-Reader = Callable[[Source, ReadRequest], Iterator[Block]]
 
 
 def read(
@@ -53,7 +51,8 @@ def read(
         with opened(path, request.options.encoding, eager=request.tagging) as source:
             source.chunk_bytes = 8 * block_tokens
             opening, opens_document = gap or source.mark, True
-            reader: Reader = import_module(f"crftag.corpus.formats.{detect(source, request)}").read
+            reader = detect(source, request).read
+            assert reader is not None
             for block in reader(source, request):
                 if opens_document and len(block.sentences):
                     block, opens_document = _opening_a_document(block), False
@@ -95,12 +94,11 @@ def _resize(source: Source, block: Block, tokens: int) -> None:
 
 def _gap_after(block: Block) -> bytes:
     """Return what keeps the last sentence of one file apart from the first of the next."""
-    lines = block.lines
-    if block.layout.format not in ("columns", "conllu", "crfsuite") or not lines.text(
-        len(lines) - 1
-    ):
+    lines, file_format = block.lines, block.layout.file_format
+    if not file_format.line_per_token or not lines.text(len(lines) - 1):
         return b""
-    ended = block.layout.format != "conllu" or lines.data[lines.offsets[-1] - 1] in b"\r\n"
+    # A writer that only overwrites labels leaves the last line without an end if the input did.
+    ended = not file_format.overwrites_labels or lines.data[lines.offsets[-1] - 1] in b"\r\n"
     return block.newline * (1 if ended else 2)
 
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from crftag.corpus import writing
 from crftag.corpus.block import Block
 from crftag.corpus.formats.echo import Tagged
+from crftag.corpus.formats.table import FORMATS, Format
 from crftag.kernels.arrays import Offsets, Strings
 from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
-
-_PARAGRAPHS = ("columns", "conllu", "crfsuite")  # formats with a blank line after each sentence
 
 
 class Writer:
@@ -21,43 +19,45 @@ class Writer:
     """
 
     def __init__(self, tagger: Tagger, output_format: str, decoding: DecodeOptions) -> None:
-        self._labels, self._format = tagger.labels, output_format
+        self._labels = tagger.labels
+        self._format = None if output_format == "same" else FORMATS[output_format]
+        self._as_json = self._format is not None and self._format.json
         self._names = Strings.from_texts(tagger.labels)
         trained = tagger.parameters.layout
         self._spaced = trained is None or not trained.characters
         self._annotates = bool(decoding.confidence or decoding.marginals or decoding.nbest)
-        self.decoding = decoding._replace(spans=output_format == "jsonl" or self._annotates)
+        self.decoding = decoding._replace(spans=self._as_json or self._annotates)
 
     def write(self, block: Block, decoded: Decoded) -> bytes:
-        if self._format == "jsonl":
+        if self._as_json:
             return self._json(block, decoded).data
-        if self._annotates and self._repeats(block, "jsonl"):
+        if self._annotates and self._target(block).json:
             return b"".join(self._extended(block, decoded))
         return self._write(block, self._tagged(block, decoded))
 
     def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
         """Return the text of some sentences, each complete on its own."""
         offsets = block.sentences.offsets
-        if self._format == "jsonl":
+        if self._as_json:
             return self._json(block, decoded).take(np.array(which)).to_bytes()
-        if self._annotates and self._repeats(block, "jsonl"):
+        if self._annotates and self._target(block).json:
             lines = self._extended(block, decoded)
             return [lines[row] for row in block.rows[offsets[which]]]
         tagged = self._tagged(block, decoded)
         texts = [self._write(block.select(at), _of_sentence(tagged, at, offsets)) for at in which]
-        if self._repeats(block, *_PARAGRAPHS):
+        if self._target(block).line_per_token:
             return [text.rstrip(b"\r\n") + 2 * block.newline for text in texts]
         return texts
 
     def heading(self, block: Block, decoded: Decoded) -> bytes:
         """Return the header row of a table, if the block has it. `write_each` leaves it out."""
         row = block.layout.top - block.lines.first
-        if self._repeats(block, "csv") and block.layout.names and 0 <= row < len(block.lines):
+        if self._target(block).header_row and block.layout.names and 0 <= row < len(block.lines):
             return self.write(block, decoded).splitlines(keepends=True)[row]
         return b""
 
-    def _repeats(self, block: Block, *formats: str) -> bool:
-        return self._format == "same" and block.layout.format in formats
+    def _target(self, block: Block) -> Format:
+        return self._format or block.layout.file_format
 
     def _json(self, block: Block, decoded: Decoded) -> Strings:
         from crftag.prediction.json_output import json_lines
@@ -67,11 +67,13 @@ class Writer:
     def _extended(self, block: Block, decoded: Decoded) -> list[bytes]:
         from crftag.prediction.json_output import extended
 
-        written = writing.write(block, self._names.take(decoded.labels))
+        written = self._write(block, Tagged(self._names.take(decoded.labels)))
         return extended(written, block, decoded, self._labels, self._spaced)
 
     def _write(self, block: Block, tagged: Tagged) -> bytes:
-        return writing.write(block, tagged.labels, self._format, *tagged[1:])
+        write = self._target(block).write
+        assert write is not None
+        return write(block, tagged)
 
     def _tagged(self, block: Block, decoded: Decoded) -> Tagged:
         labels, offsets = self._names.take(decoded.labels), block.sentences.offsets
@@ -79,16 +81,17 @@ class Writer:
             return Tagged(labels)
         from crftag.prediction import extra_columns
 
-        named, headers = self._repeats(block, "conllu", "csv"), None
+        target, headers = self._target(block), None
+        named = target.named_columns or target.header_row
         columns = list(
             extra_columns.columns(decoded, offsets, self._labels, self.decoding.nbest, named)
         )
-        if self._repeats(block, "csv"):  # which has no comments
+        if target.header_row:  # which has no comments
             owners = np.repeat(np.arange(len(block.sentences)), np.diff(offsets))
             values = extra_columns.sentence_values(decoded)
             columns += [(name, cells.take(owners)) for name, cells in values]
         else:
-            repeated = self._repeats(block, *_PARAGRAPHS)
+            repeated = self._format is None and target.line_per_token
             headers = extra_columns.comments(decoded, block.newline if repeated else b"\n")
         names, extra = zip(*columns, strict=True)
         return Tagged(labels, extra, headers, names)

@@ -50,7 +50,7 @@ def build_job(
     """
     if template is None and init is not None:
         template = init.template or Template.for_attributes()
-    elif reading.format == "crfsuite":
+    elif reading.holds_features:
         if template is not None:
             raise SettingsError("CRFsuite's lines hold their own features", "Give no template.")
         template = Template.for_attributes()

@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import pytest
 
+from crftag.corpus.formats.echo import Tagged
+from crftag.corpus.formats.table import FORMATS
 from crftag.corpus.layout import Column, ReadOptions
 from crftag.corpus.reading import read
-from crftag.corpus.writing import write
 from crftag.kernels.arrays import Strings
 
 
@@ -53,7 +54,8 @@ class Corpus:
                 more["extra"], more["names"] = [Strings.from_texts(["0.5"] * count)], ["P"]
                 more["headers"] = Strings.from_texts(["# h"] * len(block.sentences))
             tags = Strings.from_texts((labels or "X" * count)[:count])
-            pieces.append(write(block, tags, output_format, **more))
+            target = FORMATS.get(output_format, block.layout.file_format)
+            pieces.append(target.write(block, Tagged(tags, **more)))
         return b"".join(pieces).decode()
 
 

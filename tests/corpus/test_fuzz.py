@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from crftag.corpus.checking import CorpusCounts
 from crftag.corpus.converting import Converter
-from crftag.corpus.layout import FORMATS
+from crftag.corpus.formats.table import CONVERT_FORMATS, INPUT_FORMATS
 from crftag.errors import CrftagError
 
 SEEDS = [
@@ -48,14 +48,14 @@ OPTIONS = st.fixed_dictionaries(
 )
 
 
-@pytest.mark.parametrize("name", ["auto", *FORMATS])
+@pytest.mark.parametrize("name", ["auto", *INPUT_FORMATS])
 @settings(max_examples=int(os.environ.get("CRFTAG_FUZZ", 100)))
 @given(
     files(),
     st.sampled_from(["required", "optional", "scored", "predicted"]),
     st.just({}) | OPTIONS,
     st.sampled_from([None, *SEEDS[:2], *SEEDS[4:7]]),
-    st.sampled_from([None, "columns", "conllu", "jsonl", "csv", "slash", "segmented"]),
+    st.sampled_from([None, *CONVERT_FORMATS]),
 )
 def test_only_our_errors_come_out(corpus, name, data, labels, options, training, target):
     model = training and corpus(training, name="training")

@@ -12,12 +12,12 @@ from crftag import files
 from crftag.cli import options
 from crftag.cli.messages import announced, say
 from crftag.cli.options import reading_options
+from crftag.corpus.formats.table import CONVERT_FORMATS, FORMATS
 from crftag.corpus.layout import ReadOptions, column_of
 from crftag.display import counted
 
-_TARGETS = ("columns", "conllu", "jsonl", "csv", "slash", "segmented")
 _SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes")
-_EXTENSIONS = {".conll": "columns", ".conllu": "conllu", ".jsonl": "jsonl", ".csv": "csv"}
+_EXTENSIONS = {entry.output_extension: name for name, entry in FORMATS.items()}
 
 
 @click.command()
@@ -26,7 +26,7 @@ _EXTENSIONS = {".conll": "columns", ".conllu": "conllu", ".jsonl": "jsonl", ".cs
     "--to",
     "--output-format",
     "target",
-    type=click.Choice(_TARGETS),
+    type=click.Choice(CONVERT_FORMATS),
     help="The format to write.  [default: what the output's name says, else the input's]",
 )
 @click.option(

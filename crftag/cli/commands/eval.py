@@ -136,7 +136,7 @@ def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring
     layout, gold = predictions.read_gold(paths[0], reading)
     scores = score(predictions.from_files(layout, gold, paths[1], reading), settings)
     # A tagger fills one column of CoNLL-U and repeats the gold in the others.
-    if scores.accuracy == 1 and layout.format == "conllu" and not reading.label_column:
+    if scores.accuracy == 1 and layout.file_format.overwrites_labels and not reading.label_column:
         hint = "The two files agree throughout. If another column was tagged, give --label-column."
         return replace(scores, warnings=(*scores.warnings, hint))
     return scores

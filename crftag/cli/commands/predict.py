@@ -9,6 +9,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import mention_slow_kernels, mention_typing, write_all
 from crftag.cli.options import given_column, reading_options, scheduler_option
+from crftag.corpus.formats.table import FORMATS, PREDICT_FORMATS
 from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
 
@@ -25,7 +26,7 @@ from crftag.errors import SettingsError
 )
 @click.option(
     "--output-format",
-    type=click.Choice(("same", "labels", "jsonl", "slash")),
+    type=click.Choice(("same", *PREDICT_FORMATS)),
     help="The input with labels added, labels alone, JSON Lines or word/TAG.  [default: same]",
 )
 @click.option(
@@ -78,9 +79,10 @@ def command(
     from crftag.tagging.tagger import Tagger
 
     paths = files or ("-",)
-    if output_format == "slash" and (confidence or marginals or nbest):
+    chosen = FORMATS.get(output_format or "same")
+    if chosen and not chosen.writes_probabilities and (confidence or marginals or nbest):
         raise SettingsError(
-            "word/TAG lines cannot hold probabilities", "Give --output-format jsonl."
+            f"{chosen.title} cannot hold probabilities", "Give --output-format jsonl."
         )
     if scheduler is not None and output_dir is None:
         raise SettingsError("with --scheduler the workers write the output", "Give --output-dir.")

@@ -47,7 +47,7 @@ class TerminalWriter(Writer):
     def _marking(self, block: Block, decoded: Decoded) -> bool:
         # Spans without types are words, which their own writer shows better.
         typed = decoded.spans is not None and any(decoded.spans.type_names)
-        return self._marks and typed and block.layout.format == "text"
+        return self._marks and typed and block.layout.file_format.raw_text
 
     def _marked(self, block: Block, decoded: Decoded) -> list[bytes]:
         """Return each sentence's line, with a span as `[Lima LOC]` or `[Lima LOC 0.98]`."""

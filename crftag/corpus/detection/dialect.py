@@ -135,7 +135,7 @@ def _is_word_list(rows: Sequence[Row], request: ReadRequest) -> bool:
     phrases = [row.parts for row in rows if len(row.parts) > 1]
     if not request.tagging or len(request.columns) > 1 or len(phrases) == len(rows):
         return False
-    few = len(phrases) * 2 <= len(rows) or request.options.format == "columns"
+    few = len(phrases) * 2 <= len(rows) or request.options.chosen_format is not None
     return few and all(is_one_word(parts, request) for parts in phrases)
 
 
@@ -144,7 +144,7 @@ def is_one_word(parts: Sequence[str], request: ReadRequest) -> bool:
     last = parts[-1]
     if clues.is_span_label(last) or (last in request.known and any(map(str.isalpha, last))):
         return len(last) == 1 and last != "O" and last not in request.known
-    if request.options.format == "columns":
+    if request.options.chosen_format:
         return True
     return len(parts) <= _MOST_PARTS_OF_A_WORD and last[-1] not in ".!?" and clues.is_prose(last)
 

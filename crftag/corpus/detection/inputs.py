@@ -12,9 +12,6 @@ from crftag.corpus.layout import Column, Layout, ReadRequest
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
 
-# The names of these formats' columns are fixed, so a name that is missing is not made up by order.
-_NAMED_FORMATS = ("conllu", "jsonl")
-
 
 def with_inputs(
     layout: Layout, rest: Sequence[int], sample: Sample, request: ReadRequest
@@ -51,7 +48,7 @@ def with_inputs(
 
 
 def _goes_by_order(column: Column, layout: Layout) -> bool:
-    return column.name is None or layout.format not in _NAMED_FORMATS
+    return column.name is None or not layout.file_format.named_columns
 
 
 def _place(
@@ -61,7 +58,7 @@ def _place(
     spellings = (column.name, f"{column.name}s", f"{column.name}_tags") if column.name else ()
     found = (named(name, layout.names) for name in spellings)
     by_name = next((at for at in found if at is not None), None)
-    if column.place is None or (by_name is not None and layout.format in _NAMED_FORMATS):
+    if column.place is None or (by_name is not None and layout.file_format.named_columns):
         return by_name
     if request.trained is not None and request.trained.width:
         # A place tells of the training corpus, and nothing of a file with another shape.

@@ -48,7 +48,7 @@ def refuse_running_text(rows: Sequence[Row], source: Source, request: ReadReques
 
 def refuse_joined_labels(rows: Sequence[Row], source: Source, request: ReadRequest) -> None:
     """Refuse lines of `word_TAG` or `word|TAG`, whose last item would pass for a label."""
-    if request.options.format == "columns" or not any(len(row.parts) > 2 for row in rows):
+    if request.options.chosen_format or not any(len(row.parts) > 2 for row in rows):
         return
     for mark in "_|":
         if all(mark in part[1:-1] for row in rows for part in row.parts):
@@ -61,7 +61,7 @@ def refuse_joined_labels(rows: Sequence[Row], source: Source, request: ReadReque
 
 def _is_running_text(rows: Sequence[Row], request: ReadRequest) -> bool:
     widths = Counter(len(row.parts) for row in rows)
-    if len(widths) == 1 and request.options.format == "columns":
+    if len(widths) == 1 and request.options.chosen_format:
         return False
     if len(widths) > 1 and _is_table_by_sentence(rows):
         return False
@@ -95,7 +95,7 @@ def _has_label(row: Row, request: ReadRequest) -> bool:
 
 def _trained_width(request: ReadRequest) -> int:
     trained = request.trained
-    return trained.width if trained is not None and trained.format == "columns" else 0
+    return trained.width if trained is not None and trained.file_format.positional else 0
 
 
 def _are_unexpected(rows: Sequence[Row], wordy: bool, request: ReadRequest) -> bool:
@@ -173,7 +173,7 @@ def _has_words_elsewhere(layout: Layout, sample: Sample) -> bool:
 def _refuse_unread_sentence_ids(layout: Layout, sample: Sample, request: ReadRequest) -> None:
     """Refuse a column file that would be one long sentence, though a column tells them apart."""
     unbroken = sum(sample.opens) == 1 and len(sample.rows) >= _ENOUGH_ROWS
-    if layout.format != "columns" or request.tagging or not unbroken:
+    if not layout.file_format.line_per_token or request.tagging or not unbroken:
         return
     at = sentence_column(layout, sample, request)
     if at is None or at in (layout.word, layout.label, layout.number, layout.weight):

@@ -63,7 +63,7 @@ def with_options(layout: Layout, sample: Sample, request: ReadRequest) -> Layout
         return None
 
     # Input to be tagged may lack the labels and weights that the same flags found in training.
-    labelled = request.labels in ("required", "scored") or layout.format == "conllu"
+    labelled = request.labels in ("required", "scored") or layout.file_format.overwrites_labels
     layout = replace(
         layout,
         word=place(options.word_column),
@@ -123,7 +123,7 @@ def _as_trained(
 ) -> Layout | None:
     """Return the training corpus's layout, if the rows have it, with or without their labels."""
     trained = request.trained
-    if trained is None or trained.format != "columns" or trained.word is None:
+    if trained is None or not trained.file_format.positional or trained.word is None:
         return None
     if layout.names or layout.word is not None or layout.label is not None:
         return None
@@ -272,7 +272,7 @@ def with_predictions(
 
 def _up_to_predictions(layout: Layout, free: list[int], sample: Sample) -> list[int]:
     by_name = named("predicted", layout.names)
-    if by_name is not None and layout.format == "csv" and by_name in free:
+    if by_name is not None and layout.file_format.header_row and by_name in free:
         # Each run of the tagger adds its own columns, and the last one counts.
         latest = max(at for at in free if layout.names[at] == layout.names[by_name])
         return [*free[: free.index(by_name)], latest]

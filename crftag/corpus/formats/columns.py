@@ -19,13 +19,10 @@ from crftag.corpus.detection.sample_rows import (
     unquoted,
 )
 from crftag.corpus.formats import echo, token_lines
-from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.formats.records import Record
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Lines, Source
 from crftag.kernels.arrays import Flags, Offsets, Strings, offsets_of
-
-KEEPS = ("columns", "weights", "documents", "comments")
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
@@ -128,10 +125,6 @@ def _without_quotes(fields: Strings, everywhere: bool) -> Strings:
     starts, ends = fields.starts.copy(), fields.ends.copy()
     starts[places], ends[places] = offsets[:-1], offsets[1:]
     return Strings(b"".join([fields.data, *plain]), starts, ends)
-
-
-def write(block: Block, tagged: Tagged) -> bytes:
-    return echo.appended(block, tagged)
 
 
 def relabel(block: Block, labels: Strings) -> bytes:

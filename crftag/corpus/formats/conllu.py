@@ -28,7 +28,6 @@ from crftag.errors import CorpusError
 from crftag.kernels.arrays import Offsets, Strings
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-KEEPS = ("columns", "weights", "documents", "comments")
 _DECLARATION = "global.columns"
 _MEMBER = re.compile(r"\d+$|\[.*")
 
@@ -75,7 +74,7 @@ def _settle(source: Source, request: ReadRequest) -> Layout:
 
 def _label(names: Sequence[str], sample: Sample, request: ReadRequest) -> int | None:
     trained = request.trained
-    if trained is not None and trained.format == "conllu" and trained.label_name:
+    if trained is not None and trained.file_format.overwrites_labels and trained.label_name:
         label = named(trained.label_name, names)
     elif "LABEL" in names:
         label = names.index("LABEL")
@@ -150,7 +149,9 @@ def write(block: Block, tagged: Tagged) -> bytes:
             )
         edits[misc] = _added_to(block.cells.column(misc), tagged)
     text = echo.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
-    return text if tagged.headers is None else _without_older_notes(text, block, tagged.headers)
+    if tagged.headers is not None:
+        text = _without_older_notes(text, block, tagged.headers)
+    return block.opening + text
 
 
 def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Strings | bytes]]:
@@ -183,9 +184,6 @@ def _without_older_notes(text: bytes, block: Block, headers: Strings) -> bytes:
     return text
 
 
-relabel = echo.relabelled
-
-
 def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
     """Write plain CoNLL-U if all has a place there, and else CoNLL-U Plus."""
     others = ["_".join(name.upper().split()) for name in first.others]
@@ -214,7 +212,36 @@ _PREFIX = "row = "
 ExtraRow = tuple[int, str, dict[str, str]]
 
 
-def as_comment(text: str, layout: Layout) -> str | None:
+# These comments become members of a `Record`, or describe the file.
+_HELD_ELSEWHERE = ("weight", _DECLARATION)
+
+
+def comments(block: Block) -> list[list[str]]:
+    """Return each sentence's comments, ranges and empty nodes, then those after the last one."""
+    found: list[list[str]] = [[] for _ in range(len(block.sentences) + 1)]
+    lines = block.lines
+    others = lines.content.starts < lines.content.ends
+    others[block.rows] = False
+    lasts = block.rows[block.sentences.offsets[1:] - 1]
+    for index in np.flatnonzero(others).tolist():
+        text, sentence = lines.text(index), int(lasts.searchsorted(index))
+        if text.startswith("#"):
+            if text[1:].partition("=")[0].strip() not in _HELD_ELSEWHERE:
+                found[sentence].append(text[1:].strip())
+        elif row := _as_comment(text, block.layout):
+            found[sentence - _ends_a_sentence(block, index, sentence)].append(row)
+    return found
+
+
+def _ends_a_sentence(block: Block, index: int, sentence: int) -> bool:
+    """Whether a line follows the last token of the previous sentence, as an empty node may."""
+    if not sentence:
+        return False
+    last = int(block.rows[block.sentences.offsets[sentence] - 1])
+    return all(block.lines.text(at)[:1].isdigit() for at in range(last + 1, index))
+
+
+def _as_comment(text: str, layout: Layout) -> str | None:
     """Return the comment for a line, or None if it is no range or empty node."""
     import json
 

@@ -11,8 +11,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, Cells, assemble, weight_of
-from crftag.corpus.formats import echo, token_lines
-from crftag.corpus.formats.echo import Tagged
+from crftag.corpus.formats import token_lines
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.sentences import Attributes
 from crftag.corpus.source import Lines, Source
@@ -30,7 +29,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
         layout = replace(layout, predicted=2)
     elif request.labels != "required":
         layout = replace(layout, label=None if request.tagging else 2)
-    guessed = request.options.format == "auto" and request.labels in ("required", "optional")
+    guessed = not request.options.chosen_format and request.labels in ("required", "optional")
     for lines in source.paragraphs():
         block = _block(lines, layout, source)
         if guessed and request.known and len(block.sentences):
@@ -119,7 +118,3 @@ def _weights(lines: Lines, declarations: Flags, lasts: Offsets, source: Source) 
             raise source.error(problem, "Only @weight may start with @.", lines.first + index)
         weights[lasts.searchsorted(index)] = weight_of(value, source, lines.first + index)
     return weights[:-1]
-
-
-def write(block: Block, tagged: Tagged) -> bytes:
-    return echo.appended(block, tagged)

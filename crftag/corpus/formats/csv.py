@@ -26,7 +26,6 @@ from crftag.display import counted, quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
 
-KEEPS = ("columns", "documents")
 _QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 _MOST_LINES_OF_A_ROW = 100
 

@@ -14,7 +14,13 @@ from crftag.kernels.arrays import Offsets, Strings, offsets_of
 
 
 class Tagged(NamedTuple):
-    """The arguments of `writing.write`, which tells what each means."""
+    """What a writer adds to a block of S sentences and T tokens.
+
+    labels: (T) a label for each token.
+    extra: more columns of T strings, to follow the label.
+    headers: (S) a line to put above each sentence, without its line end.
+    names: what the extra columns are called, in formats that name theirs.
+    """
 
     labels: Strings
     extra: Sequence[Strings] = ()
@@ -26,12 +32,16 @@ class Tagged(NamedTuple):
         return list(zip(names, self.extra, strict=True))
 
 
-def appended(block: Block, tagged: Tagged) -> bytes:
+def append_labels(block: Block, tagged: Tagged) -> bytes:
     """Repeat the lines with new columns, which take the place of any trailing padding."""
     starts = block.lines.content.ends[block.rows]
     added = between(block.layout.separator.encode(), [tagged.labels, *tagged.extra])
     edit = (starts, block.lines.padded_ends(starts), added)
-    return ended(block, spliced(block, [edit], tagged.headers))
+    return block.opening + ended(block, spliced(block, [edit], tagged.headers))
+
+
+def labels_only(block: Block, tagged: Tagged) -> bytes:
+    return listed(block, [tagged.labels, *tagged.extra], tagged.headers)
 
 
 def ended(block: Block, text: bytes) -> bytes:
@@ -50,7 +60,7 @@ def rewritten(block: Block, texts: Iterable[tuple[int, str]]) -> bytes:
     return ended(block, b"".join([*pieces, lines.data[done : lines.offsets[-1]]]))
 
 
-def relabelled(block: Block, labels: Strings) -> bytes:
+def relabel(block: Block, labels: Strings) -> bytes:
     """Repeat the lines with other labels in place of their own."""
     old = block.written_labels
     assert old is not None

@@ -22,7 +22,6 @@ from crftag.corpus.source import Lines, Source
 from crftag.display import counted, printable, quoted
 from crftag.kernels.arrays import Strings, offsets_of
 
-KEEPS = ("columns", "weights", "documents", "comments")
 _WORDS = ("tokens", "words")
 _LABELS = ("labels", "tags", "ner_tags")
 _LABEL_ENDINGS = ("tag", "tags", "label", "labels")
@@ -126,7 +125,7 @@ def _with_labels(layout: Layout, sample: Sample, request: ReadRequest) -> Layout
     if not found and not request.tagging:
         found = [key for key in free if key.lower() in clues.LABEL_NAMES]
         found = found or [key for key in free if key.lower().endswith(_LABEL_ENDINGS)]
-    if trained is not None and trained.format == "jsonl" and trained.label_name in names:
+    if trained is not None and trained.file_format.json and trained.label_name in names:
         found = [trained.label_name]
     if len(found) == 1 or request.tagging:
         return replace(layout, label=names.index(found[0]) if found else None)
@@ -237,19 +236,19 @@ def relabel(block: Block, labels: Strings) -> bytes:
     )
 
 
-def remarks(block: Block) -> Iterator[list[str]]:
-    """Yield each sentence's comments, with its other keys as `key = value`."""
-    for text in _objects(block):
-        record = json.loads(text)
-        comments = record.pop("comments", [])
-        comments = (
-            list(map(str, comments)) if isinstance(comments, list) else [f"comments = {comments}"]
-        )
-        for key, value in record.items():
-            if key not in (*block.layout.names, "weight", "newdoc"):
-                shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                comments.append(f"{key} = {shown}")
-        yield [" ".join(comment.splitlines()) for comment in comments]
+def comments(block: Block) -> list[list[str]]:
+    """Return each sentence's comments and other keys, as `key = value`. None follow the last."""
+    return [*(_comments_of(json.loads(text), block.layout) for text in _objects(block)), []]
+
+
+def _comments_of(record: dict[str, Any], layout: Layout) -> list[str]:
+    given = record.pop("comments", [])
+    found = list(map(str, given)) if isinstance(given, list) else [f"comments = {given}"]
+    for key, value in record.items():
+        if key not in (*layout.names, "weight", "newdoc"):
+            shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            found.append(f"{key} = {shown}")
+    return [" ".join(comment.splitlines()) for comment in found]
 
 
 def dump(records: Sequence[Record], first: Record) -> Iterator[str]:

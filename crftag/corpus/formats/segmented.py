@@ -17,7 +17,6 @@ from crftag.corpus.source import Source
 from crftag.kernels.arrays import Flags, Strings
 from crftag.labels import schemes
 
-KEEPS = ()
 # Indexed by 2 · (opens a word) + (closes one).
 _LABELS = Strings.from_bytes([b"M", b"E", b"B", b"S"])
 
@@ -37,7 +36,7 @@ def write(block: Block, tagged: Tagged) -> bytes:
     if tagged.extra:
         return echo.listed(block, [characters, tagged.labels, *tagged.extra], tagged.headers)
     spaces = _word_starts(tagged.labels)
-    if block.layout.format == "text":
+    if block.layout.file_format.raw_text:
         spaces[1:] |= characters.starts[1:] > characters.ends[:-1]
     return sentence_lines.rejoined(block, spaces, [characters], tagged.headers)
 

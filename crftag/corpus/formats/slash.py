@@ -18,8 +18,6 @@ from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Offsets, Strings
 
-KEEPS = ()
-relabel = echo.relabelled
 # `[word/n word/n]nt` or `[word/n word/n]/nt`: People's Daily brackets the words of a long name.
 _CLOSING = re.compile(rb"\](?<=\w\])/?\w")
 _COMPOUND = re.compile(rb"(?<!\S)\[(?!/)((?:[^\s\]]+[ \t]+){0,30}[^\s\]]+/\w+)(\]/?\w+)(?!\S)")

@@ -33,7 +33,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
 
 
 def _is_segmenter(request: ReadRequest) -> bool:
-    if request.trained is not None and request.trained.format == "segmented":
+    if request.trained is not None and request.trained.file_format.segmented:
         return True
     return "B" in request.known and request.known <= set("BIMES")
 

@@ -8,7 +8,8 @@ import pytest
 
 from crftag.corpus import reading
 from crftag.corpus.converting import Converter
-from crftag.corpus.writing import write
+from crftag.corpus.formats import conllu
+from crftag.corpus.formats.echo import Tagged
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
 
@@ -55,7 +56,7 @@ def test_tagging_conllu_again_replaces_the_values_of_the_first_run(corpus, newli
         (block,) = corpus(text.replace("\n", newline), labels="optional").blocks
         extra = [Strings.from_texts([value])] * len(names)
         headers = Strings.from_texts([f"# probability = {value}{newline}# nbest = {value}"])
-        output = write(block, Strings.from_texts(["X"]), "same", extra, headers, names)
+        output = conllu.write(block, Tagged(Strings.from_texts(["X"]), extra, headers, names))
         return output.decode().replace(newline, "\n")
 
     row = "1\ta\t_\tX\t_\t_\t0\troot\t_\tBest=own|P=own"

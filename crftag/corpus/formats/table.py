@@ -1,0 +1,188 @@
+"""The table of corpus formats. A new format is one file in this folder and one entry here.
+
+The table imports a function only when it is called. So every layer may consult it, `--help` loads
+no NumPy, and a command loads only the formats that it reads or writes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+# What a detection test is shown, in the order of trial. See `detection.file_format`.
+Stage = Literal["comment", "first line", "header", "sample"]
+
+
+class Format(NamedTuple):
+    """What crftag can do with a format, and what the rest of the package needs to know of it."""
+
+    name: str
+    title: str
+    # (source, request) -> blocks. None for a format that is only written.
+    read: Callable[..., Iterator[Any]] | None = None
+    # (block, tagged) -> the output of `predict`.
+    write: Callable[..., bytes] | None = None
+    # (records, the file's first record) -> the output of `convert`. None if it is no target.
+    dump: Callable[..., Iterator[str]] | None = None
+    # (block, labels) -> the block's own lines with these labels, for a change of scheme.
+    relabel: Callable[..., bytes] | None = None
+    # (block) -> each sentence's comments, then those after the last sentence.
+    comments: Callable[..., list[list[str]]] | None = None
+    # (probe) -> whether the file has this format. Every file that no earlier format claims is
+    # tested, so today's tests are together in `detection.signatures`, which is cheap to import.
+    detect: Mapping[Stage, Callable[..., bool]] = {}
+    extensions: tuple[str, ...] = ()  # of input files, for the detection tests
+    output_extension: str | None = None  # makes this the target of `convert -o`
+    keeps: tuple[str, ...] = ()  # what `dump` writes besides words and labels
+
+    line_per_token: bool = False  # and a blank line after each sentence
+    line_per_sentence: bool = False  # of plain text, which may start with #
+    json: bool = False  # a sentence is a JSON object
+    delimited: bool = False  # a table whose separator and column roles are detected
+    positional: bool = False  # a model finds its columns where they were in training
+    named_columns: bool = False  # a template finds columns by name, never by order
+    header_row: bool = False  # a header names the columns that `write` adds; there are no comments
+    raw_text: bool = False  # untokenized text without labels
+    segmented: bool = False  # the tokens are characters, and the labels mark word boundaries
+    holds_features: bool = False  # in place of words, so that no template applies
+    overwrites_labels: bool = False  # `write` fills the label column and changes nothing else
+    writes_any_input: bool = False  # a choice of `predict --output-format`
+    writes_probabilities: bool = True
+
+
+def _lazy(path: str) -> Callable[..., Any]:
+    """Return the function at this path under `crftag.corpus`, to be imported on the first call."""
+    module, _, name = f"crftag.corpus.{path}".rpartition(".")
+    return lambda *arguments: getattr(import_module(module), name)(*arguments)
+
+
+_EVERYTHING = ("columns", "weights", "documents", "comments")
+
+# At each stage of detection, the first format whose test passes is chosen.
+_TABLE = (
+    Format(
+        "jsonl",
+        "JSON Lines",
+        read=_lazy("formats.jsonl.read"),
+        write=_lazy("formats.jsonl.write"),
+        dump=_lazy("formats.jsonl.dump"),
+        relabel=_lazy("formats.jsonl.relabel"),
+        comments=_lazy("formats.jsonl.comments"),
+        detect={"first line": _lazy("detection.signatures.is_json")},
+        extensions=(".jsonl", ".json", ".ndjson"),
+        output_extension=".jsonl",
+        keeps=_EVERYTHING,
+        json=True,
+        named_columns=True,
+        writes_any_input=True,
+    ),
+    Format(
+        "csv",
+        "CSV",
+        read=_lazy("formats.csv.read"),
+        write=_lazy("formats.csv.write"),
+        dump=_lazy("formats.csv.dump"),
+        relabel=_lazy("formats.csv.relabel"),
+        detect={
+            "first line": _lazy("detection.signatures.is_csv_row"),
+            "header": _lazy("detection.signatures.is_csv_header"),
+            "sample": _lazy("detection.signatures.has_extension"),
+        },
+        extensions=(".csv",),
+        output_extension=".csv",
+        keeps=("columns", "documents"),
+        delimited=True,
+        header_row=True,
+    ),
+    Format(
+        "conllu",
+        "CoNLL-U",
+        read=_lazy("formats.conllu.read"),
+        write=_lazy("formats.conllu.write"),
+        dump=_lazy("formats.conllu.dump"),
+        relabel=_lazy("formats.echo.relabel"),
+        comments=_lazy("formats.conllu.comments"),
+        detect={
+            "comment": _lazy("detection.signatures.declares_columns"),
+            "first line": _lazy("detection.signatures.is_conllu_row"),
+        },
+        extensions=(".conllu", ".conllup"),
+        output_extension=".conllu",
+        keeps=_EVERYTHING,
+        line_per_token=True,
+        named_columns=True,
+        overwrites_labels=True,
+    ),
+    Format(
+        "crfsuite",
+        "CRFsuite attribute lines",
+        read=_lazy("formats.crfsuite.read"),
+        write=_lazy("formats.echo.append_labels"),
+        detect={"first line": _lazy("detection.signatures.was_trained_on")},
+        line_per_token=True,
+        holds_features=True,
+    ),
+    Format(
+        "slash",
+        "word/TAG lines",
+        read=_lazy("formats.slash.read"),
+        write=_lazy("formats.slash.write"),
+        dump=_lazy("formats.slash.dump"),
+        relabel=_lazy("formats.echo.relabel"),
+        detect={
+            "first line": _lazy("detection.signatures.is_slash_line"),
+            "sample": _lazy("detection.signatures.are_slash_lines"),
+        },
+        line_per_sentence=True,
+        writes_any_input=True,
+        writes_probabilities=False,
+    ),
+    Format(
+        "columns",
+        "{columns}",
+        read=_lazy("formats.columns.read"),
+        write=_lazy("formats.echo.append_labels"),
+        dump=_lazy("formats.columns.dump"),
+        relabel=_lazy("formats.columns.relabel"),
+        comments=_lazy("formats.conllu.comments"),
+        detect={"first line": _lazy("detection.signatures.is_labelled_character")},
+        output_extension=".conll",
+        keeps=_EVERYTHING,
+        line_per_token=True,
+        delimited=True,
+        positional=True,
+    ),
+    Format(
+        "segmented",
+        "segmented text",
+        read=_lazy("formats.segmented.read"),
+        write=_lazy("formats.segmented.write"),
+        dump=_lazy("formats.segmented.dump"),
+        detect={
+            "first line": _lazy("detection.signatures.is_segmenter_input"),
+            "sample": _lazy("detection.signatures.is_segmented_text"),
+        },
+        line_per_sentence=True,
+        segmented=True,
+    ),
+    Format(
+        "text",
+        "running text",
+        read=_lazy("formats.text.read"),
+        write=_lazy("formats.text.write"),
+        line_per_sentence=True,
+        raw_text=True,
+    ),
+    Format("labels", "labels", write=_lazy("formats.echo.labels_only"), writes_any_input=True),
+)
+
+FORMATS = {entry.name: entry for entry in _TABLE}
+# For a file that no test claims, and for converting the tokens that crftag has split from text.
+DEFAULT_FORMAT = FORMATS["columns"]
+# What `--tokenize` implies.
+TEXT_FORMAT = FORMATS["text"]
+
+INPUT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.read))
+PREDICT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.writes_any_input))
+CONVERT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.dump))
