@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from crftag.corpus.detection import clues
+from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.file_format import detect
 from crftag.corpus.formats.table import Format
 from crftag.corpus.layout import ReadOptions, ReadRequest
@@ -65,12 +65,12 @@ def _is_corpus(form: Format, lines: Sequence[str]) -> bool:
         return any(re.search(_LIST_OF_TOKENS, line) for line in lines)
     if not form.delimited:
         return bool(lines)
-    if clues.mostly(lines, lambda line: "\t" in line):  # Attribute lines differ in length.
+    if heuristics.mostly(lines, lambda line: "\t" in line):  # Attribute lines differ in length.
         return _is_table([line.split("\t") for line in lines])
     rows = [re.split("[,;|]", line) if form.header_row else line.split() for line in lines]
     widths = Counter(map(len, rows))
     usual = max(widths, key=widths.__getitem__, default=0)
-    regular = clues.mostly(rows, lambda row: len(row) == usual)
+    regular = heuristics.mostly(rows, lambda row: len(row) == usual)
     return regular and _is_table([row for row in rows if len(row) == usual])
 
 
@@ -78,5 +78,7 @@ def _is_table(rows: Sequence[Sequence[str]]) -> bool:
     """Whether two columns vary, as words and labels do, in many rows or with tags among them."""
     columns = zip(*(row for row in rows if len(row) > 1), strict=False)
     varying = [column for column in columns if len(set(column)) > 1]
-    tagged = any(clues.are_span_labels(each) or clues.mostly(each, str.isupper) for each in varying)
+    tagged = any(
+        heuristics.are_span_labels(each) or heuristics.mostly(each, str.isupper) for each in varying
+    )
     return len(varying) > 1 and (tagged or len(set(map(tuple, rows))) >= _MIN_ROWS)

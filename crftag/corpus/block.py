@@ -20,9 +20,9 @@ from crftag.kernels.arrays import Array, Flags, Floats, Offsets, Strings
 
 
 class Cells(NamedTuple):
-    """A table of T rows, as its columns. With `firsts`, column c is `columns[0][firsts + c]`.
+    """A table of T rows, by column. With `firsts`, column c is `columns[0][firsts + c]`.
 
-    That leaves the fields of a wide file as they were split, until a column is asked for.
+    That way a column of a wide file is extracted only when it is needed.
     """
 
     columns: Sequence[Strings]
@@ -41,16 +41,16 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Whole sentences, possibly none, and all that a writer needs to repeat their input.
+    """Zero or more whole sentences, with what a writer needs to reproduce their input.
 
-    opening: what precedes the lines in output: a byte order mark, or the gap between two files.
+    prefix: written before the lines: a byte order mark, or the gap between two files.
     """
 
     sentences: Sentences
     cells: Cells
     lines: Lines
     newline: bytes = b"\n"
-    opening: bytes = b""
+    prefix: bytes = b""
 
     @property
     def layout(self) -> Layout:
@@ -64,7 +64,7 @@ class Block:
 
     @property
     def written_labels(self) -> Strings | None:
-        """The labels as the file spells them, where those of `sentences` are in NFC."""
+        """The labels exactly as in the file. Those of `sentences` are normalised to NFC."""
         return None if self.layout.label is None else self.cells.column(self.layout.label)
 
     @property
@@ -96,7 +96,7 @@ class Block:
             sentences=self.sentences.between(sentence, sentence + 1),
             cells=self.cells.take(slice(start, stop)),
             lines=self.lines.part(top, bottom + 1),
-            opening=b"",
+            prefix=b"",
         )
 
 
@@ -131,7 +131,7 @@ def named(name: str, names: Sequence[str]) -> int | None:
 def first_named(
     wanted: Iterable[str], names: Sequence[str], among: Container[int] | None = None
 ) -> int | None:
-    """Return the column of the first wanted name that there is, if given only `among` some."""
+    """Return the column of the first wanted name that exists, optionally only `among` some."""
     places = (named(name, names) for name in wanted)
     return next((at for at in places if at is not None and (among is None or at in among)), None)
 
@@ -148,7 +148,10 @@ def assemble(
     documents: Flags | None = None,
     texts: Strings | None = None,
 ) -> Block:
-    """offsets: (S + 1) token boundaries. rows: (T) the index in `lines` of each token's line."""
+    """Build a block from a table of tokens, checking limits, empty cells and weights.
+
+    offsets: (S + 1) token boundaries. rows: (T) the index in `lines` of each token's line.
+    """
     numbers = rows + lines.first
     if len(rows) > limits.SENTENCE_TOKENS:
         longest = np.diff(offsets).argmax()
@@ -218,7 +221,7 @@ def nfc(text: str) -> str:
 
 
 def composed(labels: Strings, known: Collection[str] = ()) -> Strings:
-    """Return the labels in NFC, but for those that a model knows as they are."""
+    """Return the labels in NFC, except those that a model knows in their present form."""
     if labels.data.isascii():
         return labels
     ids, distinct = kernels.text.intern(labels)

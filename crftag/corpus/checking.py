@@ -1,4 +1,4 @@
-"""Counting a corpus, and finding what is wrong with it."""
+"""Corpus statistics, and the problems that `crftag check` reports."""
 
 from __future__ import annotations
 
@@ -22,6 +22,14 @@ from crftag.labels import schemes
 
 Place = tuple[str | None, int]
 _LONG_SENTENCE = 2000
+_RESEMBLANCES = {
+    "label-case": "differs only in case or form from",
+    "label-typo": "may be a typo for",
+}
+_AFFIXES = {
+    r"[a-z-]{2,12}:.+": "every word starts with a prefix",
+    r"\D\d+|\d{2,}": "every word is a character and a number",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Overlap:
-    """A corpus beside a training corpus."""
+    """How a corpus compares with a training corpus."""
 
     unknown_words: int
     unknown_word_rate: float
@@ -61,7 +69,7 @@ class ValueCounts:
 
 
 class CorpusCounts:
-    """All that is counted in one pass over a corpus. With `digests`, its sentences are noted."""
+    """Statistics from one pass over a corpus. With `digests`, each sentence is also hashed."""
 
     def __init__(self, digests: bool = False) -> None:
         self._digesting = digests
@@ -96,7 +104,7 @@ class CorpusCounts:
                 self.digests.append((digest, _place(block, start)))
         for index in np.flatnonzero(np.diff(offsets) > _LONG_SENTENCE).tolist():
             length = counted(offsets[index + 1] - offsets[index], "token")
-            message = f"a sentence of {length}; are its breaks missing?"
+            message = f"a sentence of {length}; are sentence breaks missing?"
             self._long.append(Finding(*_place(block, offsets[index]), "long-sentence", message))
         if sentences.labels is not None:
             ids, names = self.labels.add(block, sentences.labels)
@@ -105,7 +113,7 @@ class CorpusCounts:
 
     def problems(self, training: CorpusCounts | None = None) -> list[Finding]:
         """Return the problems in the order of the files and their lines."""
-        found = [*self._illegal_steps(), *self._odd_values(), *self._long]
+        found = [*self._illegal_steps(), *self._suspect_values(), *self._long]
         if training is not None:
             for label in self.overlap(training).unseen_labels:
                 message = f"the label {quoted(label)} is not in the training corpus"
@@ -143,7 +151,7 @@ class CorpusCounts:
             follows = ~grammar.pairs[ids[:-1], ids[1:]]
             follows[lasts[:-1]] = False
             faults = [
-                *((at, "open a sentence") for at in firsts[~grammar.first[ids[firsts]]]),
+                *((at, "start a sentence") for at in firsts[~grammar.first[ids[firsts]]]),
                 *((at + 1, f"follow {names[ids[at]]}") for at in np.flatnonzero(follows)),
                 *((at, "end a sentence") for at in lasts[~grammar.last[ids[lasts]]]),
             ]
@@ -151,14 +159,14 @@ class CorpusCounts:
                 message = f"{names[ids[at]]} cannot {what} in {scheme.upper()}"
                 yield Finding(source, int(lines[at]), "illegal-sequence", message)
 
-    def _odd_values(self) -> Iterator[Finding]:
+    def _suspect_values(self) -> Iterator[Finding]:
         counts, places = self.labels.counts, self.labels.places
-        for label, kind, message in in_labels(counts, self.scheme):
+        for label, kind, message in _suspect_labels(counts, self.scheme):
             yield Finding(*places[label], kind, message)
         for text, place in [*self.words.places.items(), *places.items()]:
-            if not text.isascii() and (why := in_decoding(text)):
+            if not text.isascii() and (why := _mojibake(text)):
                 yield Finding(*place, "encoding", f"{quoted(text)} looks wrongly decoded: {why}")
-        if what := in_words(self.words.counts):
+        if what := _word_affix(self.words.counts):
             message = f"{what}; remove it, or the model will not know plain words"
             yield Finding(*next(iter(self.words.places.values())), "word-column", message)
         for suspect, why in (
@@ -166,7 +174,7 @@ class CorpusCounts:
             (len(counts) > max(len(self.words.counts), 20), "labels outnumber distinct words"),
         ):
             if suspect:
-                message = f"{why}; is another --label-column meant?"
+                message = f"{why}; is the --label-column right?"
                 yield Finding(*next(iter(places.values())), "label-column", message)
 
 
@@ -174,17 +182,10 @@ def _place(block: Block, token: int) -> Place:
     return block.sentences.source, block.sentences.line(token) or 0
 
 
-_HOW = {"label-case": "differs only in case or form from", "label-typo": "may be a typo for"}
-_ATTACHED = {
-    r"[a-z-]{2,12}:.+": "every word opens with a prefix",
-    r"\D\d+|\d{2,}": "every word is a character and a number",
-}
-
-
-def in_labels(counts: Counter[str], scheme: str) -> Iterator[tuple[str, str, str]]:
-    """Yield each suspect label, the kind of slip, and a message."""
-    strangers = [] if scheme == "none" else schemes.invalid_labels(list(counts), scheme)
-    # A span label is judged by its type, so that a rare I-LOC is no typo for B-LOC.
+def _suspect_labels(counts: Counter[str], scheme: str) -> Iterator[tuple[str, str, str]]:
+    """Yield each suspect label, the kind of problem, and a message."""
+    invalid = [] if scheme == "none" else schemes.invalid_labels(list(counts), scheme)
+    # A span label is judged by its type, so that a rare I-LOC is not taken for a typo of B-LOC.
     stems = {name: (schemes.parse(name, scheme) or ("", name))[1] for name in counts}
     totals: Counter[str] = Counter()
     for name, count in counts.items():
@@ -193,13 +194,13 @@ def in_labels(counts: Counter[str], scheme: str) -> Iterator[tuple[str, str, str
     for name, count in counts.most_common():
         kind, like = "label-case", commonest.setdefault(_folded(name), name)
         if like == name:
-            kind, stem = _meant(stems[name], totals)
+            kind, stem = _intended(stems[name], totals)
             like = stem.join(name.rsplit(stems[name], 1)) if stem and stems[name] else ""
         label = f"the label {quoted(name)} ({counted(count, 'time')})"
         if like:
-            yield name, kind, f"{label} {_HOW[kind]} {quoted(like)}"
-        elif name in strangers:
-            yield name, "label-typo", f"{label} is not one of {scheme.upper()}"
+            yield name, kind, f"{label} {_RESEMBLANCES[kind]} {quoted(like)}"
+        elif name in invalid:
+            yield name, "label-typo", f"{label} is not valid in {scheme.upper()}"
 
 
 def _folded(label: str) -> str:
@@ -207,23 +208,23 @@ def _folded(label: str) -> str:
     return "".join(char for char in folded if unicodedata.category(char) not in ("Cf", "Zs"))
 
 
-def _meant(stem: str, totals: Counter[str]) -> tuple[str, str]:
-    """Return the kind of slip, and the much commoner label or type that a rare one resembles."""
+def _intended(stem: str, totals: Counter[str]) -> tuple[str, str]:
+    """Return the kind of problem, and the commoner label or type that a rare one resembles."""
     count = totals[stem]
     if stem == "0" and totals["O"] > count:
         return "label-typo", "O"
-    # In a rich tag set, neighbours by one letter are the rule, and many of them are rare.
+    # In a rich tag set, many labels differ by one letter, and many are rare.
     for other, other_count in totals.most_common(60):
         if other_count > count and other != stem and _folded(other) == _folded(stem):
             return "label-case", other
         rare = count <= 5 and other_count >= 5 * count and len(totals) <= 60
-        if rare and _is_slip(stem, other):
+        if rare and _is_one_edit(stem, other):
             return "label-typo", other
     return "", ""
 
 
-def _is_slip(typed: str, meant: str) -> bool:
-    """Whether one character is added, left out or changed, or two neighbours are swapped."""
+def _is_one_edit(typed: str, meant: str) -> bool:
+    """Whether one character is inserted, deleted or changed, or two adjacent ones are swapped."""
     if len(meant) < 3 or len(typed) > 100 or abs(len(typed) - len(meant)) > 1:
         return False
     edits = [op for op in SequenceMatcher(None, typed, meant).get_opcodes() if op[0] != "equal"]
@@ -236,17 +237,17 @@ def _is_slip(typed: str, meant: str) -> bool:
     return meant in swaps
 
 
-def in_words(words: Collection[str]) -> str:
-    """Return what all the words carry that text to be tagged will lack, or nothing."""
+def _word_affix(words: Collection[str]) -> str:
+    """Describe a prefix or suffix on every word that new text will lack, or return nothing."""
     if len(words) >= 10 and not all(map(str.isdigit, words)):
-        for pattern, what in _ATTACHED.items():
+        for pattern, what in _AFFIXES.items():
             if all(re.fullmatch(pattern, word) for word in words):
                 return f"{what}, as in {quoted(next(iter(words)))}"
     return ""
 
 
-def in_decoding(text: str) -> str:
-    """Return why text that is not ASCII looks wrongly decoded, or nothing."""
+def _mojibake(text: str) -> str:
+    """Return why non-ASCII text looks wrongly decoded, or nothing."""
     if "\ufffd" in text:
         return "it has a replacement character"
     for encoding in ("cp1252", "latin-1"):

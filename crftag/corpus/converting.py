@@ -17,17 +17,17 @@ from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
 from crftag.labels import schemes
 
-# What the writers call the columns of their own.
-_TAKEN = ("word", "form", "label", "sentence")
+# Column names that the writers use themselves.
+_RESERVED_NAMES = ("word", "form", "label", "sentence")
 
 
 class Converter:
-    """Turns blocks into the bytes of one file, and counts what had to change on the way.
+    """Turns blocks into the bytes of one file, and records what had to change.
 
     target: a format, or None for that of the first block.
     keep: the columns to carry over beside words and labels, or None for all.
-    repaired: how many ill-formed steps between labels were made well formed.
-    dropped: what the target has no place for, other than columns, whose loss is an error.
+    repaired: how many illegal label transitions were repaired.
+    dropped: what the target cannot hold. Losing a column is an error instead.
     """
 
     def __init__(
@@ -64,11 +64,11 @@ class Converter:
             labels = self._labels(block)
             if first.file_format is target and self._keep is None and target.relabel:
                 if block.layout != first and len(block.sentences):
-                    raise _unlike(block)
+                    raise _columns_differ(block)
                 # Where labels are overwritten, the block's prefix ends the previous file's line.
                 unended = text[-1:] not in b"\r\n" and not origin.overwrites_labels
                 relabelled = labels and self._scheme and target.relabel(block, labels)
-                text = block.newline * unended + block.opening + (relabelled or block.lines.raw())
+                text = block.newline * unended + block.prefix + (relabelled or block.lines.raw())
             elif records := list(self._records(block, labels, target)):
                 text = "".join(target.dump(records, self._first)).encode(errors="backslashreplace")
             else:
@@ -105,14 +105,14 @@ class Converter:
         for index, (start, stop) in enumerate(pairwise(sentences.offsets.tolist())):
             self._count += 1
             weight = None if sentences.weights is None else float(str(sentences.weights[index]))
-            opens = sentences.documents is not None and bool(sentences.documents[index])
+            starts_document = sentences.documents is not None and bool(sentences.documents[index])
             record = Record(
                 words[start:stop],
                 label_texts and label_texts[start:stop],
                 {name: values[start:stop] for name, values in others.items()},
                 block.layout.label_name or "",
                 None if weight == 1 else weight,
-                opens and self._count > 1,
+                starts_document and self._count > 1,
                 comments[index],
                 self._count,
                 sentences.source,
@@ -120,7 +120,7 @@ class Converter:
             )
             self._first = self._first or record
             if list(others) != list(self._first.others):
-                raise _unlike(block)
+                raise _columns_differ(block)
             self._note_losses(record, target.keeps)
             yield record
 
@@ -135,7 +135,7 @@ class Converter:
     def _note_losses(self, record: Record, keeps: Sequence[str]) -> None:
         held = {"weights": record.weight is not None, "documents": record.document}
         if "comments" not in keeps:
-            comments, rows = conllu.restored(record.comments, len(record.words))
+            comments, rows = conllu.split_comments(record.comments, len(record.words))
             held |= {"comments": bool(comments), "multiword ranges or empty nodes": bool(rows)}
         self.dropped.update({what: None for what in held if held[what] and what not in keeps})
 
@@ -149,12 +149,12 @@ class Converter:
         others: dict[str, list[str]] = {}
         for at in (at for at in places if at not in roles):
             name = layout.place(at).replace("column ", "column").lower()
-            while name in others or name in _TAKEN:
+            while name in others or name in _RESERVED_NAMES:
                 name += "_"
             others[name] = block.cells.column(at).to_texts()
         if others and "columns" not in target.keeps:
             raise CorpusError(
-                f"the {target.name} format has no place for {printable(', '.join(others))}",
+                f"the {target.name} format cannot hold {printable(', '.join(others))}",
                 "To leave that out, give --keep none.",
                 block.sentences.source,
             )
@@ -165,7 +165,7 @@ def _default_target(origin: Format) -> Format:
     return origin if origin.dump and not origin.segmented else DEFAULT_FORMAT
 
 
-def _unlike(block: Block) -> CorpusError:
+def _columns_differ(block: Block) -> CorpusError:
     return CorpusError(
         "its columns differ from those of the first file",
         "Convert the files one at a time, or pick the same columns with --keep.",

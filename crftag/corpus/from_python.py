@@ -50,7 +50,7 @@ def groups(sentences: Iterable[Any], labelled: bool, what: str) -> Iterator[Grou
 
 
 class Group:
-    """Sentences whose labels and weights have been checked, and whose tokens are as they came."""
+    """Sentences whose labels and weights have been checked, with their tokens still unchecked."""
 
     def __init__(self, labelled: bool) -> None:
         self.tokens: list[Any] = []
@@ -97,7 +97,7 @@ class Group:
 
 
 def _columns(group: Group, columns: Sequence[Column]) -> Sequence[Sequence[str]]:
-    """Return the values of each column. Strings, and tuples of them, need no look at each token."""
+    """Return the values of each column. Strings, and tuples of them, take a fast path."""
     tokens, kinds = group.tokens, set(map(type, group.tokens))
     if len(columns) == 1 and kinds == {str}:
         return [tokens]
@@ -172,9 +172,9 @@ def _checked_labels(labels: list[Any], count: int, where: str) -> list[str]:
 def read(
     sentences: Iterable[Any], labelled: bool = False, vectors: Vectors | None = None
 ) -> Iterator[Sentences]:
-    """Yield sentences in blocks, as `memory.from_tokens` does. Empty ones are left out.
+    """Yield lists of feature dicts in blocks, as `from_tokens` does for tokens.
 
-    vectors: where to note the features that were given as lists of numbers.
+    vectors: where to record the features that were given as lists of numbers.
     """
     vectors = set() if vectors is None else vectors
     for group in groups(sentences, labelled, "feature dicts"):

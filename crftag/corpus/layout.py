@@ -11,6 +11,13 @@ from crftag.errors import ModelError, SettingsError
 
 TOKENIZERS = ("words", "spaces", "characters")
 COLUMN_OPTIONS = ("word_column", "label_column", "weight_column", "given_column")
+_SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
+# The members of a `Layout` that a model stores, and their keys where those differ.
+_PLACES = ("word", "label", "number", "weight")
+_NAMES = ("word_name", "label_name")
+_STORED = ("format", "width", *_PLACES, *_NAMES, "characters", "labels_in_inputs")
+_KEYS = {"labels_in_inputs": "lookalike"}
+Labels = Literal["required", "optional", "scored", "predicted"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))
         if self.tokenize is not None:
-            _check_choice("way to tokenize", self.tokenize, TOKENIZERS)
+            _check_choice("tokenizer", self.tokenize, TOKENIZERS)
             if self.chosen_format and not self.chosen_format.raw_text:
                 raise SettingsError("only running text is tokenized", "Give --format text.")
         if self.encoding is not None:
@@ -81,19 +88,13 @@ def column_of(value: int | str, option: str) -> int | str:
     return value
 
 
-_SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
-_PLACES = ("word", "label", "number", "weight")
-_FLAGS = ("characters", "lookalike")
-_NAMES = ("word_name", "label_name")
-
-
 @dataclass(frozen=True)
 class Column:
     """An input column that a template reads.
 
-    A format that names its columns finds it by `name`. Otherwise `place` counts all the file's
-    columns from 1, and without a place the column is found by its order among those wanted, in
-    what is left of a row without its label and token number. A CRF++ column has no name.
+    In a format with named columns, it is found by `name`. Otherwise `place` is its number, from 1.
+    Without a place, the template's columns are matched in order to those that hold neither labels
+    nor token numbers. A CRF++ column has no name.
     """
 
     name: str | None
@@ -102,18 +103,19 @@ class Column:
 
 @dataclass(frozen=True)
 class Layout:
-    """Columns count from 0, and None means that the file has no such column.
+    """Which column of a file holds what. Columns count from 0, and None means there is none.
 
-    inputs: where the columns that the template reads are.
+    inputs: the columns that the template reads.
     number: the column that numbers the tokens, or in CSV the sentences.
-    word_name, label_name: in a format that names its columns, the names of those two.
-    characters: whether the tokens are single characters, as running text must then be split.
-    lookalike: whether an input column holds values that are also labels.
+    word_name, label_name: the names of those two columns, if the format names its columns.
+    characters: whether tokens are single characters, so that running text must be split likewise.
+    labels_in_inputs: whether an input column has values that are also labels.
 
-    The members from `encoding` on are accidents of one file. A model does not store them.
-    top: how many lines the titles and the header take.
-    counting: in CSV, whether `number` counts the tokens and not the sentences.
-    segmenting: whether the labels will mark the words of running text.
+    The members from `encoding` on describe one file only, and a model does not store them.
+    skipped_lines: how many lines the titles and the header take.
+    numbers_tokens: in CSV, whether `number` counts tokens rather than sentences.
+    segmenting: whether the labels will mark word boundaries in running text.
+    details: more text for `describe`.
     """
 
     format: str = "columns"
@@ -126,16 +128,16 @@ class Layout:
     word_name: str | None = None
     label_name: str | None = None
     characters: bool = False
-    lookalike: bool = False
+    labels_in_inputs: bool = False
     encoding: str = field(default="utf-8", compare=False)
     separator: str = field(default="\t", compare=False)
     names: tuple[str, ...] = field(default=(), compare=False)
     given: int | None = field(default=None, compare=False)
     predicted: int | None = field(default=None, compare=False)
-    top: int = field(default=0, compare=False)
-    counting: bool = field(default=False, compare=False)
+    skipped_lines: int = field(default=0, compare=False)
+    numbers_tokens: bool = field(default=False, compare=False)
     segmenting: bool = field(default=False, compare=False)
-    remark: str = field(default="", compare=False)
+    details: str = field(default="", compare=False)
 
     @property
     def file_format(self) -> Format:
@@ -157,7 +159,7 @@ class Layout:
             }
             places = [f"{role} in {self.place(at)}" for role, at in roles.items() if at is not None]
             parts.append(", ".join(places))
-        return printable("; ".join(filter(None, [*parts, self.remark])))
+        return printable("; ".join(filter(None, [*parts, self.details])))
 
     def place(self, column: int) -> str:
         """Return what a user calls a column: `column 2`, or its name."""
@@ -165,16 +167,14 @@ class Layout:
         return name or f"column {column + 1}"
 
     def to_json(self) -> dict[str, Any]:
-        stored = {
-            key: getattr(self, key) for key in ("format", "width", *_PLACES, *_NAMES, *_FLAGS)
-        }
+        stored = {_KEYS.get(name, name): getattr(self, name) for name in _STORED}
         return {**stored, "inputs": list(self.inputs)}
 
     @staticmethod
     def from_json(stored: Any) -> Layout:
         if not _is_valid(stored):
             raise ModelError("the model's column layout is damaged", "Train the model again.")
-        members = {key: stored[key] for key in ("format", "width", *_PLACES, *_NAMES, *_FLAGS)}
+        members = {name: stored[_KEYS.get(name, name)] for name in _STORED}
         return Layout(**members, inputs=tuple(stored["inputs"]))
 
 
@@ -188,17 +188,14 @@ def _is_valid(stored: Any) -> bool:
             and 0 <= width < 1 << 20
             and all(type(place) is int and 0 <= place < width for place in places)
             and all(isinstance(stored[key], str | None) for key in _NAMES)
-            and all(isinstance(stored[key], bool) for key in _FLAGS)
+            and all(isinstance(stored[key], bool) for key in ("characters", "lookalike"))
         )
     except (KeyError, TypeError):
         return False
 
 
-Labels = Literal["required", "optional", "scored", "predicted"]
-
-
 class ReadRequest(NamedTuple):
-    """The arguments of `reading.read`, which tells what each means."""
+    """The arguments of `reading.read`, which documents them."""
 
     options: ReadOptions
     columns: tuple[Column, ...]
@@ -208,5 +205,5 @@ class ReadRequest(NamedTuple):
 
     @property
     def tagging(self) -> bool:
-        """Whether labels may be absent. Only the first sentence may then settle the layout."""
+        """Whether labels may be absent. The layout is then detected from the first sentence."""
         return self.labels == "optional"

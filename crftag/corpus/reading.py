@@ -20,6 +20,10 @@ from crftag.errors import CorpusError
 from crftag.files import FilePath
 
 BLOCK_TOKENS = 16_384
+# A column of words reaches 1,000 distinct values within a few thousand tokens. Even the richest
+# morphological tag sets have more than 20 tokens per label by then.
+_MANY_LABELS = 1000
+_TOKENS_PER_LABEL = 12
 
 
 def read(
@@ -35,32 +39,32 @@ def read(
     """Yield the files' sentences in blocks of about `block_tokens`. `-` is standard input.
 
     columns: the input columns that are wanted.
-    labels: `required` for a corpus. `optional` for input to be tagged, whose layout is settled by
-        its first sentence, and of which a pipe's complete sentences are yielded without waiting.
+    labels: `required` for a corpus. `optional` for input to be tagged, whose layout is detected
+        from its first sentence; complete sentences from a pipe are yielded without waiting.
         `scored` for a file with gold and predicted labels. `predicted` for a tagger's output,
         whose predictions become the labels. The last two may have no words, and then no columns.
     trained: the layout of the model's training corpus; for `predicted`, that of the gold file.
-    known: the model's labels, which tell a gold column from an input column or from running text.
+    known: the model's labels, to distinguish gold labels from an input column or running text.
     """
     request = ReadRequest(
         options or ReadOptions(), tuple(columns), labels, trained, frozenset(known)
     )
-    watch = LabelWatch(request)
+    validator = LabelValidator(request)
     gap = b""
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         with opened(path, request.options.encoding, eager=request.tagging) as source:
             source.chunk_bytes = 8 * block_tokens
-            opening, opens_document = gap or source.mark, True
+            prefix, starts_document = gap or source.mark, True
             reader = detect(source, request).read
             assert reader is not None
             for block in reader(source, request):
-                if opens_document and len(block.sentences):
-                    block, opens_document = _opening_a_document(block), False
+                if starts_document and len(block.sentences):
+                    block, starts_document = _with_document_start(block), False
                 block = _with_composed_labels(block, request)
-                watch.see(block)
+                validator.check(block)
                 _resize(source, block, block_tokens)
-                yield replace(block, opening=opening) if opening else block
-                opening, gap = b"", _gap_after(block)
+                yield replace(block, prefix=prefix) if prefix else block
+                prefix, gap = b"", _gap_after(block)
 
 
 def sentences_of(blocks: Iterable[Block]) -> Iterator[Sentences]:
@@ -68,7 +72,7 @@ def sentences_of(blocks: Iterable[Block]) -> Iterator[Sentences]:
     return (block.sentences for block in blocks)
 
 
-def _opening_a_document(block: Block) -> Block:
+def _with_document_start(block: Block) -> Block:
     sentences = block.sentences
     documents = (
         np.zeros(len(sentences), bool) if sentences.documents is None else sentences.documents
@@ -93,7 +97,7 @@ def _resize(source: Source, block: Block, tokens: int) -> None:
 
 
 def _gap_after(block: Block) -> bytes:
-    """Return what keeps the last sentence of one file apart from the first of the next."""
+    """Return what separates the last sentence of one file from the first of the next."""
     lines, file_format = block.lines, block.layout.file_format
     if not file_format.line_per_token or not lines.text(len(lines) - 1):
         return b""
@@ -102,21 +106,15 @@ def _gap_after(block: Block) -> bytes:
     return block.newline * (1 if ended else 2)
 
 
-# Words bring a thousand distinct values within a few thousand tokens. The richest morphological
-# tag sets need more than twenty tokens for each by then.
-_MANY = 1000
-_TOKENS_PER_LABEL = 12
-
-
-class LabelWatch:
-    """Counts the distinct labels of a stream of blocks."""
+class LabelValidator:
+    """Refuses labels that contain tabs or line ends, or are so many that they must be words."""
 
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
         self._seen: dict[bytes, None] = {}
         self._tokens = 0
 
-    def see(self, block: Block) -> None:
+    def check(self, block: Block) -> None:
         labels = block.sentences.labels
         if labels is None or self._request.tagging:
             return
@@ -124,7 +122,7 @@ class LabelWatch:
         for index, label in enumerate(distinct.to_bytes()):
             if label not in self._seen and any(gap in label for gap in b"\t\r\n"):
                 raise CorpusError(
-                    f"the label {quoted(label.decode())} holds a tab or a line end",
+                    f"the label {quoted(label.decode())} contains a tab or a line end",
                     "Remove it.",
                     block.sentences.source,
                     block.sentences.line(int((ids == index).argmax())),
@@ -132,7 +130,9 @@ class LabelWatch:
             self._seen[label] = None
         self._tokens += len(labels)
         count = len(self._seen)
-        if count > limits.LABELS or (count > _MANY and count * _TOKENS_PER_LABEL > self._tokens):
+        if count > limits.LABELS or (
+            count > _MANY_LABELS and count * _TOKENS_PER_LABEL > self._tokens
+        ):
             examples = ", ".join(quoted(label.decode(), 20) for label in list(self._seen)[:3])
             raise CorpusError(
                 f"the labels look like words: {block.layout.place(block.layout.label or 0)} has"

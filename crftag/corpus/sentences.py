@@ -14,7 +14,7 @@ from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
 class Attributes:
     """Ready-made features: those of token t are `names[offsets[t]:offsets[t + 1]]`.
 
-    `values` runs beside `names`; None means all ones.
+    `values` is parallel to `names`; None means all ones.
     """
 
     offsets: Offsets

@@ -51,7 +51,7 @@ class Writer:
 
     def heading(self, block: Block, decoded: Decoded) -> bytes:
         """Return the header row of a table, if the block has it. `write_each` leaves it out."""
-        row = block.layout.top - block.lines.first
+        row = block.layout.skipped_lines - block.lines.first
         if self._target(block).header_row and block.layout.names and 0 <= row < len(block.lines):
             return self.write(block, decoded).splitlines(keepends=True)[row]
         return b""

@@ -66,7 +66,7 @@ def test_only_our_errors_come_out(corpus, name, data, labels, options, training,
             for output_format in ("same", "labels", "slash"):
                 read.written(output_format, extra=target is None)
         if labels == "required":
-            census = CorpusCounts(digests=True)
-            blocks = list(map(census.add, read.blocks))
-            census.problems(census)
+            corpus_counts = CorpusCounts(digests=True)
+            blocks = list(map(corpus_counts.add, read.blocks))
+            corpus_counts.problems(corpus_counts)
             list(Converter(target, None if len(data) % 2 else "iobes", None).convert(blocks))

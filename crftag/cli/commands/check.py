@@ -62,28 +62,28 @@ def command(
     from crftag.corpus.checking import CorpusCounts
 
     options.encoder_needs_model(encoder, model_path is not None)
-    census, suspects = CorpusCounts(digests=bool(against)), None
+    corpus, suspects = CorpusCounts(digests=bool(against)), None
     if model_path is None:
-        _count(census, paths, reading)
+        _count(corpus, paths, reading)
     else:
-        suspects = _find_label_errors(census, paths, reading, model_path, encoder, doubts, threads)
-    if not census.sentences:
+        suspects = _find_label_errors(corpus, paths, reading, model_path, encoder, doubts, threads)
+    if not corpus.sentences:
         raise CorpusError(
             "there are no sentences", "Check that this is the intended file.", paths[0]
         )
     training = _count(CorpusCounts(digests=True), against, reading) if against else None
-    problems = census.problems(training)
-    overlap = None if training is None else census.overlap(training)
+    problems = corpus.problems(training)
+    overlap = None if training is None else corpus.overlap(training)
     if as_json:
-        layout = next(iter(census.layouts.values()))
+        layout = next(iter(corpus.layouts.values()))
         report = {
             "format": layout.format,
             "encoding": layout.encoding,
             "layout": layout.describe(),
-            "sentences": census.sentences,
-            "tokens": census.tokens,
-            "labels": dict(census.labels.counts.most_common()),
-            "scheme": census.scheme,
+            "sentences": corpus.sentences,
+            "tokens": corpus.tokens,
+            "labels": dict(corpus.labels.counts.most_common()),
+            "scheme": corpus.scheme,
             "problems": [asdict(problem) for problem in problems],
         }
         if overlap is not None:
@@ -92,20 +92,20 @@ def command(
             report["doubts"] = [_as_json(error) for error in suspects]
         print_json(report)
     else:
-        sections = [_summary(census), _labels(census), _overlap(overlap), _problems(problems)]
+        sections = [_summary(corpus), _labels(corpus), _overlap(overlap), _problems(problems)]
         click.echo("\n\n".join(filter(None, [*sections, _label_errors(suspects)])))
 
 
-def _count(census: CorpusCounts, paths: tuple[str, ...], reading: ReadOptions) -> CorpusCounts:
+def _count(corpus: CorpusCounts, paths: tuple[str, ...], reading: ReadOptions) -> CorpusCounts:
     from crftag.corpus.reading import read
 
     for block in read(paths, reading, labels="optional" if reading.raw else "required"):
-        census.add(block)
-    return census
+        corpus.add(block)
+    return corpus
 
 
 def _find_label_errors(
-    census: CorpusCounts,
+    corpus: CorpusCounts,
     paths: tuple[str, ...],
     reading: ReadOptions,
     model_path: str,
@@ -119,7 +119,7 @@ def _find_label_errors(
 
     tagger = Tagger.load(model_path, encoder=encoder)
     blocks = tagger.read(paths, reading, "required")
-    return label_errors(tagger, (census.add(block).sentences for block in blocks), count, threads)
+    return label_errors(tagger, (corpus.add(block).sentences for block in blocks), count, threads)
 
 
 def _as_json(error: LabelError) -> dict[str, object]:
@@ -145,23 +145,23 @@ def _label_errors(suspects: list[LabelError] | None) -> str:
     return "Suspected label errors, least probable first:\n" + table([header, *rows], "<<<><>")
 
 
-def _summary(census: CorpusCounts) -> str:
+def _summary(corpus: CorpusCounts) -> str:
     lines = [
-        f"{printable(str(name))}: {layout.describe()}" for name, layout in census.layouts.items()
+        f"{printable(str(name))}: {layout.describe()}" for name, layout in corpus.layouts.items()
     ]
     counts = [
-        counted(census.sentences, "sentence"),
-        counted(census.tokens, "token"),
-        counted(len(census.words.counts), "distinct word"),
-        counted(len(census.labels.counts), "label"),
+        counted(corpus.sentences, "sentence"),
+        counted(corpus.tokens, "token"),
+        counted(len(corpus.words.counts), "distinct word"),
+        counted(len(corpus.labels.counts), "label"),
     ]
-    return "\n".join([*lines, f"{', '.join(counts)}; scheme: {census.scheme}"])
+    return "\n".join([*lines, f"{', '.join(counts)}; scheme: {corpus.scheme}"])
 
 
-def _labels(census: CorpusCounts) -> str:
-    counts = census.labels.counts
+def _labels(corpus: CorpusCounts) -> str:
+    counts = corpus.labels.counts
     rows = [
-        [label, f"{count:,}", f"{count / census.tokens:.2%}"]
+        [label, f"{count:,}", f"{count / corpus.tokens:.2%}"]
         for label, count in counts.most_common(_SHOWN_LABELS)
     ]
     more = len(counts) - len(rows)

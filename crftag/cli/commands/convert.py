@@ -27,7 +27,7 @@ _EXTENSIONS = {entry.output_extension: name for name, entry in FORMATS.items()}
     "--output-format",
     "target",
     type=click.Choice(CONVERT_FORMATS),
-    help="The format to write.  [default: what the output's name says, else the input's]",
+    help="The format to write.  [default: by the output's extension, else the input's]",
 )
 @click.option(
     "--scheme", type=click.Choice(_SCHEMES, case_sensitive=False), help="The label scheme to write."
@@ -35,7 +35,7 @@ _EXTENSIONS = {entry.output_extension: name for name, entry in FORMATS.items()}
 @click.option(
     "--keep",
     metavar="COLUMNS",
-    help="The columns to keep beside words and labels, with commas, or `none`.  [default: all]",
+    help="The columns to keep besides words and labels, with commas, or `none`.  [default: all]",
 )
 @options.output
 @reading_options
@@ -68,8 +68,8 @@ def command(
         for text in converter.convert(blocks):
             file.write(text)
     if converter.repaired:
-        faults = counted(converter.repaired, "illegal step")
+        faults = counted(converter.repaired, "illegal transition")
         scheme = converter.source_scheme.upper()
         say(f"Repaired {faults} between {scheme} labels; `crftag check` lists them.")
     if converter.dropped:
-        say(f"Left out what this format has no place for: {', '.join(converter.dropped)}.")
+        say(f"Left out what this format cannot hold: {', '.join(converter.dropped)}.")

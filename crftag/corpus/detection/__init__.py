@@ -1,1 +1,1 @@
-"""Settling how to read a file from its first lines."""
+"""Detecting a file's format, separator and columns from its first lines."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from crftag.corpus import limits
-from crftag.corpus.detection import clues
+from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.dialect import MOST_TITLES
 from crftag.corpus.detection.sample_rows import unquoted
 from crftag.corpus.layout import Layout
@@ -17,7 +17,7 @@ _DELIMITERS = ",;\t|"
 
 
 def split_row(text: str, delimiter: str) -> list[str]:
-    """Files with tabs seldom quote, so there a lone quotation mark is a token."""
+    """Split a row into cells. Tab-separated files rarely quote, so there a lone `"` is a token."""
     if '"' not in text:
         cells = text.split(delimiter)
     elif delimiter == "\t":
@@ -27,8 +27,8 @@ def split_row(text: str, delimiter: str) -> list[str]:
     return [cell.strip(" ") or cell for cell in cells]
 
 
-def ends_in_a_cell(text: str, delimiter: str) -> bool:
-    """Whether all that is wrong with a row is that its last cell lacks the closing quote."""
+def has_open_quote(text: str, delimiter: str) -> bool:
+    """Whether a row's only fault is that its last cell lacks the closing quote."""
     try:
         split_row(text + '"', delimiter)
     except csv.Error:
@@ -37,43 +37,51 @@ def ends_in_a_cell(text: str, delimiter: str) -> bool:
 
 
 def find_header(source: Source) -> Layout | None:
-    """Return the table's width, delimiter, names and top lines, or None for a file with no cell."""
+    """Return the table's width, delimiter, names and header line, or None if it is empty."""
     above: list[tuple[Layout, list[str]]] = []
     for layout, cells in _filled_rows(source):
         if _is_data(cells) and layout.width > 1:
-            if above and _heads(above[-1][1], cells):
+            if above and _is_header_of(above[-1][1], cells):
                 return _named(*above[-1])
             above.append((layout, cells))
             break
-        if clues.is_header(cells) or [cell.lower() for cell in cells] in (["word"], ["token"]):
+        if heuristics.is_header(cells) or [cell.lower() for cell in cells] in (["word"], ["token"]):
             return _named(layout, cells)
         above.append((layout, cells))
         if len(above) > MOST_TITLES:
             break
     if above and above[-1][0].width == 1:
         remedy = "Give the file's --format."
-        raise source.error("expected cells between commas or semicolons", remedy, above[-1][0].top)
-    # Without a header, only a row with a single cell is passed over as a title.
+        raise source.error(
+            "expected cells between commas or semicolons", remedy, above[-1][0].skipped_lines
+        )
+    # Without a header, only a row with a single cell is skipped as a title.
     tables = [row for row in above if sum(map(bool, row[1])) > 1] or above
-    return replace(tables[0][0], top=tables[0][0].top - 1) if tables else None
+    return replace(tables[0][0], skipped_lines=tables[0][0].skipped_lines - 1) if tables else None
 
 
 def _filled_rows(source: Source) -> Iterator[tuple[Layout, list[str]]]:
-    """Yield each row that has a cell, split by the delimiter that gives most, as a table's top."""
+    """Yield each non-empty row, split by its commonest delimiter, with its layout as a header."""
     for line, text in enumerate(source.preview(), 1):
-        splits = {delimiter: _leniently(text, delimiter) for delimiter in _DELIMITERS}
+        splits = {delimiter: _split_leniently(text, delimiter) for delimiter in _DELIMITERS}
         delimiter = max(splits, key=lambda each: len(splits[each]))
         cells = splits[delimiter]
         if len(cells) > limits.COLUMNS:
             raise limits.wide_row(source.name, line)
         if any(map(str.strip, cells)) and not (text.startswith("sep=") and len(text) <= 5):
             yield (
-                Layout("csv", len(cells), encoding=source.encoding, separator=delimiter, top=line),
+                Layout(
+                    "csv",
+                    len(cells),
+                    encoding=source.encoding,
+                    separator=delimiter,
+                    skipped_lines=line,
+                ),
                 cells,
             )
 
 
-def _leniently(text: str, delimiter: str) -> list[str]:
+def _split_leniently(text: str, delimiter: str) -> list[str]:
     try:
         return split_row(text, delimiter)
     except csv.Error:
@@ -82,20 +90,22 @@ def _leniently(text: str, delimiter: str) -> list[str]:
 
 def _is_data(cells: Sequence[str]) -> bool:
     filled = list(filter(None, cells))
-    return len(filled) > 1 and (clues.is_whole(cells[0]) or clues.is_span_label(filled[-1]))
+    return len(filled) > 1 and (
+        heuristics.is_integer(cells[0]) or heuristics.is_span_label(filled[-1])
+    )
 
 
-def _heads(above: Sequence[str], below: Sequence[str]) -> bool:
+def _is_header_of(above: Sequence[str], below: Sequence[str]) -> bool:
     """Whether a row in any language is a header: it has words above numbers or span labels."""
     if len(above) != len(below) or sum(map(bool, above)) < 2:
         return False
-    over_numbers = clues.is_whole(below[0]) and not any(map(str.isdigit, above[0]))
-    over_spans = clues.is_span_label(below[-1]) and clues.is_word_like(above[-1])
+    over_numbers = heuristics.is_integer(below[0]) and not any(map(str.isdigit, above[0]))
+    over_spans = heuristics.is_span_label(below[-1]) and heuristics.is_word_like(above[-1])
     return over_spans or (over_numbers and len(above) > 2)
 
 
 def _named(layout: Layout, names: Sequence[str]) -> Layout:
-    found = [at for at, name in enumerate(names) if clues.is_sentence_name(name)]
+    found = [at for at, name in enumerate(names) if heuristics.is_sentence_name(name)]
     # Beside `sentence_id`, a plain `sentence` holds the text, which two sentences may share.
-    number = min(found, key=lambda at: names[at].lower() in clues.SENTENCE_NOUNS, default=None)
+    number = min(found, key=lambda at: names[at].lower() in heuristics.SENTENCE_NOUNS, default=None)
     return replace(layout, names=tuple(names), number=number)

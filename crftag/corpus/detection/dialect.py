@@ -7,29 +7,36 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crftag.corpus import limits
-from crftag.corpus.detection import clues, refusals, roles
+from crftag.corpus.detection import heuristics, refusals, roles
 from crftag.corpus.detection.sample_rows import SAMPLE_ROWS, Row, Sample, rows_of, split, unquoted
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Source
 from crftag.errors import CorpusError
 
+MOST_TITLES = 5
+_MOST_PARTS_OF_A_WORD = 4
+_ROWS_BELOW_HEADER = 20
+_KEYWORDS = ("newdoc", "newpar")
+
 
 class Dialect(NamedTuple):
-    """header: that row's text, which joined files repeat. quoted: whether all fields are.
+    """How a column file is written.
 
-    look: what the labels have in common, which helps to tell comments from tokens.
+    header: the text of the header row, which concatenated files repeat.
+    label_style: what the labels have in common, which helps to distinguish comments from tokens.
+    quoted: whether every field is quoted.
     empty: whether the file has no token at all.
     """
 
     layout: Layout
     header: str = ""
-    look: str = ""
+    label_style: str = ""
     quoted: bool = False
     empty: bool = False
 
 
-def settle(source: Source, request: ReadRequest) -> Dialect:
-    """Look at the first sentence if that is all that may decide, and else at many."""
+def detect_dialect(source: Source, request: ReadRequest) -> Dialect:
+    """Detect the dialect from the first sentence of input to be tagged, or else from a sample."""
     plain: list[Row] = []
     hashed: list[Row] = []
     first_error = None
@@ -41,35 +48,39 @@ def settle(source: Source, request: ReadRequest) -> Dialect:
         elif request.tagging and (rows := plain or tokens_among(hashed)):
             # What cannot be read as a sentence may be a title, so look a little further.
             try:
-                return _settled(rows, hashed, source, request)
+                return _dialect_of(rows, hashed, source, request)
             except CorpusError as error:
                 first_error = first_error or error
                 if len(rows) > MOST_TITLES:
                     raise first_error from None
     unspaced = [row for row in hashed if row.text[1:2].isalnum()]
     if rows := plain or tokens_among(hashed) or unspaced:
-        return _settled(rows, hashed, source, request)
-    return Dialect(roles.of_nothing("columns", source, request), empty=True)
+        return _dialect_of(rows, hashed, source, request)
+    return Dialect(roles.empty_layout("columns", source, request), empty=True)
 
 
-def _settled(rows: list[Row], hashed: list[Row], source: Source, request: ReadRequest) -> Dialect:
-    skipped, header = split_top(rows, request)
+def _dialect_of(
+    rows: list[Row], hashed: list[Row], source: Source, request: ReadRequest
+) -> Dialect:
+    skipped, header = find_titles(rows, request)
     if header is None and hashed and hashed[0].number == 1 and is_hashed_header(hashed[0]):
-        top, remark = 1, "header on line 1"
+        skipped_lines, details = 1, "header on line 1"
     else:
-        top = rows[skipped - 1].number if skipped else 0
-        remark = f"{'header' if header else 'title'} on line {top}" if top else ""
+        skipped_lines = rows[skipped - 1].number if skipped else 0
+        details = (
+            f"{'header' if header else 'title'} on line {skipped_lines}" if skipped_lines else ""
+        )
     header_text = header.text if header else ""
     rows = [row for row in rows[skipped:] if row.text != header_text]
     if not rows:
-        raise source.error("there is a header but no token", "Add the sentences.", top)
+        raise source.error("there is a header but no token", "Add the sentences.", skipped_lines)
     separator = separator_of(rows, request)
     if separator == " " or len(rows[0].parts) == 1 == max(len(row.parts) for row in rows):
         refusals.refuse_joined_labels(rows, source, request)
         refusals.refuse_running_text(rows, source, request)
     table = [row.fields(separator) for row in rows]
     width = _width(table, rows, source)
-    quoted = width > 1 and clues.mostly(rows, lambda row: row.last != row.parts[-1])
+    quoted = width > 1 and heuristics.mostly(rows, lambda row: row.last != row.parts[-1])
     if quoted:
         table = [list(map(unquoted, fields)) for fields in table]
     names = names_in(header) if header else ()
@@ -81,16 +92,18 @@ def _settled(rows: list[Row], hashed: list[Row], source: Source, request: ReadRe
         encoding=source.encoding,
         separator=separator,
         names=names if len(names) <= width else (),
-        top=top,
-        remark=remark,
+        skipped_lines=skipped_lines,
+        details=details,
     )
-    opens = [True, *(row.opens for row in rows[1:])]
-    sample = Sample(source.name, rows[0].number, table, opens, [row.text for row in hashed])
+    starts_sentence = [True, *(row.starts_sentence for row in rows[1:])]
+    sample = Sample(
+        source.name, rows[0].number, table, starts_sentence, [row.text for row in hashed]
+    )
     layout = roles.assign(layout, sample, request)
     refusals.refuse_unlikely_roles(layout, sample, request)
-    layout = roles.with_rival_labels(layout, sample, request)
-    look = look_of(sample.column(-1 if layout.label is None else layout.label))
-    return Dialect(layout, header_text, look, quoted)
+    layout = roles.with_label_hint(layout, sample, request)
+    label_style = label_style_of(sample.column(-1 if layout.label is None else layout.label))
+    return Dialect(layout, header_text, label_style, quoted)
 
 
 def _width(table: list[list[str]], rows: list[Row], source: Source) -> int:
@@ -103,11 +116,8 @@ def _width(table: list[list[str]], rows: list[Row], source: Source) -> int:
     return width
 
 
-_MOST_PARTS_OF_A_WORD = 4
-
-
 def separator_of(rows: Sequence[Row], request: ReadRequest) -> str:
-    """Tabs keep the spaces inside a token, so they win wherever they make a table."""
+    """Prefer tabs wherever they give a table, since they allow spaces inside a token."""
     widths = {len(row.parts) for row in rows}
     tabbed = [row.fields("\t") for row in rows if row.tabbed]
     if not tabbed:
@@ -118,16 +128,22 @@ def separator_of(rows: Sequence[Row], request: ReadRequest) -> str:
         # Tabs and spaces are mixed, unless a token with a space in it has lost its label.
         labels = {fields[-1] for fields in tabbed} | request.known
         lasts = (row.last for row in rows if not row.tabbed)
-        return " " if all(last in labels or not clues.is_prose(last) for last in lasts) else "\t"
-    return " " if len(tabbed[0]) < min(widths) and _hides_columns(tabbed, request) else "\t"
+        return (
+            " "
+            if all(last in labels or not heuristics.is_ordinary_word(last) for last in lasts)
+            else "\t"
+        )
+    return (
+        " " if len(tabbed[0]) < min(widths) and _spaces_separate_columns(tabbed, request) else "\t"
+    )
 
 
-def _hides_columns(table: Sequence[Sequence[str]], request: ReadRequest) -> bool:
-    """Whether the spaces in every row separate columns, as before the tab that Wapiti adds."""
+def _spaces_separate_columns(table: Sequence[Sequence[str]], request: ReadRequest) -> bool:
+    """Whether spaces separate columns too, as in Wapiti's output before the added tab."""
     if len(table) >= 20 or (request.labels == "scored" and len(table[0]) == 2):
         return True
     inner = (part for fields in table for field in fields for part in field.split(" ")[1:])
-    return len(table) > 1 and not any(map(clues.is_prose, inner))
+    return len(table) > 1 and not any(map(heuristics.is_ordinary_word, inner))
 
 
 def _is_word_list(rows: Sequence[Row], request: ReadRequest) -> bool:
@@ -142,25 +158,26 @@ def _is_word_list(rows: Sequence[Row], request: ReadRequest) -> bool:
 def is_one_word(parts: Sequence[str], request: ReadRequest) -> bool:
     """Whether a line with spaces can be a word like `New York`, and not a row or a sentence."""
     last = parts[-1]
-    if clues.is_span_label(last) or (last in request.known and any(map(str.isalpha, last))):
+    if heuristics.is_span_label(last) or (last in request.known and any(map(str.isalpha, last))):
         return len(last) == 1 and last != "O" and last not in request.known
     if request.options.chosen_format:
         return True
-    return len(parts) <= _MOST_PARTS_OF_A_WORD and last[-1] not in ".!?" and clues.is_prose(last)
+    return (
+        len(parts) <= _MOST_PARTS_OF_A_WORD
+        and last[-1] not in ".!?"
+        and heuristics.is_ordinary_word(last)
+    )
 
 
-MOST_TITLES = 5
-_ROWS_TO_STAND_OUT = 20
-
-
-def split_top(rows: Sequence[Row], request: ReadRequest) -> tuple[int, Row | None]:
-    """Return how many rows precede the tokens, and the header if one of them is."""
+def find_titles(rows: Sequence[Row], request: ReadRequest) -> tuple[int, Row | None]:
+    """Return how many rows precede the tokens, and the header if it is among them."""
     for index, row in enumerate(rows[: MOST_TITLES + 1]):
         below = [other for other in rows[index + 1 :] if other.text != row.text]
         labelled = _has_label(row, below, request)
         if not labelled and _is_header(row, below, request):
             titled = all(
-                len(names_in(title)) != len(names_in(row)) or row.opens for title in rows[:index]
+                len(names_in(title)) != len(names_in(row)) or row.starts_sentence
+                for title in rows[:index]
             )
             return (index + 1, row) if titled else (0, None)
         if labelled or row.tabbed or (len(row.parts) > 1 and row.last.isupper()):
@@ -173,14 +190,17 @@ def names_in(header: Row) -> tuple[str, ...]:
 
 
 def is_hashed_header(row: Row) -> bool:
-    """Whether this names the columns after a `#`, and would else be taken for a token."""
-    return clues.is_header([name.lstrip("# ") for name in names_in(row)]) and not row.last.isupper()
+    """Whether this is a header that starts with `#`, which could be mistaken for a token."""
+    return (
+        heuristics.is_header([name.lstrip("# ") for name in names_in(row)])
+        and not row.last.isupper()
+    )
 
 
 def _has_label(row: Row, below: Sequence[Row], request: ReadRequest) -> bool:
     if len(row.parts) < 2:
         return False
-    if clues.is_span_label(row.last) or row.last in request.known:
+    if heuristics.is_span_label(row.last) or row.last in request.known:
         return True
     return any(other.last == row.last for other in below)
 
@@ -188,72 +208,84 @@ def _has_label(row: Row, below: Sequence[Row], request: ReadRequest) -> bool:
 def _is_header(row: Row, below: Sequence[Row], request: ReadRequest) -> bool:
     names = names_in(row)
     if len(names) < 2 or not below:
-        return request.tagging and row.tabbed and clues.is_header(names)
-    over_spans = all(clues.is_span_label(other.last) for other in below)
+        return request.tagging and row.tabbed and heuristics.is_header(names)
+    over_spans = all(heuristics.is_span_label(other.last) for other in below)
     # `word POS` may be a token and its tag; `word pos` and `WORD POS` are names.
     like_token = names[-1].isupper() and names[0].islower()
-    if clues.is_header(names):
+    if heuristics.is_header(names):
         return over_spans or not like_token
-    if names[0].lower() in clues.WORD_NAMES and _heads_inner_spans(names, below):
+    if names[0].lower() in heuristics.WORD_NAMES and _names_inner_span_column(names, below):
         return True
-    # Names in any language stand out above span labels.
-    enough = request.tagging or len(below) >= _ROWS_TO_STAND_OUT
+    # Above span labels, a header is recognisable in any language.
+    enough = request.tagging or len(below) >= _ROWS_BELOW_HEADER
     wordy = names[-1].isalpha() and len(names[-1]) > 2 and names[-1].isupper() <= names[0].isupper()
     return over_spans and enough and wordy and len(names) == len(names_in(below[0]))
 
 
-def _heads_inner_spans(names: Sequence[str], below: Sequence[Row]) -> bool:
+def _names_inner_span_column(names: Sequence[str], below: Sequence[Row]) -> bool:
     """Whether a name stands above span labels in a column before the last.
 
     The rows may be wider than the header, as they are once a tagger has added to them.
     """
-    table = [names_in(row) for row in below[:_ROWS_TO_STAND_OUT]]
+    table = [names_in(row) for row in below[:_ROWS_BELOW_HEADER]]
     if any(len(fields) < len(names) for fields in table):
         return False
     return any(
-        len(name) > 2 and not clues.is_span_label(name) and all(map(clues.is_span_label, values))
+        len(name) > 2
+        and not heuristics.is_span_label(name)
+        and all(map(heuristics.is_span_label, values))
         for name, *values in list(zip(names, *table, strict=False))[1:-1]
     )
 
 
 def _are_titles(titles: Sequence[Row], body: Sequence[Row]) -> bool:
-    """A row that has lost its label must not pass for a title, so a title has to stand apart."""
+    """Require titles to differ clearly from the rows, so that an unlabelled row is not skipped."""
     if all(row.tabbed for row in body):
-        return all(len(title.parts) > (1 if body[0].opens else 2) for title in titles)
+        return all(len(title.parts) > (1 if body[0].starts_sentence else 2) for title in titles)
     width = len(body[0].parts)
-    return body[0].opens and all(len(title.parts) not in (1, width) for title in titles)
+    return body[0].starts_sentence and all(len(title.parts) not in (1, width) for title in titles)
 
 
-_KEYWORDS = ("newdoc", "newpar")
-
-
-def look_of(labels: Sequence[str]) -> str:
+def label_style_of(labels: Sequence[str]) -> str:
     """Return what all the labels have in common: `spans`, `capitals` or nothing."""
-    if clues.are_span_labels(labels):
+    if heuristics.are_span_labels(labels):
         return "spans"
-    capitals = any(map(str.isupper, labels)) and not any(map(clues.is_prose, labels))
+    capitals = any(map(str.isupper, labels)) and not any(map(heuristics.is_ordinary_word, labels))
     return "capitals" if capitals else ""
 
 
-def is_comment(text: str, opens: bool, layout: Layout, look: str) -> bool:
-    """opens: whether the line is above a sentence's first token. look: that of the labels."""
-    if layout.number == 0 or (layout.label == 0 and look == "spans") or is_note(text):
+def is_comment(text: str, starts_sentence: bool, layout: Layout, label_style: str) -> bool:
+    """Whether a line that starts with `#` is a comment rather than a token.
+
+    starts_sentence: whether the line is above a sentence's first token.
+    """
+    if layout.number == 0 or (layout.label == 0 and label_style == "spans") or is_metadata(text):
         return True
     if layout.width == 1:
         return text.startswith("# ")
     fields, parts = split(text, layout.separator), split(text, " ")
     if len(fields) == layout.width:
         label = fields[-1 if layout.label is None else layout.label]
-        remark = parts[0] in ("#", "##") or (len(parts) > 2 and all(map(clues.is_prose, parts[1:])))
-        return opens and remark and not _may_be_label(label, look)
+        wordy = parts[0] in ("#", "##") or (
+            len(parts) > 2 and all(map(heuristics.is_ordinary_word, parts[1:]))
+        )
+        return starts_sentence and wordy and not _may_be_label(label, label_style)
     if len(parts) == 1:
-        return not text[1:].isalnum() and (opens or len(text) > 1)
-    if look == "spans" and len(parts) <= layout.width + 1 and clues.is_span_label(parts[-1]):
+        return not text[1:].isalnum() and (starts_sentence or len(text) > 1)
+    if (
+        label_style == "spans"
+        and len(parts) <= layout.width + 1
+        and heuristics.is_span_label(parts[-1])
+    ):
         return False
-    return opens or len(parts) > layout.width or (layout.separator == "\t" and "\t" not in text)
+    return (
+        starts_sentence
+        or len(parts) > layout.width
+        or (layout.separator == "\t" and "\t" not in text)
+    )
 
 
-def is_note(text: str) -> bool:
+def is_metadata(text: str) -> bool:
     """Whether this is `# key = value`, or a comment that CoNLL-U defines."""
     words = text[1:].split(None, 3)
     if text[1:2] != " " or "\t" in text or not words:
@@ -261,20 +293,20 @@ def is_note(text: str) -> bool:
     return words[0] in _KEYWORDS or "=" in words[1:3] or "=" in words[0][1:-1]
 
 
-def _may_be_label(value: str, look: str) -> bool:
-    if not look or clues.is_span_label(value) or clues.is_placeholder(value):
+def _may_be_label(value: str, label_style: str) -> bool:
+    if not label_style or heuristics.is_span_label(value) or heuristics.is_placeholder(value):
         return True
-    return look == "capitals" and not clues.is_prose(value)
+    return label_style == "capitals" and not heuristics.is_ordinary_word(value)
 
 
 def tokens_among(hashed: Sequence[Row]) -> list[Row]:
-    """Pick the tokens of a sentence that has no row without `#` to compare them with."""
+    """Return the tokens of a sentence in which every line starts with `#`."""
 
     def is_token(row: Row) -> bool:
         if len(row.parts) == 1:
             return row.text[1:].isalnum() or row.text == "#"
-        labelled = row.last.isupper() or clues.is_span_label(row.last)
-        return row.tabbed or (labelled and len(row.parts) < 5 and not is_note(row.text))
+        labelled = row.last.isupper() or heuristics.is_span_label(row.last)
+        return row.tabbed or (labelled and len(row.parts) < 5 and not is_metadata(row.text))
 
     tokens = list(filter(is_token, hashed))
     return tokens if tokens and tokens[-1] is hashed[-1] else []

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 
-from crftag.corpus.detection.dialect import MOST_TITLES, is_note, tokens_among
+from crftag.corpus.detection.dialect import MOST_TITLES, is_metadata, tokens_among
 from crftag.corpus.detection.sample_rows import Row, rows_of
 from crftag.corpus.detection.signatures import Probe
 from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, TEXT_FORMAT, Format, Stage
@@ -74,4 +74,4 @@ def _may_be_comment(text: str, trained: Format | None, request: ReadRequest) -> 
     """Where a line is expected to be a sentence, `#` may be its first character."""
     if trained is None or not trained.line_per_sentence:
         return text.startswith("#")
-    return text.startswith("# ") and (is_note(text) or not request.tagging)
+    return text.startswith("# ") and (is_metadata(text) or not request.tagging)

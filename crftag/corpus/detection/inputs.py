@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crftag.corpus.block import named
-from crftag.corpus.detection import clues
+from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.sample_rows import Sample
 from crftag.corpus.layout import Column, Layout, ReadRequest
 from crftag.display import counted, printable, quoted
@@ -16,7 +16,7 @@ from crftag.errors import CorpusError
 def with_inputs(
     layout: Layout, rest: Sequence[int], sample: Sample, request: ReadRequest
 ) -> Layout:
-    """Set `inputs`, and the word's place if it is open. `rest` are the columns with no role."""
+    """Set `inputs`, and `word` if it is unset. `rest` are the columns with no role yet."""
     columns = request.columns
     if not columns:
         return replace(layout, word=rest[0] if layout.word is None else layout.word)
@@ -24,7 +24,7 @@ def with_inputs(
     word = next((index for index, column in enumerate(columns) if column.name == "word"), 0)
     overridden = request.options.word_column is not None and columns[word].name == "word"
     unplaced = places[word] is None and (
-        columns[word].name == "word" or _goes_by_order(columns[word], layout)
+        columns[word].name == "word" or _is_matched_by_order(columns[word], layout)
     )
     if layout.word is not None and (overridden or unplaced):
         places[word] = layout.word
@@ -33,10 +33,10 @@ def with_inputs(
     left = iter([at for at in rest if at not in places and at >= first])
     inputs = []
     for column, place in zip(columns, places, strict=True):
-        if place is None and _goes_by_order(column, layout):
+        if place is None and _is_matched_by_order(column, layout):
             place = next(left, None)
         if place is None:
-            raise _lacks(column, layout, sample, request)
+            raise _missing_column(column, layout, sample, request)
         if place in (layout.label, layout.given):
             raise sample.error(
                 f"the template reads {layout.place(place)}, which holds the labels",
@@ -47,46 +47,46 @@ def with_inputs(
     return replace(layout, word=word_place, inputs=tuple(inputs))
 
 
-def _goes_by_order(column: Column, layout: Layout) -> bool:
+def _is_matched_by_order(column: Column, layout: Layout) -> bool:
     return column.name is None or not layout.file_format.named_columns
 
 
 def _place(
     column: Column, layout: Layout, rest: Sequence[int], sample: Sample, request: ReadRequest
 ) -> int | None:
-    """Return where a column's name or place puts it, or None if only its order is left."""
+    """Find a column by its name or place. None means that it must be matched by order."""
     spellings = (column.name, f"{column.name}s", f"{column.name}_tags") if column.name else ()
     found = (named(name, layout.names) for name in spellings)
     by_name = next((at for at in found if at is not None), None)
     if column.place is None or (by_name is not None and layout.file_format.named_columns):
         return by_name
     if request.trained is not None and request.trained.width:
-        # A place tells of the training corpus, and nothing of a file with another shape.
+        # A place refers to the training corpus, and does not apply to a file of another shape.
         narrower = layout.width - (layout.given is not None) < request.trained.width - 1
         if narrower or column.place - 1 not in rest:
             return by_name
     if column.place > layout.width:
-        raise _lacks(column, layout, sample, request)
+        raise _missing_column(column, layout, sample, request)
     return column.place - 1
 
 
 def refuse_labels_as_inputs(layout: Layout, sample: Sample, request: ReadRequest) -> None:
     """Catch input that lacks a column, and whose gold labels would take that column's place."""
     trained = request.trained
-    if trained is None or trained.lookalike or not trained.width or layout.label is not None:
+    if trained is None or trained.labels_in_inputs or not trained.width or layout.label is not None:
         return
     for column, place in zip(request.columns, layout.inputs, strict=True):
         values = sample.column(place)
-        telling = len(values) > 1 or clues.is_span_label(values[0])
-        if place != layout.word and telling and request.known.issuperset(values):
+        conclusive = len(values) > 1 or heuristics.is_span_label(values[0])
+        if place != layout.word and conclusive and request.known.issuperset(values):
             raise sample.error(
-                f"the model reads {_called(column, request)},"
+                f"the model reads {_describe_column(column, request)},"
                 f" but {layout.place(place)} holds labels",
                 _as_trained(request),
             )
 
 
-def _called(column: Column, request: ReadRequest) -> str:
+def _describe_column(column: Column, request: ReadRequest) -> str:
     if column.name is None:
         return counted(len(request.columns), "input column")
     where = f" at place {column.place}" if column.place else ""
@@ -98,17 +98,19 @@ def _as_trained(request: ReadRequest) -> str:
     return f"Give it the columns that it was trained on: {printable(', '.join(names))}."
 
 
-def _lacks(column: Column, layout: Layout, sample: Sample, request: ReadRequest) -> CorpusError:
+def _missing_column(
+    column: Column, layout: Layout, sample: Sample, request: ReadRequest
+) -> CorpusError:
     has = printable(", ".join(layout.names[:30])) or counted(layout.width, "column")
     if layout.label is not None and not layout.names:
         has += f", with the labels in {layout.place(layout.label)}"
     if request.trained is not None or request.tagging:
         return sample.error(
-            f"the model reads {_called(column, request)}, but the input has {has}",
+            f"the model reads {_describe_column(column, request)}, but the input has {has}",
             f"{_as_trained(request)} Only a model that reads words alone can tag bare words,"
             " or --format text.",
         )
     return sample.error(
-        f"the template reads {_called(column, request)}, but the input has {has}",
+        f"the template reads {_describe_column(column, request)}, but the input has {has}",
         "A template cannot read the label column, or one that is not there. Change its columns.",
     )

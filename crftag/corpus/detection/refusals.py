@@ -1,4 +1,4 @@
-"""Refusing a file that would split into columns, but is not what it would be read as."""
+"""Errors for files that split into columns but would be misread as a table of tokens."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from crftag.corpus.detection import clues
+from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.roles import sentence_column
 from crftag.corpus.detection.sample_rows import Row, Sample
 from crftag.corpus.layout import Layout, ReadRequest
@@ -47,7 +47,7 @@ def refuse_running_text(rows: Sequence[Row], source: Source, request: ReadReques
 
 
 def refuse_joined_labels(rows: Sequence[Row], source: Source, request: ReadRequest) -> None:
-    """Refuse lines of `word_TAG` or `word|TAG`, whose last item would pass for a label."""
+    """Refuse lines of `word_TAG` or `word|TAG`, whose last item would be mistaken for a label."""
     if request.options.chosen_format or not any(len(row.parts) > 2 for row in rows):
         return
     for mark in "_|":
@@ -67,12 +67,12 @@ def _is_running_text(rows: Sequence[Row], request: ReadRequest) -> bool:
         return False
     long = [row for row in rows if len(row.parts) > 1]
     if not long:
-        return request.tagging and clues.is_unspaced_text(rows[0].text)
-    if clues.mostly(long, lambda row: _has_label(row, request)):
+        return request.tagging and heuristics.is_unspaced_text(rows[0].text)
+    if heuristics.mostly(long, lambda row: _has_label(row, request)):
         return False
     rest = [part for row in long for part in row.parts[1:] if any(map(str.isalnum, part))]
-    wordy = clues.mostly(rest, clues.is_prose)
-    if wordy and clues.mostly(long, lambda row: row.last[-1] in _STOPS and len(row.text) > 5):
+    wordy = heuristics.mostly(rest, heuristics.is_ordinary_word)
+    if wordy and heuristics.mostly(long, lambda row: row.last[-1] in _STOPS and len(row.text) > 5):
         return len(long[0].parts) > 2 or len(long[0].last) > 1
     if len(widths) > 1:
         return wordy and max(widths) > 3 and max(widths.values()) < 0.8 * len(rows)
@@ -81,15 +81,17 @@ def _is_running_text(rows: Sequence[Row], request: ReadRequest) -> bool:
 
 def _is_table_by_sentence(rows: Sequence[Row]) -> bool:
     """Whether the width changes only between sentences, as with a column for each predicate."""
-    steady = [len(a.parts) == len(b.parts) for a, b in pairwise(rows) if not b.opens]
+    steady = [len(a.parts) == len(b.parts) for a, b in pairwise(rows) if not b.starts_sentence]
     return len(steady) >= _ENOUGH_ROWS and all(steady)
 
 
 def _has_label(row: Row, request: ReadRequest) -> bool:
     """Punctuation and lone letters are labels in some tag sets, but also end sentences."""
-    label = row.last if request.tagging or not clues.is_span_label(row.parts[0]) else row.parts[0]
+    label = (
+        row.last if request.tagging or not heuristics.is_span_label(row.parts[0]) else row.parts[0]
+    )
     if len(label) > 1 or label == "O" or len(row.parts) <= max(_trained_width(request), 3):
-        return clues.is_span_label(label) or label in request.known
+        return heuristics.is_span_label(label) or label in request.known
     return False
 
 
@@ -109,22 +111,24 @@ def _are_unexpected(rows: Sequence[Row], wordy: bool, request: ReadRequest) -> b
         return True
     if len(rows) > 3:
         return False
-    if len(rows) > 1 and (width in (trained, trained - 1) or all(map(clues.is_whole, firsts))):
+    if len(rows) > 1 and (
+        width in (trained, trained - 1) or all(map(heuristics.is_integer, firsts))
+    ):
         return False
-    if clues.are_labels(firsts, request.known) and (len(rows) > 1 or len(firsts[0]) > 2):
+    if heuristics.are_labels(firsts, request.known) and (len(rows) > 1 or len(firsts[0]) > 2):
         return False
     return wordy or (len(rows) == 1 and width > max(trained, 3))
 
 
 def _is_short_sentence(row: Row, request: ReadRequest) -> bool:
-    """Whether a line opens with a capital, and goes on with neither a lemma nor a label."""
+    """Whether a line starts with a capital, and continues with neither a lemma nor a label."""
     first, second = row.parts[:2]
     unlabelled = bool(request.known) and request.known.isdisjoint(row.parts)
     return first.istitle() and unlabelled and first[:2].lower() != second[:2].lower()
 
 
 def refuse_unlikely_roles(layout: Layout, sample: Sample, request: ReadRequest) -> None:
-    """Refuse what detection has settled on, if the values speak against it."""
+    """Refuse the detected column roles if the values contradict them."""
     options = request.options
     if options.word_column is None and not any(column.place for column in request.columns):
         _refuse_ids_as_words(layout, sample, request)
@@ -136,7 +140,9 @@ def refuse_unlikely_roles(layout: Layout, sample: Sample, request: ReadRequest) 
     enough = len(gold) >= _ENOUGH_ROWS
     if layout.predicted is not None:
         predicted = sample.column(layout.predicted)
-        spans = clues.are_span_labels(predicted) and not any(map(clues.is_span_label, gold))
+        spans = heuristics.are_span_labels(predicted) and not any(
+            map(heuristics.is_span_label, gold)
+        )
         if set(gold).isdisjoint(predicted) and (enough or spans):
             raise sample.error(
                 f"{place} has none of the labels of the last column, so it cannot be the gold",
@@ -153,13 +159,15 @@ def _refuse_ids_as_words(layout: Layout, sample: Sample, request: ReadRequest) -
         return
     words, place = sample.column(layout.word), layout.place(layout.word)
     remedy = "Give the --word-column, or --format csv if it numbers the sentences."
-    numbers = all(clues.is_whole(word) or clues.is_between_tokens(word) for word in words)
-    lowered = layout.word == 0 and clues.mostly(sample.column(1), str.islower)
+    numbers = all(
+        heuristics.is_integer(word) or heuristics.is_range_or_empty_node(word) for word in words
+    )
+    lowered = layout.word == 0 and heuristics.mostly(sample.column(1), str.islower)
     if numbers and (lowered or _has_words_elsewhere(layout, sample)):
         raise sample.error(f"{place} holds only numbers, yet does not count the tokens", remedy)
-    inner = [at for at, opens in enumerate(sample.opens) if not opens]
+    inner = [at for at, starts_sentence in enumerate(sample.starts_sentence) if not starts_sentence]
     constant = len(inner) > 2 and all(words[at] == words[at - 1] for at in inner)
-    # Input to be tagged may well open with `ha ha ha ha ha`, and scoring does without the words.
+    # Input to be tagged may well start with `ha ha ha ha ha`, and scoring does without the words.
     if constant and request.labels == "required" and _has_words_elsewhere(layout, sample):
         raise sample.error(f"{place} is the same for all the tokens of a sentence", remedy)
 
@@ -167,12 +175,14 @@ def _refuse_ids_as_words(layout: Layout, sample: Sample, request: ReadRequest) -
 def _has_words_elsewhere(layout: Layout, sample: Sample) -> bool:
     taken = (layout.word, layout.label, layout.predicted, layout.given)
     others = (sample.column(at) for at in range(layout.width) if at not in taken)
-    return any(len(set(values)) > 2 and any(map(clues.is_word_like, values)) for values in others)
+    return any(
+        len(set(values)) > 2 and any(map(heuristics.is_word_like, values)) for values in others
+    )
 
 
 def _refuse_unread_sentence_ids(layout: Layout, sample: Sample, request: ReadRequest) -> None:
-    """Refuse a column file that would be one long sentence, though a column tells them apart."""
-    unbroken = sum(sample.opens) == 1 and len(sample.rows) >= _ENOUGH_ROWS
+    """Refuse a column file without blank lines in which a column numbers the sentences."""
+    unbroken = sum(sample.starts_sentence) == 1 and len(sample.rows) >= _ENOUGH_ROWS
     if not layout.file_format.line_per_token or request.tagging or not unbroken:
         return
     at = sentence_column(layout, sample, request)
@@ -198,11 +208,11 @@ def _refuse_sentences_as_tokens(layout: Layout, sample: Sample) -> None:
         listed = row[label][0] + row[label][-1] == "[]"
         return (
             listed
-            or clues.mostly(labels, clues.is_span_label)
+            or heuristics.mostly(labels, heuristics.is_span_label)
             or (len(labels) == len(row[word].split()) > 2)
         )
 
-    if clues.mostly(sample.rows, is_sentence):
+    if heuristics.mostly(sample.rows, is_sentence):
         example = next(filter(is_sentence, sample.rows))[label]
         raise sample.error(
             f"each row seems to hold a whole sentence, with the labels {quoted(example)}",

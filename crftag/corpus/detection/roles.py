@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crftag.corpus.block import first_named, locate, named, nfc
-from crftag.corpus.detection import clues
+from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
 from crftag.corpus.detection.sample_rows import Sample
 from crftag.corpus.layout import Layout, ReadRequest
@@ -17,6 +17,7 @@ from crftag.errors import CorpusError
 
 # Few enough that every sample has them, however the file is spaced.
 _REMEMBERED_ROWS = 200
+_PROBABILITY = r"[01]\.\d{3,}"
 
 
 def assign(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
@@ -24,8 +25,8 @@ def assign(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
     layout = with_options(layout, sample, request)
     taken = (layout.number, layout.weight, layout.given)
     free = [at for at in range(layout.width) if at not in taken]
-    # An empty column is passed over, unless its name says that it should have been filled.
-    needed = None if request.tagging else _by_name(clues.LABEL_NAMES, layout, free)
+    # An empty column is skipped, unless its name says that it should have been filled.
+    needed = None if request.tagging else _by_name(heuristics.LABEL_NAMES, layout, free)
     free = [at for at in free if at == needed or any(sample.column(at))]
     if free and request.labels in ("scored", "predicted"):
         layout, free = with_predictions(layout, free, sample, request)
@@ -33,11 +34,11 @@ def assign(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
         raise _too_few(layout, sample, request)
     layout = _as_trained(layout, free, sample, request) or _detected(layout, free, sample, request)
     refuse_labels_as_inputs(layout, sample, request)
-    return with_clues(layout, sample)
+    return with_value_properties(layout, sample)
 
 
-def of_nothing(name: str, source: Source, request: ReadRequest) -> Layout:
-    """Return a layout for a file with no token, which has whatever columns are asked for."""
+def empty_layout(name: str, source: Source, request: ReadRequest) -> Layout:
+    """Return a layout for a file with no token, with whatever columns are requested."""
     if source.preview_cut:
         raise source.error("the first lines hold no token", "Remove what precedes the corpus.", 1)
     inputs = tuple(range(len(request.columns)))
@@ -77,8 +78,8 @@ def with_options(layout: Layout, sample: Sample, request: ReadRequest) -> Layout
     return layout
 
 
-def with_clues(layout: Layout, sample: Sample) -> Layout:
-    """Note what a model must remember of its corpus to read other input rightly."""
+def with_value_properties(layout: Layout, sample: Sample) -> Layout:
+    """Record the properties of the values that a model needs in order to read other input."""
     rows = sample.rows[:_REMEMBERED_ROWS]
     words = [] if layout.word is None else [nfc(row[layout.word]) for row in rows]
     labels = set() if layout.label is None else {row[layout.label] for row in rows}
@@ -86,28 +87,32 @@ def with_clues(layout: Layout, sample: Sample) -> Layout:
     single = len(words) >= 5 and sum(len(word) == 1 for word in words) >= 0.98 * len(words)
     return replace(
         layout,
-        characters=single and not clues.mostly(words, str.isascii),
-        lookalike=any(row[at] in labels for row in rows for at in others),
+        characters=single and not heuristics.mostly(words, str.isascii),
+        labels_in_inputs=any(row[at] in labels for row in rows for at in others),
     )
 
 
-def with_rival_labels(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
-    """Point out span labels that go unread, such as the outer layer of nested names."""
+def with_label_hint(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
+    """Mention other columns of span labels, such as the outer layer of nested entities."""
     if request.labels != "required" or request.trained or request.options.label_column is not None:
         return layout
-    rivals = [
+    candidates = [
         str(at + 1)
         for at in range(layout.width)
         if at not in (layout.word, layout.label, *layout.inputs)
-        and clues.are_span_labels(values := sample.column(at))
+        and heuristics.are_span_labels(values := sample.column(at))
         and any(len(value) > 2 for value in values)
     ]
-    hint = f"--label-column {' or '.join(rivals[:3])} would pick other labels" if rivals else ""
-    return replace(layout, remark="; ".join(filter(None, [layout.remark, hint])))
+    hint = (
+        f"--label-column {' or '.join(candidates[:3])} would pick other labels"
+        if candidates
+        else ""
+    )
+    return replace(layout, details="; ".join(filter(None, [layout.details, hint])))
 
 
 def sentence_column(layout: Layout, sample: Sample, request: ReadRequest) -> int | None:
-    """Return an early column whose values have a number, and each last for one run of rows."""
+    """Return a leading column of sentence ids: each has a digit and covers one run of rows."""
     for at in range(min(layout.width - (1 if request.tagging else 2), 2)):
         values = sample.column(at)
         pairs = zip(["", *values], values, strict=False)
@@ -145,32 +150,34 @@ def _as_trained(
             inputs=tuple(places[at] for at in trained.inputs),
         )
         weights = sample.column(places[trained.weight]) if trained.weight in places else []
-        if all(map(clues.is_number, weights)) and _bears_out(found, free, sample, request):
+        if all(map(heuristics.is_number, weights)) and _fits_sample(found, free, sample, request):
             return found
     return None
 
 
-def _bears_out(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> bool:
+def _fits_sample(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> bool:
     if layout.number is not None:
-        if not clues.counts_tokens(sample.column(layout.number), sample.opens):
+        if not heuristics.counts_tokens(sample.column(layout.number), sample.starts_sentence):
             return False
     elif layout.word == free[0] and _is_numbered(free, sample, request):
         return False
     if not request.tagging and request.known and layout.label is not None:
-        return clues.mostly(sample.column(layout.label), request.known.__contains__)
-    labelled = [at for at in free if clues.are_labels(sample.column(at), request.known)]
+        return heuristics.mostly(sample.column(layout.label), request.known.__contains__)
+    labelled = [at for at in free if heuristics.are_labels(sample.column(at), request.known)]
     return len(sample.rows) < 2 or layout.word not in labelled or labelled == free
 
 
 def _is_numbered(free: list[int], sample: Sample, request: ReadRequest) -> bool:
     least = 2 if request.tagging else 3
-    if len(free) < least or not clues.counts_tokens(sample.column(free[0]), sample.opens):
+    if len(free) < least or not heuristics.counts_tokens(
+        sample.column(free[0]), sample.starts_sentence
+    ):
         return False
-    if request.tagging and clues.are_labels(sample.column(free[1]), request.known):
+    if request.tagging and heuristics.are_labels(sample.column(free[1]), request.known):
         return False
-    # In a sentence of a token or two, the numbers may as well be the words.
-    plenty = len(sample.rows) > 2 and not all(sample.opens)
-    return plenty or any(map(clues.is_word_like, sample.column(free[1])))
+    # In a sentence of a token or two, the numbers could equally be the words.
+    plenty = len(sample.rows) > 2 and not all(sample.starts_sentence)
+    return plenty or any(map(heuristics.is_word_like, sample.column(free[1])))
 
 
 def _detected(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> Layout:
@@ -178,7 +185,7 @@ def _detected(layout: Layout, free: list[int], sample: Sample, request: ReadRequ
     if layout.number is None and free[0] not in chosen and _is_numbered(free, sample, request):
         layout, free = replace(layout, number=free[0]), free[1:]
     if layout.word is None:
-        layout = replace(layout, word=_by_name(clues.WORD_NAMES, layout, free))
+        layout = replace(layout, word=_by_name(heuristics.WORD_NAMES, layout, free))
     if layout.label is None:
         layout = replace(layout, label=_label(layout, free, sample, request))
     rest = [at for at in free if at != layout.label]
@@ -203,13 +210,13 @@ def _by_name(wanted: Sequence[str], layout: Layout, free: list[int]) -> int | No
 def _label(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> int | None:
     others = [at for at in free if at != layout.word]
     trained = request.trained.label_name if request.trained else None
-    found = _by_name([*filter(None, [trained]), *clues.LABEL_NAMES], layout, others)
+    found = _by_name([*filter(None, [trained]), *heuristics.LABEL_NAMES], layout, others)
     if found is not None or not others:
         return found
     if request.tagging and len(free) <= len(request.columns):
         return None
     last = others[-1]
-    if clues.are_labels(sample.column(last), request.known):
+    if heuristics.are_labels(sample.column(last), request.known):
         return last
     found = _of_spans(free, others, sample)
     if found is None:
@@ -222,9 +229,9 @@ def _label(layout: Layout, free: list[int], sample: Sample, request: ReadRequest
 
 def _of_spans(free: list[int], others: list[int], sample: Sample) -> int | None:
     """Find span labels that come first, or before columns that are mostly blank."""
-    spans = [at for at in others if clues.are_span_labels(sample.column(at))]
+    spans = [at for at in others if heuristics.are_span_labels(sample.column(at))]
     inner = [at for at in spans if at != free[0]]
-    if inner and clues.mostly(sample.column(others[-1]), clues.is_placeholder):
+    if inner and heuristics.mostly(sample.column(others[-1]), heuristics.is_placeholder):
         return inner[0]  # later ones are finer or nested layers
     first = sample.column(free[0])
     plain = first.count("O") > 1 or any(len(value) > 1 for value in first)
@@ -238,7 +245,9 @@ def _of_known_labels(
     if request.tagging:
         others = [at for at in others if at in (free[0], others[-1]) and len(sample.rows) > 1]
     familiar = (
-        at for at in reversed(others) if clues.mostly(sample.column(at), request.known.__contains__)
+        at
+        for at in reversed(others)
+        if heuristics.mostly(sample.column(at), request.known.__contains__)
     )
     return next(familiar, None)
 
@@ -250,9 +259,6 @@ def _too_few(layout: Layout, sample: Sample, request: ReadRequest) -> CorpusErro
         f" found {counted(layout.width, 'column')}: {quoted(' '.join(sample.rows[0]))}",
         "Separate the columns with tabs or spaces, or give the file's --format.",
     )
-
-
-_PROBABILITY = r"[01]\.\d{3,}"
 
 
 def with_predictions(

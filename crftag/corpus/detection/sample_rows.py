@@ -14,15 +14,16 @@ DOCUMENT_MARKER = "-DOCSTART-"
 BOUNDARIES = ("-X- ", "-X-\t")
 # A spreadsheet quotes a comment that has a quotation mark in it.
 QUOTED_COMMENT = '"# '
+SAMPLE_ROWS = 1000
 _LONGEST_ROW = 1 << 20
 
 
 class Row(NamedTuple):
-    """A line that may hold a token. `parts` are what any spaces or tabs separate."""
+    """A line that may hold a token. `parts` are its fields, split at spaces and tabs."""
 
     number: int
     text: str
-    opens: bool
+    starts_sentence: bool
     parts: list[str]
 
     @property
@@ -39,14 +40,16 @@ class Row(NamedTuple):
 
 def rows_of(source: Source, request: ReadRequest) -> Iterator[Row | None]:
     """Yield the lines that may hold a token, and None for a blank one."""
-    opens = True
+    starts_sentence = True
     for number, text in enumerate(source.preview(), 1):
         marks = is_marker(text) or (request.labels == "scored" and text.startswith(BOUNDARIES))
         if not text:
             yield None
         elif not marks and not text.startswith(QUOTED_COMMENT):
-            yield Row(number, text, opens, split(text[:_LONGEST_ROW], " "))
-        opens = not text or marks or (opens and text.startswith(("#", QUOTED_COMMENT)))
+            yield Row(number, text, starts_sentence, split(text[:_LONGEST_ROW], " "))
+        starts_sentence = (
+            not text or marks or (starts_sentence and text.startswith(("#", QUOTED_COMMENT)))
+        )
 
 
 def is_marker(text: str) -> bool:
@@ -55,7 +58,7 @@ def is_marker(text: str) -> bool:
 
 
 def split(text: str, separator: str) -> list[str]:
-    """Split one line as the kernel splits many."""
+    """Split one line exactly as `kernels.text.split_fields` does."""
     if separator == "\t":
         return [field.strip(" ") or field for field in text.split("\t")]
     return [field for field in text.replace("\t", " ").split(" ") if field]
@@ -69,16 +72,13 @@ def unquoted(field: str) -> str:
     return field
 
 
-SAMPLE_ROWS = 1000
-
-
 class Sample(NamedTuple):
-    """Rows of one width, whether each opens a sentence, and where the first is."""
+    """Rows of one width, whether each starts a sentence, and the line of the first."""
 
     source: str
     line: int | None
     rows: Sequence[Sequence[str]] = ()
-    opens: Sequence[bool] = ()
+    starts_sentence: Sequence[bool] = ()
     comments: Sequence[str] = ()
 
     def column(self, index: int) -> list[str]:

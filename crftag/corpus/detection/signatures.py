@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from typing import NamedTuple
 
-from crftag.corpus.detection import clues
+from crftag.corpus.detection import heuristics
 from crftag.corpus.formats.table import Format
 
 
@@ -65,8 +65,8 @@ def is_csv_header(probe: Probe) -> bool:
         return True
     if "\t" in text:
         names = text.split("\t")
-        return any(map(clues.is_sentence_name, names)) and clues.is_header(names)
-    return any(clues.is_header(text.split(delimiter)) for delimiter in ",;|")
+        return any(map(heuristics.is_sentence_name, names)) and heuristics.is_header(names)
+    return any(heuristics.is_header(text.split(delimiter)) for delimiter in ",;|")
 
 
 def declares_columns(probe: Probe) -> bool:
@@ -76,7 +76,7 @@ def declares_columns(probe: Probe) -> bool:
 def is_conllu_row(probe: Probe) -> bool:
     fields = probe.text.split("\t", 11)
     first = fields[0] == "1" or fields[0].startswith(("1-", "0."))
-    if len(fields) == 10 and first and (clues.is_whole(fields[6]) or fields[6] == "_"):
+    if len(fields) == 10 and first and (heuristics.is_integer(fields[6]) or fields[6] == "_"):
         return True
     return has_extension(probe) and probe.text[0].isdigit() and len(probe.items) >= 9
 
@@ -103,7 +103,7 @@ def is_slash_line(probe: Probe) -> bool:
 def are_slash_lines(probe: Probe) -> bool:
     """This catches a file whose first line, such as a title, is too short to be conclusive."""
     spaced = any(" " in text.strip() for text in probe.lines)
-    return probe.by_extension is None and spaced and clues.mostly(probe.lines, _has_slashes)
+    return probe.by_extension is None and spaced and heuristics.mostly(probe.lines, _has_slashes)
 
 
 def _has_slashes(text: str) -> bool:
@@ -117,11 +117,11 @@ def is_segmented_text(probe: Probe) -> bool:
     if probe.by_extension is not None or any("\t" in text for text in lines):
         return False
     letters = [char for text in lines for char in text if char.isalpha()]
-    if not clues.mostly(letters, clues.is_unspaced):
+    if not heuristics.mostly(letters, heuristics.is_unspaced):
         return False
     rows = [text.split() for text in lines if not text.startswith("#")]
     words = [word for row in rows for word in row]
-    if not rows or clues.mostly(words, lambda word: "/" in word):
+    if not rows or heuristics.mostly(words, lambda word: "/" in word):
         return False
     commonest = max(Counter(map(len, rows)).values())
     labelled = all(row and row[-1] in ("B", "I", "M", "E", "S") for row in rows)

@@ -8,7 +8,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, Cells, assemble
-from crftag.corpus.detection.dialect import Dialect, is_comment, is_one_word, settle
+from crftag.corpus.detection.dialect import Dialect, detect_dialect, is_comment, is_one_word
 from crftag.corpus.detection.refusals import wrong_width
 from crftag.corpus.detection.sample_rows import (
     BOUNDARIES,
@@ -26,23 +26,27 @@ from crftag.kernels.arrays import Flags, Offsets, Strings, offsets_of
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
-    dialect = settle(source, request)
-    notes = token_lines.Notes(source)
+    dialect = detect_dialect(source, request)
+    metadata = token_lines.MetadataReader(source)
     for lines in source.paragraphs():
-        yield _block(lines, dialect, notes, source, request)
+        yield _block(lines, dialect, metadata, source, request)
 
 
 def _block(
-    lines: Lines, dialect: Dialect, notes: token_lines.Notes, source: Source, request: ReadRequest
+    lines: Lines,
+    dialect: Dialect,
+    metadata: token_lines.MetadataReader,
+    source: Source,
+    request: ReadRequest,
 ) -> Block:
     layout = dialect.layout
     firsts, fields = kernels.text.split_fields(lines.content, layout.separator == "\t")
     counts = np.diff(firsts)
-    marked = token_lines.holding(lines, DOCUMENT_MARKER.encode())
+    marked = token_lines.containing(lines, DOCUMENT_MARKER.encode())
     markers = [index for index in marked if is_marker(lines.text(index))]
     breaks = counts == 0
     breaks[markers + _boundaries(lines, dialect, request)] = True
-    breaks[: max(layout.top - lines.first + 1, 0)] = True
+    breaks[: max(layout.skipped_lines - lines.first + 1, 0)] = True
     comments = _comments(lines, dialect, counts, breaks)
     tokens = np.flatnonzero(~(breaks | comments))
     if (wrong := counts[tokens] != layout.width).any():
@@ -63,18 +67,18 @@ def _block(
         kept, restarts = token_lines.numbered(source, lines, tokens, cells.column(layout.number))
         tokens, cells = tokens[kept], cells.take(kept)
     offsets = token_lines.sentence_offsets(tokens, np.flatnonzero(breaks), restarts)
-    weights, documents = notes.read(lines, comments, markers, tokens[offsets[1:] - 1])
+    weights, documents = metadata.read(lines, comments, markers, tokens[offsets[1:] - 1])
     return assemble(
         source, layout, lines, cells, offsets, tokens, weights=weights, documents=documents
     )
 
 
 def _boundaries(lines: Lines, dialect: Dialect, request: ReadRequest) -> list[int]:
-    """Return the header rows of joined files, and the boundaries that conlleval knows."""
+    """Return the header rows of concatenated files, and the boundaries that conlleval knows."""
     found = []
     if header := dialect.header:
         found += [
-            at for at in token_lines.holding(lines, header.encode()) if lines.text(at) == header
+            at for at in token_lines.containing(lines, header.encode()) if lines.text(at) == header
         ]
     if request.labels == "scored":
         dashed = np.flatnonzero(token_lines.starting_with(lines, "-")).tolist()
@@ -89,7 +93,7 @@ def _comments(lines: Lines, dialect: Dialect, counts: Offsets, breaks: Flags) ->
         return ~breaks
     tabs = layout.separator == "\t" and layout.width > 1
     if tabs and layout.number != 0 and layout.label != 0:
-        # Hashtags are common, and plainly tokens where they fill the columns.
+        # Hashtags are common, and clearly tokens where they fill the columns.
         data = np.frombuffer(lines.data, np.uint8)
         hashed = np.flatnonzero(comments)
         after = lines.content.starts[hashed] + 1
@@ -97,16 +101,18 @@ def _comments(lines: Lines, dialect: Dialect, counts: Offsets, breaks: Flags) ->
         spaced = data.take(after, mode="clip") <= ord(" ")
         comments[hashed] = spaced | (counts[hashed] != layout.width)
     for index in np.flatnonzero(comments).tolist() if layout.number != 0 else ():
-        opens = index == 0 or bool(breaks[index - 1] or comments[index - 1])
-        comments[index] = is_comment(lines.text(index), opens, layout, dialect.look)
+        starts_sentence = index == 0 or bool(breaks[index - 1] or comments[index - 1])
+        comments[index] = is_comment(
+            lines.text(index), starts_sentence, layout, dialect.label_style
+        )
     for index in np.flatnonzero((counts == 1) & ~comments).tolist() if tabs else ():
         comments[index] = lines.text(index).startswith(QUOTED_COMMENT)
     return comments
 
 
 def _check_words(lines: Lines, tokens: Offsets, source: Source, request: ReadRequest) -> None:
-    """In a file of bare words, a line with spaces may be a row or a sentence gone astray."""
-    spaced = np.array(list(token_lines.holding(lines, b" ")), np.int64)
+    """In a file of bare words, a line with spaces may be a misplaced row or sentence."""
+    spaced = np.array(list(token_lines.containing(lines, b" ")), np.int64)
     for index in spaced[np.isin(spaced, tokens)].tolist() if len(spaced) else ():
         text = lines.text(index)
         parts = split(text, " ")
@@ -115,7 +121,7 @@ def _check_words(lines: Lines, tokens: Offsets, source: Source, request: ReadReq
 
 
 def _without_quotes(fields: Strings, everywhere: bool) -> Strings:
-    """A spreadsheet quotes a field and doubles its quotes. Others are the token's own."""
+    """Undo a spreadsheet's quoting. Other quotation marks belong to the token."""
     data = np.frombuffer(fields.data, np.uint8)
     opened = data.take(fields.starts, mode="clip") == ord('"')
     places = np.flatnonzero(opened & (fields.ends - fields.starts > 2))
@@ -144,10 +150,10 @@ def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
         record.refuse_markers("a column file")
         yield from (f"{comment}\n" for comment in record.comment_lines())
         for row in zip(*record.columns(), strict=True):
-            yield "\t".join(_protected(cell) if '""' in cell else cell for cell in row) + "\n"
+            yield "\t".join(_quote_if_needed(cell) if '""' in cell else cell for cell in row) + "\n"
         yield "\n"
 
 
-def _protected(cell: str) -> str:
+def _quote_if_needed(cell: str) -> str:
     """Quote what would otherwise be read back as a spreadsheet's quoting."""
     return cell if unquoted(cell) == cell else '"' + cell.replace('"', '""') + '"'

@@ -14,8 +14,8 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, Cells, assemble, first_named, named
-from crftag.corpus.detection import clues, roles
-from crftag.corpus.detection.clues import is_between_tokens
+from crftag.corpus.detection import heuristics, roles
+from crftag.corpus.detection.heuristics import is_range_or_empty_node
 from crftag.corpus.detection.inputs import with_inputs
 from crftag.corpus.detection.sample_rows import Sample, split
 from crftag.corpus.formats import echo, token_lines
@@ -29,7 +29,12 @@ from crftag.kernels.arrays import Offsets, Strings
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _DECLARATION = "global.columns"
-_MEMBER = re.compile(r"\d+$|\[.*")
+_ENTRY_SUFFIX = re.compile(r"\d+$|\[.*")
+_PREFIX = "row = "
+# The number of the token that a row precedes, the row's ID, and its other cells by name.
+ExtraRow = tuple[int, str, dict[str, str]]
+# These comments become members of a `Record`, or describe the file.
+_HELD_ELSEWHERE = ("weight", _DECLARATION)
 
 
 def declared_names(text: str) -> tuple[str, ...] | None:
@@ -38,13 +43,13 @@ def declared_names(text: str) -> tuple[str, ...] | None:
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
-    layout = _settle(source, request)
-    notes = token_lines.Notes(source)
+    layout = _detect_layout(source, request)
+    metadata = token_lines.MetadataReader(source)
     for lines in source.paragraphs():
-        yield _block(lines, layout, notes, source)
+        yield _block(lines, layout, metadata, source)
 
 
-def _settle(source: Source, request: ReadRequest) -> Layout:
+def _detect_layout(source: Source, request: ReadRequest) -> Layout:
     names: tuple[str, ...] = NAMES
     separator, line = "\t", None
     for line, text in enumerate(source.preview(), 1):  # noqa: B007
@@ -61,7 +66,9 @@ def _settle(source: Source, request: ReadRequest) -> Layout:
         "conllu", len(names), encoding=source.encoding, separator=separator, names=names
     )
     layout = roles.with_options(replace(layout, number=named("ID", names)), sample, request)
-    word = first_named(("FORM", *clues.WORD_NAMES), names) if layout.word is None else layout.word
+    word = (
+        first_named(("FORM", *heuristics.WORD_NAMES), names) if layout.word is None else layout.word
+    )
     if word is None:
         raise sample.error("there is no FORM column", "Give the --word-column.")
     label = _label(names, sample, request) if layout.label is None else layout.label
@@ -79,9 +86,9 @@ def _label(names: Sequence[str], sample: Sample, request: ReadRequest) -> int | 
     elif "LABEL" in names:
         label = names.index("LABEL")
     elif named("UPOS", names) is None:
-        label = first_named(clues.LABEL_NAMES, names)
-    elif len(request.known) > 1 and clues.are_span_labels(list(request.known)):
-        label = None  # names or chunks are not to be held against parts of speech, or replace them
+        label = first_named(heuristics.LABEL_NAMES, names)
+    elif len(request.known) > 1 and heuristics.are_span_labels(list(request.known)):
+        label = None  # span labels must not be scored against UPOS, or overwrite it
     else:
         label = named("UPOS", names)
     if label is None and not request.tagging:
@@ -91,14 +98,16 @@ def _label(names: Sequence[str], sample: Sample, request: ReadRequest) -> int | 
 
 def _no_label_column(names: Sequence[str], source: str | None) -> CorpusError:
     return CorpusError(
-        "it is not plain which column is for the labels",
+        "cannot detect which column holds the labels",
         f"Give the --label-column: one of {printable(', '.join(names[:30]))}.",
         source,
     )
 
 
-def _block(lines: Lines, layout: Layout, notes: token_lines.Notes, source: Source) -> Block:
-    for index in token_lines.holding(lines, _DECLARATION.encode()):
+def _block(
+    lines: Lines, layout: Layout, metadata: token_lines.MetadataReader, source: Source
+) -> Block:
+    for index in token_lines.containing(lines, _DECLARATION.encode()):
         if declared_names(lines.text(index)) not in (None, layout.names):
             raise source.error(
                 "the columns change here", "Keep the two parts in two files.", lines.first + index
@@ -125,7 +134,7 @@ def _block(lines: Lines, layout: Layout, notes: token_lines.Notes, source: Sourc
         kept, restarts = token_lines.numbered(source, lines, tokens, cells.column(layout.number))
         tokens, cells = tokens[kept], cells.take(kept)
     offsets = token_lines.sentence_offsets(tokens, lines.blanks(), restarts)
-    weights, documents = notes.read(lines, comments, (), tokens[offsets[1:] - 1])
+    weights, documents = metadata.read(lines, comments, (), tokens[offsets[1:] - 1])
     return assemble(
         source, layout, lines, cells, offsets, tokens, weights=weights, documents=documents
     )
@@ -150,17 +159,17 @@ def write(block: Block, tagged: Tagged) -> bytes:
         edits[misc] = _added_to(block.cells.column(misc), tagged)
     text = echo.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
     if tagged.headers is not None:
-        text = _without_older_notes(text, block, tagged.headers)
-    return block.opening + text
+        text = _without_older_comments(text, block, tagged.headers)
+    return block.prefix + text
 
 
 def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Strings | bytes]]:
     extra = tagged.named_extra()
-    replaced = {_family(name) for name, _ in extra}
+    replaced = {_entry_kind(name) for name, _ in extra}
 
     def kept(cell: str) -> str:
         entries = [] if cell == "_" else cell.split("|")
-        return "".join(f"{entry}|" for entry in entries if _family(entry) not in replaced)
+        return "".join(f"{entry}|" for entry in entries if _entry_kind(entry) not in replaced)
 
     ids, distinct = kernels.text.intern(misc)
     parts: list[Strings | bytes] = []
@@ -170,13 +179,13 @@ def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Str
     return misc.starts, misc.ends, parts
 
 
-def _family(entry: str) -> str:
-    """Return an entry's name, spelt alike for `Best1` and `Best2`, or `P[X]` and `P[Y]`."""
-    return _MEMBER.sub("*", entry.partition("=")[0])
+def _entry_kind(entry: str) -> str:
+    """Return an entry's name, made the same for `Best1` and `Best2`, or `P[X]` and `P[Y]`."""
+    return _ENTRY_SUFFIX.sub("*", entry.partition("=")[0])
 
 
-def _without_older_notes(text: bytes, block: Block, headers: Strings) -> bytes:
-    """Drop each `# key = value` whose key comes again in the header below it."""
+def _without_older_comments(text: bytes, block: Block, headers: Strings) -> bytes:
+    """Drop each `# key = value` whose key recurs in the header below it."""
     for key in re.findall(rb"# \w+ =", b"".join(headers.take(slice(1)).to_bytes())):
         if key in block.lines.data:
             rest = rb"[^\r\n]*(?:\r\n?|\n)"
@@ -185,11 +194,11 @@ def _without_older_notes(text: bytes, block: Block, headers: Strings) -> bytes:
 
 
 def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
-    """Write plain CoNLL-U if all has a place there, and else CoNLL-U Plus."""
+    """Write plain CoNLL-U if every column fits it, and otherwise CoNLL-U Plus."""
     others = ["_".join(name.upper().split()) for name in first.others]
     label = first.label_name.upper()
     if label not in NAMES[2:] or label in others:
-        spans = clues.are_span_labels(first.labels or ())
+        spans = heuristics.are_span_labels(first.labels or ())
         label = "LABEL" if spans or "UPOS" in others else "UPOS"
     given = ["FORM", *others, *([label] if first.labels else [])]
     names = NAMES if set(given) <= set(NAMES[1:]) else ("ID", *given)
@@ -197,7 +206,7 @@ def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
         record.refuse("\t", "CoNLL-U", trimmed=True)
         if record is first and names != NAMES:
             yield f"# {_DECLARATION} = {' '.join(names)}\n"
-        comments, table = restored(record.comments, len(record.words), names)
+        comments, table = split_comments(record.comments, len(record.words), names)
         yield from (f"{line}\n" for line in record._replace(comments=comments).comment_lines())
         for number, row in enumerate(zip(*record.columns(), strict=True), 1):
             table.append((number, str(number), dict(zip(given, row, strict=True))))
@@ -205,15 +214,6 @@ def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
         for _, key, cells in sorted(table, key=lambda entry: entry[0]):
             yield "\t".join([key, *(cells.get(name) or "_" for name in names[1:])]) + "\n"
         yield "\n"
-
-
-_PREFIX = "row = "
-# The number of the token that a row precedes, the row's ID, and its other cells by name.
-ExtraRow = tuple[int, str, dict[str, str]]
-
-
-# These comments become members of a `Record`, or describe the file.
-_HELD_ELSEWHERE = ("weight", _DECLARATION)
 
 
 def comments(block: Block) -> list[list[str]]:
@@ -248,7 +248,7 @@ def _as_comment(text: str, layout: Layout) -> str | None:
     cells = split(text, layout.separator)
     if layout.number is None or len(cells) != layout.width:
         return None
-    if not is_between_tokens(cells[layout.number]):
+    if not is_range_or_empty_node(cells[layout.number]):
         return None
     roles = {layout.number: "ID", layout.word: "FORM"}
     names = [roles.get(at) or layout.place(at).replace(" ", "").upper() for at in range(len(cells))]
@@ -256,12 +256,12 @@ def _as_comment(text: str, layout: Layout) -> str | None:
     return _PREFIX + json.dumps(filled, ensure_ascii=False)
 
 
-def restored(
+def split_comments(
     comments: Sequence[str], tokens: int, names: Sequence[str] | None = None
 ) -> tuple[list[str], list[ExtraRow]]:
-    """Part a sentence's own comments from the rows that the others stand for.
+    """Separate a sentence's ordinary comments from those that encode a range or an empty node.
 
-    A row with a cell that the columns `names` have no place for stays a comment.
+    A row with a cell outside the columns `names` stays a comment.
     """
     plain, rows = [], []
     for comment in comments:
@@ -281,6 +281,6 @@ def _row(comment: str) -> ExtraRow | None:
         key, text = cells["ID"], "".join(cells.values())
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
-    if not is_between_tokens(key) or any(gap in text for gap in "\t\r\n"):
+    if not is_range_or_empty_node(key) or any(gap in text for gap in "\t\r\n"):
         return None
     return int(key.replace(".", "-").partition("-")[0]) + ("." in key), key, cells

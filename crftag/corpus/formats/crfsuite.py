@@ -39,13 +39,13 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
 
 
 def _refuse_words(block: Block, known: frozenset[str], source: Source) -> None:
-    """Any text passes for attribute lines, but theirs start with labels or with one placeholder."""
+    """Any text parses as attribute lines, but real ones start with a label or a placeholder."""
     assert block.sentences.attributes is not None
     ids, firsts = kernels.text.intern(block.cells.column(0))
     are_labels = np.array([first in known for first in firsts.to_texts()])[ids]
     if not len(block.sentences.attributes.names) or (len(firsts) > 1 and are_labels.mean() < 0.5):
         raise source.error(
-            "the model has no template to read words with, and these are not like attribute lines",
+            "the model has no template for words, and these do not look like attribute lines",
             "Give lines of a label and attributes, or --format crfsuite to read these as such.",
         )
 

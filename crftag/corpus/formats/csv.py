@@ -1,4 +1,4 @@
-"""CSV as spreadsheets save it: a token on each row, and a column that tells the sentence."""
+"""CSV as spreadsheets save it: a token on each row, and a column that identifies the sentence."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ import numpy as np
 
 from crftag.corpus import limits
 from crftag.corpus.block import Block, Cells, assemble, nfc
-from crftag.corpus.detection import clues, roles
-from crftag.corpus.detection.csv_header import ends_in_a_cell, find_header, split_row
+from crftag.corpus.detection import heuristics, roles
+from crftag.corpus.detection.csv_header import find_header, has_open_quote, split_row
 from crftag.corpus.detection.refusals import refuse_unlikely_roles
 from crftag.corpus.detection.sample_rows import DOCUMENT_MARKER, SAMPLE_ROWS, Sample
 from crftag.corpus.formats import echo
@@ -35,7 +35,7 @@ class CsvRow(NamedTuple):
 
     line: int
     cells: list[str]
-    opens: bool
+    starts_sentence: bool
     document: bool
 
     @property
@@ -46,9 +46,9 @@ class CsvRow(NamedTuple):
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     layout = find_header(source)
     if layout is None:
-        yield from _nothing(source, request)
+        yield from _read_empty(source, request)
         return
-    layout = _settle(layout, source, request)
+    layout = _detect_layout(layout, source, request)
     held: list[bytes] = []
     pending: list[CsvRow] = []
     first, rows = 1, _Rows(layout, source)
@@ -56,9 +56,9 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
         held.append(lines.raw())
         start = len(pending)
         pending += rows.parse(map(lines.text, range(len(lines))), lines.first)
-        opening = [at for at in range(start, len(pending)) if pending[at].opens]
+        starts = [at for at in range(start, len(pending)) if pending[at].starts_sentence]
         ended = rows.ended and not rows.unfinished
-        whole = len(pending) if ended else max(opening, default=0)
+        whole = len(pending) if ended else max(starts, default=0)
         if whole:
             block_lines = Lines.split(b"".join(held), first)
             cut = len(block_lines) if ended else pending[whole].first_line - first
@@ -72,8 +72,8 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
         yield _block(Lines.split(b"".join(held), first), pending, layout, source)
 
 
-def _nothing(source: Source, request: ReadRequest) -> Iterator[Block]:
-    layout = roles.of_nothing("csv", source, request)
+def _read_empty(source: Source, request: ReadRequest) -> Iterator[Block]:
+    layout = roles.empty_layout("csv", source, request)
     for lines in source.chunks():
         yield _block(lines, [], layout, source)
 
@@ -86,7 +86,7 @@ class _Rows:
         self._sentence: str | None = None
         self._document = False
         # Sentences may be numbered within each document, so that two in a row share a number.
-        named = (at for at, name in enumerate(layout.names) if clues.is_document_name(name))
+        named = (at for at, name in enumerate(layout.names) if heuristics.is_document_name(name))
         self._document_column = next(named, None)
         self._title: str | None = None
         self._start = 0
@@ -96,17 +96,17 @@ class _Rows:
     def parse(self, texts: Iterable[str], first: int) -> Iterator[CsvRow]:
         layout = self._layout
         for line, text in enumerate(texts, first):
-            cells = self._cells(text, line) if line > layout.top else []
+            cells = self._cells(text, line) if line > layout.skipped_lines else []
             if cells is None:
                 continue
             marker = DOCUMENT_MARKER in cells
             if marker or not any(map(str.strip, cells)) or tuple(cells) == layout.names:
                 self._document |= marker
-                named = layout.number is not None and not layout.counting
+                named = layout.number is not None and not layout.numbers_tokens
                 self.ended |= not named or any(map(str.strip, cells))
                 continue
             if layout.number is not None and cells[layout.number].strip():
-                self.ended |= self._opens(cells[layout.number])
+                self.ended |= self._starts_sentence(cells[layout.number])
                 self._sentence = cells[layout.number]
             title = "" if self._document_column is None else cells[self._document_column].strip()
             if title and title != self._title:
@@ -116,8 +116,8 @@ class _Rows:
             self.ended = self._document = False
             yield row
 
-    def _opens(self, number: str) -> bool:
-        if self._layout.counting:
+    def _starts_sentence(self, number: str) -> bool:
+        if self._layout.numbers_tokens:
             return number in ("0", "1") and (self._sentence, number) != ("0", "1")
         if number == self._sentence:
             return False
@@ -129,7 +129,7 @@ class _Rows:
             raise self._unclosed()
 
     def _cells(self, text: str, line: int) -> list[str] | None:
-        """Return the cells of the row that ends on this line, or None if it goes on."""
+        """Return the cells of the row that ends on this line, or None if it continues."""
         width, separator = self._layout.width, self._layout.separator
         joined = "\n".join([*self.unfinished, text]) if self.unfinished else text
         try:
@@ -137,7 +137,7 @@ class _Rows:
         except csv.Error:
             self._start = line - len(self.unfinished)
             self.unfinished.append(text)
-            if len(self.unfinished) == _MOST_LINES_OF_A_ROW or not ends_in_a_cell(
+            if len(self.unfinished) == _MOST_LINES_OF_A_ROW or not has_open_quote(
                 joined, separator
             ):
                 raise self._unclosed() from None
@@ -174,31 +174,33 @@ def _sample(layout: Layout, source: Source, request: ReadRequest) -> Sample:
     parser = _Rows(layout, source)
     for line, text in enumerate(source.preview(), 1):
         rows += parser.parse([text], line)
-        second = len(rows) > 1 and rows[-1].opens
+        second = len(rows) > 1 and rows[-1].starts_sentence
         if len(rows) == SAMPLE_ROWS or (request.tagging and rows and (second or parser.ended)):
             break
     else:
         if not source.preview_cut:
             parser.finish()
-    cells, opens = [row.cells for row in rows], [row.opens for row in rows]
-    return Sample(source.name, rows[0].line if rows else None, cells, opens)
+    cells, starts_sentence = [row.cells for row in rows], [row.starts_sentence for row in rows]
+    return Sample(source.name, rows[0].line if rows else None, cells, starts_sentence)
 
 
-def _settle(layout: Layout, source: Source, request: ReadRequest) -> Layout:
+def _detect_layout(layout: Layout, source: Source, request: ReadRequest) -> Layout:
     sample = _sample(layout, source, request)
     if not sample.rows:
-        raise source.error("there is a header but no token", "Add the sentences.", layout.top)
+        raise source.error(
+            "there is a header but no token", "Add the sentences.", layout.skipped_lines
+        )
     if layout.number is None:
         layout = replace(layout, number=roles.sentence_column(layout, sample, request))
         sample = _sample(layout, source, request)
     unnamed = layout.number is None
     layout = roles.assign(layout, sample, request)
     if unnamed and layout.number is not None:
-        layout = replace(layout, counting=True)
+        layout = replace(layout, numbers_tokens=True)
         sample = _sample(layout, source, request)
-    if unnamed and sum(sample.opens) == 1 and len(sample.rows) > 200:
+    if unnamed and sum(sample.starts_sentence) == 1 and len(sample.rows) > 200:
         raise sample.error(
-            "nothing tells where a sentence ends",
+            "cannot detect where a sentence ends",
             'Add a column named "sentence", or an empty row after each sentence.',
         )
     refuse_unlikely_roles(layout, sample, request)
@@ -206,16 +208,16 @@ def _settle(layout: Layout, source: Source, request: ReadRequest) -> Layout:
         nfc(layout.names[at]) if layout.names and at is not None else None
         for at in (layout.word, layout.label)
     ]
-    remark = "an empty row ends a sentence"
+    details = "an empty row ends a sentence"
     if layout.number is not None:
-        remark = f"{'token numbers' if unnamed else 'sentences'} in {layout.place(layout.number)}"
-    layout = replace(layout, word_name=names[0], label_name=names[1], remark=remark)
-    return roles.with_rival_labels(layout, sample, request)
+        details = f"{'token numbers' if unnamed else 'sentences'} in {layout.place(layout.number)}"
+    layout = replace(layout, word_name=names[0], label_name=names[1], details=details)
+    return roles.with_label_hint(layout, sample, request)
 
 
 def _block(lines: Lines, rows: Sequence[CsvRow], layout: Layout, source: Source) -> Block:
     columns = [Strings.from_texts(row.cells[at] for row in rows) for at in range(layout.width)]
-    firsts = [index for index, row in enumerate(rows) if row.opens]
+    firsts = [index for index, row in enumerate(rows) if row.starts_sentence]
     return assemble(
         source,
         layout,
@@ -234,7 +236,7 @@ def _joined(cells: Iterable[object], delimiter: str) -> str:
 
 
 def write(block: Block, tagged: Tagged) -> bytes:
-    """Add a column `predicted`. What would head a sentence goes in a cell of its first row."""
+    """Add a column `predicted`. A sentence's header goes in a cell of its first row."""
     layout, lines = block.layout, block.lines
     added = {"predicted": tagged.labels.to_texts()}
     added |= {name: column.to_texts() for name, column in tagged.named_extra()}
@@ -245,8 +247,8 @@ def write(block: Block, tagged: Tagged) -> bytes:
     cells: dict[int, Iterable[str]] = dict(
         zip(block.rows.tolist(), zip(*added.values(), strict=True), strict=True)
     )
-    if layout.names and 0 <= layout.top - lines.first < len(lines):
-        cells[layout.top - lines.first] = list(added)
+    if layout.names and 0 <= layout.skipped_lines - lines.first < len(lines):
+        cells[layout.skipped_lines - lines.first] = list(added)
 
     def extended(text: str, more: Iterable[str]) -> str:
         # Trailing tabs were trimmed with the line's padding.

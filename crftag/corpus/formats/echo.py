@@ -37,11 +37,7 @@ def append_labels(block: Block, tagged: Tagged) -> bytes:
     starts = block.lines.content.ends[block.rows]
     added = between(block.layout.separator.encode(), [tagged.labels, *tagged.extra])
     edit = (starts, block.lines.padded_ends(starts), added)
-    return block.opening + ended(block, spliced(block, [edit], tagged.headers))
-
-
-def labels_only(block: Block, tagged: Tagged) -> bytes:
-    return listed(block, [tagged.labels, *tagged.extra], tagged.headers)
+    return block.prefix + ended(block, spliced(block, [edit], tagged.headers))
 
 
 def ended(block: Block, text: bytes) -> bytes:
@@ -50,7 +46,7 @@ def ended(block: Block, text: bytes) -> bytes:
 
 
 def rewritten(block: Block, texts: Iterable[tuple[int, str]]) -> bytes:
-    """Repeat the lines, with new text for some. Their indices must rise."""
+    """Repeat the lines, with new text for some. Their indices must ascend."""
     lines = block.lines
     pieces, done = [], lines.offsets[0]
     for row, text in texts:
@@ -72,7 +68,7 @@ def spliced(
     edits: Sequence[tuple[Offsets, Offsets, Sequence[Strings | bytes]]],
     headers: Strings | None,
 ) -> bytes:
-    """Repeat the lines. In each token's line, an edit puts its parts in place of start to end."""
+    """Repeat the lines. In each token's line, an edit (starts, ends, parts) replaces a range."""
     lines, count = block.lines, block.sentences.tokens
     if not count:
         return lines.raw()
@@ -122,10 +118,10 @@ def between(separator: bytes, columns: Sequence[Strings]) -> list[Strings | byte
     return [part for column in columns for part in (separator, column)]
 
 
-def listed(block: Block, columns: Sequence[Strings], headers: Strings | None = None) -> bytes:
-    """Return a new column file, with tabs."""
-    parts = between(b"\t", columns)[1:]
-    if headers is not None:
-        parts.insert(0, header_lines(block, headers, b"\n"))
+def as_columns(block: Block, tagged: Tagged, *before: Strings) -> bytes:
+    """Return a new tab-separated column file: any columns `before`, the labels and the extras."""
+    parts = between(b"\t", [*before, tagged.labels, *tagged.extra])[1:]
+    if tagged.headers is not None:
+        parts.insert(0, header_lines(block, tagged.headers, b"\n"))
     parts.append(endings(block.sentences.offsets, b"\n", b"\n\n"))
     return kernels.text.interleave(parts, block.sentences.tokens)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from crftag.corpus.block import Block, Cells, assemble, weight_of
-from crftag.corpus.detection import clues, roles
+from crftag.corpus.detection import heuristics, roles
 from crftag.corpus.detection.inputs import with_inputs
 from crftag.corpus.detection.sample_rows import Sample
 from crftag.corpus.formats import echo
@@ -30,7 +30,7 @@ _EXAMPLE = 'Write one object on each line, such as {"tokens": ["Hi"], "labels": 
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
-    layout = _settle(source, request)
+    layout = _detect_layout(source, request)
     for lines in source.chunks():
         yield _block(lines, layout, source, request)
 
@@ -54,14 +54,14 @@ def _refuse_array(text: str, source: Source, line: int) -> None:
         raise source.error("this is one JSON array, not JSON Lines", remedy, line)
 
 
-def _settle(source: Source, request: ReadRequest) -> Layout:
+def _detect_layout(source: Source, request: ReadRequest) -> Layout:
     keys = (*_WORDS, str(request.options.word_column))
     for line, text in enumerate(source.preview(), 1):
         if text:
             record = _parsed(text, source, line)
             if [] not in map(record.get, keys):
                 return _layout(record, Sample(source.name, line), source, request)
-    return roles.of_nothing("jsonl", source, request)
+    return roles.empty_layout("jsonl", source, request)
 
 
 def _columns(
@@ -75,7 +75,7 @@ def _columns(
         if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value[:1])
     }
     usual = [str(options.word_column), trained.word_name if trained else None, *_WORDS]
-    usual += [key for key in lengths if key.lower() in (*clues.WORD_NAMES, "sentence")]
+    usual += [key for key in lengths if key.lower() in (*heuristics.WORD_NAMES, "sentence")]
     word = next((key for key in usual if key in lengths), None)
     if word is None and options.word_column is None:
         raise sample.error(
@@ -101,7 +101,9 @@ def _layout(record: dict[str, Any], sample: Sample, source: Source, request: Rea
     layout = with_inputs(layout, rest, sample, request)
     columns = [[str(item) for item in record[key]] for key in names]
     return replace(
-        roles.with_clues(layout, sample._replace(rows=list(zip(*columns, strict=False)))),
+        roles.with_value_properties(
+            layout, sample._replace(rows=list(zip(*columns, strict=False)))
+        ),
         word_name=names[layout.word or 0],
         label_name=None if layout.label is None else names[layout.label],
     )
@@ -123,14 +125,14 @@ def _with_labels(layout: Layout, sample: Sample, request: ReadRequest) -> Layout
     free = [key for at, key in enumerate(names) if at not in (layout.word, layout.given)]
     found = [key for key in _LABELS if key in free]
     if not found and not request.tagging:
-        found = [key for key in free if key.lower() in clues.LABEL_NAMES]
+        found = [key for key in free if key.lower() in heuristics.LABEL_NAMES]
         found = found or [key for key in free if key.lower().endswith(_LABEL_ENDINGS)]
     if trained is not None and trained.file_format.json and trained.label_name in names:
         found = [trained.label_name]
     if len(found) == 1 or request.tagging:
         return replace(layout, label=names.index(found[0]) if found else None)
     raise sample.error(
-        "it is not plain which list holds the labels",
+        "cannot detect which list holds the labels",
         f"Name it with --label-column. The lists are {printable(', '.join(names[:30]))}.",
     )
 
@@ -173,7 +175,7 @@ def _block(lines: Lines, layout: Layout, source: Source, request: ReadRequest) -
 def _values(
     record: dict[str, Any], key: str, count: int, strict: bool, source: Source, line: int
 ) -> list[str]:
-    """Return a list as text. Numbers pass, as labels often are ids; a lone surrogate does not."""
+    """Return a list as text. Numbers are accepted, since labels are often class ids."""
     values = record.get(key, [] if count == 0 else None)
     if not isinstance(values, list):
         problem = f"the object has no list {quoted(key)}"

@@ -1,4 +1,4 @@
-"""Sentences as plain Python objects, on their way from one format to another."""
+"""Sentences as plain Python objects, the intermediate form of `convert`."""
 
 from __future__ import annotations
 

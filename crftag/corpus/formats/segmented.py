@@ -17,16 +17,18 @@ from crftag.corpus.source import Source
 from crftag.kernels.arrays import Flags, Strings
 from crftag.labels import schemes
 
-# Indexed by 2 · (opens a word) + (closes one).
+# Indexed by 2 · (starts a word) + (ends a word).
 _LABELS = Strings.from_bytes([b"M", b"E", b"B", b"S"])
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     layout = sentence_lines.layout_of("segmented", True, source, request)
-    layout = replace(layout, characters=True, segmenting=True, remark="a token for each character")
+    layout = replace(layout, characters=True, segmenting=True, details="a token for each character")
     for lines in source.chunks():
-        characters, rows, opens = sentence_lines.tokens_of(lines, "characters", source)
-        labels = _LABELS.take(2 * opens + np.append(opens[1:], True)[: len(opens)])
+        characters, rows, starts_word = sentence_lines.tokens_of(lines, "characters", source)
+        labels = _LABELS.take(
+            2 * starts_word + np.append(starts_word[1:], True)[: len(starts_word)]
+        )
         yield sentence_lines.block_of(source, layout, lines, rows, [characters, labels])
 
 
@@ -34,7 +36,7 @@ def write(block: Block, tagged: Tagged) -> bytes:
     """With extra values, which belong to characters, write a column file of those instead."""
     characters = block.cells.column(0)
     if tagged.extra:
-        return echo.listed(block, [characters, tagged.labels, *tagged.extra], tagged.headers)
+        return echo.as_columns(block, tagged, characters)
     spaces = _word_starts(tagged.labels)
     if block.layout.file_format.raw_text:
         spaces[1:] |= characters.starts[1:] > characters.ends[:-1]
@@ -44,9 +46,9 @@ def write(block: Block, tagged: Tagged) -> bytes:
 def _word_starts(labels: Strings) -> Flags:
     ids, names = kernels.text.intern(labels)
     roles = [(schemes.parse(name, "bmes") or "S")[0] for name in names.to_texts()]
-    opens: Flags = np.array([role in "BS" for role in roles], bool)[ids]
-    opens[1:] |= np.array([role in "ES" for role in roles], bool)[ids[:-1]]
-    return opens
+    starts_word: Flags = np.array([role in "BS" for role in roles], bool)[ids]
+    starts_word[1:] |= np.array([role in "ES" for role in roles], bool)[ids[:-1]]
+    return starts_word
 
 
 def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
@@ -56,10 +58,10 @@ def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
         for label, line in zip(labels, record.lines, strict=True):
             if (schemes.parse(label, "bmes") or ("", label))[1]:
                 raise record.cannot_hold(label, "segmented text, which has only word ends,", line)
-        opens = _word_starts(Strings.from_texts(labels))
+        starts_word = _word_starts(Strings.from_texts(labels))
         yield (
             "".join(
-                " " * bool(gap) + word for gap, word in zip(opens, record.words, strict=True)
+                " " * bool(gap) + word for gap, word in zip(starts_word, record.words, strict=True)
             ).lstrip(" ")
             + "\n"
         )

@@ -30,7 +30,7 @@ def layout_of(name: str, labelled: bool, source: Source, request: ReadRequest) -
         raise source.error(f"the {name} format has no --given-column", "Use a column file.")
     label = 1 if labelled else None
     layout = Layout(name, 1 + labelled, 0, label, encoding=source.encoding, separator=" ")
-    # Whatever places the columns had in training, here there is only the word.
+    # The places of the columns in training do not apply, since there is only the word.
     unplaced = request._replace(
         columns=tuple(replace(each, place=None) for each in request.columns)
     )
@@ -38,14 +38,14 @@ def layout_of(name: str, labelled: bool, source: Source, request: ReadRequest) -
     return replace(layout, inputs=words.inputs)
 
 
-def tokens_of(lines: Lines, way: str, source: Source) -> tuple[Strings, Offsets, Flags]:
-    """Tokenize, but first refuse a line that plainly has too many tokens to be worth the memory."""
+def tokens_of(lines: Lines, tokenizer: str, source: Source) -> tuple[Strings, Offsets, Flags]:
+    """Tokenize, after refusing any line that clearly exceeds the limit on sentence length."""
     most = limits.SENTENCE_TOKENS
     for index in np.flatnonzero(lines.content.ends - lines.content.starts > most).tolist():
         parts = lines.text(index).split(None, most)
-        if (sum(map(len, parts)) // 2 if way == "characters" else len(parts)) > most:
+        if (sum(map(len, parts)) // 2 if tokenizer == "characters" else len(parts)) > most:
             raise limits.long_sentence(source.name, lines.first + index)
-    return tokenize(lines, way)
+    return tokenize(lines, tokenizer)
 
 
 def block_of(

@@ -1,4 +1,4 @@
-"""A sentence on each line, as `word/TAG` between spaces. The last slash is the one that counts."""
+"""A sentence on each line, as `word/TAG` items. The last slash separates word and label."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
 
 
 def _without_brackets(content: Strings) -> Strings:
-    """Put spaces in place of what marks a compound, so that all else keeps its offset."""
+    """Replace a compound's brackets and tag with spaces, so that offsets do not change."""
     if b"]" not in content.data or not _CLOSING.search(content.data):
         return content
     data = _COMPOUND.sub(lambda match: b" " + match[1] + b" " * len(match[2]), content.data)
@@ -62,12 +62,12 @@ def _split(items: Strings, rows: Offsets, lines: Lines, source: Source) -> list[
 def write(block: Block, tagged: Tagged) -> bytes:
     """Write any format's tokens in this one. Predictions take the place of gold labels.
 
-    Extra values have no place after a slash, so with them this is a column file.
+    The format cannot hold extra values, so with them a column file is written instead.
     """
     words = block.sentences.words
     assert words is not None
     if tagged.extra:
-        return echo.listed(block, [words, tagged.labels, *tagged.extra], tagged.headers)
+        return echo.as_columns(block, tagged, words)
     parts: list[Strings | bytes] = [words, b"/", tagged.labels]
     if block.sentences.texts is not None:
         return sentence_lines.rejoined(block, np.ones(len(words), bool), parts, tagged.headers)

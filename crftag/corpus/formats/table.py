@@ -18,7 +18,7 @@ class Format(NamedTuple):
     """What crftag can do with a format, and what the rest of the package needs to know of it."""
 
     name: str
-    title: str
+    title: str  # for messages; `{columns}` stands for the number of columns
     # (source, request) -> blocks. None for a format that is only written.
     read: Callable[..., Iterator[Any]] | None = None
     # (block, tagged) -> the output of `predict`.
@@ -174,7 +174,7 @@ _TABLE = (
         line_per_sentence=True,
         raw_text=True,
     ),
-    Format("labels", "labels", write=_lazy("formats.echo.labels_only"), writes_any_input=True),
+    Format("labels", "labels", write=_lazy("formats.echo.as_columns"), writes_any_input=True),
 )
 
 FORMATS = {entry.name: entry for entry in _TABLE}

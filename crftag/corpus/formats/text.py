@@ -20,15 +20,15 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
         )
     trained = request.trained
     characters = trained is not None and trained.characters
-    way = request.options.tokenize or ("characters" if characters else "words")
+    tokenizer = request.options.tokenize or ("characters" if characters else "words")
     layout = replace(
         sentence_lines.layout_of("text", False, source, request),
-        characters=way == "characters",
-        segmenting=way == "characters" and _is_segmenter(request),
-        remark=f"split {'at' if way == 'spaces' else 'into'} {way}",
+        characters=tokenizer == "characters",
+        segmenting=tokenizer == "characters" and _is_segmenter(request),
+        details=f"split {'at' if tokenizer == 'spaces' else 'into'} {tokenizer}",
     )
     for lines in source.chunks():
-        tokens, rows, _ = sentence_lines.tokens_of(lines, way, source)
+        tokens, rows, _ = sentence_lines.tokens_of(lines, tokenizer, source)
         yield sentence_lines.block_of(source, layout, lines, rows, [tokens])
 
 
@@ -40,7 +40,6 @@ def _is_segmenter(request: ReadRequest) -> bool:
 
 def write(block: Block, tagged: Tagged) -> bytes:
     """Write a column file of the tokens, or the words that a segmentation model found."""
-    words = block.cells.column(0)
     if block.layout.segmenting:
         return segmented.write(block, tagged)
-    return echo.listed(block, [words, tagged.labels, *tagged.extra], tagged.headers)
+    return echo.as_columns(block, tagged, block.cells.column(0))

@@ -9,7 +9,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import weight_of
-from crftag.corpus.detection import clues
+from crftag.corpus.detection import heuristics
 from crftag.corpus.source import Lines, Source
 from crftag.display import quoted
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
@@ -22,8 +22,8 @@ def starting_with(lines: Lines, char: str) -> Flags:
     return found
 
 
-def holding(lines: Lines, needle: bytes) -> Iterator[int]:
-    """Yield the index of each line that holds something rare, without visiting the others."""
+def containing(lines: Lines, needle: bytes) -> Iterator[int]:
+    """Yield the index of each line that contains a rare string, without visiting the others."""
     at, end = int(lines.offsets[0]), int(lines.offsets[-1])
     while (at := lines.data.find(needle, at, end)) >= 0:
         index = int(lines.offsets.searchsorted(at, "right")) - 1
@@ -36,7 +36,7 @@ def numbered(source: Source, lines: Lines, rows: Offsets, column: Strings) -> tu
     ids, distinct = kernels.text.intern(column)
     texts = distinct.to_texts()
     for index, text in enumerate(texts):
-        if not clues.is_whole(text) and not clues.is_between_tokens(text):
+        if not heuristics.is_integer(text) and not heuristics.is_range_or_empty_node(text):
             raise source.error(
                 f"expected a token number, found {quoted(text)}",
                 "Number every token, or start the line with # if it is a comment.",
@@ -60,8 +60,8 @@ def sentence_offsets(rows: Offsets, breaks: Offsets, restarts: Flags | None = No
     return np.flatnonzero(bounds)
 
 
-class Notes:
-    """Comments and markers that tell of the next sentence, which may be in the next block."""
+class MetadataReader:
+    """Reads weights and document starts. They apply to the next sentence, even in a later block."""
 
     def __init__(self, source: Source) -> None:
         self._source = source

@@ -63,7 +63,7 @@ def test_segmented_text_comes_back_from_columns(convert):
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
-        (TRICKY, ["--to", "slash"], "no place for column2"),
+        (TRICKY, ["--to", "slash"], "cannot hold column2"),
         (TRICKY, ["--to", "slash", "--keep", "none"], ':2: word/TAG lines cannot hold "New York"'),
         ('{"tokens": ["a\\tb"], "tags": ["O"]}', ["--to", "columns"], "cannot hold"),
         ("a NOUN\n", ["--scheme", "iobes"], "do not mark spans"),
@@ -79,8 +79,8 @@ def test_a_loss_is_refused_and_the_old_output_stays(convert, tmp_path, text, fla
 
 def test_what_changes_is_told(convert):
     convert("# id = 1\na B-X\n\nb B-X\n\nc I-X\n", "--to", "csv", "--scheme", "iobes")
-    assert "Repaired 1 illegal step" in convert.err
-    assert "no place for: comments" in convert.err
+    assert "Repaired 1 illegal transition" in convert.err
+    assert "cannot hold: comments" in convert.err
 
 
 def test_the_output_may_not_be_the_input(convert, tmp_path):
@@ -98,7 +98,7 @@ def test_ranges_and_empty_nodes_come_back(convert, target):
     assert "Left out" not in convert.err
     assert convert(there, "--to", "conllu") == text
     convert(text, "--to", "csv")
-    assert "no place for: multiword ranges or empty nodes." in convert.err
+    assert "cannot hold: multiword ranges or empty nodes." in convert.err
 
 
 def test_document_starts_come_back_from_csv(convert):

@@ -117,7 +117,7 @@ def test_token_numbers_in_csv_do_not_make_each_token_a_sentence(corpus, rows):
 
 
 def test_an_index_of_rows_does_not_tell_where_sentences_end(corpus):
-    with pytest.raises(CorpusError, match="nothing tells where a sentence ends"):
+    with pytest.raises(CorpusError, match="cannot detect where a sentence ends"):
         corpus(",word,label\n" + "".join(f"{row},a,O\n" for row in range(300)), "a.csv")
 
 

@@ -112,10 +112,10 @@ def test_a_model_of_attribute_lines_does_not_tag_words_blindly(text, is_refused,
     assert run(["train", str(lines), "--format", "crfsuite", "-m", model]) == 0
     lines.write_text(text)
     assert run(["predict", "-m", model, str(lines)]) == is_refused
-    assert ("not like attribute lines" in capsys.readouterr().err) == is_refused
+    assert ("not look like attribute lines" in capsys.readouterr().err) == is_refused
     assert run(["predict", "-m", model, str(lines), "--format", "crfsuite"]) == 0
     if is_refused:
-        with pytest.raises(crftag.CorpusError, match="not like attribute lines"):
+        with pytest.raises(crftag.CorpusError, match="not look like attribute lines"):
             crftag.evaluate(model, lines)
 
 

@@ -1,4 +1,4 @@
-"""What the values of a column say about its purpose."""
+"""Tests on column names and values, from which a column's role is inferred."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def is_span_label(value: str) -> bool:
 
 
 def are_span_labels(values: Sequence[str]) -> bool:
-    """A stray value in ten does not hide a column of them."""
+    """Whether at least nine values in ten are span labels."""
     return bool(values) and sum(map(is_span_label, values)) >= 0.9 * len(values)
 
 
@@ -69,12 +69,12 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_word_like(value: str) -> bool:
-    """Whether this has small letters, or letters without case. Most tags have neither."""
+    """Whether this has lower-case or caseless letters. Most tags have neither."""
     caseless = value.upper() == value.lower() and any(map(str.isalpha, value))
     return value.islower() or caseless or (value.istitle() and len(value) > 2)
 
 
-def is_prose(value: str) -> bool:
+def is_ordinary_word(value: str) -> bool:
     return (is_word_like(value) or value.isdigit()) and not is_span_label(value)
 
 
@@ -95,26 +95,26 @@ def is_number(value: str) -> bool:
     return value.lstrip(".")[:1].isdigit()
 
 
-def is_whole(value: str) -> bool:
+def is_integer(value: str) -> bool:
     return value.isascii() and value.isdigit() and len(value) < 19
 
 
-def is_between_tokens(value: str) -> bool:
-    """Whether this numbers a range of tokens, as `3-4` does, or an empty node, as `8.1` does."""
+def is_range_or_empty_node(value: str) -> bool:
+    """Whether this is the ID of a multiword range, as `3-4`, or of an empty node, as `8.1`."""
     first, _, second = value.replace(".", "-").partition("-")
-    return is_whole(first) and is_whole(second)
+    return is_integer(first) and is_integer(second)
 
 
-def counts_tokens(values: Sequence[str], opens: Sequence[bool]) -> bool:
+def counts_tokens(values: Sequence[str], starts_sentence: Sequence[bool]) -> bool:
     """Whether the values count up from 0 or 1, through each sentence or through the file."""
     steps = []
     previous = None
-    for value, opening in zip(values, opens, strict=True):
-        if is_whole(value):
+    for value, is_first in zip(values, starts_sentence, strict=True):
+        if is_integer(value):
             number = int(value)
-            restarts = number <= 1 and (opening or previous is None or previous >= number)
-            steps.append(number - 1 == previous or (restarts and (opening or number != previous)))
+            restarts = number <= 1 and (is_first or previous is None or previous >= number)
+            steps.append(number - 1 == previous or (restarts and (is_first or number != previous)))
             previous = number
-        elif not is_between_tokens(value):
+        elif not is_range_or_empty_node(value):
             steps.append(False)
     return bool(steps) and sum(steps) >= 0.9 * len(steps)
