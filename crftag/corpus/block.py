@@ -14,6 +14,7 @@ from crftag.corpus import limits
 from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Lines, Source
+from crftag.corpus.texts import AnnotatedText
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Array, Flags, Floats, Offsets, Strings
@@ -56,6 +57,12 @@ class Block:
     def layout(self) -> Layout:
         assert self.sentences.layout is not None
         return self.sentences.layout
+
+    @property
+    def records(self) -> Sequence[AnnotatedText]:
+        """The texts as their reader yielded them, empty ones too, in a format of whole texts."""
+        assert self.sentences.whole is not None
+        return self.sentences.whole.items
 
     @property
     def predicted(self) -> Strings | None:

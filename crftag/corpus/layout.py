@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from crftag.corpus.formats.table import FORMATS, INPUT_FORMATS, Format
 from crftag.display import counted, printable, quoted
 from crftag.errors import ModelError, SettingsError
+
+if TYPE_CHECKING:
+    from crftag.corpus.tokenizer import Tokenizer
 
 TOKENIZERS = ("words", "spaces", "characters")
 COLUMN_OPTIONS = ("word_column", "label_column", "weight_column", "given_column")
@@ -22,7 +25,12 @@ Labels = Literal["required", "optional", "scored", "predicted"]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """A column is a number from 1, a negative one that counts from the end, or a name."""
+    """A column is a number from 1, a negative one that counts from the end, or a name.
+
+    The last two members are set by the caller, not by the user.
+    tokenizer: that of a model. Without one, labelled texts get the one that fits them best.
+    scoring: the gold spans of texts must not affect where sentences end.
+    """
 
     format: str = "auto"
     encoding: str | None = None
@@ -31,12 +39,15 @@ class ReadOptions:
     tokenize: str | None = None
     weight_column: int | str | None = None
     given_column: int | str | None = None
+    tokenizer: Tokenizer | None = None
+    scoring: bool = False
 
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))
         if self.tokenize is not None:
             _check_choice("tokenizer", self.tokenize, TOKENIZERS)
-            if self.chosen_format and not self.chosen_format.raw_text:
+            chosen = self.chosen_format
+            if chosen and not (chosen.raw_text or chosen.whole_texts):
                 raise SettingsError("only running text is tokenized", "Give --format text.")
         if self.encoding is not None:
             _check_encoding(self.encoding)
@@ -115,7 +126,7 @@ class Layout:
     skipped_lines: how many lines the titles and the header take.
     numbers_tokens: in CSV, whether `number` counts tokens rather than sentences.
     segmenting: whether the labels will mark word boundaries in running text.
-    details: more text for `describe`.
+    details: more text for `describe`. splitting: how text was split into tokens, likewise.
     """
 
     format: str = "columns"
@@ -137,6 +148,7 @@ class Layout:
     skipped_lines: int = field(default=0, compare=False)
     numbers_tokens: bool = field(default=False, compare=False)
     segmenting: bool = field(default=False, compare=False)
+    splitting: str = field(default="", compare=False)
     details: str = field(default="", compare=False)
 
     @property
@@ -159,7 +171,7 @@ class Layout:
             }
             places = [f"{role} in {self.place(at)}" for role, at in roles.items() if at is not None]
             parts.append(", ".join(places))
-        return printable("; ".join(filter(None, [*parts, self.details])))
+        return printable("; ".join(filter(None, [*parts, self.details, self.splitting])))
 
     def place(self, column: int) -> str:
         """Return what a user calls a column: `column 2`, or its name."""

@@ -49,6 +49,17 @@ def read(
     request = ReadRequest(
         options or ReadOptions(), tuple(columns), labels, trained, frozenset(known)
     )
+    blocks = _read(paths, request, block_tokens)
+    if request.options.tokenizer is not None or trained is not None:
+        return blocks
+    from crftag.corpus.tokenizer_choice import with_best_tokenizer
+
+    return with_best_tokenizer(blocks, request)
+
+
+def _read(
+    paths: FilePath | Iterable[FilePath], request: ReadRequest, block_tokens: int
+) -> Iterator[Block]:
     validator = LabelValidator(request)
     gap = b""
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crftag.corpus.layout import Layout
+from crftag.corpus.texts import WholeTexts
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
 
 
@@ -44,6 +45,7 @@ class Sentences:
     texts: (S) the raw text of each sentence, if it was read as text. The words are then slices of
         the same bytes.
     layout: how the file was read, which a model trained on it stores.
+    whole: the texts that the sentences were split from, if a text may have several or none.
     """
 
     offsets: Offsets
@@ -58,6 +60,7 @@ class Sentences:
     words: Strings | None = None
     texts: Strings | None = None
     layout: Layout | None = None
+    whole: WholeTexts | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -96,4 +99,12 @@ class Sentences:
             attributes=self.attributes and self.attributes.take(tokens),
             words=self.words and self.words.take(tokens),
             texts=self.texts and self.texts.take(own),
+            whole=None,
         )
+
+    def texts_between(self, first: int, last: int) -> Sentences:
+        """Return the sentences of the `whole` texts from `first` up to `last`."""
+        assert self.whole is not None
+        start, stop = self.whole.sentences[[first, last]].tolist()
+        whole = self.whole.between(first, last, slice(self.offsets[start], self.offsets[stop]))
+        return replace(self.between(start, stop), whole=whole)

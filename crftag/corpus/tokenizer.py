@@ -1,13 +1,20 @@
-"""Splitting lines of running text into tokens, on arrays of characters."""
+"""Splitting running text into tokens and sentences, on arrays of characters."""
 
 from __future__ import annotations
 
 import unicodedata
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from crftag.corpus.source import Lines
+from crftag.corpus.layout import TOKENIZERS, Layout, ReadRequest
+from crftag.errors import ModelError
 from crftag.kernels.arrays import Array, Flags, Offsets, Strings
+
+LONGEST_SENTENCE = 10_000  # tokens
+_FULL_STOPS = tuple(char.encode() for char in ".!?\u3002")
 
 # Character classes, adapted from the word boundaries of Unicode Standard Annex 29. Saved models
 # depend on these tokens. The `regex` package is slower and splits differently (`10:30`, `a:b`).
@@ -26,6 +33,7 @@ _CLASSES = {
 }
 
 
+@lru_cache(1 << 14)
 def _class_of(char: str) -> int:
     category = unicodedata.category(char)
     if char in _CLASSES:
@@ -48,37 +56,134 @@ def _class_of(char: str) -> int:
     return IDEOGRAPH if name.startswith(("CJK", "HIRAGANA", "IDEOGRAPHIC")) else LETTER
 
 
-def tokenize(lines: Lines, mode: str) -> tuple[Strings, Offsets, Flags]:
-    """Return the tokens, the line of each, and whether it follows a space or starts a line."""
-    raw = lines.raw()
-    is_first_byte = np.frombuffer(raw + b" ", np.uint8) & 0xC0 != 0x80
-    byte_offsets = np.flatnonzero(is_first_byte) + lines.offsets[0]
-    codes = np.frombuffer(raw.decode().encode("utf-32-le"), "<u4")
-    table = np.bincount(codes).astype(bool).view(np.uint8)
-    present = np.flatnonzero(table)
+_ASCII_CLASSES = bytes(_class_of(chr(code)) for code in range(128)) + bytes(128)
+
+
+def is_space(char: str) -> bool:
+    return _class_of(char) <= NO_BREAK_SPACE
+
+
+class Tokens(NamedTuple):
+    """T tokens, as slices of the bytes that were split.
+
+    starts, ends: (T) in code points, from where the splitting began.
+    spaced: (T) whether each follows a space, or nothing.
+    """
+
+    words: Strings
+    starts: Offsets
+    ends: Offsets
+    spaced: Flags
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """How a model splits text. What it does depends on the text alone.
+
+    way: `words`, `spaces` or `characters`.
+    lines: whether a line break ends a sentence.
+    """
+
+    way: str = "words"
+    lines: bool = True
+
+    def tokens(self, data: bytes, start: int = 0, end: int | None = None) -> Tokens:
+        """Split UTF-8, or a part of it."""
+        raw = data[start:end]
+        text = raw.decode("utf-8", "surrogatepass")
+        classes = _classes_of(text)
+        classes[classes == NO_BREAK_SPACE] = SYMBOL if self.way == "spaces" else SPACE
+        nonspace = classes != SPACE
+        after_nonspace = np.zeros(len(classes), bool)
+        after_nonspace[1:] = nonspace[:-1]
+        joined = nonspace & after_nonspace
+        if self.way != "spaces":
+            joined &= _continues_token(classes, after_nonspace, self.way == "words")
+        starts = (nonspace & ~joined).nonzero()[0]
+        nonspace[:-1] &= ~joined[1:]
+        ends = nonspace.nonzero()[0] + 1
+        if len(raw) == len(text):
+            words = Strings(data, starts + start, ends + start)
+        else:
+            is_first_byte = np.frombuffer(raw + b" ", np.uint8) & 0xC0 != 0x80
+            byte_offsets = is_first_byte.nonzero()[0] + start
+            words = Strings(data, byte_offsets[starts], byte_offsets[ends])
+        return Tokens(words, starts, ends, ~after_nonspace[starts])
+
+    def sentence_starts(self, words: Strings, texts: Offsets) -> Flags:
+        """Return whether each token starts a sentence.
+
+        texts: (N + 1) the boundaries of the texts among the tokens.
+        """
+        opens = np.zeros(len(words) + 1, bool)
+        opens[texts] = True
+        if self.lines and (b"\n" in words.data or b"\r" in words.data):
+            data = np.frombuffer(words.data, np.uint8)
+            opens[words.starts.searchsorted(((data == 10) | (data == 13)).nonzero()[0])] = True
+        if len(words) > LONGEST_SENTENCE:
+            _cut_long_sentences(opens, words)
+        return opens[:-1]
+
+    def describe(self) -> str:
+        way = f"split {'at' if self.way == 'spaces' else 'into'} {self.way}"
+        return way if self.lines else f"{way}, across line breaks"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @staticmethod
+    def from_json(stored: Any) -> Tokenizer:
+        tokenizer = Tokenizer(**stored)
+        if tokenizer.way not in TOKENIZERS or not isinstance(tokenizer.lines, bool):
+            raise ModelError("its tokenizer is unknown")
+        return tokenizer
+
+
+def default_tokenizer(trained: Layout | None) -> Tokenizer:
+    """Return the tokenizer of a model that stores none, and whose corpus had this layout."""
+    return Tokenizer("characters" if trained is not None and trained.characters else "words")
+
+
+def tokenizer_for(request: ReadRequest) -> Tokenizer:
+    """Return the model's tokenizer, splitting in the way that the user gave, if any."""
+    tokenizer = request.options.tokenizer or default_tokenizer(request.trained)
+    return replace(tokenizer, way=request.options.tokenize or tokenizer.way)
+
+
+def _classes_of(text: str) -> Array:
+    if text.isascii():
+        return np.frombuffer(bytearray(text.encode()).translate(_ASCII_CLASSES), np.uint8)
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    table = np.zeros(int(codes.max()) + 1, np.uint8)
+    table[codes] = 1
+    present = table.view(bool).nonzero()[0]
     table[present] = [_class_of(chr(code)) for code in present.tolist()]
-    classes = table[codes]
-    classes[classes == NO_BREAK_SPACE] = SYMBOL if mode == "spaces" else SPACE
-    nonspace = classes != SPACE
-    after_nonspace = np.append(False, nonspace[:-1])
-    joined = nonspace & after_nonspace
-    if mode != "spaces":
-        joined &= _continues_token(classes, after_nonspace, mode == "words")
-    starts = np.flatnonzero(nonspace & ~joined)
-    ends = np.flatnonzero(nonspace & ~np.append(joined[1:], False)) + 1
-    tokens = Strings(lines.data, byte_offsets[starts], byte_offsets[ends])
-    return tokens, lines.offsets.searchsorted(tokens.starts, "right") - 1, ~after_nonspace[starts]
+    classes: Array = table[codes]
+    return classes
+
+
+def _cut_long_sentences(opens: Flags, words: Strings) -> None:
+    """Cut each after the last full stop that is within the limit, or else at the limit."""
+    bounds = opens.nonzero()[0]
+    for at in np.flatnonzero(np.diff(bounds) > LONGEST_SENTENCE).tolist():
+        first, stop = bounds[at : at + 2].tolist()
+        while stop - first > LONGEST_SENTENCE:
+            middle, limit = first + LONGEST_SENTENCE // 2, first + LONGEST_SENTENCE
+            half = words.take(slice(middle, limit)).to_bytes()
+            full_stops = (n for n in range(len(half), 0, -1) if half[n - 1].endswith(_FULL_STOPS))
+            first = middle + next(full_stops, len(half))
+            opens[first] = True
 
 
 def _continues_token(classes: Array, after_nonspace: Flags, words: bool) -> Flags:
     """Return whether each character continues the one before: as its mark, or also as its word."""
     joined: Flags = ((classes == MARK) | (classes == JOINER)) & after_nonspace
     joined[1:] |= (classes[:-1] == JOINER) & (classes[1:] == SYMBOL)
-    flags = np.flatnonzero(classes == FLAG)
-    run_starts = np.maximum.accumulate(np.where(np.diff(flags, prepend=-2) > 1, flags, 0))
-    joined[flags[(flags - run_starts) % 2 == 1]] = True
+    if len(flags := (classes == FLAG).nonzero()[0]):
+        run_starts = np.maximum.accumulate(np.where(np.diff(flags, prepend=-2) > 1, flags, 0))
+        joined[flags[(flags - run_starts) % 2 == 1]] = True
     if words:
-        bases = np.flatnonzero(~joined)
+        bases = (~joined).nonzero()[0]
         joined[bases[1:]] = _in_one_word(classes[bases])
     return joined
 

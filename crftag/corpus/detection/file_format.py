@@ -19,9 +19,9 @@ _SAMPLE_LINES = 30
 def detect(source: Source, request: ReadRequest) -> Format:
     if chosen := request.options.chosen_format:
         return chosen
-    if request.options.tokenize:
-        return TEXT_FORMAT
     by_extension = _by_extension(source.name)
+    if request.options.tokenize:
+        return _whole_texts(source, by_extension) or TEXT_FORMAT
     trained = FORMATS[request.trained.format] if request.trained else None
     empty = True
     for stage, lines in _stages(source, request, trained):
@@ -33,6 +33,19 @@ def detect(source: Source, request: ReadRequest) -> Format:
             if test and test(Probe(candidate, lines, source.name, by_extension, trained)):
                 return candidate
     return DEFAULT_FORMAT
+
+
+def _whole_texts(source: Source, by_extension: Format | None) -> Format | None:
+    """Return the format of whole texts that the first line shows. A pipe may have no more."""
+    lines = list(islice(filter(None, source.preview()), 1))
+    for candidate in FORMATS.values():
+        stages: tuple[Stage, ...] = ("comment", "first line") if candidate.whole_texts else ()
+        tests = filter(None, map(candidate.detect.get, stages))
+        if lines and any(
+            test(Probe(candidate, lines, source.name, by_extension, None)) for test in tests
+        ):
+            return candidate
+    return None
 
 
 def _by_extension(name: str) -> Format | None:

@@ -14,6 +14,7 @@ from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.formats.records import Record
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.kernels.arrays import Flags, Strings
 from crftag.labels import schemes
 
@@ -25,7 +26,9 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     layout = sentence_lines.layout_of("segmented", True, source, request)
     layout = replace(layout, characters=True, segmenting=True, details="a token for each character")
     for lines in source.chunks():
-        characters, rows, starts_word = sentence_lines.tokens_of(lines, "characters", source)
+        characters, rows, starts_word = sentence_lines.tokens_of(
+            lines, Tokenizer("characters"), source
+        )
         labels = _LABELS.take(
             2 * starts_word + np.append(starts_word[1:], True)[: len(starts_word)]
         )

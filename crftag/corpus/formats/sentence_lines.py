@@ -15,7 +15,7 @@ from crftag.corpus.detection.sample_rows import Sample
 from crftag.corpus.formats.echo import ended, header_lines
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Lines, Source
-from crftag.corpus.tokenizer import tokenize
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.kernels.arrays import Flags, Offsets, Strings
 
 
@@ -38,14 +38,18 @@ def layout_of(name: str, labelled: bool, source: Source, request: ReadRequest) -
     return replace(layout, inputs=words.inputs)
 
 
-def tokens_of(lines: Lines, tokenizer: str, source: Source) -> tuple[Strings, Offsets, Flags]:
-    """Tokenize, after refusing any line that clearly exceeds the limit on sentence length."""
-    most = limits.SENTENCE_TOKENS
+def tokens_of(lines: Lines, tokenizer: Tokenizer, source: Source) -> tuple[Strings, Offsets, Flags]:
+    """Return the tokens, the line of each, and whether it follows a space or starts a line.
+
+    A line that clearly exceeds the limit on sentence length is refused first.
+    """
+    most, way = limits.SENTENCE_TOKENS, tokenizer.way
     for index in np.flatnonzero(lines.content.ends - lines.content.starts > most).tolist():
         parts = lines.text(index).split(None, most)
-        if (sum(map(len, parts)) // 2 if tokenizer == "characters" else len(parts)) > most:
+        if (sum(map(len, parts)) // 2 if way == "characters" else len(parts)) > most:
             raise limits.long_sentence(source.name, lines.first + index)
-    return tokenize(lines, tokenizer)
+    tokens = tokenizer.tokens(lines.data, int(lines.offsets[0]), int(lines.offsets[-1]))
+    return tokens.words, lines.offsets.searchsorted(tokens.words.starts, "right") - 1, tokens.spaced
 
 
 def block_of(

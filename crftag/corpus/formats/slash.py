@@ -69,7 +69,7 @@ def write(block: Block, tagged: Tagged) -> bytes:
     if tagged.extra:
         return echo.as_columns(block, tagged, words)
     parts: list[Strings | bytes] = [words, b"/", tagged.labels]
-    if block.sentences.texts is not None:
+    if block.layout.file_format.line_per_sentence and block.sentences.texts is not None:
         return sentence_lines.rejoined(block, np.ones(len(words), bool), parts, tagged.headers)
     _refuse_spaces(block, words)
     if tagged.headers is not None:

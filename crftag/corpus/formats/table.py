@@ -44,6 +44,7 @@ class Format(NamedTuple):
     named_columns: bool = False  # a template finds columns by name, never by order
     header_row: bool = False  # a header names the columns that `write` adds; there are no comments
     raw_text: bool = False  # untokenized text without labels
+    whole_texts: bool = False  # texts, perhaps with spans, read through `splitting.blocks_of`
     segmented: bool = False  # the tokens are characters, and the labels mark word boundaries
     holds_features: bool = False  # in place of words, so that no template applies
     overwrites_labels: bool = False  # `write` fills the label column and changes nothing else

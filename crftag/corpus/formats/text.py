@@ -10,6 +10,7 @@ from crftag.corpus.formats import echo, segmented, sentence_lines
 from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source
+from crftag.corpus.tokenizer import tokenizer_for
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
@@ -18,14 +19,13 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
             "running text has no labels",
             "Give a labelled corpus. To learn where words end, give --format segmented.",
         )
-    trained = request.trained
-    characters = trained is not None and trained.characters
-    tokenizer = request.options.tokenize or ("characters" if characters else "words")
+    tokenizer = replace(tokenizer_for(request), lines=True)
+    way = tokenizer.way
     layout = replace(
         sentence_lines.layout_of("text", False, source, request),
-        characters=tokenizer == "characters",
-        segmenting=tokenizer == "characters" and _is_segmenter(request),
-        details=f"split {'at' if tokenizer == 'spaces' else 'into'} {tokenizer}",
+        characters=way == "characters",
+        segmenting=way == "characters" and _is_segmenter(request),
+        splitting=tokenizer.describe(),
     )
     for lines in source.chunks():
         tokens, rows, _ = sentence_lines.tokens_of(lines, tokenizer, source)

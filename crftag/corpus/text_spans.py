@@ -1,0 +1,89 @@
+"""From labelled tokens back to spans of characters: the step that all writers of offsets share."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from crftag import kernels
+from crftag.corpus.sentences import Sentences
+from crftag.corpus.texts import AnnotatedText, TextSpan, WholeTexts
+from crftag.corpus.tokenizer import Tokenizer
+from crftag.kernels.arrays import Doubles, Strings, offsets_of
+from crftag.labels import schemes
+
+
+def whole_texts(sentences: Sentences) -> WholeTexts:
+    """Return the texts of any sentences that have words.
+
+    A line of running text is a text. Tokens that came without one are joined by spaces, or by
+    nothing if they are characters.
+    """
+    if sentences.whole is not None:
+        return sentences.whole
+    if sentences.texts is None:
+        sentences = _joined(sentences)
+    assert sentences.texts is not None
+    firsts = sentences.offsets[:-1].tolist()
+    items = [
+        AnnotatedText(text, None, sentences.source, sentences.line(first))
+        for text, first in zip(sentences.texts.to_texts(), firsts, strict=True)
+    ]
+    origins = offsets_of([len(item.text) + 1 for item in items])
+    shifts = np.repeat(origins[:-1], np.diff(sentences.offsets))
+    starts, ends = sentences.char_offsets()
+    bounds = np.arange(len(items) + 1)
+    return WholeTexts(items, Tokenizer(), origins, bounds, starts + shifts, ends + shifts)
+
+
+def _joined(sentences: Sentences) -> Sentences:
+    words, offsets = sentences.words, sentences.offsets
+    assert words is not None
+    gap = b"" if sentences.layout is not None and sentences.layout.characters else b" "
+    data = kernels.text.interleave([words, gap], len(words))
+    bounds = offsets_of(words.ends - words.starts + len(gap))
+    words = Strings(data, bounds[:-1], bounds[1:] - len(gap))
+    texts = Strings(data, words.starts[offsets[:-1]], words.ends[offsets[1:] - 1])
+    return Sentences(
+        offsets, (), source=sentences.source, lines=sentences.lines, words=words, texts=texts
+    )
+
+
+def spans_by_text(
+    sentences: Sentences, tagged: Strings | schemes.Spans, probabilities: Doubles | None = None
+) -> list[list[TextSpan]]:
+    """Return the spans of each of the `whole_texts`.
+
+    tagged: (T) labels in any scheme, or their spans. Labels that do not mark spans give none.
+    probabilities: of those spans. Without them, each is 1.
+    """
+    whole = whole_texts(sentences)
+    spans = whole.in_characters(
+        _spans_of(tagged, sentences) if isinstance(tagged, Strings) else tagged
+    )
+    sure = [1.0] * len(spans) if probabilities is None else probabilities.tolist()
+    rows = [
+        *zip(spans.types.tolist(), spans.starts.tolist(), spans.ends.tolist(), sure, strict=True)
+    ]
+    bounds = pairwise(spans.starts.searchsorted(whole.origins).tolist())
+    names = spans.type_names
+    return [
+        [
+            TextSpan(names[kind], start - at, end - at, item.text[start - at : end - at], p)
+            for kind, start, end, p in rows[first:last]
+        ]
+        for item, at, (first, last) in zip(
+            whole.items, whole.origins.tolist(), bounds, strict=False
+        )
+    ]
+
+
+def _spans_of(labels: Strings, sentences: Sentences) -> schemes.Spans:
+    ids, distinct = kernels.text.intern(labels)
+    names = distinct.to_texts()
+    # Every span scheme gives the same spans. A block may hold too few labels to tell them apart.
+    typed = any((schemes.parse(name, "iobes") or ("", ""))[1] for name in names)
+    plain = all(name in schemes.OUTSIDE_NAMES or schemes.parse(name, "iobes") for name in names)
+    scheme = "iobes" if typed and plain else schemes.detect(names, ids, sentences.offsets, True)
+    return schemes.spans(names, ids, sentences.offsets, scheme)

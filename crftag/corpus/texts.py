@@ -1,0 +1,116 @@
+"""Texts with spans. An offset counts code points, and its end is exclusive."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crftag.corpus.tokenizer import Tokenizer
+from crftag.kernels.arrays import Offsets
+from crftag.labels.schemes import Spans
+
+
+class AnnotatedSpan(NamedTuple):
+    """A span as a file gives it.
+
+    text: the file's own copy of the span's text, which must be what the offsets point to.
+    line: where the span is written, if that is not the line of its text.
+    """
+
+    start: int
+    end: int
+    type: str
+    text: str | None = None
+    line: int | None = None
+
+
+class AnnotatedText(NamedTuple):
+    """What a reader of offsets yields.
+
+    spans: None if the text has not been labelled.
+    record: whatever the format's writer needs to repeat the input.
+    """
+
+    text: str
+    spans: Sequence[AnnotatedSpan] | None = None
+    source: str | None = None
+    line: int | None = None
+    record: Any = None
+
+
+class LeftOut(NamedTuple):
+    """An item that a reader does not pass on. The reason completes `3 items ...`: `rejected`."""
+
+    reason: str
+    source: str | None = None
+    line: int | None = None
+
+
+class Repair(NamedTuple):
+    """A gold span that the labels do not hold as it was written."""
+
+    source: str | None
+    line: int | None
+    kind: str
+    message: str
+
+
+class TextSpan(NamedTuple):
+    """The characters from `start` up to `end`, and the probability of exactly this span."""
+
+    type: str
+    start: int
+    end: int
+    text: str
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class WholeTexts:
+    """The N texts that a batch of S sentences and T tokens was split from. A text may have none.
+
+    The offsets count the characters of all the texts together, with one between each two.
+
+    origins: (N + 1) where each text starts, and where one more would.
+    sentences: (N + 1) the texts' boundaries among the sentences.
+    starts, ends: (T) of the tokens.
+    gold: the texts' own spans, trimmed, distinct and in order of start. They may overlap, and may
+        cut tokens. None unless every text is labelled.
+    """
+
+    items: Sequence[AnnotatedText]
+    tokenizer: Tokenizer
+    origins: Offsets
+    sentences: Offsets
+    starts: Offsets
+    ends: Offsets
+    gold: Spans | None = None
+    repairs: Sequence[Repair] = ()
+    left_out: Sequence[LeftOut] = ()
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def in_characters(self, spans: Spans) -> Spans:
+        """Return spans of tokens as spans of characters."""
+        starts, ends = self.starts[spans.starts], self.ends[spans.ends - 1]
+        return Spans(starts, ends, spans.types, spans.type_names)
+
+    def between(self, first: int, last: int, tokens: slice) -> WholeTexts:
+        """Return the texts from `first` up to `last`, which have these tokens."""
+        origins, sentences = self.origins[first : last + 1], self.sentences[first : last + 1]
+        shift, gold = origins[0], self.gold
+        if gold is not None:
+            own = slice(*gold.starts.searchsorted(origins[[0, -1]]))
+            starts, ends = gold.starts[own] - shift, gold.ends[own] - shift
+            gold = Spans(starts, ends, gold.types[own], gold.type_names)
+        return WholeTexts(
+            self.items[first:last],
+            self.tokenizer,
+            origins - shift,
+            sentences - sentences[0],
+            self.starts[tokens] - shift,
+            self.ends[tokens] - shift,
+            gold,
+        )
