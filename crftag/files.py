@@ -54,7 +54,7 @@ def open_text(file: IO[bytes], encoding: str | None = None, errors: str = "stric
         if re.match(magic, head):
             head, chunks = _peek(_decompress(chain([head], chunks), magic))
             break
-    name = codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
+    name = codecs.lookup(encoding or _declared_encoding(head)).name.removesuffix("-sig")
     if name in ("utf-16", "utf-32"):  # These codecs require a mark.
         name += "-be" if head.startswith(b"\0") else "-le"
     name = next((marked for bom, marked in _BOMS.items() if head.startswith(bom)), name)
@@ -62,12 +62,24 @@ def open_text(file: IO[bytes], encoding: str | None = None, errors: str = "stric
     return TextStream(name, head, _to_utf8(chunks, name, errors))
 
 
+def _declared_encoding(head: bytes) -> str:
+    """Return the encoding that an XML declaration names, or else UTF-8."""
+    declared = re.match(rb"<\?xml\s[^>]*encoding\s*=\s*.([A-Za-z][\w.-]*)", head)
+    name = declared[1].decode() if declared else "utf-8"
+    try:
+        # A file that was saved again may still declare UTF-16, but could not then be matched here.
+        return name if "<?xml".encode(name) == b"<?xml" else "utf-8"
+    except (LookupError, UnicodeError):
+        problem = f'the file declares the unknown encoding "{name}"'
+        raise EncodingError(problem, "Give the file's --encoding.") from None
+
+
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """Return enough bytes to hold any magic number, and the chunks after them."""
+    """Return enough bytes for any magic number or XML declaration, and the chunks after them."""
     head = b""
     for chunk in chunks:
         head += chunk
-        if len(head) >= 10 or b"\n" in head:
+        if len(head) >= (200 if head.startswith(b"<?xml") else 10) or b"\n" in head:
             break
     return head, chunks
 

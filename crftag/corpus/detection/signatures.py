@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -48,6 +49,22 @@ def was_trained_on(probe: Probe) -> bool:
 def is_json(probe: Probe) -> bool:
     packed = "".join(probe.items[:10])
     return has_extension(probe) or (packed.startswith(('{"', '[{"')) and '":' in packed)
+
+
+def opens_xml(probe: Probe) -> bool:
+    """A token may look like a tag, so a tag alone is not enough."""
+    text = probe.text.lstrip()
+    if not text.startswith("<"):
+        return False
+    expected = was_trained_on(probe) and text.endswith(">")
+    return expected or has_extension(probe) or text.startswith("<?xml ")
+
+
+def are_xml_records(probe: Probe) -> bool:
+    """Whether the lines start and end with tags, and one of them has an element with text."""
+    lines = [text.strip() for text in probe.lines]
+    tagged = heuristics.mostly(lines, lambda text: text[:1] == "<" and text[-1] == ">")
+    return tagged and any(re.search(r"<([\w:.-]+)>[^<]+</\1>", text[:10_000]) for text in lines)
 
 
 def is_csv_row(probe: Probe) -> bool:

@@ -63,6 +63,17 @@ _EVERYTHING = ("columns", "weights", "documents", "comments")
 # At each stage of detection, the first format whose test passes is chosen.
 _TABLE = (
     Format(
+        "xml",
+        "XML of records with fields",
+        read=_lazy("formats.xml.read"),
+        detect={
+            "first line": _lazy("detection.signatures.opens_xml"),
+            "sample": _lazy("detection.signatures.are_xml_records"),
+        },
+        extensions=(".xml",),
+        whole_texts=True,
+    ),
+    Format(
         "jsonl",
         "JSON Lines",
         read=_lazy("formats.jsonl.read"),
