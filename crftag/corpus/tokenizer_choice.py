@@ -42,7 +42,7 @@ def with_best_tokenizer(blocks: Iterable[Block], request: ReadRequest) -> Iterat
         for block in rest:
             again = split_again(block.sentences, tokenizer, joining)
             same = again is block.sentences
-            yield block if same else replace(block_of(again), opening=block.opening)
+            yield block if same else replace(block_of(again), prefix=block.prefix)
 
 
 def fitted(
