@@ -140,6 +140,8 @@ class Template:
 
     def with_encoder(self, name: str) -> Template:
         """Return the template with what `--encoder` adds in training."""
+        if not name:
+            raise SettingsError("--encoder is empty", "Give a name on the hub, or a folder.")
         if self.encoders:
             return self.with_encoder_at(name)
         return self.with_dense(encoder.prepared(self.dense_field("encoder", {"name": name})), "0")
