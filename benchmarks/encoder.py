@@ -2,8 +2,8 @@
 
     python benchmarks/encoder.py [--runs N] [--encoder NAME]
 
-Tags the dev set of WNUT-17 on one thread. crftag's time is that of the whole command. The time of
-transformers leaves out its imports and loading, and its batches are sorted by length.
+Tags the dev set of WNUT-17 on one thread, in CPU time. transformers only encodes it, in batches
+sorted by length. Each is timed as a whole command, and without its imports and loading.
 """
 
 import argparse
@@ -59,11 +59,19 @@ def main() -> None:
         path, predict = Path(folder, "words.txt"), predict_command(options.encoder, folder)
         path.write_text(text, encoding="utf-8")
         peer = [PYTHON, __file__, "--peer", "--encoder", options.encoder]
-        times = [(run([*predict, path]).cpu, float(run(peer).output)) for _ in range(options.runs)]
-        ours, theirs = map(statistics.median, zip(*times, strict=True))
-        print(f"{machine()}\n\n| {options.encoder} | Tokens a second | Ratio |\n|---|--:|--:|")
-        print(f"| `crftag predict` | {tokens / ours:,.0f} | {theirs / ours:.1f}× |")
-        print(f"| transformers, the encoder alone | {tokens / theirs:,.0f} | 1× |")
+        word = Path(folder, "word.txt")
+        word.write_text("word\n")
+        times = []
+        for _ in range(options.runs):
+            whole, start_up, other = run([*predict, path]), run([*predict, word]), run(peer)
+            times.append((whole.cpu, whole.cpu - start_up.cpu, other.cpu, float(other.output)))
+        medians = list(map(statistics.median, zip(*times, strict=True)))
+        print(f"{machine()}\n\nTokens a second with {options.encoder}\n")
+        print("| | `crftag predict` | transformers | Ratio |\n|---|--:|--:|--:|")
+        titles = ("Whole command", "Without start-up")
+        for title, ours, theirs in zip(titles, medians[:2], medians[2:], strict=True):
+            speeds = f"{tokens / ours:,.0f} | {tokens / theirs:,.0f}"
+            print(f"| {title} | {speeds} | {theirs / ours:.1f}× |")
 
         print(f"\n| Tokens, with {SMALL_ENCODER} | Peak memory |\n|--:|--:|")
         predict = predict_command(SMALL_ENCODER, folder)
