@@ -10,6 +10,7 @@ import argparse
 import json
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,8 +54,16 @@ RUNS = (
 )
 ENGLISH_ENCODERS = ("distilbert/distilroberta-base", "FacebookAI/roberta-base")
 OTHER_ENCODERS = ("distilbert/distilbert-base-multilingual-cased", "FacebookAI/xlm-roberta-base")
+# The spaCy pipelines must be installed: python -m spacy download NAME.
+VECTORS_RUNS = (
+    ("ner", WNUT, "vectors", "distilbert/distilroberta-base"),
+    ("ner", FASHION, "vectors", "distilbert/distilroberta-base"),
+    ("ner", SPANISH, "vectors", "es_core_news_md"),
+    ("ner", CHINESE, "vectors", "zh_core_web_md"),
+    ("pos", LITHUANIAN, "vectors", "lt_core_news_md"),
+)
 # The template, the task, a flag without its dashes, and its value.
-PRETRAINED_RUNS = tuple(
+PRETRAINED_RUNS = VECTORS_RUNS + tuple(
     (template, task, "encoder", name)
     for template, task, names in (
         ("ner", WNUT, ENGLISH_ENCODERS),
@@ -127,7 +136,9 @@ def main() -> None:
         if chosen:
             print(f"\n{HEADER}", flush=True)
         for template, task, *pretrained in chosen:
-            if task.file(options.split) in CORPORA[task.corpus]["files"]:
+            if pretrained and "/" not in pretrained[1] and not find_spec(pretrained[1]):
+                print(f"Skipped {pretrained[1]}, which is not installed.", file=sys.stderr)
+            elif task.file(options.split) in CORPORA[task.corpus]["files"]:
                 print(row(options.split, template, task, *pretrained), flush=True)
             else:
                 print(f"Skipped {task.corpus}, which has no {options.split} set.", file=sys.stderr)

@@ -49,11 +49,22 @@ def open_text(file: IO[bytes], encoding: str | None = None, errors: str = "stric
     A byte order mark overrides `encoding`. If `file` is an unbuffered pipe, each chunk is yielded
     as soon as it arrives. The text before an error is yielded first, so its line can be counted.
     """
+    return decode_text(open_bytes(file), encoding, errors)
+
+
+def open_bytes(file: IO[bytes]) -> Iterator[bytes]:
+    """Return the chunks of a file, decompressed if need be."""
     head, chunks = _peek(iter(lambda: file.read(CHUNK_BYTES), b""))
     for magic in _DECOMPRESSORS:
         if re.match(magic, head):
-            head, chunks = _peek(_decompress(chain([head], chunks), magic))
-            break
+            return _decompress(chain([head], chunks), magic)
+    return chain([head], chunks)
+
+
+def decode_text(
+    chunks: Iterator[bytes], encoding: str | None = None, errors: str = "strict"
+) -> TextStream:
+    head, chunks = _peek(chunks)
     name = codecs.lookup(encoding or _declared_encoding(head)).name.removesuffix("-sig")
     if name in ("utf-16", "utf-32"):  # These codecs require a mark.
         name += "-be" if head.startswith(b"\0") else "-le"

@@ -14,7 +14,7 @@ from crftag.errors import SettingsError
 from crftag.features.template.loading import parse_template
 from crftag.features.template.template import Template
 from crftag.files import FilePath
-from crftag.training.events import Event, IterationDone, Progress
+from crftag.training.events import Event, IterationDone, Progress, TrainingStarted
 from crftag.training.fit import fit
 from crftag.training.job import build_job
 from crftag.training.problem import LocalData
@@ -42,6 +42,7 @@ def train(
     corpus: corpora.Corpus,
     template: FilePath | None = None,
     *,
+    vectors: FilePath | None = None,
     encoder: FilePath | None = None,
     l1: float | None = None,
     l2: float | None = None,
@@ -98,7 +99,8 @@ def train(
     if init is not None:
         start = (init if isinstance(init, Model) else load(init)).tagger.parameters
     encoder = None if encoder is None else arguments.path("encoder", encoder)
-    job = build_job(_template(template), given, reading, resources, start, encoder)
+    vectors = None if vectors is None else arguments.path("vectors", vectors)
+    job = build_job(_template(template), given, reading, resources, start, encoder, vectors)
     job, chosen = replace(job, progress=_reporter(progress)), job.template
     for note in chosen.notes:
         warnings.warn(note, stacklevel=2)
@@ -113,15 +115,17 @@ def _template(given: FilePath | None) -> Template | str | None:
     return None if given is None else arguments.path("template", given)
 
 
-def _reporter(progress: Callable[[Iteration], object] | None) -> Progress | None:
-    if progress is None:
-        return None
-    if not callable(progress):
+def _reporter(progress: Callable[[Iteration], object] | None) -> Progress:
+    if progress is not None and not callable(progress):
         raise SettingsError(f"progress must be a function, not {progress!r:.60}")
 
     def report(event: Event) -> None:
+        if isinstance(event, TrainingStarted):
+            for coverage in event.coverage:
+                if coverage.other_language:
+                    warnings.warn(coverage.warning, stacklevel=4)
         # The event itself holds the run's weights, which a caller's list of them would keep alive.
-        if isinstance(event, IterationDone):
+        if isinstance(event, IterationDone) and progress is not None:
             scores = event.objective, event.dev_score
             progress(Iteration(event.iteration, event.method, *scores, event.seconds))
 

@@ -37,6 +37,12 @@ _DEFAULT_PASSES = ", ".join(
 _OPTIONS = (
     options.template,
     click.option(
+        "--vectors",
+        metavar="SOURCE",
+        help="Add word vectors: a file of word2vec, GloVe or fastText, a spaCy pipeline, or the "
+        "word pieces of a Hugging Face model.",
+    ),
+    click.option(
         "--encoder",
         metavar="NAME",
         help="Add a pretrained encoder's vectors: a name on the Hugging Face hub, or a folder.",
@@ -105,8 +111,8 @@ def job_for(flags: Mapping[str, Any], reading: ReadOptions, init: Parameters | N
 
     given = dict(flags)
     resources = Resources(given.pop("threads"), given.pop("max_memory"), given.pop("temp_dir"))
-    encoder = given.pop("encoder")
-    job = build_job(given.pop("template_name"), given, reading, resources, init, encoder)
+    encoder, vectors = given.pop("encoder"), given.pop("vectors")
+    job = build_job(given.pop("template_name"), given, reading, resources, init, encoder, vectors)
     for note in job.template.notes:
         say(note)
     for field in job.template.encoders:

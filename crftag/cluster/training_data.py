@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -95,7 +96,7 @@ class ClusterData:
         corpus = _merge(shards, offsets, layouts, settings.hash_bits, budget)
         structure, start = build_structure(corpus, features, job)
         shards.update(methodcaller("prepare_loss", structure.shape))
-        return Problem(structure, _ShardedLoss(shards), start, offsets, layouts)
+        return Problem(structure, _ShardedLoss(shards), start, offsets, layouts, corpus.sample)
 
 
 def _worker_resources(cluster: Cluster, resources: Resources, workers: int) -> Resources:
@@ -128,6 +129,7 @@ def _merge(
     """Merge the shards' indexes in order, which numbers the rows as one machine would."""
     state, transition = IndexBuilder(hash_bits), IndexBuilder(hash_bits)
     labels, names, words = SpillArray(budget, np.int32), dict[str, int](), KeyTable()
+    sample = Counter[str]()
     for number in range(len(shards)):
         (summary,) = shards.query(Shard.summary, number)
         rows = _add_rows(summary.state, state), _add_rows(summary.transition, transition)
@@ -135,6 +137,7 @@ def _merge(
         ids = [names.setdefault(name, len(names)) for name in summary.label_names]
         labels.extend(np.array([*ids, UNKNOWN], np.int32)[summary.labels])
         words.add(summary.words)
+        sample += summary.sample
     if len(labels) != offsets[-1]:
         raise corpus_changed(None)
     if len(names) > limits.LABELS:
@@ -143,7 +146,9 @@ def _merge(
             "Give the right --label-column.",
         )
     known = np.sort(words.keys())
-    return IndexedCorpus(state, transition, tuple(names), labels.finish(), offsets, known, layouts)
+    return IndexedCorpus(
+        state, transition, tuple(names), labels.finish(), offsets, known, layouts, sample=sample
+    )
 
 
 def _add_rows(listing: IndexRows, builder: IndexBuilder) -> Ids:

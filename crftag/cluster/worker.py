@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,7 @@ class ShardSummary:
     labels: Ids
     words: Hashes
     checksum: int
+    sample: Counter[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +91,13 @@ class Shard(LocalFeatures):
         assert corpus is not None
         state, transition = IndexRows.of(corpus.state), IndexRows.of(corpus.transition)
         return ShardSummary(
-            state, transition, corpus.label_names, corpus.labels, corpus.words, self._checksum
+            state,
+            transition,
+            corpus.label_names,
+            corpus.labels,
+            corpus.words,
+            self._checksum,
+            corpus.sample,
         )
 
     def use_global_rows(self, checksum: int, state: Ids, transition: Ids) -> None:

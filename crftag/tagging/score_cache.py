@@ -2,7 +2,7 @@
 
 Whatever `suffix[-1]`, `shape[0]` and `prefix[0]` add to a score follows from one word, and what
 `pos[-1] & pos[0]` adds follows from a few tags. Such windows repeat often, so their scores are
-cached.
+cached. So is the product of a word's vector with its weights.
 """
 
 from __future__ import annotations
@@ -17,17 +17,20 @@ from crftag.features.extraction import Extracted, Extractor
 from crftag.features.growable_array import mapped
 from crftag.features.index import FeatureIndex
 from crftag.features.keys import KeyTable
-from crftag.features.plan import Program
+from crftag.features.operations.vectors import is_standardized, width, word_vectors
+from crftag.features.plan import Plan, Program
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Floats, Ids, Offsets, offsets_of, ranges
-from crftag.kernels.batch import Batch, Sums
+from crftag.kernels.batch import Batch, Rows, Sums
 from crftag.kernels.recipes import HERE, REACH, Padded, Recipes, Tokens
-from crftag.kernels.weights import Weights
+from crftag.kernels.weights import Shape, Weights
 
 SUMS_BYTES = 12 << 20  # for the words; the other columns share half as much
 _WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be cached.
 _HUGE_BYTES = 4 << 20
 _ROWS_PER_CALL = 256
+_WORDS_PER_CALL = 2048
+_NO_LABELS = np.zeros(0, np.uint16)
 MAX_WIDTH = 3
 _MIN_RECIPES = 3  # With fewer, the cache is no faster than looking up the weights.
 
@@ -120,6 +123,45 @@ def _chosen(recipes: Recipes, which: Array) -> Recipes:
     return Recipes(recipes.heads[which], offsets_of(sizes).astype(np.int32), slots)
 
 
+class VectorGroup(NamedTuple):
+    """A field of word vectors that is read at K `shifts`.
+
+    weights: the weights of each shift side by side, as those of K · W labels.
+    """
+
+    source: int
+    field: str
+    shifts: Offsets
+    weights: Weights
+
+    def padded(self, tokens: Tokens) -> Padded:
+        before, after = max(-self.shifts[0], 0), max(self.shifts[-1], 0)
+        return kernels.hashing.pad(tokens, self.source, before, after, 1)
+
+
+def group_vectors(template: Template, plan: Plan, weights: Weights) -> list[VectorGroup]:
+    """Return a group for each dense field, or none unless all follow from words that are near."""
+    if not all(
+        is_standardized(template.fields[slot.field])
+        and slot.anchor == HERE
+        and abs(slot.offset) <= REACH - MAX_WIDTH
+        for slot in plan.dense
+    ):
+        return []
+    bounds, groups = offsets_of([template.width_of(slot) for slot in plan.dense]), []
+    for name in dict.fromkeys(slot.field for slot in plan.dense):
+        slots = sorted((s.offset, at) for at, s in enumerate(plan.dense) if s.field == name)
+        field, stride = template.fields[name], weights.shape.stride
+        shape = Shape(len(slots) * stride, 0, width(field), 0, np.zeros(1, np.int32), _NO_LABELS)
+        joined = Weights(shape, shape.zeros())
+        for part, (_, at) in enumerate(slots):
+            own = weights.parts.vectors[bounds[at] : bounds[at + 1]]
+            joined.parts.vectors[: len(own), part * stride : (part + 1) * stride] = own
+        shifts = np.array([offset for offset, _ in slots])
+        groups.append(VectorGroup(plan.places[str(field.source)][0], name, shifts, joined))
+    return groups
+
+
 class SummingExtractor(Extractor):
     """Leaves out the state features that follow from a window, and gives their `sums` instead.
 
@@ -138,25 +180,28 @@ class SummingExtractor(Extractor):
         }
         max_shifts = _WINDOW_BYTES // (4 * weights.shape.stride)
         self._groups, self._rest = group_by_window(self._plan.state, widths, max_shifts)
+        self._vector_groups = group_vectors(template, self._plan, weights)
+        self.dense = not self._vector_groups
 
     def _clear_cache(self) -> None:
         super()._clear_cache()
         self._cached: dict[int, tuple[KeyTable, Floats]] = {}
 
     def _features(self, tokens: Tokens, sentences: Sentences) -> Extracted:
+        dense = tuple(self._sums(group, tokens) for group in self._vector_groups)
         try:
             sums = tuple(self._sums(group, tokens) for group in self._groups)
         except OverflowError:
             # Too many features, or too large a product. It is an error only if a token has them.
-            return super()._features(tokens, sentences)
-        return self._extracted(self._rest, tokens, sentences)._replace(sums=sums)
+            return super()._features(tokens, sentences)._replace(sums=dense)
+        return self._extracted(self._rest, tokens, sentences)._replace(sums=sums + dense)
 
-    def _sums(self, group: WindowGroup, tokens: Tokens) -> Sums:
+    def _sums(self, group: WindowGroup | VectorGroup, tokens: Tokens) -> Sums:
         padded = group.padded(tokens)
-        if group.source not in self._cached:
-            self._cached[group.source] = KeyTable(), self._allocate(group, 0)
+        if id(group) not in self._cached:
+            self._cached[id(group)] = KeyTable(), self._allocate(group, 0)
         # Removed while it is updated, so that an error leaves no window without its scores.
-        table, scores = self._cached.pop(group.source)
+        table, scores = self._cached.pop(id(group))
         windows, new = table.add(padded.keys)
         if len(table) > len(scores):
             # A new array leaves the old scores intact for any thread that still reads them.
@@ -164,11 +209,15 @@ class SummingExtractor(Extractor):
             windows, new = table.add(padded.keys)
             scores = self._allocate(group, len(table))
         if len(new):
-            scores[len(table) - len(new) : len(table)] = self._scores(group, padded, new)
-        self._cached[group.source] = table, scores
+            fresh = scores[len(table) - len(new) : len(table)]
+            if isinstance(group, VectorGroup):
+                self._score_vectors(group, padded.cells.take(new), fresh)
+            else:
+                fresh[:] = self._scores(group, padded, new)
+        self._cached[id(group)] = table, scores
         return Sums(scores, windows, padded.places, group.shifts)
 
-    def _allocate(self, group: WindowGroup, least: int) -> Floats:
+    def _allocate(self, group: WindowGroup | VectorGroup, least: int) -> Floats:
         shifts, stride = len(group.shifts), self._weights.shape.stride
         size = SUMS_BYTES
         if self._plan.sources[group.source].origin != self.template.word_column:
@@ -190,3 +239,19 @@ class SummingExtractor(Extractor):
         bounds = np.append(np.arange(0, count * shifts, _ROWS_PER_CALL), count * shifts)
         scores = kernels.crf.state_scores(Batch(bounds, rows), self._weights)
         return scores.reshape(count, shifts, -1)
+
+    def _score_vectors(self, group: VectorGroup, cells: Ids, out: Floats) -> None:
+        """Set (V, K, W) to the scores of the tokens with these cells, or 0 outside a sentence."""
+        out[:] = 0
+        inside = np.flatnonzero(cells >= 0)
+        for start in range(0, len(inside), _WORDS_PER_CALL):
+            chosen = inside[start : start + _WORDS_PER_CALL]
+            every_source = np.broadcast_to(cells[chosen], (group.source + 1, len(chosen)))
+            words = self._words(Tokens(np.array([0, len(chosen)]), every_source), group.field)
+            if count := len(words.distinct):
+                vectors = word_vectors(self.template.fields[group.field], words.distinct)
+                no_rows = Rows(np.zeros(count + 1, np.int64), np.zeros(0, np.int32))
+                batch = Batch(np.array([0, count]), no_rows, vectors=vectors)
+                scores = kernels.crf.state_scores(batch, group.weights)
+                present = words.ids >= 0
+                out[chosen[present]] = scores.reshape(count, *out.shape[1:])[words.ids[present]]

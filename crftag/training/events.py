@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from crftag.features.coverage import Coverage
 from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters
 
@@ -25,6 +26,7 @@ class TrainingStarted:
     layouts: a description of each different way in which files were read.
     weights: how many are trainable. passes: how many will be made, if that is known.
     collision_rate: the fraction of features that share a row, under `hash_bits`.
+    coverage: that of each table of word vectors.
     """
 
     sentences: int
@@ -35,6 +37,7 @@ class TrainingStarted:
     weights: int
     passes: int | None
     collision_rate: float
+    coverage: tuple[Coverage, ...]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 
 from crftag.corpus.sentences import Sentences
+from crftag.features.coverage import coverage_of
 from crftag.training.events import TrainingStarted
 from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
@@ -71,4 +72,5 @@ def _started(problem: Problem, job: Job) -> TrainingStarted:
         weights=int(np.count_nonzero(structure.trainable)),
         passes=None if settings.runs_to_convergence else settings.passes,
         collision_rate=structure.state.collision_rate,
+        coverage=coverage_of(structure.template, problem.sample),
     )

@@ -43,6 +43,7 @@ def build_job(
     resources: Resources,
     init: Parameters | None = None,
     encoder: str | None = None,
+    vectors: str | None = None,
 ) -> Job:
     """Return the job for a user's options.
 
@@ -60,6 +61,8 @@ def build_job(
     settings = Settings.resolve({**template.training, **inherited}, given)
     if init is not None:
         _check_compatible(init, settings)
+    if vectors is not None:
+        template = template.with_vectors(vectors)
     if encoder is not None:
         template = template.with_encoder(encoder)
     return Job(template, settings, resources, init)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
@@ -23,6 +24,7 @@ class Problem:
     """start: the initial weights; None means zeros.
     offsets: (S + 1) token boundaries of the sentences.
     layouts: those of the corpus's files.
+    sample: as in `IndexedCorpus`.
     examples: the sentences themselves, if they are in this process.
     """
 
@@ -31,6 +33,7 @@ class Problem:
     start: Floats | None
     offsets: Offsets
     layouts: tuple[Layout, ...]
+    sample: Counter[str]
     examples: Examples | None = None
 
 
@@ -61,4 +64,4 @@ def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
         corpus.state.counts[structure.state_order],
         corpus.transition.counts[structure.transition_order],
     )
-    return Problem(structure, loss, start, corpus.offsets, corpus.layouts, examples)
+    return Problem(structure, loss, start, corpus.offsets, corpus.layouts, corpus.sample, examples)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -97,6 +98,8 @@ def command(
     """Find the best penalties for training on each CORPUS together. `-` is standard input."""
     began = time.perf_counter()
     from crftag.cli.views import trials as report
+    from crftag.cli.views.progress import say_coverage
+    from crftag.features.coverage import add_to_sample, coverage_of
     from crftag.features.pretrained.sentence_cache import encoding_once
     from crftag.training import tuning
 
@@ -112,7 +115,10 @@ def command(
     if ablate or model_path is not None:
         click.get_current_context().with_resource(encoding_once(job.resources.temp_dir))
 
-    corpus = list(read_corpus(corpora, reading, job))
+    corpus, sample = list(read_corpus(corpora, reading, job)), Counter[str]()
+    for sentences in filter(len, corpus):
+        add_to_sample(sample, template, sentences)
+    say_coverage(coverage_of(template, sample))
     layouts = dict.fromkeys(each.layout.describe() for each in corpus if each.layout)
     held_out = None if dev is None else list(read_dev(dev, reading, job))
     tuner = tuning.Tuner(corpus, job, held_out, folds or 1, lambda e: say(report.progress_line(e)))

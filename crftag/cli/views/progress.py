@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -16,6 +17,7 @@ from crftag import notices
 from crftag.cli.messages import print_error, say
 from crftag.display import counted
 from crftag.errors import OutputError
+from crftag.features.coverage import Coverage
 from crftag.files import in_place
 from crftag.model import model_file
 from crftag.training.events import Event, IterationDone, ReadProgress, TrainingStarted
@@ -24,6 +26,13 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 CHECKPOINT_SECONDS = 180.0
+
+
+def say_coverage(coverages: Iterable[Coverage]) -> None:
+    for coverage in coverages:
+        say(coverage.summary)
+        if coverage.other_language:
+            print_error(coverage.warning)
 
 
 class Monitor(ExitStack):
@@ -78,6 +87,7 @@ class Monitor(ExitStack):
             f"Read {counted(event.sentences, 'sentence')}, {counted(event.tokens, 'token')} and "
             f"{counted(len(labels.corpus), 'label')}{scheme} ({' | '.join(event.layouts)})."
         )
+        say_coverage(event.coverage)
         rate = event.collision_rate
         collisions = f"; about {rate:.1%} of features collide" if rate else ""
         say(

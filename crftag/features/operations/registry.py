@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from crftag.features.operations import context, encoder, resources, words
+from crftag.features.operations import context, encoder, resources, vectors, words
 from crftag.features.operations.values import DenseFunction, Function, Values
 from crftag.features.option_types import (
     BOOLEAN,
@@ -141,8 +141,10 @@ OPERATIONS = {
             "limit": integer(1, 10**9).with_default(None),
             "scale": _SCALE,
             "unit": _OFF,
+            "standardize": BOOLEAN.with_default(None),
         },
-        dense=Dense(resources.word_vectors, resources.vector_width),
+        dense=Dense(vectors.token_vectors, vectors.width),
+        check=vectors.check,
         value_type="vectors",
         tables=("keys", "vectors"),
     ),

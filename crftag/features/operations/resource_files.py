@@ -2,60 +2,76 @@
 
 from __future__ import annotations
 
+import os
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
-from itertools import chain, islice
-from typing import IO, TypeAlias
+from collections.abc import Callable, Mapping
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from crftag.display import quoted
-from crftag.errors import ReadError, TemplateError
+from crftag.display import counted, quoted
+from crftag.errors import ModelError, ReadError, TemplateError
+from crftag.features.keys import keys_of
+from crftag.features.operations import vectors
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.resources import MAX_ENTRY_WORDS, extend, word_keys
+from crftag.features.pretrained.vector_files import read_vector_file
+from crftag.features.pretrained.vector_sources import read_source
+from crftag.features.pretrained.vector_table import SAMPLE_ROWS, VectorTable, standardized
+from crftag.features.resource_lines import Lines, no_entries, numbered_lines
 from crftag.features.spec import Field, locate, read_error
 from crftag.files import open_text
-from crftag.kernels.arrays import Array, Hashes, Offsets, offsets_of
+from crftag.kernels.arrays import Array, Hashes, Offsets, Strings, offsets_of
 
-MAX_LINE_BYTES = 4 << 20
-_Lines: TypeAlias = Iterator[tuple[int, str]]
+_COMMON_WORDS = 5000
 _Fold: TypeAlias = Callable[[list[str]], list[str]]
 
 
-def read_tables(path: str, field: Field, fields: Mapping[str, Field]) -> dict[str, Array]:
-    """Return the arrays for the file that a field names."""
-    reader = {"lexicon": _lexicon, "map": _word_classes, "vectors": _vectors}[field.op]
+class Resource(NamedTuple):
+    """A field with its tables, the files that were read for it, and warnings about them."""
+
+    field: Field
+    files: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def read_resource(field: Field, fields: Mapping[str, Field], folder: str | None) -> Resource:
+    """Read what a field names. `folder` is its template's, or None for the field of a flag."""
+    name, limit = field.options["file"], field.options.get("limit")
+    path = os.path.join(folder or "", os.path.expanduser(name))
+    table, fold = None, _folding(field, fields)
     try:
-        with open(path, "rb") as file:
-            return reader(_lines(file), _folding(field, fields), field)
+        if vectors.is_standardized(field):
+            tables = _standardized_vectors(table := read_source(name, path, limit))
+        else:
+            with open(path, "rb") as file:
+                if field.op == "vectors":
+                    table = read_vector_file(file, limit, strict=True)
+                    tables = _plain_vectors(table, fold, field)
+                else:
+                    reader = _lexicon if field.op == "lexicon" else _word_classes
+                    tables = reader(numbered_lines(open_text(file).chunks), fold, field)
     except TemplateError as error:
         raise locate(error, path, None) from None
+    except ReadError as error:
+        raise read_error(error, path, 1) from None
+    except ModelError:
+        raise
     except (OSError, ValueError) as error:
         raise TemplateError(
             f"cannot read {path}: {getattr(error, 'strerror', None) or error}",
-            "A relative path starts from the template's folder.",
+            "" if folder is None else "A relative path starts from the template's folder.",
         ) from None
-
-
-def _lines(file: IO[bytes]) -> _Lines:
-    """Yield the number and the text of each line that is not blank."""
-    number, rest = 0, b""
-    try:
-        for chunk in chain(open_text(file).chunks, [b"\n"]):
-            lines = (rest + chunk).splitlines(keepends=True)
-            rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
-            for line in lines:
-                number += 1
-                if text := line.decode().lstrip("\ufeff").rstrip("\r\n \t"):
-                    yield number, text
-            if len(rest) > MAX_LINE_BYTES:
-                raise TemplateError("the line is too long", "Check the file.", line=number + 1)
-    except ReadError as error:
-        raise read_error(error, None, number + 1 + rest.endswith(b"\r")) from None
-
-
-def _empty() -> TemplateError:
-    return TemplateError("the file has no entries", "Fill it, or remove its field.")
+    notes = []
+    if table is not None and table.skipped:
+        notes.append(
+            f"{path}: skipped {counted(table.skipped, 'word')} of bytes that are not text."
+        )
+    files = (path,) if os.path.exists(path) else ()
+    # A model must not depend on where it was trained.
+    options = {**field.options, "file": os.path.basename(os.path.abspath(path)) if files else name}
+    return Resource(field._replace(options=options, tables=tables), files, tuple(notes))
 
 
 def _folding(field: Field, fields: Mapping[str, Field]) -> _Fold:
@@ -86,7 +102,7 @@ def _classes(keys: Hashes, names: list[str]) -> dict[str, Array]:
     }
 
 
-def _lexicon(lines: _Lines, fold: _Fold, field: Field) -> dict[str, Array]:
+def _lexicon(lines: Lines, fold: _Fold, field: Field) -> dict[str, Array]:
     entries, names = [], []
     for number, line in lines:
         if line.startswith("# "):
@@ -103,7 +119,7 @@ def _lexicon(lines: _Lines, fold: _Fold, field: Field) -> dict[str, Array]:
         entries.append(words)
         names.append(name.strip())
     if not entries:
-        raise _empty()
+        raise no_entries()
     hashes = word_keys(fold(list(chain.from_iterable(entries))))
     lengths = np.array([len(entry) for entry in entries])
     starts, keys = offsets_of(lengths)[:-1], np.zeros(len(entries), np.uint64)
@@ -126,7 +142,7 @@ def _distinct(words: list[str], fold: _Fold) -> tuple[Hashes, Offsets]:
     return distinct, order[firsts]
 
 
-def _word_classes(lines: _Lines, fold: _Fold, _: Field) -> dict[str, Array]:
+def _word_classes(lines: Lines, fold: _Fold, _: Field) -> dict[str, Array]:
     words, names, width = [], [], 0
     for number, line in lines:
         cells = [cell.strip(" ") for cell in line.split("\t" if "\t" in line else " ") if cell]
@@ -143,7 +159,7 @@ def _word_classes(lines: _Lines, fold: _Fold, _: Field) -> dict[str, Array]:
         words.append(cells[is_brown])
         names.append(cells[not is_brown])
     if not words:
-        raise _empty()
+        raise no_entries()
     if _are_bits(words) and not _are_bits(names):
         words, names = names, words  # Brown clusters without their counts.
     keys, chosen = _distinct(words, fold)
@@ -154,51 +170,51 @@ def _are_bits(cells: list[str]) -> bool:
     return len(cells) > 2 and not any(cell.strip("01") for cell in cells)
 
 
-def _vectors(lines: _Lines, fold: _Fold, field: Field) -> dict[str, Array]:
-    if not (head := list(islice(lines, 2))):
-        raise _empty()
-    first = head[0][1].split()
-    declared, width = None, len(first) - 1
-    # word2vec and fastText start with the number of words and of dimensions; GloVe does not.
-    is_header = len(first) == 2 and all(cell.isdecimal() and len(cell) < 12 for cell in first)
-    if is_header and len(head) == 2 and (first[1] == "1" or len(head[1][1].split()) > 2):
-        declared, width = map(int, first)
-        del head[0]
-    words, data = [], bytearray()
-    for number, line in islice(chain(head, lines), field.options.get("limit")):
-        word, vector = _vector(number, line, width, field)
-        words.append(word)
-        data += vector.tobytes()
-    if declared is not None and len(words) < min(declared, field.options.get("limit", declared)):
-        problem = f"the file declares {declared:,} vectors and holds {len(words):,}"
-        raise TemplateError(problem, "Download it again, or correct its first line.", line=1)
+def _plain_vectors(table: VectorTable, fold: _Fold, field: Field) -> dict[str, Array]:
+    words = table.words.to_texts()
     keys, chosen = _distinct(words, fold)
-    return {"keys": keys, "vectors": np.frombuffer(data, np.float32).reshape(-1, width)[chosen]}
-
-
-def _vector(number: int, line: str, width: int, field: Field) -> tuple[str, Array]:
-    # Some of GloVe's words contain spaces, so the numbers are counted from the end.
-    cells = [cell for cell in line.replace("\t", " ").split(" ") if cell]
-    word, vector = cells[:-width], _numbers(cells[-width:])
-    if not word or vector is None or (len(word) > 1 and "." in word[-1] and _numbers(word[-1:])):
-        raise TemplateError(
-            f"expected a word and {width or 'some'} numbers, found {quoted(line)}",
-            "Give vectors in the text form of word2vec, GloVe or fastText.",
-            line=number,
-        )
+    stored = np.empty((len(keys), table.vectors.shape[1]), np.float32)
     with np.errstate(all="ignore"):
-        values = np.array(vector)
-        if field.options["unit"]:
-            values /= np.linalg.norm(values) or 1
-        values = (values * field.options["scale"]).astype(np.float32)
-    if not np.isfinite(values).all():
-        problem = f"the vector of {quoted(' '.join(word))} is not finite"
-        raise TemplateError(problem, "Remove the line, or correct its numbers.", line=number)
-    return " ".join(word), values
+        for vector, row in zip(stored, chosen.tolist(), strict=True):
+            values = table.vectors[row].astype(np.float64)
+            if field.options["unit"]:
+                values /= np.linalg.norm(values) or 1
+            vector[:] = values * field.options["scale"]
+    if not (finite := np.isfinite(stored).all(axis=1)).all():
+        problem = f"the vector of {quoted(words[chosen[finite.argmin()]])} is too large"
+        raise TemplateError(problem, "Give the field a smaller scale.")
+    return {"keys": keys, "vectors": stored}
 
 
-def _numbers(cells: list[str]) -> list[float] | None:
-    try:
-        return list(map(float, cells))
-    except ValueError:
-        return None
+def _standardized_vectors(table: VectorTable) -> dict[str, Array]:
+    """Return the tables that `operations.vectors` describes."""
+    first = table.words.take(slice(SAMPLE_ROWS)).to_bytes()
+    sample = [word.decode(errors="ignore") for word in first]
+    uncased = 100 * sum(word != word.lower() for word in sample) < len(sample)
+    plain = uncased and all(vectors.without_accents(word) == word for word in sample)
+    keys, continues = keys_of(table.words), table.continues
+    distinct, firsts = np.unique(keys, return_index=True)
+    columns = [firsts]
+    if continues is not None:
+        # A piece that the table has in only one position stands for itself in both.
+        columns = [np.lexsort((later, keys)) for later in (continues, ~continues)]
+        columns = [order[np.sort(keys).searchsorted(distinct)] for order in columns]
+    rows = table.rows[np.stack(columns, axis=1)].astype(np.int32)
+    stored, steps = standardized(table, distinct.nbytes + rows.nbytes)
+    folds = np.array([uncased, plain])
+    return {
+        "keys": distinct,
+        "rows": rows,
+        "vectors": stored,
+        "steps": steps,
+        "folds": folds,
+        "common": _common_words(sample if continues is None else []),
+    }
+
+
+def _common_words(words: list[str]) -> Hashes:
+    """Return the keys of the first words, if they are in order of frequency. Those are shorter."""
+    sizes = np.array([len(word.encode()) for word in words if word.isalpha()])
+    ranked = len(sizes) > 2 * _COMMON_WORDS and sizes[:100].mean() < 0.8 * sizes.mean()
+    common = words[:_COMMON_WORDS] if ranked else []
+    return np.unique(keys_of(Strings.from_texts(word.lower() for word in common)))

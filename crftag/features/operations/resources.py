@@ -13,9 +13,9 @@ from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.features.keys import keys_of
 from crftag.features.operations.context import ContextFunction, FieldReader, TokenValues
-from crftag.features.operations.values import DenseFunction, Function, Values, Words, encode_text
+from crftag.features.operations.values import Function, Values, encode_text
 from crftag.features.spec import Field
-from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Offsets, offsets_of, ranges
+from crftag.kernels.arrays import Array, Flags, Hashes, Offsets, offsets_of, ranges
 
 MAX_ENTRY_WORDS = 50
 _ROLES = "BIES"
@@ -38,7 +38,7 @@ def extend(keys: Hashes, words: Hashes) -> Hashes:
     return kernels.hashing.mix(keys + np.uint64(1)) + words
 
 
-def _search(keys: Hashes, wanted: Hashes) -> tuple[Flags, Offsets]:
+def search(keys: Hashes, wanted: Hashes) -> tuple[Flags, Offsets]:
     places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     return keys[places] == wanted, places
 
@@ -103,27 +103,11 @@ def _roles(
         codes = np.repeat(starts, counts) * width + 4 * classes.astype(np.int64)
         roles = "S" if size == 1 else "B" + "I" * (size - 2) + "E"
         found += [codes + step * width + _ROLES.index(role) for step, role in enumerate(roles)]
-        active = _search(tables["beginnings"], keys)[0]
+        active = search(tables["beginnings"], keys)[0]
         starts, keys = starts[active], keys[active]
         if not len(starts):
             break
     return np.unique(np.concatenate(found))
-
-
-def word_vectors(field: Field) -> DenseFunction:
-    """Give each token its word's vector, or zeros if it has none."""
-
-    def look_up(words: Words) -> Floats:
-        known, places = _search(field.tables["keys"], word_keys(words.distinct))
-        vectors = np.zeros((len(known) + 1, vector_width(field)), np.float32)
-        vectors[:-1][known] = field.tables["vectors"][places[known]]
-        return vectors[words.ids]
-
-    return look_up
-
-
-def vector_width(field: Field) -> int:
-    return int(field.tables["vectors"].shape[1])
 
 
 def check_tables(field: Field) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from crftag.corpus.layout import Column
 from crftag.corpus.sentences import Sentences
 from crftag.errors import ModelError, SettingsError, TemplateError
-from crftag.features.operations import encoder
+from crftag.features.operations import encoder, vectors
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.option_types import TRAINING, as_text, integer
 from crftag.features.spec import (
@@ -86,6 +86,8 @@ class Template:
         """The oldest version of the model file that can store this template."""
         if self.dialect != "yaml":
             return 2 if any(line.dense for line in self.lines) else 1
+        if any("standardize" in field.options for field in self.fields.values()):
+            return 2
         return max((OPERATIONS[field.op].since for field in self.fields.values()), default=1)
 
     @property
@@ -104,6 +106,8 @@ class Template:
     def width_of(self, slot: Slot) -> int:
         """Return how many dense features a slot of a dense line has."""
         field = self.fields[slot.field]
+        if vectors.is_standardized(field):
+            return vectors.width_at(field, slot)
         dense = OPERATIONS[field.op].dense
         assert dense is not None
         return dense.width(field)
@@ -133,6 +137,17 @@ class Template:
         text = re.sub(rf"(?m)^{title}.*\n", "", self.text)
         text += f"{title}{line.text}, where {field.name} is {json.dumps(_entries(field))}\n"
         return dataclasses.replace(self, text=text, fields=fields, lines=lines)
+
+    def with_vectors(self, source: str) -> Template:
+        """Return the template with what `--vectors` adds."""
+        from crftag.features.operations.resource_files import read_resource
+
+        if not source:
+            raise SettingsError("the source of the vectors is empty", "Give a name or a path.")
+        field = self.dense_field("vectors", {"file": source, "standardize": "true"})
+        field, files, notes = read_resource(field, {}, None)
+        added = dataclasses.replace(self, files=self.files + files, notes=self.notes + notes)
+        return added.with_dense(field, vectors.PLACES)
 
     @property
     def encoders(self) -> list[Field]:

@@ -194,21 +194,21 @@ def parse_yaml(text: str, folder: str) -> Template:
     fields = _fields(nodes, names)
     lines = _lines(sections, names, fields)
     training = _training(sections.get("training"))
-    files = []
+    files: list[str] = []
+    notes: list[str] = []
     for name, field in fields.items():
         if prepare := OPERATIONS[field.op].prepare:
             fields[name] = prepare(field, folder)
         elif "file" in field.options:
-            from crftag.features.operations.resource_files import read_tables
+            from crftag.features.operations.resource_files import read_resource
 
-            path = os.path.join(folder, os.path.expanduser(field.options["file"]))
-            files.append(path)
             with _at(nodes[name].value["file"]):
-                tables = read_tables(path, field, fields)
-            options = {**field.options, "file": os.path.basename(path)}
-            fields[name] = field._replace(options=options, tables=tables)
+                resource = read_resource(field, fields, folder)
+            fields[name] = resource.field
+            files += resource.files
+            notes += resource.notes
     text = _without_absolute_paths(text, [node.value.get("file") for node in nodes.values()])
-    return Template("yaml", text, columns, fields, lines, training, tuple(files))
+    return Template("yaml", text, columns, fields, lines, training, tuple(files), tuple(notes))
 
 
 def _columns(node: Node) -> tuple[Column, ...]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import pickle
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from crftag import kernels
 from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
+from crftag.features.coverage import add_to_sample
 from crftag.features.extraction import Extractor
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import KeyTable
@@ -35,6 +37,7 @@ class IndexedCorpus:
     labels: (T) ids into `label_names`. offsets: (S + 1) token boundaries of the sentences.
     words: the sorted keys of its words.
     layouts: those of its files, in order.
+    sample: the counts of its first words, if the template has word vectors.
     """
 
     state: IndexBuilder
@@ -44,6 +47,7 @@ class IndexedCorpus:
     offsets: Offsets
     words: Hashes
     layouts: tuple[Layout, ...]
+    sample: Counter[str] = field(default_factory=Counter, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +83,7 @@ def index_features(
     state, transition = IndexBuilder(settings.hash_bits), IndexBuilder(settings.hash_bits)
     template, words, names = extractor.template, KeyTable(), dict[str, int]()
     layouts: list[Layout] = []
+    sample = Counter[str]()
     for sentences in stream:
         if sentences.layout is not None and sentences.layout not in layouts[-1:]:
             layouts.append(sentences.layout)
@@ -95,11 +100,20 @@ def index_features(
         )
         if (column := template.words_of(sentences)) is not None:
             words.add(word_keys(column, template.normalize))
+            add_to_sample(sample, template, sentences)
     batch = builder.finish()
     assert batch.labels is not None
     known = np.sort(words.keys())
     return LocalCorpus(
-        state, transition, tuple(names), batch.labels, batch.offsets, known, tuple(layouts), batch
+        state,
+        transition,
+        tuple(names),
+        batch.labels,
+        batch.offsets,
+        known,
+        tuple(layouts),
+        batch,
+        sample=sample,
     )
 
 

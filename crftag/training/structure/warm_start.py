@@ -6,6 +6,8 @@ import numpy as np
 
 from crftag.features.index import FeatureIndex, IndexBuilder
 from crftag.features.keys import Keys
+from crftag.features.operations.vectors import is_standardized
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Floats, Ids
 from crftag.model.parameters import Parameters, rows_of_sparse, state_weights
 from crftag.training.data.indexing import IndexedCorpus
@@ -39,8 +41,9 @@ class WarmStart:
         new.transitions[edges, :known, :known] = old.transitions[..., :known]
         places = {name: row for row, name in enumerate(structure.template.vector_names)}
         template = self._model.template
+        changed = _changed_vectors(template, structure.template) if template else set()
         for row, name in enumerate(template.vector_names if template else ()):
-            if name in places:
+            if name in places and name.partition("[")[0] not in changed:
                 new.vectors[places[name], :known] = old.vectors[row, :known]
 
         _, labels, weights = self._state
@@ -59,3 +62,14 @@ def _add_features(index: FeatureIndex, builder: IndexBuilder) -> Ids:
     rows = builder.add(Keys.from_names(np.array([0, len(index)]), index.names())).rows
     np.subtract.at(builder.counts, rows, 1)  # Being added is not an occurrence in the corpus.
     return rows
+
+
+def _changed_vectors(old: Template, new: Template) -> set[str]:
+    """Return the fields whose dimensions now mean something else, so that their weights restart."""
+    pairs = [(field, new.fields[name]) for name, field in old.fields.items() if name in new.fields]
+    return {
+        before.name
+        for before, after in pairs
+        if (is_standardized(before) or is_standardized(after))
+        and not np.array_equal(before.tables.get("vectors", ()), after.tables.get("vectors", ()))
+    }
