@@ -20,7 +20,12 @@ from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError, LimitError
 from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import Keys, KeyTable, keys_of
-from crftag.features.operations.context import ContextFunction, FieldReader, TokenValues
+from crftag.features.operations.context import (
+    ContextFunction,
+    FieldReader,
+    FieldValues,
+    TokenValues,
+)
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.values import (
     DenseFunction,
@@ -33,7 +38,7 @@ from crftag.features.operations.values import (
 )
 from crftag.features.plan import FieldGroup, Plan, Pool, Program
 from crftag.features.template.template import Template
-from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, offsets_of
+from crftag.kernels.arrays import Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Sums
 from crftag.kernels.recipes import HERE, MAX_KEYS_PER_TOKEN, Pieces, Tokens
 
@@ -164,11 +169,17 @@ class Extractor:
         cell = self._pool.add_cells(firsts.T.ravel(), counts.T.ravel())
         return np.arange(cell, cell + counts.size, len(fields))
 
-    def _read(self, cells: Ids, name: str) -> tuple[Flags, Hashes]:
+    def _read(self, cells: Ids, name: str) -> FieldValues:
         source, field = self._plan.places[name]
         pieces = self._pool.pieces()
-        runs = pieces.cells.take(cells[source] + field, axis=0)
-        return runs[:, 1] > 0, pieces.hashes.take(runs[:, 0], axis=0)[:, 0].copy()
+        firsts, counts = pieces.cells.take(cells[source] + field, axis=0).T
+        plain = unescape if self.template.normalize else partial(unicodedata.normalize, "NFC")
+
+        def texts(tokens: Offsets) -> list[str]:
+            data, spans = pieces.data.data, pieces.spans[firsts[tokens]].tolist()
+            return [plain(str(data[start:end], "utf-8", "surrogatepass")) for start, end in spans]
+
+        return FieldValues(counts > 0, pieces.hashes.take(firsts, axis=0)[:, 0].copy(), texts)
 
     def _pieces(self, program: Program) -> Pieces:
         pieces = self._pool.pieces()
@@ -232,16 +243,11 @@ class Extractor:
 
     def _words(self, tokens: Tokens, name: str) -> Words:
         """Return the input of a dense field."""
-        source, field = self._plan.places[str(self.template.fields[name].source)]
-        pieces = self._pool.pieces()
-        firsts, counts = pieces.cells.take(tokens.cells[source] + field, axis=0).T
-        firsts = firsts[counts > 0]
-        ids = np.full(len(counts), -1, np.int32)
-        ids[counts > 0], new = KeyTable(len(firsts)).add(pieces.hashes[firsts, 0])
-        data, spans = pieces.data.data, pieces.spans[firsts[new]].tolist()
-        texts = [str(data[start:end], "utf-8", "surrogatepass") for start, end in spans]
-        plain = unescape if self.template.normalize else partial(unicodedata.normalize, "NFC")
-        return Words(list(map(plain, texts)), ids, tokens.offsets, self.threads)
+        present, hashes, texts = self._read(tokens.cells, str(self.template.fields[name].source))
+        having = np.flatnonzero(present)
+        ids = np.full(len(present), -1, np.int32)
+        ids[having], new = KeyTable(len(having)).add(hashes[having])
+        return Words(texts(having[new]), ids, tokens.offsets, self.threads)
 
 
 def _apply(source: FieldGroup, values: Values) -> list[Values]:

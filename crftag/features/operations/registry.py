@@ -17,6 +17,7 @@ from crftag.features.option_types import (
     TEXT,
     WINDOW,
     Option,
+    choice,
     integer,
     real,
 )
@@ -70,6 +71,7 @@ def _on_words(
 
 
 _OFF = BOOLEAN.with_default(False)
+_SIDE = choice("before", "after")
 _SCALE = real(0).with_default(1.0)
 
 OPERATIONS = {
@@ -79,6 +81,12 @@ OPERATIONS = {
     "fold_accents": _on_words(words.fold_accents, "Letters without their accents.", folds=True),
     "replace": _on_words(
         words.replace, "Every match replaced.", {"pattern": PATTERN, "by": TEXT}, folds=True
+    ),
+    "strip_punctuation": _on_words(
+        words.strip_punctuation, "The word without punctuation at its ends.", folds=True, since=2
+    ),
+    "punctuation": _on_words(
+        words.punctuation, "The punctuation at one end of the word.", {"side": _SIDE}, since=2
     ),
     "prefix": _on_words(words.prefix, "The first n characters.", {"n": SIZES}),
     "suffix": _on_words(words.suffix, "The last n characters.", {"n": SIZES}),
@@ -109,6 +117,25 @@ OPERATIONS = {
     "number": _on_words(words.number, "A real value.", {"scale": _SCALE}, value_type="number"),
     "position": Operation(
         "first, middle or last.", context=context.position, multi_valued=True, has_source=False
+    ),
+    "quantile": Operation(
+        "Which of some equal parts of the sentence the token is in.",
+        {"parts": integer(2, 100).with_default(10)},
+        context=context.quantile,
+        has_source=False,
+        since=2,
+    ),
+    "count": Operation(
+        "How many earlier or later tokens of the sentence have a value.",
+        {"side": _SIDE, "max": integer(1, 1000).with_default(5)},
+        context=context.count,
+        since=2,
+    ),
+    "nearest": Operation(
+        "The value at the nearest earlier or later token of the sentence that has one.",
+        {"side": _SIDE, "where": NAMES.with_default(None)},
+        context=context.nearest,
+        since=2,
     ),
     "bag": Operation("The values in a window, in no order.", {"window": WINDOW}, value_type="bag"),
     "seen": Operation(

@@ -70,7 +70,7 @@ def lexicon(field: Field) -> ContextFunction:
     width = len(_ROLES) * len(names)
 
     def token_values(sentences: Sentences, read: FieldReader) -> TokenValues:
-        found = _roles(field.tables, sentences.offsets, *read(str(field.source)), width)
+        found = _roles(field.tables, sentences.offsets, *read(str(field.source))[:2], width)
         owners, codes = np.divmod(found, width)
         counts = np.bincount(owners, minlength=sentences.tokens)
         starts = offsets_of(counts)

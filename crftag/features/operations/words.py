@@ -122,6 +122,25 @@ def fold_accents(words: list[str]) -> Values:
     return Values([word if word.isascii() else word.translate(UNACCENTED) for word in words])
 
 
+def _split_punctuation(word: str) -> tuple[str, str, str]:
+    """Return a word's leading punctuation, what is inside, and its trailing punctuation."""
+    marks = "".join({char for char in word if CLASS[ord(char)] == "punctuation"})
+    body = word.rstrip(marks)
+    inside = body.lstrip(marks)
+    return body[: len(body) - len(inside)], inside, word[len(body) :]
+
+
+def strip_punctuation(words: list[str]) -> Values:
+    return Values(
+        [word if word.isalnum() else _split_punctuation(word)[1] or word for word in words]
+    )
+
+
+def punctuation(words: list[str], side: str) -> Values:
+    part = 0 if side == "before" else 2
+    return Values(["" if word.isalnum() else _split_punctuation(word)[part] for word in words])
+
+
 def prefix(words: list[str], n: list[int]) -> Values:
     items = [word[:size] for word in words for size in n if size <= len(word)]
     return Values(items, np.searchsorted(n, _lengths(words), "right"))

@@ -72,7 +72,8 @@ def _is_multi_valued(name: str | None, fields: Mapping[str, Field]) -> bool:
 
 def _check_inputs(field: Field, fields: Mapping[str, Field]) -> None:
     needs_one = OPERATIONS[field.op].context or OPERATIONS[field.op].dense
-    compared = (field.source, field.options.get("among"))
+    # `count` asks only whether its source has a value.
+    compared = () if field.op == "count" else (field.source, field.options.get("among"))
     for name in inputs_of(field):
         kind = value_type(name, fields)
         if kind in ("bag", "vectors") or (

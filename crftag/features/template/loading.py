@@ -13,7 +13,7 @@ from crftag.features.spec import locate, read_error
 from crftag.features.template.template import Template
 from crftag.files import FilePath, open_text
 
-SHIPPED = ("default", "pos", "ner", "chunk", "segment")
+SHIPPED = ("default", "pos", "ner", "chunk", "segment", "fields")
 MAX_LENGTH = 1 << 20
 _SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".wapiti": "wapiti"}
 _YAML = r"""(?m)^[ \t]*(\{|---|["']?(columns|fields|state|transition|training)["']?\s*:)"""

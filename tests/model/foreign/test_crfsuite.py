@@ -122,6 +122,6 @@ def test_a_model_of_attribute_lines_does_not_tag_words_blindly(text, is_refused,
 def test_export_goes_to_standard_output_and_never_over_the_model(tmp_path, capsysbinary):
     crftag.train([(["a", "b"], ["X", "Y"])]).save(model := str(tmp_path / "m"))
     assert run(["export", "-m", model, "--to", "crfsuite"]) == 0
-    assert exchange.from_bytes(capsysbinary.readouterr().out).labels == ("X", "Y")
+    assert exchange.from_bytes(capsysbinary.readouterr().out).labels.learnt == ("X", "Y")
     assert run(["export", "-m", model, "--to", "crfsuite", "-o", model]) == 1
     assert crftag.load(model).labels == ("X", "Y")
