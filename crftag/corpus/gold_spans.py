@@ -90,7 +90,8 @@ class GoldSpans:
 
     def _report(self, span: _Placed, kind: str, what: str) -> None:
         line = span.written.line or span.item.line
-        self.repairs.append(Repair(span.item.source, line, kind, f"{_described(span)} {what}"))
+        message = f"{_place(span.item)}{_described(span)} {what}"
+        self.repairs.append(Repair(span.item.source, line, kind, message))
 
 
 def labels_of(spans: Spans, offsets: Offsets) -> Strings:
@@ -118,8 +119,12 @@ def _check(span: AnnotatedSpan, item: AnnotatedText) -> None:
         remedy = "Check that the text has not changed since it was labelled, nor its line ends."
     else:
         return
-    problem = f"the span from {start} to {end} {problem}"
+    problem = f"{_place(item)}the span from {start} to {end} {problem}"
     raise CorpusError(problem, remedy, item.source, span.line or item.line)
+
+
+def _place(item: AnnotatedText) -> str:
+    return f"item {item.number}: " if item.number else ""
 
 
 def _as_arrays(spans: Sequence[tuple[int, int, str]]) -> Spans:

@@ -39,6 +39,7 @@ class ReadOptions:
     tokenize: str | None = None
     weight_column: int | str | None = None
     given_column: int | str | None = None
+    text_column: str | None = None
     tokenizer: Tokenizer | None = None
     scoring: bool = False
 
@@ -126,6 +127,7 @@ class Layout:
     skipped_lines: how many lines the titles and the header take.
     numbers_tokens: in CSV, whether `number` counts tokens rather than sentences.
     segmenting: whether the labels will mark word boundaries in running text.
+    array: whether the file is one JSON array.
     details: more text for `describe`. splitting: how text was split into tokens, likewise.
     """
 
@@ -149,6 +151,7 @@ class Layout:
     numbers_tokens: bool = field(default=False, compare=False)
     segmenting: bool = field(default=False, compare=False)
     splitting: str = field(default="", compare=False)
+    array: bool = field(default=False, compare=False)
     details: str = field(default="", compare=False)
 
     @property

@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
@@ -20,6 +20,7 @@ from crftag.errors import CorpusError, EncodingError, ReadError
 from crftag.files import FilePath, open_text
 from crftag.kernels.arrays import Offsets, Strings
 
+_START_BYTES = 1 << 14
 _PREVIEW_LINES = 20_000
 _PREVIEW_BYTES = 4 << 20
 _BINARY_FORMATS = {
@@ -102,10 +103,45 @@ class Source:
             if head.startswith(magic):
                 raise self.error(f"the file is {kind}", remedy)
         self.mark = codecs.BOM_UTF8 if head.startswith(codecs.BOM_UTF8) else b""
-        self._chunks = self._whole_lines(_without_nul(chunks))
+        self._unread = _without_nul(chunks)
+        self._start: bytes | None = None
+        self._failure: ReadError | OSError | None = None  # met by `start`, and raised in its turn
+        self._chunks = self._whole_lines(self._pieces())
 
     def error(self, problem: str, remedy: str, line: int | None = None) -> CorpusError:
         return CorpusError(problem, remedy, self.name, line)
+
+    def start(self, undecided: Callable[[bytes], bool]) -> bytes:
+        """Return the first bytes, reading on while they are `undecided`. Call it before `preview`.
+
+        Unlike a line, this is short however long the first line is.
+        """
+        if self._start is None:
+            self._start = b""
+            try:
+                for piece in self._unread:
+                    self._start += piece
+                    if len(self._start) >= _START_BYTES or not undecided(self._start):
+                        break
+            except (ReadError, OSError) as error:
+                self._failure = error
+        return self._start
+
+    def pieces(self) -> Iterator[bytes]:
+        """Yield the text in pieces that ignore line ends, in place of any reading by lines."""
+        line = 1
+        try:
+            for piece in self._pieces():
+                yield piece
+                line += piece.count(b"\n")
+        except (ReadError, OSError) as error:
+            raise self._located(error, line) from None
+
+    def _pieces(self) -> Iterator[bytes]:
+        yield self.start(lambda start: False)
+        if self._failure is not None:
+            raise self._failure
+        yield from self._unread
 
     def preview(self) -> Iterator[str]:
         """Yield the first lines without consuming them, reading no further than is asked."""

@@ -30,6 +30,7 @@ class AnnotatedText(NamedTuple):
 
     spans: None if the text has not been labelled.
     record: whatever the format's writer needs to repeat the input.
+    number: its place in a JSON array, from 1, where many texts may share a line.
     """
 
     text: str
@@ -37,6 +38,7 @@ class AnnotatedText(NamedTuple):
     source: str | None = None
     line: int | None = None
     record: Any = None
+    number: int | None = None
 
 
 class LeftOut(NamedTuple):

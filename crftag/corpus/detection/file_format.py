@@ -17,9 +17,14 @@ _SAMPLE_LINES = 30
 
 
 def detect(source: Source, request: ReadRequest) -> Format:
-    if chosen := request.options.chosen_format:
+    chosen, by_extension = request.options.chosen_format, _by_extension(source.name)
+    if chosen and request.options.text_column is None:
         return chosen
-    by_extension = _by_extension(source.name)
+    for candidate in FORMATS.values():
+        if (test := candidate.detect.get("start")) and test(
+            source, request, chosen or by_extension
+        ):
+            return candidate
     if request.options.tokenize:
         return _whole_texts(source, by_extension) or TEXT_FORMAT
     trained = FORMATS[request.trained.format] if request.trained else None

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 # What a detection test is shown, in the order of trial. See `detection.file_format`.
-Stage = Literal["comment", "first line", "header", "sample"]
+Stage = Literal["start", "comment", "first line", "header", "sample"]
 
 
 class Format(NamedTuple):
@@ -31,6 +31,8 @@ class Format(NamedTuple):
     comments: Callable[..., list[list[str]]] | None = None
     # (probe) -> whether the file has this format. Every file that no earlier format claims is
     # tested, so today's tests are together in `detection.signatures`, which is cheap to import.
+    # A test of the `start` comes before any line is read, and takes (source, request, the format
+    # that the flag or the extension names).
     detect: Mapping[Stage, Callable[..., bool]] = {}
     extensions: tuple[str, ...] = ()  # of input files, for the detection tests
     output_extension: str | None = None  # makes this the target of `convert -o`
@@ -62,6 +64,14 @@ _EVERYTHING = ("columns", "weights", "documents", "comments")
 
 # At each stage of detection, the first format whose test passes is chosen.
 _TABLE = (
+    Format(
+        "spans",
+        "JSON of texts",
+        read=_lazy("formats.spans.read"),
+        detect={"start": _lazy("detection.json_shape.holds_texts")},
+        json=True,
+        whole_texts=True,
+    ),
     Format(
         "xml",
         "XML of records with fields",
