@@ -46,8 +46,11 @@ def announced(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         if block.sentences.source != source and len(block.sentences):
             source = block.sentences.source
-            if (line := f"{source}: {block.layout.describe()}") not in said:
-                said.add(line)
+            line = f"{source}: {block.layout.describe()}"
+            # A folder may have thousands of files, which are all read alike.
+            key = block.layout.describe() if block.layout.file_format.read_folder else line
+            if key not in said:
+                said.add(key)
                 say(line)
         yield block
 

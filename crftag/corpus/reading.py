@@ -12,6 +12,7 @@ from crftag import kernels
 from crftag.corpus import limits
 from crftag.corpus.block import Block, composed
 from crftag.corpus.detection.file_format import detect
+from crftag.corpus.formats.table import FOLDER_FORMAT
 from crftag.corpus.layout import Column, Labels, Layout, ReadOptions, ReadRequest
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Source, opened
@@ -62,7 +63,13 @@ def _read(
 ) -> Iterator[Block]:
     validator = LabelValidator(request)
     gap = b""
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    for path in _each_document_once(paths, request.options):
+        if path != "-" and os.path.isdir(path):
+            assert FOLDER_FORMAT.read_folder is not None
+            for block in FOLDER_FORMAT.read_folder(path, request):
+                validator.check(block)
+                yield block
+            continue
         with opened(path, request.options.encoding, eager=request.tagging) as source:
             source.chunk_bytes = 8 * block_tokens
             prefix, starts_document = gap or source.mark, True
@@ -76,6 +83,16 @@ def _read(
                 _resize(source, block, block_tokens)
                 yield replace(block, prefix=prefix) if prefix else block
                 prefix, gap = b"", _gap_after(block)
+
+
+def _each_document_once(paths: FilePath | Iterable[FilePath], options: ReadOptions) -> list[str]:
+    """Return the paths without a `.txt` whose `.ann` is among them, as `folder/*` gives both."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    names = [os.fspath(path) for path in given]
+    if options.chosen_format not in (None, FOLDER_FORMAT):
+        return names
+    texts = {f"{name[:-4]}.txt" for name in names if name.endswith(".ann")}
+    return [name for name in names if name not in texts]
 
 
 def sentences_of(blocks: Iterable[Block]) -> Iterator[Sentences]:

@@ -67,6 +67,25 @@ def are_xml_records(probe: Probe) -> bool:
     return tagged and any(re.search(r"<([\w:.-]+)>[^<]+</\1>", text[:10_000]) for text in lines)
 
 
+def is_webanno(probe: Probe) -> bool:
+    return probe.text.startswith("#FORMAT=WebAnno TSV")
+
+
+def is_brat_line(probe: Probe) -> bool:
+    if has_extension(probe) and _is_beside(probe.file_name, ".txt"):
+        return re.match(r"([A-Z#][A-Za-z]*\d\S*|\*)\s+\S+ \S|E\d+\t\S+:T", probe.text) is not None
+    return re.match(r"T\d+\t\S+ \d+ \d+(;\d+ \d+)*\t", probe.text) is not None
+
+
+def is_brat_text(probe: Probe) -> bool:
+    is_text = bool(probe.lines) and probe.file_name.endswith(".txt")
+    return is_text and _is_beside(probe.file_name, ".ann")
+
+
+def _is_beside(name: str, extension: str) -> bool:
+    return os.path.isfile(os.path.splitext(name)[0] + extension)
+
+
 def is_csv_row(probe: Probe) -> bool:
     """Whether the line has no spaces, and ends with a comma or semicolon and an IOB label."""
     cells = "".join(probe.items).replace(";", ",").split(",")

@@ -21,6 +21,8 @@ class Format(NamedTuple):
     title: str  # for messages; `{columns}` stands for the number of columns
     # (source, request) -> blocks. None for a format that is only written.
     read: Callable[..., Iterator[Any]] | None = None
+    # (folder, request) -> blocks, for a format that has files for each text.
+    read_folder: Callable[..., Iterator[Any]] | None = None
     # (block, tagged) -> the output of `predict`.
     write: Callable[..., bytes] | None = None
     # (records, the file's first record) -> the output of `convert`. None if it is no target.
@@ -81,6 +83,25 @@ _TABLE = (
             "sample": _lazy("detection.signatures.are_xml_records"),
         },
         extensions=(".xml",),
+        whole_texts=True,
+    ),
+    Format(
+        "webanno",
+        "WebAnno TSV 3",
+        read=_lazy("formats.webanno.read"),
+        detect=dict.fromkeys(("comment", "first line"), _lazy("detection.signatures.is_webanno")),
+        whole_texts=True,
+    ),
+    Format(
+        "brat",
+        "brat standoff",
+        read=_lazy("formats.brat.read"),
+        read_folder=_lazy("formats.brat.read_folder"),
+        detect={
+            "first line": _lazy("detection.signatures.is_brat_line"),
+            "sample": _lazy("detection.signatures.is_brat_text"),
+        },
+        extensions=(".ann",),
         whole_texts=True,
     ),
     Format(
@@ -204,6 +225,8 @@ FORMATS = {entry.name: entry for entry in _TABLE}
 DEFAULT_FORMAT = FORMATS["columns"]
 # What `--tokenize` implies.
 TEXT_FORMAT = FORMATS["text"]
+# What a folder holds.
+FOLDER_FORMAT = FORMATS["brat"]
 
 INPUT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.read))
 PREDICT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.writes_any_input))

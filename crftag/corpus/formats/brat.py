@@ -1,0 +1,219 @@
+"""brat's standoff format: a text in NAME.txt, and its annotations in NAME.ann.
+
+    T1<TAB>LOC 9 19<TAB>Port Elvan
+
+brat's server counts code points, with two for CRLF and one for a byte order mark. Its editor, and
+other programs that write the format, may count otherwise. Each annotation repeats its text, so the
+way of counting is the one under which all of them fit.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+from crftag.corpus import limits
+from crftag.corpus.block import Block
+from crftag.corpus.formats.sentence_lines import layout_of
+from crftag.corpus.layout import ReadRequest
+from crftag.corpus.source import Source, opened
+from crftag.corpus.splitting import blocks_of
+from crftag.corpus.texts import AnnotatedSpan, AnnotatedText, LeftOut
+from crftag.display import quoted
+from crftag.errors import CorpusError
+
+_TEXT_BOUND = re.compile(r"T\d\S*\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*) *(?:\t(.*))?")
+_OTHER = re.compile(r"(?:([REAMN#])[A-Za-z]*\d\S*|(\*))\t")
+_REASONS = {
+    **dict.fromkeys("R*", "marking a relation"),
+    **dict.fromkeys("AM", "set as an attribute"),
+    "E": "marking an event",
+    "N": "linking to a database",
+    "#": "holding a note",
+}
+_ASTRAL = "[\U00010000-\U0010ffff]"
+# A run of text between line breaks and tabs, which an annotation's line cannot hold.
+_FRAGMENT = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
+
+
+class _Annotation(NamedTuple):
+    line: int
+    type: str
+    fragments: list[tuple[int, int]]
+    text: str  # of the fragments, with a space between them; empty if the line lacks it
+
+
+def read(source: Source, request: ReadRequest) -> Iterator[Block]:
+    """Read the document of which the source is either file."""
+    items = _document(source, os.path.dirname(source.name), request)
+    return blocks_of(items, layout_of("brat", True, source, request), request)
+
+
+def read_folder(folder: str, request: ReadRequest) -> Iterator[Block]:
+    """Read the documents in a folder and in those below it, in the order of their names."""
+    paths = documents_in(folder)
+    annotated = any(path.endswith(".ann") for path in paths)
+    if request.options.format not in ("auto", "brat") or not (annotated or request.tagging):
+        paths = []
+    if not paths:
+        wanted = ".txt files" if request.tagging else "brat's .ann and .txt files"
+        problem = f"cannot read a folder, except one of {wanted} as --format brat"
+        raise CorpusError(problem, "Name the files in it.", folder)
+
+    def items() -> Iterator[AnnotatedText | LeftOut]:
+        for path in paths:
+            with opened(path, request.options.encoding, eager=False) as source:
+                yield from _document(source, folder, request)
+
+    with opened(paths[0], request.options.encoding, eager=False) as first:
+        layout = layout_of("brat", True, first, request)
+    return blocks_of(items(), layout, request)
+
+
+def documents_in(folder: str) -> list[str]:
+    """Return the `.ann` file of each document, or else its `.txt`. Hidden files are skipped."""
+
+    def refuse(error: OSError) -> None:
+        raise CorpusError(
+            f"cannot read: {error.strerror}", "Check its permissions.", error.filename
+        )
+
+    paths = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        visible = {name for name in names if not name.startswith(".")}
+        paths += [
+            os.path.join(parent, name)
+            for name in sorted(visible)
+            if name.endswith(".ann")
+            or (name.endswith(".txt") and f"{name[:-4]}.ann" not in visible)
+        ]
+    return paths
+
+
+def _document(
+    source: Source, folder: str, request: ReadRequest
+) -> Iterator[AnnotatedText | LeftOut]:
+    stem, extension = os.path.splitext(source.name)
+    is_text = extension.lower() == ".txt"
+    other = stem + (".ann" if is_text else ".txt")
+    record = {"id": os.path.relpath(stem, folder or ".").replace(os.sep, "/")}
+    if is_text and (request.tagging or not os.path.exists(other)):
+        yield AnnotatedText(_content(source), None, source.name, 1, record)
+        return
+    if not os.path.exists(other):
+        problem = "brat's annotations need their text, but there is no"
+        problem += f" {os.path.basename(other)} beside them" if extension else " file beside them"
+        raise source.error(problem, "Name NAME.ann, with NAME.txt in the same folder.")
+    with opened(other, request.options.encoding, eager=False) as beside:
+        txt, ann = (source, beside) if is_text else (beside, source)
+        text = _content(txt)
+        entries = [] if request.tagging else list(_annotations(ann))
+    yield from (each for each in entries if isinstance(each, LeftOut))
+    annotations = [each for each in entries if isinstance(each, _Annotation)]
+    spans: list[AnnotatedSpan] = []
+    for annotation in _placed(annotations, text, bool(txt.mark), ann):
+        parts = _spans(annotation, text)
+        spans += parts
+        if len(parts) > 1:
+            yield LeftOut("linking the parts of a discontinuous span", ann.name, annotation.line)
+    yield AnnotatedText(text, None if request.tagging else spans, ann.name, 1, record)
+
+
+def _content(source: Source) -> str:
+    pieces, size = [], 0
+    for lines in source.chunks():
+        pieces.append(lines.raw())
+        size += len(pieces[-1])
+        if size > limits.SENTENCE_BYTES:
+            raise limits.long_sentence(source.name, 1)
+    return b"".join(pieces).decode()
+
+
+def _annotations(source: Source) -> Iterator[_Annotation | LeftOut]:
+    for lines in source.chunks():
+        for index in range(len(lines)):
+            text, line = lines.text(index), lines.first + index
+            if bound := _TEXT_BOUND.fullmatch(text):
+                pairs = (pair.split() for pair in bound[2].split(";"))
+                fragments = [(int(start), int(end)) for start, end in pairs]
+                yield _Annotation(line, bound[1], fragments, bound[3] or "")
+            elif other := _OTHER.match(text):
+                yield LeftOut(_REASONS[other[1] or other[2]], source.name, line)
+            elif text:
+                raise source.error(
+                    f"this is no line of a brat file: {quoted(text)}",
+                    'Write an id, a tab, "TYPE START END", a tab, and the text.',
+                    line,
+                )
+
+
+def _countings(text: str, marked: bool) -> Iterator[Callable[[int], int]]:
+    """Yield the ways to turn a file's offset into one in the text, with brat's own first."""
+    for short_ends, utf16, mark in product((False, True), (False, True), range(marked, -1, -1)):
+        pattern = "|".join(["\r\n"] * short_ends + [_ASTRAL] * utf16)
+        # The file's offsets of the places that it counts otherwise, and the difference after each.
+        places: list[int] = []
+        shifts = [0]
+        for found in re.finditer(pattern, text) if pattern else ():
+            places.append(found.start() - shifts[-1])
+            shifts.append(shifts[-1] + (1 if found[0] == "\r\n" else -1))
+        yield partial(_shifted, places, shifts, mark)
+
+
+def _shifted(places: Sequence[int], shifts: Sequence[int], mark: int, offset: int) -> int:
+    offset = max(offset - mark, 0)
+    return offset + shifts[bisect_left(places, offset)]
+
+
+def _fits(annotation: _Annotation, text: str) -> bool:
+    if not all(start <= end <= len(text) for start, end in annotation.fragments):
+        return False
+    found = [text[start:end] for start, end in annotation.fragments]
+    given = annotation.text.lstrip("\ufeff")
+    # Writers differ in how they spell a line break, and a line may go on after a tab.
+    return not given or any(
+        " ".join(found).split() == each.split() or "".join(found) == each
+        for each in (given, given.partition("\t")[0])
+    )
+
+
+def _placed(
+    annotations: Sequence[_Annotation], text: str, marked: bool, source: Source
+) -> list[_Annotation]:
+    """Return the annotations with offsets in code points."""
+    misfits = []
+    for shift in _countings(text, marked):
+        placed = [
+            each._replace(fragments=[(shift(start), shift(end)) for start, end in each.fragments])
+            for each in annotations
+        ]
+        wrong = [at for at, each in enumerate(placed) if not _fits(each, text)]
+        if not wrong:
+            return placed
+        misfits.append((len(wrong), annotations[wrong[0]], placed[wrong[0]]))
+    _, given, moved = min(misfits, key=lambda misfit: misfit[0])
+    offsets = ";".join(f"{start} {end}" for start, end in given.fragments)
+    if all(start <= end <= len(text) for start, end in moved.fragments):
+        found = " ".join(text[start:end] for start, end in moved.fragments)
+        problem = f"the text at {offsets} is {quoted(found)}, not {quoted(given.text)}"
+    else:
+        problem = f"the offsets {offsets} are not in the text of {len(text):,} characters"
+    remedy = "Use the .txt file as it was when it was annotated, or correct the offsets."
+    raise source.error(problem, remedy, given.line)
+
+
+def _spans(annotation: _Annotation, text: str) -> list[AnnotatedSpan]:
+    """Fragments with only white space between them are one span, as across a line break."""
+    spans: list[AnnotatedSpan] = []
+    for start, end in sorted(annotation.fragments):
+        if spans and not text[spans[-1].end : start].strip():
+            spans[-1] = spans[-1]._replace(end=max(end, spans[-1].end))
+        else:
+            spans.append(AnnotatedSpan(start, end, annotation.type, line=annotation.line))
+    return spans
