@@ -95,7 +95,7 @@ def test_what_is_not_text_is_refused(corpus, tmp_path):
     ):
         with pytest.raises(CorpusError, match=message):
             corpus(content)
-    for options in ({"encoding": "hex"}, {"format": "xml"}, {"label_column": "0"}):
+    for options in ({"encoding": "hex"}, {"format": "odt"}, {"label_column": "0"}):
         with pytest.raises(SettingsError):
             ReadOptions(**options)
 
