@@ -104,7 +104,7 @@ class Source:
                 raise self.error(f"the file is {kind}", remedy)
         self.mark = codecs.BOM_UTF8 if head.startswith(codecs.BOM_UTF8) else b""
         self._unread = _without_nul(chunks)
-        self._start: bytes | None = None
+        self._start = b""
         self._failure: ReadError | OSError | None = None  # met by `start`, and raised in its turn
         self._chunks = self._whole_lines(self._pieces())
 
@@ -116,15 +116,15 @@ class Source:
 
         Unlike a line, this is short however long the first line is.
         """
-        if self._start is None:
-            self._start = b""
-            try:
-                for piece in self._unread:
-                    self._start += piece
-                    if len(self._start) >= _START_BYTES or not undecided(self._start):
-                        break
-            except (ReadError, OSError) as error:
-                self._failure = error
+        try:
+            while len(self._start) < _START_BYTES and self._failure is None:
+                if self._start and not undecided(self._start):
+                    break
+                if (piece := next(self._unread, None)) is None:
+                    break
+                self._start += piece
+        except (ReadError, OSError) as error:
+            self._failure = error
         return self._start
 
     def pieces(self) -> Iterator[bytes]:

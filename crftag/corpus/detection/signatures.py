@@ -9,6 +9,12 @@ from typing import NamedTuple
 
 from crftag.corpus.detection import heuristics
 from crftag.corpus.formats.table import Format
+from crftag.corpus.layout import ReadRequest
+from crftag.corpus.source import Source
+
+_XML_PROLOGUE = rb"(?:<!--(?:(?!-->)[^\0])*-->\s*|<![A-Z][^>]*>\s*)*"
+_ROOT_AND_RECORD = _XML_PROLOGUE + rb"<\w[^<>]*>\s*<\w[^<>]*>(?:\s*|[^<\n]*)<"
+_ELEMENT_TEXT = rb">[^<>\n]+</"
 
 
 class Probe(NamedTuple):
@@ -51,20 +57,23 @@ def is_json(probe: Probe) -> bool:
     return has_extension(probe) or (packed.startswith(('{"', '[{"')) and '":' in packed)
 
 
-def opens_xml(probe: Probe) -> bool:
-    """A token may look like a tag, so a tag alone is not enough."""
-    text = probe.text.lstrip()
-    if not text.startswith("<"):
+def is_xml(source: Source, request: ReadRequest, named: Format | None) -> bool:
+    """A token may look like a tag, and running text may start with some."""
+    if request.options.chosen_format:
         return False
-    expected = was_trained_on(probe) and text.endswith(">")
-    return expected or has_extension(probe) or text.startswith("<?xml ")
+    running = request.tagging and request.options.tokenize is not None
+    start = source.start(lambda start: not running and _may_become_xml(start)).lstrip()
+    if not start.startswith(b"<") or start.startswith(b"<?xml "):
+        return start.startswith(b"<")
+    if named is not None and named.name == "xml":
+        return re.match(rb"<[^\s>]*>[ \t]+[^<\n]*\n", start) is None
+    opens = re.match(_ROOT_AND_RECORD, start)
+    return not running and opens is not None and re.search(_ELEMENT_TEXT, start) is not None
 
 
-def are_xml_records(probe: Probe) -> bool:
-    """Whether the lines start and end with tags, and one of them has an element with text."""
-    lines = [text.strip() for text in probe.lines]
-    tagged = heuristics.mostly(lines, lambda text: text[:1] == "<" and text[-1] == ">")
-    return tagged and any(re.search(r"<([\w:.-]+)>[^<]+</\1>", text[:10_000]) for text in lines)
+def _may_become_xml(start: bytes) -> bool:
+    """A blank line decides, since on a pipe it may end a sentence that awaits its labels."""
+    return start.lstrip()[:1] == b"<" and not re.search(rb"\n\s*\n|" + _ELEMENT_TEXT, start)
 
 
 def is_webanno(probe: Probe) -> bool:

@@ -11,14 +11,13 @@ from __future__ import annotations
 
 import os
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from crftag.corpus import limits
 from crftag.corpus.block import Block
+from crftag.corpus.formats import offset_units
 from crftag.corpus.formats.sentence_lines import layout_of
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source, opened
@@ -36,7 +35,6 @@ _REASONS = {
     "N": "linking to a database",
     "#": "holding a note",
 }
-_ASTRAL = "[\U00010000-\U0010ffff]"
 # A run of text between line breaks and tabs, which an annotation's line cannot hold.
 _FRAGMENT = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
 
@@ -153,22 +151,22 @@ def _annotations(source: Source) -> Iterator[_Annotation | LeftOut]:
                 )
 
 
-def _countings(text: str, marked: bool) -> Iterator[Callable[[int], int]]:
-    """Yield the ways to turn a file's offset into one in the text, with brat's own first."""
-    for short_ends, utf16, mark in product((False, True), (False, True), range(marked, -1, -1)):
-        pattern = "|".join(["\r\n"] * short_ends + [_ASTRAL] * utf16)
-        # The file's offsets of the places that it counts otherwise, and the difference after each.
-        places: list[int] = []
-        shifts = [0]
-        for found in re.finditer(pattern, text) if pattern else ():
-            places.append(found.start() - shifts[-1])
-            shifts.append(shifts[-1] + (1 if found[0] == "\r\n" else -1))
-        yield partial(_shifted, places, shifts, mark)
-
-
-def _shifted(places: Sequence[int], shifts: Sequence[int], mark: int, offset: int) -> int:
-    offset = max(offset - mark, 0)
-    return offset + shifts[bisect_left(places, offset)]
+def _countings(
+    annotations: Sequence[_Annotation], text: str, marked: bool
+) -> Iterator[list[_Annotation]]:
+    """Yield the annotations in code points for each way of counting, with brat's own first."""
+    for mark in (1, 0) if marked else (0,):
+        fragments = [
+            AnnotatedSpan(max(start - mark, 0), end - mark, "")
+            for each in annotations
+            for start, end in each.fragments
+        ]
+        for found in offset_units.countings(text, fragments):
+            offsets = ((span.start, span.end) for span in found)
+            yield [
+                each._replace(fragments=list(islice(offsets, len(each.fragments))))
+                for each in annotations
+            ]
 
 
 def _fits(annotation: _Annotation, text: str) -> bool:
@@ -188,11 +186,7 @@ def _placed(
 ) -> list[_Annotation]:
     """Return the annotations with offsets in code points."""
     misfits = []
-    for shift in _countings(text, marked):
-        placed = [
-            each._replace(fragments=[(shift(start), shift(end)) for start, end in each.fragments])
-            for each in annotations
-        ]
+    for placed in _countings(annotations, text, marked):
         wrong = [at for at, each in enumerate(placed) if not _fits(each, text)]
         if not wrong:
             return placed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from crftag.corpus.texts import AnnotatedSpan
 
@@ -38,11 +38,17 @@ def _recounted(text: str, spans: Spans, utf16: bool, short_line_ends: bool) -> S
     ]
 
 
+def countings(text: str, spans: Spans) -> Iterator[Spans]:
+    """Yield the spans in code points, for each way in which their file may count."""
+    for utf16, short_line_ends in ((False, False), (True, False), (False, True), (True, True)):
+        if (found := _recounted(text, spans, utf16, short_line_ends)) is not None:
+            yield found
+
+
 def matching(text: str, spans: Spans) -> Spans | None:
     """Return the spans in code points, counted in the first way that finds their own texts."""
-    for utf16, short_line_ends in ((False, False), (True, False), (False, True), (True, True)):
-        found = _recounted(text, spans, utf16, short_line_ends)
-        if found is not None and all(_matches(text, span) for span in found):
+    for found in countings(text, spans):
+        if all(_matches(text, span) for span in found):
             return [span._replace(text=None) for span in found]
     return None
 

@@ -78,10 +78,7 @@ _TABLE = (
         "xml",
         "XML of records with fields",
         read=_lazy("formats.xml.read"),
-        detect={
-            "first line": _lazy("detection.signatures.opens_xml"),
-            "sample": _lazy("detection.signatures.are_xml_records"),
-        },
+        detect={"start": _lazy("detection.signatures.is_xml")},
         extensions=(".xml",),
         whole_texts=True,
     ),

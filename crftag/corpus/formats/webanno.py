@@ -88,6 +88,8 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
         layout = replace(layout, details=details)
     groups = _groups(_sentences(source, column, width))
     items = (item for group in groups for item in _text(group, column, source))
+    if request.tagging:
+        items = (item._replace(spans=None) for item in items if isinstance(item, AnnotatedText))
     return blocks_of(items, layout, request)
 
 

@@ -64,9 +64,9 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
 
 
 def _items(source: Source, request: ReadRequest) -> Iterator[AnnotatedText | LeftOut | None]:
-    parser = _Parser(source)
-    for lines in source.chunks():
-        yield from parser.feed(lines.raw())
+    parser = _Parser(source, labelled=not request.tagging)
+    for piece in source.pieces():
+        yield from parser.feed(piece)
         if request.tagging:
             yield None
     yield from parser.feed(b"", last=True)
@@ -75,8 +75,8 @@ def _items(source: Source, request: ReadRequest) -> Iterator[AnnotatedText | Lef
 class _Parser:
     """Collects the records of a document that is fed in pieces."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, labelled: bool) -> None:
+        self._source, self._labelled = source, labelled
         self._open: list[str] = []  # the root, a record and a field
         self._preserves = [False]
         self._record_name: str | None = None
@@ -157,7 +157,8 @@ class _Parser:
                 for piece in self._pieces[1::2]
                 if not piece.text.strip()
             ]
-            self._finished.append(AnnotatedText(text, spans, source, self._line, record))
+            gold = spans if self._labelled else None
+            self._finished.append(AnnotatedText(text, gold, source, self._line, record))
 
     def _end_piece(self, following: _Piece) -> None:
         self._pieces.append(self._current._replace(text="".join(self._characters)))

@@ -72,11 +72,13 @@ def test_names_are_chosen_over_parts_of_speech(texts):
             [("🙂 Osk", [("P", "Osk")]), ("🙂Ina", [("P", "Ina")])],
         ),
         (
-            "#Text=Port \\r\n#Text=\n#Text=\\tElvan\n1-1  0-4  Port  L[1]\n1-2  9-14  Elvan  L[1]\n",
+            "#Text=Port \\r\n#Text=\n#Text=\\tElvan\n"
+            "1-1  0-4  Port  L[1]\n1-2  9-14  Elvan  L[1]\n",
             [("Port \r\n\n\tElvan", [("L", "Port \r\n\n\tElvan")])],
         ),
         (
-            "#Text=a_b \\\\n _\n1-1  0-3  a\\_b  X\\_Y\\|Z\\[1\\]\n1-2  4-6  \\n  \\*\n1-3  7-8  _  _\n",
+            "#Text=a_b \\\\n _\n"
+            "1-1  0-3  a\\_b  X\\_Y\\|Z\\[1\\]\n1-2  4-6  \\n  \\*\n1-3  7-8  _  _\n",
             [("a_b \\n _", [("X_Y|Z[1]", "a_b"), ("*", "\\n")])],
         ),
         (

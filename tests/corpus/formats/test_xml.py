@@ -63,8 +63,8 @@ def test_text_and_fields_of_a_record(texts, record, text, spans):
 
 
 def test_attributes_and_empty_fields_are_counted(texts):
-    found = texts({"a.xml": '<all>\n<a><t type="main">Ice</t>\n<d/></a></all>'})
-    assert found.texts == [("Ice ", [("t", "Ice")])]
+    found = texts({"a.xml": '<all>\n<a><h type="main">Ice</h>\n<d/></a></all>'})
+    assert found.texts == [("Ice ", [("h", "Ice")])]
     assert found.left_out == [("set as an attribute", 2), ("with no text in the field", 3)]
 
 
