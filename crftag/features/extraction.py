@@ -227,6 +227,9 @@ class Extractor:
         bounds = offsets_of([self.template.width_of(slot) for slot in self._plan.dense])
         vectors = np.empty((len(first), bounds[-1]), np.float32)
         for slot, (start, end) in zip(self._plan.dense, pairwise(bounds), strict=True):
+            if (slot.anchor, slot.offset) == (HERE, 0):
+                vectors[:, start:end] = own[slot.field]
+                continue
             wanted = (np.arange(len(first)), first, last)[slot.anchor] + slot.offset
             places = np.clip(wanted, first, last)
             vectors[:, start:end] = own[slot.field][places, : end - start]

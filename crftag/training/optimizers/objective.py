@@ -17,6 +17,7 @@ from crftag.kernels.weights import Shape, Weights
 from crftag.training.optimizers.flat_directions import FlatDirections
 
 MAX_SHARDS = 64
+_DENSE_SPEEDUP = 8  # about how many dense features cost as much as one sparse feature
 
 _ShardResult: TypeAlias = (
     "tuple[float, list[Floats]]"  # a loss, its gradient and perhaps its curvature
@@ -110,7 +111,7 @@ class LocalLoss:
 def _shards(batch: Batch, shape: Shape) -> list[Offsets]:
     """Split the sentences into 2^k shards, few enough that adding their gradients is cheap."""
     tokens = batch.tokens
-    rows = len(batch.state.rows) / tokens + shape.vector_rows + shape.labels
+    rows = len(batch.state.rows) / tokens + shape.vector_rows / _DENSE_SPEEDUP + shape.labels
     affordable = min(tokens * rows * shape.stride / (24 * shape.size), tokens / 2000, MAX_SHARDS)
     count = 1 if tokens < 4000 else 2 ** max(1, int(np.log2(max(affordable, 1))))
     cuts = np.searchsorted(batch.offsets[1:], np.arange(1, count) * tokens / count)
