@@ -37,7 +37,7 @@ test: develop
 # PyTorch is pinned, so that a CPU build of that release is used where pip can find one.
 .venv/extras: pyproject.toml | .venv/developing
 	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --use-pep517 torch==2.13.0 \
-		--editable '.[encoder]'
+		--editable '.[encoder,vectors]'
 	touch $@
 
 # These download a small encoder.

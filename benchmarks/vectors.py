@@ -1,6 +1,6 @@
 """Measure training and tagging with --vectors against the plain model, on the Spanish corpus.
 
-    python benchmarks/vectors.py [--runs N] [--no-dev] [SOURCE...]
+    python benchmarks/vectors.py [--runs N] [--dev] [SOURCE...]
 
 Times are the CPU time of whole commands on one thread, so they include reading the vectors and
 loading the model. The sources are a table of word pieces, and es_core_news_md if it is installed.
@@ -26,11 +26,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sources", nargs="*")
     parser.add_argument("--runs", type=int, default=5, help="of tagging")
-    parser.add_argument("--no-dev", action="store_true", help="train to convergence")
+    parser.add_argument("--dev", action="store_true", help="stop early, and not at convergence")
     options = parser.parse_args()
     sources = ["", *(options.sources or [*filter(find_spec, [PIPELINE]), PIECES])]
     corpus = [fetch("conll2002-es", "train.txt")]
-    corpus += [] if options.no_dev else ["--dev", fetch("conll2002-es", "dev.txt")]
+    corpus += ["--dev", fetch("conll2002-es", "dev.txt")] if options.dev else []
     # Each text is read once, so that new words are as frequent as they are in real input.
     text = "\n".join(read_text("conll2002-es", f"{part}.txt") for part in ("train", "dev", "test"))
     words = [line.partition(" ")[0] for line in text.split("\n")]

@@ -44,6 +44,11 @@ def test_a_model_of_format_1_still_opens_whole(kernel_set):
         assert (best.labels, best.probability) == (labels, pytest.approx(probability, rel=1e-4))
 
 
+def test_a_model_of_format_2_with_word_vectors_still_opens_whole(kernel_set):
+    found = crftag.load(RELEASED / "vectors-format-2.crf").marginals(["THE", "Limacafé", "Peru"])
+    assert [each["O"] for each in found] == pytest.approx([0.999189, 0.966963, 0.837095], abs=1e-5)
+
+
 @given(place=st.floats(0, 1, exclude_max=True) | st.floats(0, 0.001), bit=st.integers(0, 7))
 def test_any_cut_or_flipped_bit_is_refused(saved, place, bit):
     flipped, at = bytearray(saved), int(place * len(saved))
