@@ -1,4 +1,4 @@
-# Named entities, from the word alone.
+# Named entities, from the words of one sentence.
 columns: [word]
 
 fields:
@@ -12,18 +12,6 @@ fields:
   case:   {from: word,  op: case}
   left:   {from: lower, op: bag, window: -4..-1}
   right:  {from: lower, op: bag, window: 1..4}
-
-  # Steps towards the three tests below.
-  capital: {from: case,  op: match, pattern: 'title|upper|mixed'}
-  place:   {op: position}
-  inner:   {from: place, op: match, pattern: middle}
-  token:   {from: case,  op: replace, pattern: '.+', by: any}            # alike for all tokens
-  follows: {from: token, op: seen, where: [capital, inner], window: 1}   # after a capital
-
-  # How this word was written earlier in the document.
-  was_lower:   {from: small, op: seen, among: word}                      # in lower case
-  was_capital: {from: small, op: seen, where: [capital, inner]}          # capitalised mid-sentence
-  was_surname: {from: word,  op: seen, where: [capital, follows], window: 500}  # after another
 
 state:
   - bias
@@ -47,15 +35,10 @@ state:
   - short[-1] & short[0]
   - short[0] & short[1]
 
-  # Earlier text. These help in running text, and harm a model that is to tag each sentence on
-  # its own: delete them for that.
-  - was_lower[-1..1] & case[0]
-  - was_capital[0] & case[0]
-  - was_surname[0] & case[-1]
-
 transition:
   - bias
 
 training:
   learn_scheme: iobes    # the last token of a name gets weights of its own
   l2: 1
+  recall_bias: auto      # with few examples, a CRF misses more names than it invents

@@ -10,12 +10,14 @@ from crftag.api.model import Model, load
 from crftag.evaluation.scores import Scores
 from crftag.evaluation.scoring import Scoring, score
 from crftag.files import FilePath
+from crftag.tagging.tagger import Tagger
 
 
 def evaluate(
     model: Model | FilePath,
     gold: corpora.Corpus,
     *,
+    recall_bias: float | None = None,
     scheme: str | None = None,
     strict: bool = False,
     resamples: int = 1000,
@@ -31,6 +33,8 @@ def evaluate(
     The other arguments are the flags of `crftag eval`.
     """
     tagger = (model if isinstance(model, Model) else load(model)).tagger
+    if recall_bias is not None:
+        tagger = Tagger(tagger.parameters.with_recall_bias(recall_bias))
     scoring = Scoring(
         None if scheme == "auto" else scheme,
         bool(strict),

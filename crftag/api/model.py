@@ -45,16 +45,18 @@ class Labelling(NamedTuple):
     probability: float
 
 
-def load(path: FilePath, *, encoder: FilePath | None = None) -> Model:
+def load(
+    path: FilePath, *, encoder: FilePath | None = None, recall_bias: float | None = None
+) -> Model:
     """Return the model in a file that `Model.save`, `crftag train` or `crftag import` wrote.
 
     encoder: the name or folder of a copy of the encoder that it was trained with.
+    recall_bias: to use instead of the model's own.
     """
-    if encoder is None:
-        return Model(model_file.load(arguments.path("the model", path)))
-    place = arguments.path("encoder", encoder)
-    model = Model(model_file.load(arguments.path("the model", path), place))
-    for field in model.tagger.template.encoders:
+    place = None if encoder is None else arguments.path("encoder", encoder)
+    parameters = model_file.load(arguments.path("the model", path), place)
+    model = Model(parameters.with_recall_bias(recall_bias))
+    for field in () if place is None else model.tagger.template.encoders:
         open_encoder(field)  # A wrong copy is refused here, not at the first sentence.
     return model
 
@@ -84,6 +86,11 @@ class Model:
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that the template reads of each token."""
         return tuple(self.tagger.template.column_names)
+
+    @property
+    def recall_bias(self) -> float:
+        """What is taken from the score of the outside label when labels are chosen."""
+        return self.tagger.parameters.recall_bias
 
     @property
     def training(self) -> dict[str, Any]:

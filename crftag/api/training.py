@@ -55,6 +55,7 @@ def train(
     learn_scheme: str | None = None,
     unknown_label: str | None = None,
     seed: int | None = None,
+    recall_bias: float | str | None = None,
     dev: corpora.Corpus | None = None,
     patience: int | None = None,
     init: Model | FilePath | None = None,
@@ -87,6 +88,7 @@ def train(
         "learn_scheme": learn_scheme,
         "unknown_label": unknown_label,
         "seed": seed,
+        "recall_bias": recall_bias,
         "patience": patience,
     }
     reading = arguments.reading(format, encoding, word_column, label_column, weight_column)

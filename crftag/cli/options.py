@@ -48,6 +48,12 @@ encoder_copy = click.option(
     metavar="NAME",
     help="A copy of the model's encoder: a folder, or a name on the Hugging Face hub.",
 )
+recall_bias = click.option(
+    "--recall-bias",
+    type=float,
+    metavar="X",
+    help="Find more spans: take X from the score of the outside label.  [default: the model's]",
+)
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),
@@ -169,6 +175,11 @@ def one_output_format(**flags: bool) -> None:
 def encoder_needs_model(encoder: str | None, has_model: bool) -> None:
     if encoder is not None and not has_model:
         raise SettingsError("--encoder says where a model's encoder is", "Give the model too.")
+
+
+def bias_needs_model(bias: float | None, has_model: bool) -> None:
+    if bias is not None and not has_model:
+        raise SettingsError("--recall-bias changes how a model tags", "Give the model too.")
 
 
 def one_stdin(paths: Sequence[str]) -> None:

@@ -30,6 +30,13 @@ def _bytes(_: click.Context, __: click.Parameter, text: str | None) -> int | Non
     return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
 
 
+def _recall_bias(_: click.Context, __: click.Parameter, text: str | None) -> float | str | None:
+    try:
+        return text if text is None or text == "auto" else float(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not auto or a number such as 1.5.") from None
+
+
 _DEFAULT_PASSES = ", ".join(
     f"{name} {'to convergence' if each.converges else each.passes}"
     for name, each in OPTIMIZERS.items()
@@ -79,6 +86,13 @@ _OPTIONS = (
         metavar="SCHEME",
         help="Learn spans in this scheme, such as iobes; output keeps the corpus's.  "
         "[default: the template's, else corpus]",
+    ),
+    click.option(
+        "--recall-bias",
+        callback=_recall_bias,
+        metavar="X|auto",
+        help="Find more spans: take X from the score of the outside label in tagging. auto chooses "
+        "X on held-out sentences.  [default: the template's, else 0]",
     ),
     click.option("--unknown-label", metavar="LABEL", help="The label of an unlabelled token."),
     click.option(

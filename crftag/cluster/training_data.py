@@ -25,16 +25,17 @@ from crftag.corpus.layout import Layout, ReadOptions
 from crftag.errors import CorpusError, SettingsError
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, KeyTable
-from crftag.kernels.arrays import Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.weights import Weights
 from crftag.labels.encoding import UNKNOWN
 from crftag.training.data import min_count
 from crftag.training.data.disk_arrays import MemoryBudget, SpillArray
 from crftag.training.data.indexing import IndexedCorpus, no_sentences
 from crftag.training.events import ReadProgress
+from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
 from crftag.training.optimizers import OPTIMIZERS
-from crftag.training.problem import Problem
+from crftag.training.problem import Problem, Split
 from crftag.training.settings import Resources
 from crftag.training.structure.build import build_structure
 
@@ -95,8 +96,16 @@ class ClusterData:
         features = _ShardedFeatures(shards)
         corpus = _merge(shards, offsets, layouts, settings.hash_bits, budget)
         structure, start = build_structure(corpus, features, job)
-        shards.update(methodcaller("prepare_loss", structure.shape))
-        return Problem(structure, _ShardedLoss(shards), start, offsets, layouts, corpus.sample)
+        for number, first in enumerate(np.searchsorted(offsets, features.bounds[:-1]).tolist()):
+            shards.update(methodcaller("prepare_loss", structure.shape, first), number)
+
+        def split(sentences: range) -> Split:
+            counts = partial(_sharded_counts, shards, HeldOut(structure), sentences)
+            return Split(_ShardedLoss(shards, sentences), None, counts)
+
+        return Problem(
+            structure, _ShardedLoss(shards), start, offsets, layouts, corpus.sample, split
+        )
 
 
 def _worker_resources(cluster: Cluster, resources: Resources, workers: int) -> Resources:
@@ -164,10 +173,10 @@ class _ShardedFeatures:
 
     def __init__(self, shards: WorkerObjects[Shard]) -> None:
         self._shards = shards
-        self._bounds = offsets_of(shards.query(Shard.tokens))
+        self.bounds = offsets_of(shards.query(Shard.tokens))
 
     def relabel(self, ids: Ids, sets: Flags | None) -> None:
-        for number, (start, end) in enumerate(pairwise(self._bounds)):
+        for number, (start, end) in enumerate(pairwise(self.bounds)):
             self._shards.update(methodcaller("relabel", ids[start:end], sets), number)
 
     def renumber(self, state: Ids, transition: Ids) -> None:
@@ -186,6 +195,18 @@ class _ShardedFeatures:
         return distinct
 
 
+def _sharded_counts(
+    shards: WorkerObjects[Shard], blank: HeldOut, sentences: range, values: Floats, bias: float
+) -> Array:
+    counts = partial(Shard.counts, blank=blank, sentences=sentences, bias=bias)
+
+    def plan(placements: list[Placement]) -> list[Any]:
+        sent = shards.cluster.submit(partial(np.asarray, values), on=placements[0].worker)
+        return [shards.submit(counts, placement, sent) for placement in placements]
+
+    return np.concatenate(shards.run(plan))
+
+
 class _ShardedLoss:
     """The `Loss` of the shards.
 
@@ -193,8 +214,8 @@ class _ShardedLoss:
     summed pairwise by shard number, so the total does not depend on which worker holds which.
     """
 
-    def __init__(self, shards: WorkerObjects[Shard]) -> None:
-        self._shards = shards
+    def __init__(self, shards: WorkerObjects[Shard], without: range = range(0)) -> None:
+        self._shards, self._without = shards, without
 
     def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
         total: ShardLoss = self._shards.run(
@@ -206,7 +227,8 @@ class _ShardedLoss:
         return total.loss
 
     def _plan(self, values: Floats, with_curvature: bool, placements: list[Placement]) -> list[Any]:
-        cluster, loss = self._shards.cluster, partial(Shard.loss, with_curvature=with_curvature)
+        cluster = self._shards.cluster
+        loss = partial(Shard.loss, with_curvature=with_curvature, without=self._without)
         sent = cluster.submit(partial(np.asarray, values), on=placements[0].worker)
         sums = [self._shards.submit(loss, placement, sent) for placement in placements]
         gap = 1

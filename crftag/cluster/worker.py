@@ -12,11 +12,12 @@ import numpy as np
 from crftag.cluster.partition import Partition, corpus_changed
 from crftag.errors import ClusterError
 from crftag.features.index import IndexBuilder
-from crftag.kernels.arrays import Floats, Hashes, Ids, Offsets, Strings
+from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings
 from crftag.kernels.weights import Shape, Weights
 from crftag.training.data.disk_arrays import MemoryBudget
 from crftag.training.data.indexing import LocalCorpus, LocalFeatures, index_features
 from crftag.training.data.min_count import FeatureCounter
+from crftag.training.held_out import HeldOut
 from crftag.training.optimizers.objective import LocalLoss
 from crftag.training.settings import Resources, Settings
 
@@ -107,21 +108,37 @@ class Shard(LocalFeatures):
         self.renumber(state, transition)
         self._corpus = None
 
-    def prepare_loss(self, shape: Shape) -> None:
+    def prepare_loss(self, shape: Shape, first: int) -> None:
+        """first: the number of the shard's first sentence in the corpus."""
         from distributed import get_worker
 
         threads = self._threads or get_worker().state.nthreads
-        self._shape = shape
+        self._shape, self._threads, self._first = shape, threads, first
         self._loss = LocalLoss(self.batch, shape, threads)
 
-    def loss(self, values: Floats, with_curvature: bool) -> ShardLoss:
-        shape = self._shape
-        aligned, gradient = shape.zeros(), shape.zeros()
-        aligned[:] = values
+    def loss(self, values: Floats, with_curvature: bool, without: range) -> ShardLoss:
+        """without: sentences of the corpus to leave out."""
+        shape, loss = self._shape, self._loss
+        if own := self._own(without):
+            loss = LocalLoss(self.batch.without(own), shape, self._threads or 1)
+        gradient = shape.zeros()
         curvature = shape.zeros() if with_curvature else None
         return ShardLoss(
-            self._loss(Weights(shape, aligned), gradient, curvature), gradient, curvature
+            loss(Weights(shape, self._aligned(values)), gradient, curvature), gradient, curvature
         )
+
+    def counts(self, values: Floats, blank: HeldOut, sentences: range, bias: float) -> Array:
+        """Return `HeldOut.counts` of those of these sentences of the corpus that are here."""
+        return blank.holding(self.batch, self._own(sentences)).counts(self._aligned(values), bias)
+
+    def _own(self, sentences: range) -> range:
+        start, stop = sentences.start - self._first, sentences.stop - self._first
+        return range(max(start, 0), min(stop, self.batch.sentences))
+
+    def _aligned(self, values: Floats) -> Floats:
+        aligned = self._shape.zeros()
+        aligned[:] = values
+        return aligned
 
 
 def _budget(resources: Resources) -> MemoryBudget:

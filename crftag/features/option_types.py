@@ -163,6 +163,11 @@ TRAINING = {
     "seed": integer(0, 2**32 - 1),
     "tolerance": real(0),
     "learn_scheme": choice("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none"),
+    "recall_bias": Option(
+        "auto, or a number from -1000 to 1000",
+        lambda text: text if text == "auto" else _within(float(text), -1000, 1000),
+        {"oneOf": [{"const": "auto"}, {"type": "number", "minimum": -1000, "maximum": 1000}]},
+    ),
 }
 
 

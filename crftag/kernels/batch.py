@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from crftag.kernels.arrays import Flags, Floats, Ids, Offsets
 
@@ -18,6 +20,13 @@ class Rows:
     offsets: Offsets
     rows: Ids
     values: Floats | None = None
+
+    def between(self, first: int, last: int) -> Rows:
+        """Return the features of the tokens from `first` up to `last`."""
+        offsets = self.offsets[first : last + 1]
+        entries = slice(offsets[0], offsets[-1])
+        values = None if self.values is None else self.values[entries]
+        return Rows(offsets - offsets[0], self.rows[entries], values)
 
 
 class Sums(NamedTuple):
@@ -63,3 +72,24 @@ class Batch:
     @property
     def tokens(self) -> int:
         return int(self.offsets[-1])
+
+    def between(self, first: int, last: int) -> Batch:
+        """Return the training sentences from `first` up to `last`."""
+        start, end = self.offsets[first], self.offsets[last]
+        return Batch(
+            self.offsets[first : last + 1] - start,
+            self.state.between(start, end),
+            self.transition and self.transition.between(start, end),
+            None if self.vectors is None else self.vectors[start:end],
+            None if self.labels is None else self.labels[start:end],
+            self.label_sets,
+            None if self.weights is None else self.weights[first:last],
+        )
+
+    def without(self, sentences: range) -> Batch:
+        """Return the batch with a weight of 0 for some sentences."""
+        weights = np.ones(self.sentences, np.float32)
+        if self.weights is not None:
+            weights[:] = self.weights
+        weights[sentences.start : sentences.stop] = 0
+        return replace(self, weights=weights)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from crftag.labels import schemes
+
 
 @dataclass(frozen=True)
 class LabelSet:
@@ -17,6 +19,16 @@ class LabelSet:
     corpus: tuple[str, ...]
     scheme: str
     learnt_scheme: str
+
+    @property
+    def outside(self) -> list[int]:
+        """The learnt labels that mark no span. Where labels are not spans, that is `O` alone."""
+        scheme = self.learnt_scheme
+        return [
+            label
+            for label, name in enumerate(self.learnt)
+            if (name == "O" if scheme == "none" else not schemes.parse(name, scheme))
+        ]
 
     @staticmethod
     def of(names: tuple[str, ...], scheme: str = "none") -> LabelSet:

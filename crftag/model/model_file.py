@@ -94,6 +94,8 @@ def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
         },
         "training": dict(model.training),
     }
+    if model.recall_bias:
+        header["recall_bias"] = model.recall_bias
     sections: dict[str, Array] = {
         "weights": model.weights.values,
         "sparse_offsets": shape.sparse_offsets,
@@ -112,7 +114,10 @@ def _format_version(model: Parameters) -> int:
 
     An older release then refuses only the models that it would misread, and says to upgrade.
     """
-    needs_2 = (model.template is not None and model.template.format_version > 1,)
+    needs_2 = (
+        model.recall_bias != 0,
+        model.template is not None and model.template.format_version > 1,
+    )
     return 2 if any(needs_2) else 1
 
 
@@ -152,7 +157,7 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         layout=None if header["layout"] is None else Layout.from_json(header["layout"]),
         known_words=array("known_words", np.uint64),
         training=dict(header["training"]),
-    )
+    ).with_recall_bias(header.get("recall_bias"))
 
 
 def _names(names: Any) -> tuple[str, ...]:

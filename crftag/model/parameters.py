@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from crftag.errors import SettingsError
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, offsets_of
 from crftag.kernels.weights import Shape, Weights
 from crftag.labels.label_set import LabelSet
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from crftag.corpus.layout import Layout
     from crftag.features.index import FeatureIndex
     from crftag.features.template.template import Template
+
+LARGEST_BIAS = 1000
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Parameters:
     known_words: the sorted keys of the words in the training corpus.
     training: the `settings` of the run, its `result`, and its learning `curve` (for each iteration
         at least `iteration` and `objective`). An imported model has `imported_from` instead.
+    recall_bias: taken from the score of the outside label when a path is chosen.
     """
 
     template: Template | None
@@ -55,6 +60,30 @@ class Parameters:
     layout: Layout | None = None
     known_words: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
     training: Mapping[str, Any] = field(default_factory=dict)
+    recall_bias: float = 0.0
+
+    def with_recall_bias(self, bias: object) -> Parameters:
+        """Return the model with another bias, or as it is for None."""
+        if bias is None:
+            return self
+        return replace(self, recall_bias=checked_bias(bias, self.labels))
+
+
+def checked_bias(bias: Any, labels: LabelSet | None = None) -> float:
+    """Return a recall bias as a float, if it is one and the labels can take it."""
+    is_number: bool = isinstance(bias, Real) and not isinstance(bias, bool)
+    if not is_number or not abs(bias) <= LARGEST_BIAS:
+        raise SettingsError(
+            f"the recall bias must be a number from -{LARGEST_BIAS} to {LARGEST_BIAS}, "
+            f"not {bias!r:.60}",
+            "Give one such as 1.5. Training also takes auto.",
+        )
+    if bias and labels is not None and not labels.outside:
+        raise SettingsError(
+            "a recall bias lowers the score of the outside label, O, and there is no such label",
+            "Give a recall bias of 0.",
+        )
+    return float(bias) + 0.0  # not −0
 
 
 class StateWeights(NamedTuple):

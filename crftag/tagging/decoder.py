@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -72,10 +73,17 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """A model's weights, arranged by decoding state. It is immutable, so threads may share it."""
+    """A model's weights, arranged by decoding state. It is immutable, so threads may share it.
 
-    def __init__(self, weights: Weights, states: States) -> None:
-        self.weights, self.states = weights, states
+    bias: taken from the scores of the learnt labels `outside` wherever a path is chosen or ranked.
+        Every probability is that of the model without it.
+    """
+
+    def __init__(
+        self, weights: Weights, states: States, outside: Sequence[int] = (), bias: float = 0.0
+    ) -> None:
+        self.weights, self.states, self.bias = weights, states, bias
+        self._outside = [k for k, label in enumerate(states.learnt.tolist()) if label in outside]
         self._reorders = states.learnt.tolist() != list(range(weights.shape.labels))
         parts = weights.parts
         self._masks = states.mask(states.pairs), states.mask(states.first), states.mask(states.last)
@@ -91,8 +99,8 @@ class Decoder:
     def _by_state(self, scores: Floats) -> Floats:
         return self.states.spread(scores, self.states.learnt) if self._reorders else scores
 
-    def _viterbi(self, batch: Batch, given: Constraints | None) -> tuple[Lattice, Ids]:
-        """Return the masked lattice of states, and the (T) states of its best paths."""
+    def _lattice(self, batch: Batch, given: Constraints | None) -> Lattice:
+        """Return the masked lattice of states."""
         states = self.states
         scores = kernels.crf.state_scores(batch, self.weights)
         for sums in batch.sums:
@@ -101,12 +109,14 @@ class Decoder:
         if given is not None:
             scores += states.mask(given.sets[:, states.reported])[given.choices]
         lattice = Lattice(batch.offsets, scores, *self._chain, batch.transition, self._transitions)
-        if states.fallback:
-            lattice = self._fall_back_where_needed(lattice)
-        path, totals = kernels.crf.viterbi(lattice)
-        if given is not None and np.isneginf(totals).any():
-            raise given.impossible(lattice, int(np.isneginf(totals).argmax()))
-        return lattice, path
+        return self._fall_back_where_needed(lattice) if states.fallback else lattice
+
+    def _biased(self, lattice: Lattice, bias: float) -> Lattice:
+        if not bias:
+            return lattice
+        shift = np.zeros(lattice.scores.shape[1], np.float32)
+        shift[self._outside] = bias
+        return replace(lattice, scores=lattice.scores - shift)
 
     def _fall_back_where_needed(self, lattice: Lattice) -> Lattice:
         """Allow the fallback states, and only those, in sentences with no other legal path."""
@@ -122,7 +132,11 @@ class Decoder:
         self, batch: Batch, options: DecodeOptions, given: Constraints | None = None
     ) -> Decoded:
         states = self.states
-        lattice, best = self._viterbi(batch, given)
+        lattice = self._lattice(batch, given)
+        biased = self._biased(lattice, self.bias)
+        best, totals = kernels.crf.viterbi(biased)
+        if given is not None and np.isneginf(totals).any():
+            raise given.impossible(lattice, int(np.isneginf(totals).argmax()))
         if not (options.posterior or options.confidence or options.marginals or options.nbest):
             return self._labelled(lattice, best, options)
 
@@ -131,8 +145,12 @@ class Decoder:
         path, marginals = best, None
         if options.marginals or options.posterior:
             marginals = states.merge(posterior.marginals)
-            if options.posterior:
-                path = self._posterior_paths(lattice, marginals)
+        if options.posterior:
+            chosen_by = marginals
+            if biased is not lattice:
+                chosen_by = states.merge(kernels.crf.forward_backward(biased).marginals)
+            assert chosen_by is not None
+            path = self._posterior_paths(lattice, chosen_by)
         decoded = self._labelled(lattice, path, options)
         if options.confidence:
             spans = decoded.spans
@@ -146,7 +164,7 @@ class Decoder:
                 ),
             )
         if options.nbest:
-            ranking = rank(lattice, best, options.nbest, posterior.log_partitions, states.reported)
+            ranking = self._rank(biased, best, options.nbest, posterior.log_partitions)
             decoded = decoded._replace(nbest=ranking)
         return decoded._replace(marginals=marginals if options.marginals else None)
 
@@ -165,26 +183,28 @@ class Decoder:
         gains[np.isneginf(lattice.scores)] = -np.inf
         return kernels.crf.viterbi(Lattice(lattice.offsets, gains, *self._masks))[0]
 
-
-def rank(lattice: Lattice, best: Ids, count: int, log_partitions: Doubles, names: Ids) -> Ranking:
-    """Return up to `count` legal paths of each sentence, with state k reported as `names[k]`."""
-    lengths = np.diff(lattice.offsets)
-    with np.errstate(over="ignore"):
-        possible = float(lattice.labels) ** lengths
-    counts = np.minimum(possible, min(count, MAX_NBEST_LABELS + 1)).astype(np.int64)
-    check_size(int((counts * lengths).sum()), count)
-    states, scores = kernels.paths.nbest(lattice, best, counts)
-    legal, path_lengths = scores > -np.inf, np.repeat(lengths, counts)
-    log_probabilities = np.minimum(scores - np.repeat(log_partitions, counts), 0)
-    # Viterbi adds in single precision, so a runner-up may exceed its path by a rounding error.
-    firsts = offsets_of(counts)
-    ceilings = np.repeat(log_probabilities[firsts[:-1]], counts)
-    return Ranking(
-        offsets_of(legal)[firsts],
-        offsets_of(path_lengths[legal]),
-        names.take(states[np.repeat(legal, path_lengths)]),
-        np.exp(np.minimum(log_probabilities, ceilings)[legal]),
-    )
+    def _rank(self, biased: Lattice, best: Ids, count: int, log_partitions: Doubles) -> Ranking:
+        """Return up to `count` legal paths of each sentence, in order of their biased scores."""
+        lengths = np.diff(biased.offsets)
+        with np.errstate(over="ignore"):
+            possible = float(biased.labels) ** lengths
+        counts = np.minimum(possible, min(count, MAX_NBEST_LABELS + 1)).astype(np.int64)
+        check_size(int((counts * lengths).sum()), count)
+        states, scores = kernels.paths.nbest(biased, best, counts)
+        legal, path_lengths = scores > -np.inf, np.repeat(lengths, counts)
+        # Viterbi adds in single precision, so a runner-up may exceed its path by a rounding error.
+        firsts = offsets_of(counts)
+        scores = np.minimum(scores, np.repeat(scores[firsts[:-1]], counts))
+        if self.bias:
+            outside = offsets_of(np.isin(states, self._outside))[offsets_of(path_lengths)]
+            scores += self.bias * np.diff(outside)
+        log_probabilities = np.minimum(scores - np.repeat(log_partitions, counts), 0)
+        return Ranking(
+            offsets_of(legal)[firsts],
+            offsets_of(path_lengths[legal]),
+            self.states.reported.take(states[np.repeat(legal, path_lengths)]),
+            np.exp(log_probabilities[legal]),
+        )
 
 
 def check_size(labels: int, count: int) -> None:

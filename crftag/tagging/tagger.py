@@ -42,14 +42,21 @@ class Tagger:
         self.template = parameters.template or Template.for_attributes()
         self.columns: tuple[Column, ...] = self.template.columns
         states = states_of(parameters.labels, constrained, parameters.switches.well_formed)
-        self.decoder = Decoder(parameters.weights, states)
+        self.decoder = Decoder(
+            parameters.weights, states, parameters.labels.outside, parameters.recall_bias
+        )
         self.labels, self.scheme = self.decoder.states.names, self.decoder.states.scheme
         # An extractor serves one stream at a time, and is reused for the words that it has cached.
         self._idle: deque[Extractor] = deque()
 
     @staticmethod
-    def load(path: FilePath, constrained: bool = True, encoder: str | None = None) -> Tagger:
-        return Tagger(model_file.load(path, encoder), constrained)
+    def load(
+        path: FilePath,
+        constrained: bool = True,
+        encoder: str | None = None,
+        recall_bias: float | None = None,
+    ) -> Tagger:
+        return Tagger(model_file.load(path, encoder).with_recall_bias(recall_bias), constrained)
 
     def read(
         self,

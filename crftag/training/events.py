@@ -57,5 +57,13 @@ class IterationDone:
         return point if self.dev_score is None else {**point, "dev_score": self.dev_score}
 
 
-Event = ReadProgress | TrainingStarted | IterationDone
+@dataclass(frozen=True)
+class FoldStarted:
+    """The weights are learnt, and a short run begins that helps to choose the recall bias."""
+
+    fold: int
+    folds: int
+
+
+Event = ReadProgress | TrainingStarted | IterationDone | FoldStarted
 Progress = Callable[[Event], object]

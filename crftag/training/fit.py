@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 import numpy as np
 
 from crftag.corpus.sentences import Sentences
 from crftag.features.coverage import coverage_of
-from crftag.training.events import TrainingStarted
+from crftag.model.parameters import checked_bias
+from crftag.training import recall_bias
+from crftag.training.events import FoldStarted, TrainingStarted
 from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
 from crftag.training.loop import Fitted, run_steps
@@ -28,12 +32,14 @@ def fit(
 ) -> Fitted:
     """Learn the weights. The result does not keep the corpus, and its `model()` builds the model.
 
-    held_out: a dev set, for early stopping and for choosing the best iteration.
+    held_out: a dev set, for early stopping and for choosing the best iteration and the bias.
     weight_filter: may clear entries of `structure.trainable` before the optimiser starts.
     stopping_rule: passes the optimiser's steps on, and ends the run by setting a `stop_reason`.
     """
     problem, dev = data.prepare(job), None
     structure = problem.structure
+    if isinstance(job.settings.recall_bias, float):
+        checked_bias(job.settings.recall_bias, structure.labels)
     if weight_filter is not None:
         weight_filter(problem)
     if held_out is not None:
@@ -45,7 +51,36 @@ def fit(
     steps = _optimize(problem, objective, job)
     if stopping_rule is not None:
         steps = stopping_rule(steps, problem)
-    return run_steps(steps, objective, structure, job, dev)
+    fitted = run_steps(steps, objective, structure, job, dev)
+    if dev is None and recall_bias.is_wanted(job.settings, structure.labels):
+        return _with_cross_validated_bias(fitted, problem, job)
+    return fitted
+
+
+def _with_cross_validated_bias(fitted: Fitted, problem: Problem, job: Job) -> Fitted:
+    """Choose the bias by short runs that each hold out a part of the corpus."""
+    folds, settings = recall_bias.plan(
+        problem, job.settings, fitted.training["result"]["iterations"]
+    )
+    # A model that is continued may have learnt the held-out sentences, so it is used only if it
+    # affects the result.
+    start = None if job.settings.runs_to_convergence else problem.start
+    quick = replace(job, settings=settings, progress=None)
+    counters: list[recall_bias.SpanCounts] = []
+    for sentences in folds:
+        if job.interrupted():
+            break
+        if job.progress is not None:
+            job.progress(FoldStarted(len(counters) + 1, len(folds)))
+        loss, examples, counts = problem.split(sentences)
+        rest = replace(problem, loss=loss, examples=examples, start=start)
+        counters.append(partial(counts, fit(rest, quick).values))
+    if job.interrupted():
+        return fitted.with_result(stop_reason="interrupted")
+    if not counters:
+        return fitted
+    bias = recall_bias.choose(lambda bias: np.concatenate([each(bias) for each in counters]))
+    return fitted.with_result(recall_bias=bias)
 
 
 def _optimize(problem: Problem, objective: Objective, job: Job) -> Steps:

@@ -22,12 +22,10 @@ from crftag.labels import schemes
 from crftag.labels.encoding import UNKNOWN
 from crftag.training.data.disk_arrays import BatchBuilder, MemoryBudget
 from crftag.training.data.indexing import LocalCorpus, index_corpus
-from crftag.training.held_out import HeldOut, fully_labelled
+from crftag.training.held_out import SENTENCES_AT_ONCE, HeldOut, fully_labelled
 from crftag.training.job import Job
 from crftag.training.problem import Problem, local_problem
 from crftag.training.structure.structure import Structure
-
-_SENTENCES_AT_ONCE = 1000
 
 
 class Fold(NamedTuple):
@@ -116,10 +114,10 @@ class ExtractedCorpus:
         return local_problem(corpus, self._job)
 
     def held_out(self, fold: Fold, structure: Structure) -> HeldOut:
-        held_out = HeldOut(structure)
-        for part in self._parts(fold.held_out):
-            held_out.add(part.features, LabelIds(self._all.label_names, part.labels))
-        return held_out
+        names, parts = self._all.label_names, self._parts(fold.held_out)
+        return HeldOut.of(
+            structure, ((each.features, LabelIds(names, each.labels)) for each in parts)
+        )
 
     def require_labelled(self, folds: Sequence[Fold]) -> None:
         complete = fully_labelled(self._labels, self._all.batch.offsets)
@@ -135,8 +133,8 @@ class ExtractedCorpus:
 
     def _parts(self, run: range) -> Iterator[_Part]:
         batch, edges = self._all.batch, self._all.batch.transition
-        for first in run[::_SENTENCES_AT_ONCE]:
-            last = min(first + _SENTENCES_AT_ONCE, run.stop)
+        for first in run[::SENTENCES_AT_ONCE]:
+            last = min(first + SENTENCES_AT_ONCE, run.stop)
             offsets = batch.offsets[first : last + 1]
             tokens = slice(offsets[0], offsets[-1])
             features = Extracted(
@@ -157,13 +155,12 @@ class _RowKeys:
         self._keys = keys_of(self._names)
 
     def keys(self, rows: Rows, tokens: slice) -> Keys:
-        offsets = rows.offsets[tokens.start : tokens.stop + 1]
-        entries = slice(offsets[0], offsets[-1])
-        chosen = rows.rows[entries]
+        part = rows.between(tokens.start, tokens.stop)
+        chosen = part.rows
         return Keys(
-            offsets - offsets[0],
+            part.offsets,
             self._keys.take(chosen),
-            None if rows.values is None else rows.values[entries],
+            part.values,
             lambda positions: self._names.take(chosen[positions]),
             lambda: np.zeros(len(chosen), np.int32),
         )

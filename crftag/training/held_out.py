@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,16 +11,19 @@ from crftag.corpus.sentences import Sentences
 from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.evaluation.labelled import LabelIds, Labelled
-from crftag.evaluation.scoring import Scoring, score
+from crftag.evaluation.scoring import Scorer, Scoring, score
 from crftag.features.extraction import Extracted, Extractor
-from crftag.kernels.arrays import Flags, Floats, Ids, Offsets, offsets_of
+from crftag.kernels.arrays import Array, Flags, Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Weights
 from crftag.labels import schemes
 from crftag.labels.encoding import UNKNOWN
+from crftag.labels.states import states_of
 from crftag.tagging.decoder import DecodeOptions, Decoder
 from crftag.tagging.tagger import Tagger
 from crftag.training.structure.structure import Structure
+
+SENTENCES_AT_ONCE = 1000
 
 
 class HeldOut:
@@ -29,14 +33,32 @@ class HeldOut:
     """
 
     def __init__(self, structure: Structure) -> None:
-        self._tagger = Tagger(structure.view(structure.shape.zeros()))
+        labels = structure.labels
+        self._shape, self._learnt, self._outside = structure.shape, labels.learnt, labels.outside
+        self._states = states_of(labels, well_formed=structure.switches.well_formed)
         self._blocks: list[tuple[Batch, LabelIds]] = []
         self._source: str | None = None
-        self.labels, self.scheme = self._tagger.labels, self._tagger.scheme
+        self.labels, self.scheme = self._states.names, self._states.scheme
         self.metric = metric_for(self.scheme)
 
-    def add(self, features: Extracted, gold: LabelIds) -> None:
-        self._blocks.append((self._tagger.batch(features), gold))
+    @staticmethod
+    def of(structure: Structure, parts: Iterable[tuple[Extracted, LabelIds]]) -> HeldOut:
+        """Hold features and their gold labels."""
+        held_out = HeldOut(structure)
+        tagger = Tagger(structure.view(structure.shape.zeros()))
+        held_out._blocks = [(tagger.batch(features), gold) for features, gold in parts]
+        return held_out
+
+    def holding(self, batch: Batch, sentences: range) -> HeldOut:
+        """Return a copy that holds some sentences of a training batch, without copying them."""
+        held_out = copy.copy(self)
+        held_out._blocks = []
+        for first in sentences[::SENTENCES_AT_ONCE]:
+            part = batch.between(first, min(first + SENTENCES_AT_ONCE, sentences.stop))
+            assert part.labels is not None
+            gold = LabelIds(self._learnt, np.maximum(part.labels, UNKNOWN))
+            held_out._blocks.append((part, gold))
+        return held_out
 
     @staticmethod
     def read(
@@ -46,20 +68,20 @@ class HeldOut:
         threads: int | None = None,
     ) -> HeldOut:
         """Read a dev set, which must be fully labelled."""
-        held_out, extractor = HeldOut(structure), Extractor(structure.template, threads)
-        for sentences in stream:
-            held_out._source = sentences.source
-            if not len(sentences):
-                continue
-            assert sentences.labels is not None
-            gold = LabelIds.of(sentences.labels)
-            if unknown_label in gold.names:
-                line = sentences.line(int((gold.ids == gold.names.index(unknown_label)).argmax()))
-                problem = "the dev set has an unknown label"
-                raise CorpusError(problem, "Label all of its tokens.", sentences.source, line)
-            held_out.add(extractor.extract(sentences), gold)
+        extractor, source = Extractor(structure.template, threads), None
+
+        def parts() -> Iterator[tuple[Extracted, LabelIds]]:
+            nonlocal source
+            for sentences in stream:
+                source = sentences.source
+                if len(sentences):
+                    gold = _known_labels(sentences, unknown_label)
+                    yield extractor.extract(sentences), gold
+
+        held_out = HeldOut.of(structure, parts())
+        held_out._source = source
         if not held_out._blocks:
-            raise empty_dev_set(held_out._source)
+            raise empty_dev_set(source)
         return held_out
 
     def check_labels(self) -> None:
@@ -77,10 +99,9 @@ class HeldOut:
                 self._source,
             )
 
-    def tag(self, values: Floats) -> Iterator[Labelled]:
+    def tag(self, values: Floats, bias: float = 0.0) -> Iterator[Labelled]:
         """Yield gold and predicted labels, leaving out sentences that have an unknown label."""
-        blank = self._tagger.decoder
-        decoder = Decoder(Weights(blank.weights.shape, values), blank.states)
+        decoder = Decoder(Weights(self._shape, values), self._states, self._outside, bias)
         for batch, gold in self._blocks:
             complete, lengths = fully_labelled(gold.ids, batch.offsets), np.diff(batch.offsets)
             if complete.any():
@@ -92,9 +113,26 @@ class HeldOut:
                     LabelIds(self.labels, predicted[kept]),
                 )
 
-    def score(self, values: Floats) -> float:
+    def score(self, values: Floats, bias: float = 0.0) -> float:
         """Return span F1, or accuracy if the labels are not spans."""
-        return score(self.tag(values), Scoring(self.scheme, resamples=0)).score
+        return score(self.tag(values, bias), Scoring(self.scheme, resamples=0)).score
+
+    def counts(self, values: Floats, bias: float = 0.0, scheme: str | None = None) -> Array:
+        """Return the (S, 3) gold, predicted and correct spans of each sentence, or its tokens."""
+        scheme = scheme or self.scheme
+        scorer = Scorer(Scoring(scheme, resamples=0))
+        found = [scorer.add(each)[scorer.span_scheme(scheme)] for each in self.tag(values, bias)]
+        return np.concatenate([np.zeros((0, 3), np.int64), *found])
+
+
+def _known_labels(sentences: Sentences, unknown_label: str | None) -> LabelIds:
+    assert sentences.labels is not None
+    gold = LabelIds.of(sentences.labels)
+    if unknown_label in gold.names:
+        line = sentences.line(int((gold.ids == gold.names.index(unknown_label)).argmax()))
+        problem = "the dev set has an unknown label"
+        raise CorpusError(problem, "Label all of its tokens.", sentences.source, line)
+    return gold
 
 
 def metric_for(scheme: str) -> str:

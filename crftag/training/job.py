@@ -71,7 +71,7 @@ def build_job(
 def _inherited_settings(model: Parameters) -> dict[str, Any]:
     """Return the settings with which a continued run minimises the same objective."""
     stored, labels = model.training.get("settings", {}), model.labels
-    names = ["pairs", "min_count", "unknown_label"]
+    names = ["pairs", "min_count", "unknown_label", "recall_bias"]
     if stored.get("optimizer") not in UNPENALIZED:
         names += ["l1", "l2"]
     return {

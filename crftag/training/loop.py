@@ -9,6 +9,7 @@ from typing import Any
 
 from crftag.kernels.arrays import Floats
 from crftag.model.parameters import Parameters
+from crftag.training import recall_bias
 from crftag.training.events import IterationDone
 from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
@@ -27,7 +28,11 @@ class Fitted:
     training: dict[str, Any]
 
     def model(self) -> Parameters:
-        return self.structure.model(self.values, self.training)
+        model = self.structure.model(self.values, self.training)
+        return replace(model, recall_bias=self.training["result"].get("recall_bias", 0.0))
+
+    def with_result(self, **result: Any) -> Fitted:
+        return replace(self, training={**self.training, "result": self.training["result"] | result})
 
 
 def run_steps(
@@ -64,11 +69,17 @@ class _History:
         self.curve: list[dict[str, Any]] = []
         self._best: Step | None = None
         self._best_score, self._best_at, self._improved_at = -1.0, 0, 0
+        asked = settings.recall_bias
+        self._bias = asked if isinstance(asked, float) else 0.0
+        self._chooses_bias = recall_bias.is_wanted(settings, structure.labels)
 
     def score(self, step: Step) -> float | None:
         if self._dev is None:
             return None
-        score = self._dev.score(step.values)
+        # Weights are judged with a bias that suits them. It settles quickly, and choosing is slow.
+        if self._chooses_bias and (len(self.curve) + 1).bit_count() == 1:
+            self._bias = recall_bias.choose(partial(self._dev.counts, step.values))
+        score = self._dev.score(step.values, self._bias)
         if score > self._best_score:
             self._improved_at = len(self.curve) + 1
         if score >= self._best_score:
@@ -92,10 +103,16 @@ class _History:
         if step.gradient is None:
             objective = self._objective(step.values, self._objective.shape.zeros())
         result = {"objective": objective, "iterations": len(self.curve), "stop_reason": reason}
+        bias, score = self._bias, self._best_score
+        if self._chooses_bias and self._dev:
+            bias = recall_bias.choose(partial(self._dev.counts, step.values))
+            score = self._dev.score(step.values, bias)
+        if self._settings.recall_bias is not None:
+            result["recall_bias"] = bias
         if self._best and self._dev:
             result |= {
                 "dev_metric": self._dev.metric,
-                "dev_score": self._best_score,
+                "dev_score": score,
                 "best_iteration": self._best_at,
             }
         training = {"settings": self._settings.to_json(), "result": result, "curve": [*self.curve]}

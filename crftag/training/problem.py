@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from crftag import kernels
 from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
-from crftag.kernels.arrays import Floats, Offsets
+from crftag.kernels.arrays import Array, Floats, Offsets
 from crftag.training.data.indexing import LocalCorpus, LocalFeatures, index_corpus
+from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
 from crftag.training.optimizers.interface import Examples
 from crftag.training.optimizers.objective import LocalLoss, Loss
 from crftag.training.structure.build import build_structure
 from crftag.training.structure.structure import Structure
+
+
+class Split(NamedTuple):
+    """The loss and examples of a corpus without some sentences, and those sentences' `counts`."""
+
+    loss: Loss
+    examples: Examples | None
+    counts: Callable[[Floats, float], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +34,7 @@ class Problem:
     offsets: (S + 1) token boundaries of the sentences.
     layouts: those of the corpus's files.
     sample: as in `IndexedCorpus`.
+    split: holds out some sentences. No feature is extracted or copied again.
     examples: the sentences themselves, if they are in this process.
     """
 
@@ -34,11 +44,15 @@ class Problem:
     offsets: Offsets
     layouts: tuple[Layout, ...]
     sample: Counter[str]
+    split: Callable[[range], Split]
     examples: Examples | None = None
+
+    def prepare(self, job: Job) -> Problem:
+        return self
 
 
 class TrainingData(Protocol):
-    """A corpus to train on: `LocalData`, `FoldData` or `ClusterData`."""
+    """A corpus to train on: `LocalData`, `FoldData`, `ClusterData`, or a `Problem` as it is."""
 
     def prepare(self, job: Job) -> Problem:
         """Extract the features, and choose the model's labels and weights."""
@@ -58,10 +72,24 @@ def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
     """The arrays of the corpus are overwritten, so it cannot be used again."""
     features = LocalFeatures(corpus.batch)
     structure, start = build_structure(corpus, features, job)
-    loss = LocalLoss(features.batch, structure.shape, kernels.thread_count(job.resources.threads))
-    examples = Examples(
+    batch, shape, threads = (
         features.batch,
+        structure.shape,
+        kernels.thread_count(job.resources.threads),
+    )
+    examples = Examples(
+        batch,
         corpus.state.counts[structure.state_order],
         corpus.transition.counts[structure.transition_order],
     )
-    return Problem(structure, loss, start, corpus.offsets, corpus.layouts, corpus.sample, examples)
+
+    def split(sentences: range) -> Split:
+        rest, held_out = batch.without(sentences), HeldOut(structure).holding(batch, sentences)
+        return Split(
+            LocalLoss(rest, shape, threads), examples._replace(batch=rest), held_out.counts
+        )
+
+    loss = LocalLoss(batch, shape, threads)
+    return Problem(
+        structure, loss, start, corpus.offsets, corpus.layouts, corpus.sample, split, examples
+    )

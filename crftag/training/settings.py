@@ -24,6 +24,7 @@ class Settings:
     patience: with a dev set, stop after this many iterations without a better score.
     learn_scheme: the scheme in which span labels are learnt; `corpus` keeps their own.
     unknown_label: the label of a token whose label is not known.
+    recall_bias: a number, or `auto` to choose it on held-out sentences. None is 0.
     """
 
     optimizer: str = "lbfgs"
@@ -38,6 +39,7 @@ class Settings:
     learn_scheme: str = "corpus"
     unknown_label: str | None = None
     seed: int = 0
+    recall_bias: float | str | None = None
 
     def __post_init__(self) -> None:
         self._check_choice("optimizer", tuple(OPTIMIZERS))
@@ -52,6 +54,10 @@ class Settings:
             self._check_range("max_iter", int, 0)
         if self.hash_bits is not None:
             self._check_range("hash_bits", int, 1, 30)
+        if self.recall_bias not in (None, "auto"):
+            from crftag.model.parameters import checked_bias
+
+            object.__setattr__(self, "recall_bias", checked_bias(self.recall_bias))
         if not isinstance(self.unknown_label, str | None):
             raise SettingsError(f"unknown_label must be text, not {self.unknown_label!r}")
         if self.optimizer in UNPENALIZED and (self.l1 or self.l2):
@@ -80,7 +86,10 @@ class Settings:
         return OPTIMIZERS[self.optimizer].converges and self.max_iter is None
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        settings = asdict(self)
+        if self.recall_bias is None:
+            del settings["recall_bias"]  # so that such a model keeps the bytes of format 1
+        return settings
 
     def _check_choice(self, name: str, choices: tuple[str, ...]) -> None:
         if (value := getattr(self, name)) not in choices:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from crftag.corpus.sentences import Sentences
 from crftag.errors import CorpusError
 from crftag.evaluation import resampling
 from crftag.evaluation.scores import Interval
-from crftag.evaluation.scoring import Scorer, Scoring
 from crftag.features.spec import Line
 from crftag.kernels.arrays import Array
+from crftag.training import recall_bias
 from crftag.training.data.indexing import no_sentences
 from crftag.training.fit import fit
 from crftag.training.folds import ExtractedCorpus, Fold, FoldData, cut
@@ -51,6 +51,7 @@ class Trial:
     counts: (S, 3) each held-out sentence's gold, predicted and correct spans, or tokens.
     weights: how many are not zero, as a mean over the folds. iterations: their sum over the folds.
     without: the line that was removed from the template.
+    recall_bias: with which the sentences were tagged, if the settings ask for one.
     """
 
     settings: Settings
@@ -59,6 +60,7 @@ class Trial:
     weights: int
     iterations: int
     without: Line | None = None
+    recall_bias: float | None = None
 
     @property
     def score(self) -> float:
@@ -70,6 +72,9 @@ class Trial:
         pairs = Counter(map(tuple, np.hstack([other.counts, self.counts]).tolist()))
         sums = resampling.bootstrap(pairs, RESAMPLES, self.settings.seed)
         return resampling.interval(resampling.gain(sums))
+
+
+_Scored: TypeAlias = tuple[Trial, dict[float, Array]]  # one fold, and its counts at each bias
 
 
 def best_of(trials: Sequence[Trial]) -> Trial:
@@ -124,12 +129,12 @@ class Tuner:
     ) -> list[Trial]:
         extraction = ExtractedCorpus(self._corpus, self._dev, job)
         extraction.require_labelled(self._folds)
-        found: list[list[Trial]] = [[] for _ in choices]
+        found: list[list[_Scored]] = [[] for _ in choices]
         for number, fold in enumerate(self._folds, 1):
             fits = _fit_each(FoldData(extraction, fold), job, choices, extraction.scheme)
-            for parts, trial in zip(found, fits, strict=True):
-                parts.append(replace(trial, without=without))
-                self._progress(TrialDone(number, len(self._folds), parts[-1]))
+            for parts, (trial, counts) in zip(found, fits, strict=True):
+                parts.append((replace(trial, without=without), counts))
+                self._progress(TrialDone(number, len(self._folds), _pooled(parts[-1:])))
         return [_pooled(parts) for parts in found]
 
 
@@ -141,28 +146,41 @@ def _size(stream: Sequence[Sentences], if_empty: Callable[[str | None], CorpusEr
 
 def _fit_each(
     data: FoldData, job: Job, choices: Sequence[Settings], scheme: str
-) -> Iterator[Trial]:
+) -> Iterator[_Scored]:
     for settings in choices:
-        fitted = fit(data, replace(job, settings=settings))
+        asked = settings.recall_bias
+        biases: Sequence[float] = [asked if isinstance(asked, float) else 0.0]
+        fitted = fit(data, replace(job, settings=replace(settings, recall_bias=biases[0])))
         # A run that ends at the minimum may start anywhere. Any other must start as `train` does.
         if settings.runs_to_convergence:
             data.start = fitted.values
-        scorer = Scorer(Scoring(scheme, resamples=0))
-        tagged = data.held_out.tag(fitted.values)
-        counts = [scorer.add(each)[scorer.span_scheme(scheme)] for each in tagged]
-        yield Trial(
+        if recall_bias.is_wanted(settings, fitted.structure.labels):
+            biases = recall_bias.GRID
+        counts = {bias: data.held_out.counts(fitted.values, bias, scheme) for bias in biases}
+        trial = Trial(
             settings,
             metric_for(scheme),
-            np.concatenate([np.zeros((0, 3), np.int64), *counts]),
+            counts[biases[0]],
             int(np.count_nonzero(fitted.values)),
             fitted.training["result"]["iterations"],
         )
+        yield trial, counts
 
 
-def _pooled(parts: Sequence[Trial]) -> Trial:
+def _pooled(parts: Sequence[_Scored]) -> Trial:
+    """Return the trial of all these folds together, with one bias for all."""
+
+    def counts(bias: float) -> Array:
+        # A fold without spans to learn has been scored only once.
+        return np.concatenate([by_bias.get(bias, trial.counts) for trial, by_bias in parts])
+
+    trials = [trial for trial, _ in parts]
+    asked = trials[0].settings.recall_bias
+    bias = recall_bias.choose(counts) if isinstance(asked, str) else asked
     return replace(
-        parts[0],
-        counts=np.concatenate([part.counts for part in parts]),
-        weights=round(sum(part.weights for part in parts) / len(parts)),
-        iterations=sum(part.iterations for part in parts),
+        trials[0],
+        counts=counts(bias or 0.0),
+        weights=round(sum(trial.weights for trial in trials) / len(trials)),
+        iterations=sum(trial.iterations for trial in trials),
+        recall_bias=bias,
     )

@@ -37,6 +37,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 @click.argument("files", nargs=-1, metavar="[FILE | GOLD PREDICTED]")
 @options.optional_model("Tag FILE with this model.")
 @options.encoder_copy
+@options.recall_bias
 @options.scheme
 @options.strict
 @click.option(
@@ -65,6 +66,7 @@ def command(
     files: tuple[str, ...],
     model_path: str | None,
     encoder: str | None,
+    recall_bias: float | None,
     scheme: str | None,
     strict: bool,
     errors: int,
@@ -90,6 +92,7 @@ def command(
     paths = files or ("-",)
     _check_usage(paths, model_path, html)
     options.encoder_needs_model(encoder, model_path is not None)
+    options.bias_needs_model(recall_bias, model_path is not None)
     options.one_output_format(json=as_json, markdown=markdown, conlleval=conlleval)
     if conlleval and errors:
         raise SettingsError("--conlleval cannot show examples", "Leave out --errors.")
@@ -103,7 +106,7 @@ def command(
         scores, summary = _score_files(paths, reading, settings), None
     else:
         scores, summary = _score_model(
-            model_path, encoder, paths[0], reading, settings, threads, bool(html)
+            model_path, encoder, recall_bias, paths[0], reading, settings, threads, bool(html)
         )
     for warning in scores.warnings:
         say(warning)
@@ -145,6 +148,7 @@ def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring
 def _score_model(
     model_path: str,
     encoder: str | None,
+    recall_bias: float | None,
     gold: str,
     reading: ReadOptions,
     settings: Scoring,
@@ -156,7 +160,7 @@ def _score_model(
     from crftag.evaluation.scoring import score
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path, encoder=encoder)
+    tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias)
     mention_slow_kernels()
     calibration = evaluate.new_calibration(tagger) if with_summary else None
     scores = score(predictions.from_model(tagger, gold, reading, threads, calibration), settings)

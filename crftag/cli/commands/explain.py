@@ -14,6 +14,7 @@ from crftag.corpus.layout import ReadOptions
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @options.model
 @options.encoder_copy
+@options.recall_bias
 @click.option(
     "--top",
     type=click.IntRange(min=0),
@@ -30,6 +31,7 @@ def command(
     files: tuple[str, ...],
     model_path: str,
     encoder: str | None,
+    recall_bias: float | None,
     top: int | None,
     matrices: bool,
     unconstrained: bool,
@@ -46,7 +48,9 @@ def command(
     from crftag.features.pretrained.sentence_cache import encoding_once
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path, constrained=not unconstrained, encoder=encoder)
+    tagger = Tagger.load(
+        model_path, constrained=not unconstrained, encoder=encoder, recall_bias=recall_bias
+    )
     mention_slow_kernels()
     mention_typing(files)
     click.get_current_context().with_resource(encoding_once())

@@ -18,6 +18,7 @@ from crftag.errors import SettingsError
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @options.model
 @options.encoder_copy
+@options.recall_bias
 @options.output
 @click.option(
     "--output-dir",
@@ -58,6 +59,7 @@ def command(
     files: tuple[str, ...],
     model_path: str,
     encoder: str | None,
+    recall_bias: float | None,
     output: str | None,
     output_dir: str | None,
     output_format: str | None,
@@ -91,7 +93,9 @@ def command(
         raise SettingsError(f"{other} and --output-dir cannot be combined", "Choose one of them.")
     if output is not None:
         check_output(output, [model_path, *paths])
-    tagger = Tagger.load(model_path, constrained=not unconstrained, encoder=encoder)
+    tagger = Tagger.load(
+        model_path, constrained=not unconstrained, encoder=encoder, recall_bias=recall_bias
+    )
     mention_slow_kernels()
     mention_typing(files)
 

@@ -108,6 +108,8 @@ def command(
             f"{model_path} alone. To continue, add --init {partial_path}."
         )
     else:
+        if job.settings.recall_bias == "auto" and model.labels.scheme != "none":
+            say(_bias_summary(model.recall_bias, dev is not None))
         weights = counted(result["weights"], "weight")
         say(f"{_summary(result, seconds)} Saved {weights} in {model_path}.")
     if as_json:
@@ -157,6 +159,13 @@ def _warn_about_labels(labels: Sequence[str]) -> None:
             f"The labels look like spans, but {quoted(strays[0])} does not fit, so the model "
             f"knows nothing of spans. {remedy}"
         )
+
+
+def _bias_summary(bias: float, on_dev: bool) -> str:
+    sentences = "the dev set" if on_dev else "held-out training sentences"
+    if bias:
+        return f"Chose a recall bias of {bias:g} on {sentences}."
+    return f"Chose a recall bias of 0: no other was clearly better on {sentences}."
 
 
 def _summary(result: Mapping[str, Any], seconds: float) -> str:

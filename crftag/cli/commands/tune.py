@@ -128,7 +128,8 @@ def command(
         f"Training {counted(fits, 'model')}."
     )
     trials = tuner.search(choices)
-    best = tuning.best_of(trials).settings
+    winner = tuning.best_of(trials)
+    best = winner.settings
     lines = tuner.ablate(best) if ablate else []
 
     if as_json:
@@ -136,7 +137,9 @@ def command(
     else:
         click.echo(report.to_text(trials, lines, folds, template.dialect == "yaml"))
     if model_path is not None:
-        _save(corpus, replace(job, settings=best), model_path)
+        _save(
+            corpus, replace(job, settings=replace(best, recall_bias=winner.recall_bias)), model_path
+        )
 
 
 def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[Settings]:

@@ -20,7 +20,7 @@ from crftag.errors import OutputError
 from crftag.features.coverage import Coverage
 from crftag.files import in_place
 from crftag.model import model_file
-from crftag.training.events import Event, IterationDone, ReadProgress, TrainingStarted
+from crftag.training.events import Event, FoldStarted, IterationDone, ReadProgress, TrainingStarted
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -71,6 +71,9 @@ class Monitor(ExitStack):
                 bar.update(event.tokens - bar.n)
         elif isinstance(event, TrainingStarted):
             self._begin(event)
+        elif isinstance(event, FoldStarted):
+            if self._bar is not None:
+                self._bar.set_postfix_str(f"recall bias, fold {event.fold} of {event.folds}")
         else:
             self._advance(event)
 

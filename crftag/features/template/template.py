@@ -214,7 +214,8 @@ class Template:
         fields, lines = list(self.fields.values()), list(self.lines)
         if self.dialect == "yaml":
             header["columns"] = [[column.name, column.place] for column in self.columns]
-            header["training"] = dict(self.training)
+            # Format 1 has no such default, and a model's own settings say what was asked for.
+            header["training"] = {k: v for k, v in self.training.items() if k != "recall_bias"}
         else:
             if self.dialect in _PATTERN_LANGUAGES:
                 header["patterns"] = [line.pattern for line in lines if not line.dense]
