@@ -39,7 +39,8 @@ def test_interleaved_streams_of_one_tagger_are_tagged_as_by_two():
 
 
 def test_a_reused_extractor_forgets_the_previous_document(data):
-    model = crftag.train(data / "train.conll", "ner", max_iter=5)
+    template = "fields:\n  again: {from: word, op: seen}\nstate:\n  - word[0]\n  - again[0]\n"
+    model = crftag.train(data / "train.conll", template, max_iter=5)
     words = ["Ana", "met", "Zorblat", "in", "Lima", "."]
     first = model.marginals(words)
     together = list(model.marginals_many([words, words]))

@@ -60,7 +60,7 @@ def gold(pairs):
     ids=str,
 )
 def test_a_fold_is_the_problem_of_its_own_sentences(pairs, changes, monkeypatch):
-    monkeypatch.setattr(folds, "_SENTENCES_AT_ONCE", 17)
+    monkeypatch.setattr(folds, "SENTENCES_AT_ONCE", 17)
     pairs = [*pairs[:50], (["Unheard", "of"], ["B-ONLYHERE", "O"]), *pairs[51:]]
     job = Job(template_of(), replace(QUICK, **changes))
     ours = folds.ExtractedCorpus(stream(pairs), [], job).problem(folds.cut(120, 3)[1])
