@@ -188,3 +188,13 @@ def test_ctrl_c_on_a_local_cluster_saves_the_model_and_leaves_nothing_behind(dat
     while any(map(is_running, children)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_word_vectors_and_their_coverage_are_those_of_one_machine(cluster, command, data, tmp_path):
+    (tmp_path / "v.txt").write_text("in 0.5 -1 0\nthe 2 0.25 1\nto 1 1 1\n")
+    arguments = ["train", data / "dev.conll", "--vectors", tmp_path / "v.txt", "--l2", 5, "--json"]
+    arguments += ["-m", tmp_path / "m.crf"]
+    here, there = command(*arguments), command(*arguments, "--scheduler", cluster.address)
+    assert "v.txt cover" in here.err and there.err.splitlines()[:4] == here.err.splitlines()[:4]
+    objectives = [json.loads(each.out)["objective"] for each in (here, there)]
+    assert objectives[0] == pytest.approx(objectives[1], rel=1e-3)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections.abc import Callable, Mapping
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -216,5 +216,6 @@ def _common_words(words: list[str]) -> Hashes:
     """Return the keys of the first words, if they are in order of frequency. Those are shorter."""
     sizes = np.array([len(word.encode()) for word in words if word.isalpha()])
     ranked = len(sizes) > 2 * _COMMON_WORDS and sizes[:100].mean() < 0.8 * sizes.mean()
-    common = words[:_COMMON_WORDS] if ranked else []
+    alphabetical = sum(a < b for a, b in pairwise(words[:1000])) > 800
+    common = words[:_COMMON_WORDS] if ranked and not alphabetical else []
     return np.unique(keys_of(Strings.from_texts(word.lower() for word in common)))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from crftag.errors import TemplateError
+from crftag.errors import CrftagError, TemplateError
 from crftag.features.pretrained.hub import require
 from crftag.features.pretrained.vector_table import VectorTable
-from crftag.kernels.arrays import Hashes, Strings
+from crftag.kernels.arrays import Hashes, Strings, offsets_of
 
 # spaCy keys its symbols by number and not by hash. These are runs of them, from each first number.
 _SYMBOLS = {
@@ -43,12 +44,9 @@ def find_pipeline(source: str) -> Path | None:
 def read_pipeline(vocab: Path) -> VectorTable:
     msgpack = require("msgpack", "vectors")
     try:
-        config = vocab / "vectors.cfg"
-        if config.exists() and json.loads(config.read_bytes()).get("mode") == "floret":
-            raise TemplateError(
-                "the pipeline has floret vectors, which list no words",
-                "Give fastText's vectors for the language, or a multilingual Hugging Face model.",
-            )
+        path = vocab / "vectors.cfg"
+        if path.exists() and (config := json.loads(path.read_bytes())).get("mode") == "floret":
+            return _floret(vocab, config)
         key_rows = msgpack.unpackb((vocab / "key2row").read_bytes(), strict_map_key=False)
         if not key_rows:
             remedy = "Give one whose name ends in _md or _lg."
@@ -71,11 +69,31 @@ def read_pipeline(vocab: Path) -> VectorTable:
         known = hashes[places] == keys
         if vectors.ndim != 2 or not known.any() or rows.min() < 0 or rows.max() >= len(vectors):
             raise ValueError("rows")
-    except TemplateError:
+    except CrftagError:
         raise
-    except (OSError, ValueError, TypeError, AttributeError, OverflowError, EOFError):
+    except (OSError, ValueError, TypeError, AttributeError, LookupError, OverflowError, EOFError):
         raise TemplateError("the pipeline's vectors are damaged", "Install it again.") from None
     return VectorTable(strings.take(places[known]), rows[known], vectors[: rows.max() + 1])
+
+
+def _floret(vocab: Path, config: dict[str, Any]) -> VectorTable:
+    """floret has rows for hashes of n-grams, and no words. Take those that the pipeline has met."""
+    from scipy.sparse import csr_array
+
+    digest = require("mmh3", "vectors").mmh3_x64_128_digest
+    table = np.load(vocab / "vectors", allow_pickle=False)
+    words = list(filter(None, json.loads((vocab / "strings.json").read_bytes())))
+    sizes, digests, counts = range(config["minn"], config["maxn"] + 1), bytearray(), []
+    for word in words:
+        marked = config["bow"] + word + config["eow"]
+        ngrams = [marked, *(marked[i : i + n] for n in sizes for i in range(len(marked) - n + 1))]
+        digests += b"".join([digest(ngram.encode(), config["hash_seed"]) for ngram in ngrams])
+        counts.append(len(ngrams))
+    rows = np.frombuffer(digests, "<u4").reshape(-1, 4)[:, : config["hash_count"]] % len(table)
+    lengths = np.array(counts) * rows.shape[1]
+    shares = np.repeat(1 / lengths, lengths).astype(np.float32)
+    means = csr_array((shares, rows.ravel(), offsets_of(lengths)), (len(words), len(table)))
+    return VectorTable(Strings.from_texts(words), np.arange(len(words)), means @ table)
 
 
 def murmur_hashes(strings: Strings) -> Hashes:

@@ -219,10 +219,11 @@ def test_a_table_that_lists_the_words_but_as_rare_ones_is_for_another_language(o
         for size in (2, 4)
     )
     own, rare = short[:60], [word + "x" for word in long]
+    np.random.default_rng(0).shuffle(rare)
     words = {
         "own first": own + short[60:] + rare,
         "own last": short[60:] + [w.upper() + "A" for w in short[60:]] + rare + own,
-        "alphabetical": sorted(short + rare),
+        "alphabetical": sorted([w.upper() + "A" for w in short] + [w.title() for w in rare] + own),
     }[order]
     template = load_template("ner").with_vectors(write_vectors(tmp_path / "v", words, width=3))
     (coverage,) = coverage_of(template, Counter(own))

@@ -20,7 +20,7 @@ from crftag.features.template.loading import load_template
 
 SAMPLES = Path(__file__).parent / "vector_samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
-FILES = [name for name in EXPECTED if name != "pipeline"]
+FILES = [name for name in EXPECTED if "." in name]
 
 
 def read(source, limit=None):
@@ -29,7 +29,7 @@ def read(source, limit=None):
 
 def assert_holds(table, expected):
     assert table.words.to_texts() == list(expected)
-    np.testing.assert_allclose(table.vectors[table.rows], list(expected.values()), 1e-5, 1e-8)
+    np.testing.assert_allclose(table.vectors[table.rows], list(expected.values()), 1e-5, 1e-7)
 
 
 def record(word, *values):
@@ -140,7 +140,7 @@ def test_an_installed_pipeline_is_found_without_importing_it(tmp_path, monkeypat
         ("key2row", msgpack.packb({}), "no word vectors"),
         ("key2row", msgpack.packb({101: 10**6}), "damaged"),
         ("vectors", b"", "damaged"),
-        ("vectors.cfg", b'{"mode": "floret"}', "floret"),
+        ("vectors.cfg", b'{"mode": "floret"}', "damaged"),
     ],
 )
 def test_a_pipeline_without_usable_vectors(name, content, message, tmp_path):

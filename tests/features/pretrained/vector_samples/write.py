@@ -10,6 +10,7 @@ from pathlib import Path
 import fasttext
 import numpy as np
 from gensim.models import KeyedVectors
+from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 
 FOLDER = Path(__file__).parent
@@ -54,5 +55,13 @@ vocab.vectors.add(vocab.strings.add("Peru"), row=2)  # Words share rows in the _
 (FOLDER / "pipeline").mkdir(exist_ok=True)
 vocab.to_disk(FOLDER / "pipeline" / "vocab", exclude=["lookups"])
 expected["pipeline"] = {word: vocab.get_vector(word).tolist() for word in [*WORDS, "Peru"]}
+
+floret = Vocab(strings=WORDS)
+table = np.random.default_rng(1).normal(size=(37, 4)).astype(np.float32)
+options = {"minn": 2, "maxn": 4, "hash_count": 3, "hash_seed": 2166136261}
+floret.vectors = Vectors(strings=floret.strings, data=table, mode="floret", **options)
+(FOLDER / "floret").mkdir(exist_ok=True)
+floret.to_disk(FOLDER / "floret" / "vocab", exclude=["lookups"])
+expected["floret"] = {word: floret.get_vector(word).tolist() for word in sorted(floret.strings)}
 
 (FOLDER / "expected.json").write_text(json.dumps(expected) + "\n")
