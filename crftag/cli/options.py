@@ -104,6 +104,11 @@ _READING_OPTIONS = (
         "--weight-column", metavar="COLUMN", help="A column with the weight of each sentence."
     ),
     click.option(
+        "--text-column",
+        metavar="NAME",
+        help="The column of a CSV or TSV file, or the key of JSON, that holds raw text.",
+    ),
+    click.option(
         "--tokenize",
         type=click.Choice(TOKENIZERS),
         help="How to split running text.  [default: words; characters for a character model]",
@@ -123,7 +128,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def gathered(*arguments: Any, **values: Any) -> Any:
-        names = ("format", "encoding", "tokenize", *COLUMN_OPTIONS)
+        names = ("format", "encoding", "tokenize", "text_column", *COLUMN_OPTIONS)
         reading = ReadOptions(**{name: values.pop(name) for name in names if name in values})
         return command(*arguments, reading=reading, **values)
 

@@ -45,6 +45,7 @@ class Block:
     """Zero or more whole sentences, with what a writer needs to reproduce their input.
 
     prefix: written before the lines: a byte order mark, or the gap between two files.
+    position: how many texts, or else sentences, precede it in what `predict` has read.
     """
 
     sentences: Sentences
@@ -52,6 +53,7 @@ class Block:
     lines: Lines
     newline: bytes = b"\n"
     prefix: bytes = b""
+    position: int = 0
 
     @property
     def layout(self) -> Layout:
@@ -103,6 +105,18 @@ class Block:
             sentences=self.sentences.between(sentence, sentence + 1),
             cells=self.cells.take(slice(start, stop)),
             lines=self.lines.part(top, bottom + 1),
+            prefix=b"",
+        )
+
+    def select_text(self, text: int) -> Block:
+        """Return the sentences of one whole text."""
+        assert self.sentences.whole is not None
+        start, stop = self.sentences.offsets[self.sentences.whole.sentences[text : text + 2]]
+        return replace(
+            self,
+            sentences=self.sentences.texts_between(text, text + 1),
+            cells=self.cells.take(slice(start, stop)),
+            lines=self.lines.part(text, text + 1),
             prefix=b"",
         )
 

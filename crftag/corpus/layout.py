@@ -45,10 +45,18 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))
+        chosen = self.chosen_format
+        if self.text_column is not None:
+            if chosen and not (chosen.json or chosen.header_row):
+                problem = f"the {chosen.name} format has no --text-column"
+                raise SettingsError(problem, "It is for CSV, TSV and JSON. Leave out --format.")
+            if self.word_column is not None:
+                problem = "--text-column and --word-column cannot be combined"
+                raise SettingsError(problem, "The first names raw text, and the second tokens.")
+            column_of(self.text_column, "text_column")
         if self.tokenize is not None:
             _check_choice("tokenizer", self.tokenize, TOKENIZERS)
-            chosen = self.chosen_format
-            if chosen and not (chosen.raw_text or chosen.whole_texts):
+            if chosen and not (chosen.raw_text or chosen.whole_texts or self.text_column):
                 raise SettingsError("only running text is tokenized", "Give --format text.")
         if self.encoding is not None:
             _check_encoding(self.encoding)
@@ -128,6 +136,7 @@ class Layout:
     numbers_tokens: in CSV, whether `number` counts tokens rather than sentences.
     segmenting: whether the labels will mark word boundaries in running text.
     array: whether the file is one JSON array.
+    header: of a table of texts: its text from the file's start, its line end, and its names.
     details: more text for `describe`. splitting: how text was split into tokens, likewise.
     """
 
@@ -152,6 +161,7 @@ class Layout:
     segmenting: bool = field(default=False, compare=False)
     splitting: str = field(default="", compare=False)
     array: bool = field(default=False, compare=False)
+    header: tuple[str, str, tuple[str, ...]] = field(default=("", "", ()), compare=False)
     details: str = field(default="", compare=False)
 
     @property

@@ -33,10 +33,14 @@ def blocks_of(
     """
     tokenizer = tokenizer_for(request)
     joining = not (request.tagging or request.options.scoring)
+    empty = True
     for texts, left_out in batches(_usable(items, request), by_source=True):
+        empty = False
         source = (texts or left_out)[0].source
         sentences = split(texts, tokenizer, len(layout.inputs), joining, left_out)
         yield block_of(replace(sentences, source=source, layout=layout))
+    if empty and request.tagging:  # Its output may still have a header, or brackets.
+        yield block_of(replace(split([], tokenizer, len(layout.inputs)), layout=layout))
 
 
 def _usable(

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from crftag import kernels
+from crftag import kernels, notices
 from crftag.corpus.block import Block
+from crftag.corpus.formats.frames import Piece, check_shape, framed
 from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import BLOCK_TOKENS
+from crftag.display import counted
 from crftag.prediction.writer import Writer
 from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
@@ -33,7 +37,8 @@ def predict(
     threads: int | None = None,
 ) -> Iterator[bytes]:
     """Yield the output for each block as soon as it is ready, even while a pipe has no more."""
-    return _tag(tagger, paths, options, writer.decoding, threads, writer.write)
+    pieces = _tag(tagger, paths, options, writer.decoding, threads, writer.write)
+    return framed(pieces, writer.empty_frame())
 
 
 def least_confident(
@@ -44,33 +49,37 @@ def least_confident(
     writer: Writer,
     threads: int | None = None,
 ) -> Iterator[bytes]:
-    """Yield the output for the `count` sentences whose paths are least probable, lowest first.
+    """Yield the `count` texts or sentences whose labels are least probable, lowest first.
 
     Only those are kept in memory. Ties are in input order.
     """
     import heapq
 
+    from crftag.prediction.by_text import log_probabilities
+
     decoding = writer.decoding._replace(confidence=True)
     kept: list[tuple[float, int, bytes]] = []  # a heap, with the most probable and latest on top
-    seen, heading = 0, b""
+    frame = None
     for block, decoded in _tag(tagger, paths, options, decoding, threads, lambda *pair: pair):
-        assert decoded.log_probabilities is not None
-        surprisals = -decoded.log_probabilities
-        chosen = np.argsort(-surprisals, kind="stable")[:count]
+        surprisals = -log_probabilities(block, decoded)
+        chosen = np.argsort(-surprisals, kind="stable")
+        if (whole := block.sentences.whole) is not None:
+            chosen = chosen[np.diff(whole.sentences)[chosen] > 0]
+        chosen = chosen[:count]
         if len(kept) == count:
             chosen = chosen[surprisals[chosen] > kept[0][0]]
         if not writer.decoding.confidence:
             decoded = decoded._replace(
                 log_probabilities=None, confidence=None, span_probabilities=None
             )
-        heading = heading or writer.heading(block, decoded)
-        texts = writer.write_each(block, decoded, chosen.tolist()) if len(chosen) else []
-        for at, text in zip(chosen, texts, strict=True):
+        piece = writer.write_each(block, decoded, chosen.tolist())
+        check_shape(frame or piece.frame, piece)
+        frame = frame if frame and frame.opening else piece.frame
+        for at, text in zip(chosen, piece.items, strict=True):
             push = heapq.heappush if len(kept) < count else heapq.heappushpop
-            push(kept, (float(surprisals[at]), -(seen + int(at)), text))
-        seen += len(surprisals)
-    yield heading
-    yield from (text for *_, text in sorted(kept, reverse=True))
+            push(kept, (float(surprisals[at]), -(block.position + int(at)), text))
+    items = [text for *_, text in sorted(kept, reverse=True)]
+    yield from framed([Piece(items, frame)] if frame else [], writer.empty_frame())
 
 
 def _tag(
@@ -87,7 +96,21 @@ def _tag(
     live = any(path == "-" or not os.path.isfile(path) for path in paths)
     threads = kernels.thread_count(threads)
     blocks = tagger.read(paths, options, block_tokens=_block_tokens(tagger, decoding, threads))
-    return tagger.tag(blocks, decoding, threads, finish, live)
+    return tagger.tag(_counted(blocks), decoding, threads, finish, live)
+
+
+def _counted(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Give each block its position, and in the end say which items were left out."""
+    position = 0
+    left_out: Counter[tuple[str | None, str]] = Counter()
+    for block in blocks:
+        yield replace(block, position=position)
+        whole = block.sentences.whole
+        position += len(block.sentences if whole is None else whole)
+        if whole is not None:
+            left_out.update((item.source, item.reason) for item in whole.left_out)
+    for (source, reason), count in left_out.items():
+        notices.announce(f"{source}: left out {counted(count, 'item')}: {reason}")
 
 
 def _block_tokens(tagger: Tagger, decoding: DecodeOptions, threads: int) -> int:

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from crftag.corpus.block import Block
 from crftag.corpus.formats.echo import Tagged
+from crftag.corpus.formats.frames import Frame, Piece
 from crftag.corpus.formats.table import FORMATS, Format
+from crftag.errors import SettingsError
 from crftag.kernels.arrays import Offsets, Strings
 from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
 
+if TYPE_CHECKING:
+    from crftag.corpus.formats.tagged_texts import Purpose
+
 
 class Writer:
-    """Writes what was requested as `same`, `labels`, `slash` or `jsonl`. Threads may share it.
+    """Writes the input's own format, for `same`, or the one named. Threads may share it.
 
     decoding: the options to decode with for that output.
     """
 
     def __init__(self, tagger: Tagger, output_format: str, decoding: DecodeOptions) -> None:
-        self._labels = tagger.labels
+        self._tagger, self._labels = tagger, tagger.labels
         self._format = None if output_format == "same" else FORMATS[output_format]
         self._as_json = self._format is not None and self._format.json
         self._names = Strings.from_texts(tagger.labels)
@@ -28,32 +36,91 @@ class Writer:
         self._annotates = bool(decoding.confidence or decoding.marginals or decoding.nbest)
         self.decoding = decoding._replace(spans=self._as_json or self._annotates)
 
-    def write(self, block: Block, decoded: Decoded) -> bytes:
+    def write(self, block: Block, decoded: Decoded) -> Piece:
+        if self._by_text(block):
+            return self._texts(block, decoded, None)
         if self._as_json:
-            return self._json(block, decoded).data
-        if self._annotates and self._target(block).json:
-            return b"".join(self._extended(block, decoded))
-        return self._write(block, self._tagged(block, decoded))
+            text = self._json(block, decoded).data
+        elif self._annotates and self._target(block).json:
+            text = b"".join(self._extended(block, decoded))
+        else:
+            text = self._write(block, self._tagged(block, decoded))
+        return Piece([text], source=block.sentences.source)
 
-    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
-        """Return the text of some sentences, each complete on its own."""
-        offsets = block.sentences.offsets
+    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> Piece:
+        """Return some texts, or sentences if the block has no whole texts, each as an item."""
+        if self._by_text(block):
+            return self._texts(block, decoded, which)
+        items = self._each(block, decoded, which) if which else []
+        return Piece(items, Frame(self._heading(block, decoded)), block.sentences.source)
+
+    def empty_frame(self) -> Frame:
+        """Return the frame of an output for no input."""
+        if self._format is None or self._format.frame is None:
+            return Frame()
+        frame: Frame = self._format.frame(None, self._purpose)
+        return frame
+
+    def _by_text(self, block: Block) -> bool:
+        target = self._target(block)
+        if self._as_json:
+            return block.sentences.whole is not None
+        # A format that can do both repeats its own input line by line.
+        repeats = target.write is not None and target is block.layout.file_format
+        return not repeats and (target.write_text is not None or target.write is None)
+
+    @cached_property
+    def _purpose(self) -> Purpose:
+        from crftag.prediction.by_text import purpose_of
+
+        return purpose_of(self._tagger, self.decoding.confidence)
+
+    def _texts(self, block: Block, decoded: Decoded, which: list[int] | None) -> Piece:
+        from crftag.prediction import by_text
+
+        target, source, nbest = self._target(block), block.sentences.source, self.decoding.nbest
+        if self._as_json:
+            lines = by_text.json_lines(block, decoded, self._tagger, nbest, self._spaced)
+            return Piece(lines if which is None else [lines[at] for at in which], source=source)
+        remedy = "Give --output-format jsonl."
+        if target.write_text is None:
+            raise SettingsError(f"{target.title} cannot be written back", remedy, source)
+        if nbest or self.decoding.marginals:
+            flag = "--nbest" if nbest else "--marginals"
+            raise SettingsError(f"{target.title} has no place for {flag}", remedy)
+        if block.sentences.words is None:
+            problem = f"{target.title} needs words, and the input has only features"
+            raise SettingsError(problem, remedy, source)
+        purpose = self._purpose
+        texts = by_text.texts_of(block, decoded, self._tagger, self._names)
+        items = [
+            target.write_text(text, purpose).encode(errors="backslashreplace")
+            for text in (texts if which is None else [texts[at] for at in which])
+        ]
+        return Piece(items, target.frame(block, purpose) if target.frame else Frame(), source)
+
+    def _each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
+        offsets, whole = block.sentences.offsets, block.sentences.whole
         if self._as_json:
             return self._json(block, decoded).take(np.array(which)).to_bytes()
         if self._annotates and self._target(block).json:
             lines = self._extended(block, decoded)
             return [lines[row] for row in block.rows[offsets[which]]]
         tagged = self._tagged(block, decoded)
-        texts = [self._write(block.select(at), _of_sentence(tagged, at, offsets)) for at in which]
+        texts = []
+        for at in which:
+            first, last = (at, at + 1) if whole is None else whole.sentences[at : at + 2].tolist()
+            part = block.select(at) if whole is None else block.select_text(at)
+            texts.append(self._write(part, _of_sentences(tagged, first, last, offsets)))
         if self._target(block).line_per_token:
             return [text.rstrip(b"\r\n") + 2 * block.newline for text in texts]
         return texts
 
-    def heading(self, block: Block, decoded: Decoded) -> bytes:
-        """Return the header row of a table, if the block has it. `write_each` leaves it out."""
+    def _heading(self, block: Block, decoded: Decoded) -> bytes:
+        """Return the header row of a table of tokens, if the block has it."""
         row = block.layout.skipped_lines - block.lines.first
         if self._target(block).header_row and block.layout.names and 0 <= row < len(block.lines):
-            return self.write(block, decoded).splitlines(keepends=True)[row]
+            return self._write(block, self._tagged(block, decoded)).splitlines(keepends=True)[row]
         return b""
 
     def _target(self, block: Block) -> Format:
@@ -97,8 +164,8 @@ class Writer:
         return Tagged(labels, extra, headers, names)
 
 
-def _of_sentence(tagged: Tagged, sentence: int, offsets: Offsets) -> Tagged:
-    tokens, own = slice(*offsets[sentence : sentence + 2]), slice(sentence, sentence + 1)
+def _of_sentences(tagged: Tagged, first: int, last: int, offsets: Offsets) -> Tagged:
+    tokens, own = slice(offsets[first], offsets[last]), slice(first, last)
     return tagged._replace(
         labels=tagged.labels.take(tokens),
         extra=[column.take(tokens) for column in tagged.extra],

@@ -6,8 +6,10 @@ import pytest
 
 from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.formats.table import FORMATS
+from crftag.corpus.formats.tagged_texts import Purpose, tagged_texts
 from crftag.corpus.layout import Column, ReadOptions
 from crftag.corpus.reading import read
+from crftag.corpus.text_spans import spans_by_text
 from crftag.kernels.arrays import Strings
 
 
@@ -55,7 +57,11 @@ class Corpus:
                 more["headers"] = Strings.from_texts(["# h"] * len(block.sentences))
             tags = Strings.from_texts((labels or "X" * count)[:count])
             target = FORMATS.get(output_format, block.layout.file_format)
-            pieces.append(target.write(block, Tagged(tags, **more)))
+            if target.write:
+                pieces.append(target.write(block, Tagged(tags, **more)))
+            elif target.write_text:
+                texts = tagged_texts(block.sentences, spans_by_text(block.sentences, tags), tags)
+                pieces += [target.write_text(text, Purpose(True)).encode() for text in texts]
         return b"".join(pieces).decode()
 
 

@@ -28,7 +28,7 @@ from crftag.errors import SettingsError
 @click.option(
     "--output-format",
     type=click.Choice(("same", *PREDICT_FORMATS)),
-    help="The input with labels added, labels alone, JSON Lines or word/TAG.  [default: same]",
+    help="The input with labels added, or another format, such as a tool's.  [default: same]",
 )
 @click.option(
     "--confidence", is_flag=True, help="Add the probability of each path, label and span."
@@ -49,7 +49,7 @@ from crftag.errors import SettingsError
     "--least-confident",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Print only the N sentences whose labels are least probable.",
+    help="Print only the N sentences or texts whose labels are least probable.",
 )
 @reading_options
 @options.threads

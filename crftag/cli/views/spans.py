@@ -9,6 +9,7 @@ from itertools import pairwise
 import click
 
 from crftag.corpus.block import Block
+from crftag.corpus.formats.frames import Piece
 from crftag.display import printable
 from crftag.prediction.writer import Writer
 from crftag.tagging.decoder import Decoded, DecodeOptions
@@ -24,6 +25,12 @@ def escape_controls(text: bytes) -> bytes:
     return _RUNS.sub(lambda run: printable(run[0]), decoded).encode()
 
 
+def _escaped(piece: Piece) -> Piece:
+    opening, closing = map(escape_controls, (piece.frame.opening, piece.frame.closing))
+    frame = piece.frame._replace(opening=opening, closing=closing)
+    return piece._replace(items=list(map(escape_controls, piece.items)), frame=frame)
+
+
 class TerminalWriter(Writer):
     """Escapes control characters. If no format was chosen, it marks spans in running text."""
 
@@ -33,16 +40,16 @@ class TerminalWriter(Writer):
         self._coloured = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self.decoding = self.decoding._replace(spans=True)
 
-    def write(self, block: Block, decoded: Decoded) -> bytes:
+    def write(self, block: Block, decoded: Decoded) -> Piece:
         if self._marking(block, decoded):
-            return b"".join(self._marked(block, decoded))
-        return escape_controls(super().write(block, decoded))
+            return Piece(self._marked(block, decoded))
+        return _escaped(super().write(block, decoded))
 
-    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
+    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> Piece:
         if self._marking(block, decoded):
             lines = self._marked(block, decoded)
-            return [lines[at] for at in which]
-        return list(map(escape_controls, super().write_each(block, decoded, which)))
+            return Piece([lines[at] for at in which])
+        return _escaped(super().write_each(block, decoded, which))
 
     def _marking(self, block: Block, decoded: Decoded) -> bool:
         # Spans without types are words, which their own writer shows better.

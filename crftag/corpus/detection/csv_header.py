@@ -51,7 +51,7 @@ def find_header(source: Source) -> Layout | None:
         if len(above) > MOST_TITLES:
             break
     if above and above[-1][0].width == 1:
-        remedy = "Give the file's --format."
+        remedy = "Give the file's --format, or --text-column if it is one column of texts."
         raise source.error(
             "expected cells between commas or semicolons", remedy, above[-1][0].skipped_lines
         )

@@ -133,6 +133,7 @@ def refuse_unlikely_roles(layout: Layout, sample: Sample, request: ReadRequest) 
     if options.word_column is None and not any(column.place for column in request.columns):
         _refuse_ids_as_words(layout, sample, request)
     _refuse_sentences_as_tokens(layout, sample)
+    _refuse_texts_as_words(layout, sample, request)
     _refuse_unread_sentence_ids(layout, sample, request)
     if layout.label is None or request.tagging or options.label_column is not None:
         return
@@ -218,3 +219,46 @@ def _refuse_sentences_as_tokens(layout: Layout, sample: Sample) -> None:
             f"each row seems to hold a whole sentence, with the labels {quoted(example)}",
             'Put one token on each row, or save it as JSON Lines with lists "tokens" and "labels".',
         )
+
+
+def _refuse_texts_as_words(layout: Layout, sample: Sample, request: ReadRequest) -> None:
+    """Refuse a table with a text in each row, which would get one label for the whole cell."""
+    if request.options.word_column is not None or _is_table_of_tokens(layout, sample, request):
+        return
+    is_csv = layout.file_format.header_row
+    for at in range(layout.width):
+        cells = [cell for cell in sample.column(at) if cell.strip()]
+        texts = [cell for cell in cells if _is_text(cell, 2 if request.tagging and is_csv else 3)]
+        if is_csv or layout.names:
+            found = 2 * len(texts) >= len(cells)
+        else:  # Tokens may have spaces, so only what looks like a header is a sign.
+            found = texts == cells[1:] and " " not in cells[0] if len(texts) > 1 else False
+        if found and texts and not len(set(cells)) == 1 < len(cells):
+            name = quoted(layout.names[at]) if layout.names else "and the column's name"
+            raise sample.error(
+                f"{layout.place(at)} holds texts, not tokens: {quoted(texts[0])}",
+                f"To tag each text, give --text-column {name}."
+                " If each row is one token, give the --word-column.",
+            )
+
+
+def _is_table_of_tokens(layout: Layout, sample: Sample, request: ReadRequest) -> bool:
+    if not {name.lower() for name in layout.names}.isdisjoint({*heuristics.WORD_NAMES} - {"text"}):
+        return True
+    if not layout.file_format.header_row:
+        labelled = (heuristics.are_labels(sample.column(at), request.known) for at in (0, -1))
+        tabbed = layout.separator == "\t" and layout.width > 1
+        return not (request.tagging and tabbed and request.options.format == "auto") or any(
+            labelled
+        )
+    sentences, trained = sum(sample.starts_sentence), request.trained
+    grouped = layout.number is not None and not layout.numbers_tokens
+    if trained and trained.format == layout.format and layout.names and layout.word is not None:
+        alike = trained.word_name == layout.names[layout.word] and trained.number == layout.number
+        if alike and not layout.numbers_tokens:
+            return True
+    return sentences < len(sample.rows) and (grouped or (sentences > 1 and not request.tagging))
+
+
+def _is_text(cell: str, least: int) -> bool:
+    return len(cell.split(None, least)) >= least or heuristics.is_unspaced_text(cell)

@@ -201,7 +201,8 @@ def _detect_layout(layout: Layout, source: Source, request: ReadRequest) -> Layo
     if unnamed and sum(sample.starts_sentence) == 1 and len(sample.rows) > 200:
         raise sample.error(
             "cannot detect where a sentence ends",
-            'Add a column named "sentence", or an empty row after each sentence.',
+            'Add a column named "sentence", or an empty row after each sentence.'
+            " If each row holds a text, give --text-column.",
         )
     refuse_unlikely_roles(layout, sample, request)
     names = [

@@ -14,6 +14,7 @@ from crftag.corpus.source import Source
 from crftag.display import quoted
 from crftag.errors import CorpusError, LimitError
 
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None)  # pandas leaves NaN for no value
 _MOST_DEPTH = 200
 _REMEDY = "Export the file again, or correct it."
 # The parser would silently read half a surrogate pair as another character.
@@ -41,7 +42,7 @@ def _lines(source: Source) -> Iterator[Item | None]:
             if not text:
                 continue
             try:
-                value = json.loads(text)
+                value = _DECODER.decode(text)
             except (ValueError, RecursionError) as error:
                 reason = getattr(error, "msg", "too large a number, or nested too deeply")
                 problem = f"not valid JSON ({reason}): {quoted(text)}"

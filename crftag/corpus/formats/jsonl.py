@@ -79,7 +79,8 @@ def _columns(
     word = next((key for key in usual if key in lengths), None)
     if word is None and options.word_column is None:
         raise sample.error(
-            'the object has no list of "tokens"', f"Name its list with --word-column. {_EXAMPLE}"
+            'the object has no list of "tokens"',
+            f"Name its list with --word-column, or its raw text with --text-column. {_EXAMPLE}",
         )
     # A list that is asked for stays whatever its length, so that a wrong one gets its own message.
     asked = {*_LABELS, *_PREDICTIONS, options.label_column, options.given_column}

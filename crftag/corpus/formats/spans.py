@@ -19,6 +19,7 @@ from crftag.display import printable, quoted
 from crftag.errors import CorpusError
 
 PREDICTED = "predicted_spans"
+ORIGINAL = "original_"  # starts the key of a value that a writer has displaced
 _SPAN_KEYS = ("spans", "label", "labels", "entities", "ents", "annotations")
 _NOT_SPAN_KEYS = (PREDICTED, "tokens", "sents", "relations")
 _TEXT_KEYS = ("text", "data", "content")
@@ -143,7 +144,8 @@ class _Reader:
         keys = [
             key
             for key, value in members.items()
-            if key not in _NOT_SPAN_KEYS and isinstance(value, list) and value
+            if isinstance(value, list) and value
+            if key not in _NOT_SPAN_KEYS and not key.startswith(ORIGINAL)
             if _is_span(value[0]) or (key in _SPAN_KEYS and isinstance(value[0], list | dict))
         ]
         usual = [key for key in keys if key in _SPAN_KEYS]

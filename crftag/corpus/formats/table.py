@@ -25,6 +25,10 @@ class Format(NamedTuple):
     read_folder: Callable[..., Iterator[Any]] | None = None
     # (block, tagged) -> the output of `predict`.
     write: Callable[..., bytes] | None = None
+    # (TaggedText, Purpose) -> one text with its spans, for `predict` and `convert`.
+    write_text: Callable[..., str] | None = None
+    # (the first block or None, Purpose) -> the `Frame` around those texts.
+    frame: Callable[..., Any] | None = None
     # (records, the file's first record) -> the output of `convert`. None if it is no target.
     dump: Callable[..., Iterator[str]] | None = None
     # (block, labels) -> the block's own lines with these labels, for a change of scheme.
@@ -52,6 +56,7 @@ class Format(NamedTuple):
     segmented: bool = False  # the tokens are characters, and the labels mark word boundaries
     holds_features: bool = False  # in place of words, so that no template applies
     overwrites_labels: bool = False  # `write` fills the label column and changes nothing else
+    implied: bool = False  # by another flag, and so no choice of `--format`
     writes_any_input: bool = False  # a choice of `predict --output-format`
     writes_probabilities: bool = True
 
@@ -70,9 +75,21 @@ _TABLE = (
         "spans",
         "JSON of texts",
         read=_lazy("formats.spans.read"),
+        write_text=_lazy("formats.annotation_tools.write_same"),
+        frame=_lazy("formats.annotation_tools.own_frame"),
         detect={"start": _lazy("detection.json_shape.holds_texts")},
         json=True,
         whole_texts=True,
+    ),
+    Format(
+        "text-table",
+        "a table of texts",
+        read=_lazy("formats.text_table.read"),
+        write_text=_lazy("formats.text_table.write"),
+        frame=_lazy("formats.text_table.frame"),
+        detect={"start": lambda source, request, named: request.options.text_column is not None},
+        whole_texts=True,
+        implied=True,
     ),
     Format(
         "xml",
@@ -214,6 +231,25 @@ _TABLE = (
         line_per_sentence=True,
         raw_text=True,
     ),
+    Format(
+        "doccano",
+        "doccano's format",
+        write_text=_lazy("formats.annotation_tools.write_doccano"),
+        writes_any_input=True,
+    ),
+    Format(
+        "prodigy",
+        "Prodigy's format",
+        write_text=_lazy("formats.annotation_tools.write_prodigy"),
+        writes_any_input=True,
+    ),
+    Format(
+        "label-studio",
+        "Label Studio's format",
+        write_text=_lazy("formats.annotation_tools.write_label_studio"),
+        frame=_lazy("formats.annotation_tools.array_frame"),
+        writes_any_input=True,
+    ),
     Format("labels", "labels", write=_lazy("formats.echo.as_columns"), writes_any_input=True),
 )
 
@@ -225,6 +261,6 @@ TEXT_FORMAT = FORMATS["text"]
 # What a folder holds.
 FOLDER_FORMAT = FORMATS["brat"]
 
-INPUT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.read))
+INPUT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.read and not entry.implied))
 PREDICT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.writes_any_input))
 CONVERT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.dump))

@@ -1,0 +1,67 @@
+"""What a format that is written a text at a time is given, by `predict` and by `convert`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from crftag.corpus.layout import Layout
+from crftag.corpus.sentences import Sentences
+from crftag.corpus.text_spans import whole_texts
+from crftag.corpus.texts import AnnotatedText, TextSpan
+from crftag.kernels.arrays import Strings
+
+
+class TaggedText(NamedTuple):
+    """A text with the spans to write, and its T tokens in S sentences.
+
+    offsets: (T) where each token starts and ends. labels: (T), or none.
+    sentences: (S + 1) boundaries among the tokens.
+    number: its place among all the texts that were read, from 1.
+    probability: of its labels, if probabilities are to be written.
+    """
+
+    item: AnnotatedText
+    spans: Sequence[TextSpan]
+    offsets: Sequence[tuple[int, int]] = ()
+    labels: Sequence[str] = ()
+    sentences: Sequence[int] = (0,)
+    number: int = 1
+    probability: float | None = None
+
+
+class Purpose(NamedTuple):
+    """What holds for all the texts of an output.
+
+    predicted: whether the spans are a model's, and not the corpus's own.
+    types: the model's span types, sorted. trained: the layout of its training corpus.
+    """
+
+    predicted: bool = False
+    types: Sequence[str] = ()
+    probabilities: bool = False
+    trained: Layout | None = None
+
+
+def tagged_texts(
+    sentences: Sentences,
+    spans: Sequence[Sequence[TextSpan]],
+    labels: Strings | None,
+    before: int = 0,
+) -> list[TaggedText]:
+    """spans: as from `text_spans.spans_by_text`. before: how many texts precede these."""
+    whole = whole_texts(sentences)
+    starts, ends = whole.starts.tolist(), whole.ends.tolist()
+    names = [] if labels is None else labels.to_texts()
+    offsets, origins = sentences.offsets.tolist(), whole.origins.tolist()
+    texts = []
+    for at, (first, last) in enumerate(pairwise(whole.sentences.tolist())):
+        start, stop, origin = offsets[first], offsets[last], origins[at]
+        tokens = [(starts[token] - origin, ends[token] - origin) for token in range(start, stop)]
+        bounds = [offset - start for offset in offsets[first : last + 1]]
+        number = before + at + 1
+        texts.append(
+            TaggedText(whole.items[at], spans[at], tokens, names[start:stop], bounds, number)
+        )
+    return texts
