@@ -1,7 +1,7 @@
 """A sequence tagger built on linear-chain conditional random fields.
 
     model = crftag.train("train.conll", template="ner")
-    model.tag(["Ana", "lives", "in", "Lima"])
+    model.parse("Ana lives in Lima.").spans
 
 Each name is imported on first use, since the command line starts through this module too.
 """
@@ -9,9 +9,11 @@ Each name is imported on first use, since the command line starts through this m
 TYPE_CHECKING = False  # Type checkers take this name as true, and `typing` is slow to import.
 
 if TYPE_CHECKING:
+    from crftag.api.document import Document
     from crftag.api.evaluation import evaluate
     from crftag.api.model import Labelling, Model, Span, load
     from crftag.api.training import Iteration, train
+    from crftag.corpus.texts import TextSpan
     from crftag.errors import (
         CorpusError,
         CrftagError,
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CorpusError",
     "CrftagError",
+    "Document",
     "Iteration",
     "Labelling",
     "LimitError",
@@ -38,6 +41,7 @@ __all__ = [
     "SettingsError",
     "Span",
     "TemplateError",
+    "TextSpan",
     "__version__",
     "evaluate",
     "load",
@@ -48,6 +52,8 @@ _HOMES = {
     **{name: "errors" for name in __all__ if name.endswith("Error")},
     **dict.fromkeys(("Labelling", "Model", "Span", "load"), "api.model"),
     **dict.fromkeys(("Iteration", "train"), "api.training"),
+    "Document": "api.document",
+    "TextSpan": "corpus.texts",
     "Scores": "evaluation.scores",
     "__version__": "version",
     "evaluate": "api.evaluation",

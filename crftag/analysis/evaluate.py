@@ -49,9 +49,18 @@ def tag_gold(
         if sentences.labels is None:
             remedy = "Give labelled sentences."
             raise CorpusError("the tokens have no labels", remedy, sentences.source)
+        labels = LabelIds.of(sentences.labels)
+        if sentences.whole is not None and tagger.scheme not in ("none", "iob2"):
+            # A text's labels are crftag's own, so they are spelt as the model spells its.
+            spans = schemes.spans(*labels, sentences.offsets, "iob2")
+            labels = LabelIds(
+                *schemes.encode(
+                    spans, sentences.tokens, sentences.offsets, tagger.scheme, tagger.labels
+                )
+            )
         labelled = Labelled(
             sentences,
-            LabelIds.of(sentences.labels),
+            labels,
             LabelIds(tagger.labels, decoded.labels),
             are_known(tagger.template.words_of(sentences), tagger.parameters),
         )
@@ -61,21 +70,15 @@ def tag_gold(
 
 
 def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, scheme: str) -> None:
-    # With the model's labels first, both sides number their labels and types alike.
-    ids = {name: label for label, name in enumerate(labelled.predicted.names)}
-    renumbered = np.array(
-        [ids.setdefault(name, len(ids)) for name in labelled.gold.names], np.int32
-    )
-    gold = renumbered[labelled.gold.ids]
     if scheme == "none":
         assert decoded.confidence is not None
+        ids = {name: label for label, name in enumerate(labelled.predicted.names)}
+        gold = np.array([ids.get(name, -1) for name in labelled.gold.names])[labelled.gold.ids]
         calibration.add(decoded.confidence, gold == decoded.labels)
     else:
-        assert decoded.spans is not None and decoded.span_probabilities is not None
-        correct = found_in(
-            decoded.spans, schemes.spans(list(ids), gold, labelled.sentences.offsets, scheme)
-        )
-        calibration.add(decoded.span_probabilities, correct)
+        assert decoded.span_probabilities is not None
+        gold_spans, predicted = labelled.spans(scheme, False, {})
+        calibration.add(decoded.span_probabilities, found_in(predicted, gold_spans))
 
 
 def model_summary(model: Parameters, calibration: Calibration) -> ModelSummary:

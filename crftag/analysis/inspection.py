@@ -133,6 +133,7 @@ def summary(model: Parameters) -> dict[str, Any]:
         "switches": asdict(model.switches),
         "training": dict(model.training),
         "layout": None if model.layout is None else model.layout.to_json(),
+        "tokenizer": model.tokenizer.to_json() if template and template.reads_text else None,
         "template": None
         if template is None or not template.columns
         else {"dialect": template.dialect, "columns": template.column_names, "text": template.text},

@@ -20,13 +20,23 @@ def threads(value: Any) -> int | None:
     return None if value is None else count("threads", value)
 
 
-def reading(format: Any, encoding: Any, word: Any, label: Any, weight: Any = None) -> ReadOptions:
+def reading(
+    format: Any,
+    encoding: Any,
+    word: Any,
+    label: Any,
+    weight: Any = None,
+    *,
+    tokenize: Any,
+    text: Any,
+) -> ReadOptions:
     if not isinstance(encoding, str | None):
         raise SettingsError(f"encoding must be a name, not {encoding!r:.60}")
+    if not isinstance(text, str | None):
+        raise SettingsError(f"text_column must be a name, not {text!r:.60}")
     word, label = _column("word_column", word), _column("label_column", label)
-    return ReadOptions(
-        format, encoding, word, label, weight_column=_column("weight_column", weight)
-    )
+    weight = _column("weight_column", weight)
+    return ReadOptions(format, encoding, word, label, tokenize, weight, text_column=text)
 
 
 def _column(name: str, value: Any) -> int | str | None:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from crftag.analysis.evaluate import read_gold, tag_gold
 from crftag.api import arguments, corpora
 from crftag.api.model import Model, load
+from crftag.corpus.block import Block
+from crftag.corpus.layout import ReadOptions
 from crftag.evaluation.scores import Scores
 from crftag.evaluation.scoring import Scoring, score
 from crftag.files import FilePath
@@ -27,8 +30,10 @@ def evaluate(
     encoding: str | None = None,
     word_column: int | str | None = None,
     label_column: int | str | None = None,
+    text_column: str | None = None,
+    tokenize: str | None = None,
 ) -> Scores:
-    """Tag a path, several, or (tokens, labels) pairs, and return the scores of the model's labels.
+    """Tag a corpus, in any form that `train` takes, and return the scores of the model's labels.
 
     The other arguments are the flags of `crftag eval`.
     """
@@ -41,7 +46,13 @@ def evaluate(
         arguments.count("resamples", resamples, 0),
         arguments.count("seed", seed, 0),
     )
-    reading = arguments.reading(format, encoding, word_column, label_column)
-    reader = partial(read_gold, tagger, options=reading)
-    stream = corpora.labelled(gold, tagger.template, reader)
+    reading = arguments.reading(
+        format, encoding, word_column, label_column, tokenize=tokenize, text=text_column
+    )
+    reading = replace(reading, tokenizer=tagger.parameters.tokenizer, scoring=True)
+
+    def read(paths: Sequence[FilePath], options: ReadOptions) -> Iterator[Block]:
+        return (block for path in paths for block in read_gold(tagger, path, options))
+
+    stream = corpora.labelled(gold, tagger.template, reading, read)
     return score(tag_gold(tagger, stream, arguments.threads(threads)), scoring)

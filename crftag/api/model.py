@@ -11,7 +11,10 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from crftag.api import arguments, corpora
+from crftag.api.document import Document, documents_of
+from crftag.corpus import python_texts
 from crftag.corpus.sentences import Sentences
+from crftag.corpus.splitting import split
 from crftag.display import counted
 from crftag.errors import CorpusError
 from crftag.features.operations.encoder import open_encoder
@@ -26,6 +29,7 @@ Token: TypeAlias = str | Sequence[Any] | Mapping[str, Any]
 Item = TypeVar("Item")
 # Turns a decoded batch into a list for each of its sentences.
 Converter: TypeAlias = Callable[[Sentences, Decoded], list[list[Item]]]
+_WITH_SPANS = DecodeOptions(confidence=True)
 
 
 class Span(NamedTuple):
@@ -102,6 +106,23 @@ class Model:
         check_output(name := arguments.path("the model", path))
         model_file.save(self.tagger.parameters, name)
 
+    def parse(self, text: str) -> Document:
+        """Split a string as the model's corpus was split, and label it."""
+        corpora.require_words_only(self.tagger.template)
+        sentences = split([python_texts.text_of(text)], self.tagger.parameters.tokenizer)
+        (documents,) = self.tagger.tag([sentences], _WITH_SPANS, 1, self._documents_of)
+        return documents[0]
+
+    def parse_many(self, texts: Iterable[str], *, threads: int | None = None) -> Iterator[Document]:
+        """Yield what `parse` gives for each text. The texts are read in batches, as needed."""
+        corpora.require_words_only(self.tagger.template)
+        if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
+            remedy = "Give a list of strings, or give one string to parse."
+            raise CorpusError(f"expected texts, found {texts!r:.60}", remedy)
+        stream = python_texts.unlabelled(texts, self.tagger.parameters.tokenizer)
+        tagged = self.tagger.tag(stream, _WITH_SPANS, arguments.threads(threads))
+        return (document for pair in tagged for document in self._documents_of(*pair))
+
     def tag(self, tokens: Iterable[Token]) -> list[str]:
         """Return the most probable labels of one sentence."""
         return self._one(tokens, DecodeOptions(), self._labels_of)
@@ -114,7 +135,7 @@ class Model:
 
     def spans(self, tokens: Iterable[Token]) -> list[Span]:
         """Return the spans of the most probable labels; none, if the labels do not mark spans."""
-        return self._one(tokens, DecodeOptions(confidence=True), self._spans_of)
+        return self._one(tokens, _WITH_SPANS, self._spans_of)
 
     def marginals(self, tokens: Iterable[Token]) -> list[dict[str, float]]:
         """Return for each token the probability of every label."""
@@ -178,6 +199,9 @@ class Model:
             yield from ([] for _ in nonempty)
 
         return results()
+
+    def _documents_of(self, sentences: Sentences, decoded: Decoded) -> list[Document]:
+        return documents_of(self._names, sentences, decoded)
 
     def _labels_of(self, sentences: Sentences, decoded: Decoded) -> list[list[str]]:
         return _split(self._names.take(decoded.labels).tolist(), sentences.offsets)

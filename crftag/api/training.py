@@ -68,9 +68,12 @@ def train(
     word_column: int | str | None = None,
     label_column: int | str | None = None,
     weight_column: int | str | None = None,
+    text_column: str | None = None,
+    tokenize: str | None = None,
 ) -> Model:
-    """Return a model trained on a path, on several, or on (tokens, labels) pairs.
+    """Return a model trained on a path, on several, or on pairs.
 
+    corpus, dev: a pair is (tokens, labels) or (text, spans), with spans of (start, end, type).
     template: a shipped template's name, a path, or the text of a template, containing a newline.
     progress: called after each pass over the corpus.
 
@@ -91,7 +94,15 @@ def train(
         "recall_bias": recall_bias,
         "patience": patience,
     }
-    reading = arguments.reading(format, encoding, word_column, label_column, weight_column)
+    reading = arguments.reading(
+        format,
+        encoding,
+        word_column,
+        label_column,
+        weight_column,
+        tokenize=tokenize,
+        text=text_column,
+    )
     resources = Resources(
         arguments.threads(threads),
         None if max_memory is None else arguments.count("max_memory", max_memory, 0),
@@ -106,9 +117,10 @@ def train(
     job, chosen = replace(job, progress=_reporter(progress)), job.template
     for note in chosen.notes:
         warnings.warn(note, stacklevel=2)
-    reader = partial(read, options=reading, columns=chosen.columns)
-    held_out = None if dev is None else corpora.labelled(dev, chosen, reader)
-    return Model(fit(LocalData(corpora.labelled(corpus, chosen, reader)), job, held_out).model())
+    reader = partial(read, columns=chosen.columns)
+    held_out = None if dev is None else corpora.labelled(dev, chosen, job.dev_reading, reader)
+    data = LocalData(corpora.labelled(corpus, chosen, job.reading, reader))
+    return Model(fit(data, job, held_out).model())
 
 
 def _template(given: FilePath | None) -> Template | str | None:
@@ -123,6 +135,8 @@ def _reporter(progress: Callable[[Iteration], object] | None) -> Progress:
 
     def report(event: Event) -> None:
         if isinstance(event, TrainingStarted):
+            for note in event.notes:
+                warnings.warn(note, stacklevel=4)
             for coverage in event.coverage:
                 if coverage.other_language:
                     warnings.warn(coverage.warning, stacklevel=4)

@@ -111,7 +111,7 @@ _READING_OPTIONS = (
     click.option(
         "--tokenize",
         type=click.Choice(TOKENIZERS),
-        help="How to split running text.  [default: words; characters for a character model]",
+        help="How to split raw text.  [default: the model's way; in training, the best fit]",
     ),
 )
 

@@ -134,12 +134,13 @@ def job_for(flags: Mapping[str, Any], reading: ReadOptions, init: Parameters | N
     return job
 
 
-def read_corpus(paths: Sequence[str], reading: ReadOptions, job: Job) -> Iterator[Sentences]:
-    """Yield the non-empty blocks of a training corpus, and name its files if there are none."""
+def read_corpus(paths: Sequence[str], job: Job) -> Iterator[Sentences]:
+    """Yield the blocks of a training corpus, and name its files if they hold nothing."""
     from crftag.corpus.reading import read, sentences_of
     from crftag.training.data.indexing import no_sentences
 
-    blocks = filter(len, sentences_of(read(paths, reading, job.template.columns)))
+    stream = sentences_of(read(paths, job.reading, job.template.columns))
+    blocks = (each for each in stream if len(each) or each.whole is not None)
     try:
         yield next(blocks)
     except StopIteration:
@@ -148,10 +149,10 @@ def read_corpus(paths: Sequence[str], reading: ReadOptions, job: Job) -> Iterato
     yield from blocks
 
 
-def read_dev(path: str, reading: ReadOptions, job: Job) -> Iterator[Sentences]:
+def read_dev(path: str, job: Job) -> Iterator[Sentences]:
     from crftag.corpus.reading import read, sentences_of
 
-    return sentences_of(read(path, reading, job.template.columns))
+    return sentences_of(read(path, job.dev_reading, job.template.columns))
 
 
 def check_paths(inputs: Sequence[str], model: str | None) -> None:

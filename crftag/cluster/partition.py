@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -18,10 +18,12 @@ from crftag.cluster.paths import SharedPath
 from crftag.corpus.layout import Layout, ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.sentences import Sentences
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.errors import ClusterError
 from crftag.features.extraction import Extractor
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Ids, Offsets, offsets_of
+from crftag.training.data.survey import Survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +34,25 @@ class FileScan:
     size: int
     lengths: Ids
     layout: Layout | None
+    survey: Survey = field(default_factory=Survey)
 
 
 def scan(path: SharedPath, options: ReadOptions, template: Template) -> FileScan:
-    lengths, layout = [np.zeros(0, np.int32)], None
+    lengths, layout, survey = [np.zeros(0, np.int32)], None, Survey()
     with path.named_in_errors():
         for block in read(path.absolute, options, template.columns):
-            if len(block.sentences):
+            if len(survey.add(block.sentences)):
                 layout = layout or block.layout
                 lengths.append(np.diff(block.sentences.offsets).astype(np.int32))
-    return FileScan(path, os.path.getsize(path.absolute), np.concatenate(lengths), layout)
+    return FileScan(path, os.path.getsize(path.absolute), np.concatenate(lengths), layout, survey)
+
+
+def tokenizer_of(
+    paths: Sequence[SharedPath], options: ReadOptions, template: Template
+) -> Tokenizer:
+    """Return the tokenizer that one machine would choose for files, some of which hold texts."""
+    blocks = read([path.absolute for path in paths], options, template.columns)
+    return next(whole for block in blocks if (whole := block.sentences.whole) is not None).tokenizer
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,14 @@ from crftag.corpus.layout import Layout, ReadOptions
 from crftag.errors import CorpusError, SettingsError
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, KeyTable
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.weights import Weights
 from crftag.labels.encoding import UNKNOWN
 from crftag.training.data import min_count
 from crftag.training.data.disk_arrays import MemoryBudget, SpillArray
 from crftag.training.data.indexing import IndexedCorpus, no_sentences
+from crftag.training.data.survey import Survey
 from crftag.training.events import ReadProgress
 from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
@@ -64,18 +66,17 @@ class ClusterData:
     reading: ReadOptions
 
     def prepare(self, job: Job) -> Problem:
-        cluster, reading, template, settings = (
-            self.cluster,
-            self.reading,
-            job.template,
-            job.settings,
-        )
-        scans: list[partition.FileScan] = cluster.gather(
-            [
-                cluster.submit(partial(partition.scan, path, reading, template))
-                for path in self.paths
-            ]
-        )
+        cluster, reading, template = self.cluster, self.reading, job.template
+        settings, scans, survey = job.settings, self._scan(reading, template), Survey()
+        tokenizers = {each.survey.split_by for each in scans} - {None}
+        if tokenizers:
+            # Each scan chose for its own file, and the corpus needs one choice.
+            choose = partial(partition.tokenizer_of, self.paths, reading, template)
+            reading = replace(reading, tokenizer=cluster.gather([cluster.submit(choose)])[0])
+            if tokenizers != {reading.tokenizer}:
+                scans = self._scan(reading, template)
+        for each in scans:
+            survey.merge(each.survey)
         layouts = tuple(each.layout for each in scans if each.layout is not None)
         if not layouts:
             raise no_sentences(", ".join(path.name for path in self.paths))
@@ -94,7 +95,9 @@ class ClusterData:
             cluster, [partial(Shard, each, settings, resources, frequent) for each in parts]
         )
         features = _ShardedFeatures(shards)
-        corpus = _merge(shards, offsets, layouts, settings.hash_bits, budget)
+        corpus = replace(
+            _merge(shards, offsets, layouts, settings.hash_bits, budget), survey=survey
+        )
         structure, start = build_structure(corpus, features, job)
         for number, first in enumerate(np.searchsorted(offsets, features.bounds[:-1]).tolist()):
             shards.update(methodcaller("prepare_loss", structure.shape, first), number)
@@ -103,9 +106,12 @@ class ClusterData:
             counts = partial(_sharded_counts, shards, HeldOut(structure), sentences)
             return Split(_ShardedLoss(shards, sentences), None, counts)
 
-        return Problem(
-            structure, _ShardedLoss(shards), start, offsets, layouts, corpus.sample, split
-        )
+        loss, notes = _ShardedLoss(shards), survey.notes()
+        return Problem(structure, loss, start, offsets, layouts, corpus.sample, split, None, notes)
+
+    def _scan(self, reading: ReadOptions, template: Template) -> list[partition.FileScan]:
+        tasks = (partial(partition.scan, path, reading, template) for path in self.paths)
+        return self.cluster.gather([self.cluster.submit(task) for task in tasks])
 
 
 def _worker_resources(cluster: Cluster, resources: Resources, workers: int) -> Resources:

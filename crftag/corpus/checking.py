@@ -69,7 +69,11 @@ class ValueCounts:
 
 
 class CorpusCounts:
-    """Statistics from one pass over a corpus. With `digests`, each sentence is also hashed."""
+    """Statistics from one pass over a corpus. With `digests`, each sentence is also hashed.
+
+    texts, types, left_out: of texts with offsets: their number, their own spans by type, and the
+        items left out by reason.
+    """
 
     def __init__(self, digests: bool = False) -> None:
         self._digesting = digests
@@ -77,7 +81,10 @@ class CorpusCounts:
         self.sentences = self.tokens = 0
         self.words, self.labels = ValueCounts(), ValueCounts()
         self.digests: list[tuple[bytes, Place]] = []
-        self._long: list[Finding] = []
+        self.texts = 0
+        self.types: Counter[str] = Counter()
+        self.left_out: Counter[str] = Counter()
+        self._found: list[Finding] = []
         self._steps = np.zeros(schemes.STEPS, np.int64)
         self._sequences: list[tuple[str | None, list[str], Ids, Array, Array]] = []
 
@@ -87,6 +94,11 @@ class CorpusCounts:
 
     def add(self, block: Block) -> Block:
         self.layouts[block.sentences.source] = block.layout
+        if (whole := block.sentences.whole) is not None:
+            self.texts += len(whole)
+            self.types.update(nfc(span.type) for item in whole.items for span in item.spans or ())
+            self.left_out.update(item.reason for item in whole.left_out)
+            self._found += (Finding(*repair) for repair in whole.repairs)
         if len(block.sentences):
             self._count(block)
         return block
@@ -102,10 +114,11 @@ class CorpusCounts:
             for start, stop in pairwise(offsets.tolist()):
                 digest = blake2b("\0".join(plain[start:stop]).encode(), digest_size=12).digest()
                 self.digests.append((digest, _place(block, start)))
-        for index in np.flatnonzero(np.diff(offsets) > _LONG_SENTENCE).tolist():
+        too_long = np.diff(offsets) > _LONG_SENTENCE
+        for index in np.flatnonzero(too_long).tolist() if sentences.whole is None else ():
             length = counted(offsets[index + 1] - offsets[index], "token")
             message = f"a sentence of {length}; are sentence breaks missing?"
-            self._long.append(Finding(*_place(block, offsets[index]), "long-sentence", message))
+            self._found.append(Finding(*_place(block, offsets[index]), "long-sentence", message))
         if sentences.labels is not None:
             ids, names = self.labels.add(block, sentences.labels)
             self._steps += schemes.count_steps(names, ids, offsets)
@@ -113,7 +126,7 @@ class CorpusCounts:
 
     def problems(self, training: CorpusCounts | None = None) -> list[Finding]:
         """Return the problems in the order of the files and their lines."""
-        found = [*self._illegal_steps(), *self._suspect_values(), *self._long]
+        found = [*self._illegal_steps(), *self._suspect_values(), *self._found]
         if training is not None:
             for label in self.overlap(training).unseen_labels:
                 message = f"the label {quoted(label)} is not in the training corpus"
@@ -123,8 +136,8 @@ class CorpusCounts:
                 if digest in seen:
                     message = "the sentence is also at {}:{}".format(*seen[digest])
                     found.append(Finding(*place, "shared-sentence", message))
-        order = list(self.layouts)
-        return sorted(found, key=lambda problem: (order.index(problem.file), problem.line or 0))
+        order = {file: at for at, file in enumerate(self.layouts)}
+        return sorted(found, key=lambda problem: (order[problem.file], problem.line or 0))
 
     def overlap(self, training: CorpusCounts) -> Overlap:
         known = set(map(nfc, training.words.counts))
@@ -173,7 +186,7 @@ class CorpusCounts:
             (len(counts) == 1 and self.tokens > 20, "every token has the same label"),
             (len(counts) > max(len(self.words.counts), 20), "labels outnumber distinct words"),
         ):
-            if suspect:
+            if suspect and not self.texts:
                 message = f"{why}; is the --label-column right?"
                 yield Finding(*next(iter(places.values())), "label-column", message)
 

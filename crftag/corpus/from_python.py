@@ -153,7 +153,9 @@ def _listed(items: Any, what: str, where: str) -> list[Any]:
     elif isinstance(items, np.ndarray) and not items.ndim:
         items = items.item()
     if isinstance(items, str | bytes | Mapping | set) or not isinstance(items, Iterable):
-        remedy = f"Give a list of {what}" + (", as text.split() does." if what == "tokens" else ".")
+        remedy = f"Give a list of {what}."
+        if what == "tokens" and isinstance(items, str):
+            remedy += " For a string, call parse, which splits it as the model's corpus was split."
         raise CorpusError(f"expected a list of {what}, found {_kind(items)}", remedy, where)
     return list(items)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,11 @@ from crftag.kernels.arrays import Offsets, Strings, ranges
 from crftag.labels.schemes import Spans
 
 TRIMMED, INSIDE_TOKEN, OVERLAP = "span-trimmed", "span-inside-token", "span-overlap"
+_REPAIRS = {
+    TRIMMED: "with a space at an edge (trimmed)",
+    INSIDE_TOKEN: "with an edge inside a token (widened)",
+    OVERLAP: "overlapping another (left out)",
+}
 
 
 class _Placed(NamedTuple):
@@ -110,6 +115,8 @@ def _check(span: AnnotatedSpan, item: AnnotatedText) -> None:
     remedy = "Offsets count characters from 0, and the end is exclusive."
     if not span.type.strip():
         problem, remedy = "has no type", "Give it one, or remove it."
+    elif any(gap in span.type for gap in "\t\r\n"):
+        problem, remedy = f"has a tab or a line end in its type {quoted(span.type)}", "Remove it."
     elif start > end:
         problem = "ends before it starts"
     elif start < 0 or end > len(text):
@@ -144,3 +151,19 @@ def _excerpt(span: _Placed, before: int, after: int) -> str:
     """Quote a span whose edges have moved by so many characters."""
     start, end = span.start - span.origin + before, span.end - span.origin + after
     return quoted(span.item.text[start : min(end, start + 100)])
+
+
+def repairs_note(counts: Mapping[str, int]) -> str:
+    """Return a sentence that counts the repairs of each kind, or nothing if there are none."""
+    parts = [
+        f"{counted(counts[kind], 'span')} {what}"
+        for kind, what in _REPAIRS.items()
+        if kind in counts
+    ]
+    return f"Repaired {', '.join(parts)}. `crftag check` lists each." if parts else ""
+
+
+def left_out_note(counts: Mapping[str, int]) -> str:
+    """Return a sentence that counts the items left out for each reason, or nothing."""
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+    return f"Left out {counted(sum(counts.values()), 'item')}: {reasons}." if counts else ""

@@ -27,9 +27,10 @@ Labels = Literal["required", "optional", "scored", "predicted"]
 class ReadOptions:
     """A column is a number from 1, a negative one that counts from the end, or a name.
 
-    The last two members are set by the caller, not by the user.
+    The last three members are set by the caller, not by the user.
     tokenizer: that of a model. Without one, labelled texts get the one that fits them best.
     scoring: the gold spans of texts must not affect where sentences end.
+    training: `tokenize` is for the model to store, so it does not make the input running text.
     """
 
     format: str = "auto"
@@ -42,6 +43,7 @@ class ReadOptions:
     text_column: str | None = None
     tokenizer: Tokenizer | None = None
     scoring: bool = False
+    training: bool = False
 
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))
@@ -56,8 +58,6 @@ class ReadOptions:
             column_of(self.text_column, "text_column")
         if self.tokenize is not None:
             _check_choice("tokenizer", self.tokenize, TOKENIZERS)
-            if chosen and not (chosen.raw_text or chosen.whole_texts or self.text_column):
-                raise SettingsError("only running text is tokenized", "Give --format text.")
         if self.encoding is not None:
             _check_encoding(self.encoding)
         for option in COLUMN_OPTIONS:

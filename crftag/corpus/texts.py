@@ -102,11 +102,7 @@ class WholeTexts:
     def between(self, first: int, last: int, tokens: slice) -> WholeTexts:
         """Return the texts from `first` up to `last`, which have these tokens."""
         origins, sentences = self.origins[first : last + 1], self.sentences[first : last + 1]
-        shift, gold = origins[0], self.gold
-        if gold is not None:
-            own = slice(*gold.starts.searchsorted(origins[[0, -1]]))
-            starts, ends = gold.starts[own] - shift, gold.ends[own] - shift
-            gold = Spans(starts, ends, gold.types[own], gold.type_names)
+        shift = origins[0]
         return WholeTexts(
             self.items[first:last],
             self.tokenizer,
@@ -114,5 +110,12 @@ class WholeTexts:
             sentences - sentences[0],
             self.starts[tokens] - shift,
             self.ends[tokens] - shift,
-            gold,
+            None if self.gold is None else self.spans_between(self.gold, first, last),
         )
+
+    def spans_between(self, spans: Spans, first: int, last: int) -> Spans:
+        """Return the spans of characters that belong with `between(first, last)`."""
+        shift = self.origins[first]
+        own = slice(*spans.starts.searchsorted(self.origins[[first, last]]))
+        starts, ends = spans.starts[own] - shift, spans.ends[own] - shift
+        return Spans(starts, ends, spans.types[own], spans.type_names)

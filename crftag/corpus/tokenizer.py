@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
@@ -14,6 +15,7 @@ from crftag.errors import ModelError
 from crftag.kernels.arrays import Array, Flags, Offsets, Strings
 
 LONGEST_SENTENCE = 10_000  # tokens
+_POSSESSIVE = re.compile(r"['’][sS]\b")
 _FULL_STOPS = tuple(char.encode() for char in ".!?\u3002")
 
 # Character classes, adapted from the word boundaries of Unicode Standard Annex 29. Saved models
@@ -63,6 +65,11 @@ def is_space(char: str) -> bool:
     return _class_of(char) <= NO_BREAK_SPACE
 
 
+def is_unspaced(char: str) -> bool:
+    """Whether a character is of a script that puts no spaces between its words."""
+    return bool(char) and _class_of(char) in (IDEOGRAPH, KATAKANA)
+
+
 class Tokens(NamedTuple):
     """T tokens, as slices of the bytes that were split.
 
@@ -82,10 +89,12 @@ class Tokenizer:
 
     way: `words`, `spaces` or `characters`.
     lines: whether a line break ends a sentence.
+    possessives: whether, among words, the `'s` that ends one is a token of its own.
     """
 
     way: str = "words"
     lines: bool = True
+    possessives: bool = False
 
     def tokens(self, data: bytes, start: int = 0, end: int | None = None) -> Tokens:
         """Split UTF-8, or a part of it."""
@@ -99,6 +108,8 @@ class Tokenizer:
         joined = nonspace & after_nonspace
         if self.way != "spaces":
             joined &= _continues_token(classes, after_nonspace, self.way == "words")
+        if self.possessives and self.way == "words":
+            joined[[match.start() for match in _POSSESSIVE.finditer(text)]] = False
         starts = (nonspace & ~joined).nonzero()[0]
         nonspace[:-1] &= ~joined[1:]
         ends = nonspace.nonzero()[0] + 1
@@ -126,6 +137,7 @@ class Tokenizer:
 
     def describe(self) -> str:
         way = f"split {'at' if self.way == 'spaces' else 'into'} {self.way}"
+        way += " and possessives" * (self.possessives and self.way == "words")
         return way if self.lines else f"{way}, across line breaks"
 
     def to_json(self) -> dict[str, Any]:
@@ -134,7 +146,8 @@ class Tokenizer:
     @staticmethod
     def from_json(stored: Any) -> Tokenizer:
         tokenizer = Tokenizer(**stored)
-        if tokenizer.way not in TOKENIZERS or not isinstance(tokenizer.lines, bool):
+        switches = {type(tokenizer.lines), type(tokenizer.possessives)}
+        if tokenizer.way not in TOKENIZERS or switches != {bool}:
             raise ModelError("its tokenizer is unknown")
         return tokenizer
 

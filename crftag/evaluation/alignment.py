@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from operator import eq
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from crftag.evaluation.labelled import Labelled
 from crftag.kernels.arrays import Strings
 
 _REMEDY = "Both files need the same tokens and sentence breaks."
+_TEXTS_REMEDY = "Both files need the same texts in the same order."
 
 
 def side_by_side(
@@ -30,14 +33,16 @@ def side_by_side(
                 problem = f"{_word(longer, 0)} comes after the end of the other file"
                 raise _differ(longer, 0, f"{problem}, {ends[other is None]}")
             return
-        size = min(len(one.sentences), len(other.sentences))
+        size = min(len(one), len(other))
         pair = one.between(0, size), other.between(0, size)
-        _check(*pair)
+        if one.sentences.whole is None and other.sentences.whole is None:
+            _check(*pair)
+        else:
+            _check_texts(*pair)
         yield pair
         ends = [_place(part, part.sentences.tokens - 1) for part in pair]
         waiting = [
-            part.between(size, len(part.sentences)) if len(part.sentences) > size else None
-            for part in (one, other)
+            part.between(size, len(part)) if len(part) > size else None for part in (one, other)
         ]
 
 
@@ -58,6 +63,28 @@ def _check(one: Labelled, other: Labelled) -> None:
         raise _differ(
             longer, shared, f"the sentence continues with {_word(longer, shared)}, but it {ending}"
         )
+
+
+def _check_texts(one: Labelled, other: Labelled) -> None:
+    ours, theirs = one.sentences.whole, other.sentences.whole
+    if ours is None or theirs is None:
+        texts, tokens = (other, one) if ours is None else (one, other)
+        raise CorpusError(
+            f"it holds tokens, but {texts.sentences.source} holds texts with offsets",
+            "Give two files of one kind. `crftag convert` changes one into the other.",
+            tokens.sentences.source,
+        )
+    for item, twin in zip(ours.items, theirs.items, strict=True):
+        if item.text != twin.text:
+            same = takewhile(bool, map(eq, item.text, twin.text))
+            at = max(sum(same) - 10, 0)
+            raise CorpusError(
+                f"the text has {quoted(item.text[at:])},"
+                f" but {twin.source}:{twin.line} has {quoted(twin.text[at:])}",
+                _TEXTS_REMEDY,
+                item.source,
+                item.line,
+            )
 
 
 def _first_difference(ours: Strings, theirs: Strings) -> int | None:
@@ -89,4 +116,5 @@ def _place(part: Labelled, token: int) -> str:
 
 
 def _differ(part: Labelled, token: int, problem: str) -> CorpusError:
-    return CorpusError(problem, _REMEDY, part.sentences.source, part.sentences.line(token))
+    remedy = _REMEDY if part.sentences.whole is None else _TEXTS_REMEDY
+    return CorpusError(problem, remedy, part.sentences.source, part.sentences.line(token))

@@ -61,7 +61,8 @@ def compare(stream: Iterable[tuple[Labelled, Labelled]], settings: Scoring) -> C
     first, second = Scorer(settings), Scorer(settings)
     joint: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
     for one, other in stream:
-        _check_gold(one, other)
+        if one.sentences.whole is None:
+            _check_gold(one, other)
         ours, theirs = first.add(one), second.add(other)
         for span_scheme, triples in ours.items():
             joint[span_scheme].update(map(add, triples, theirs[span_scheme]))

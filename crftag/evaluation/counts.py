@@ -2,6 +2,7 @@
 
 Each counter also keeps how many sentences have each triple (gold, predicted, correct), since F1 is
 2 · correct / (gold + predicted) of their sum. Over tokens, gold = predicted and that is accuracy.
+In a corpus of texts with offsets, each text counts as one sentence.
 """
 
 from __future__ import annotations
@@ -15,7 +16,6 @@ from crftag.evaluation import mistakes
 from crftag.evaluation.labelled import Labelled
 from crftag.evaluation.scores import KINDS, Confusion, Counts, Example
 from crftag.kernels.arrays import Array
-from crftag.labels import schemes
 
 Triples = list[tuple[int, ...]]
 
@@ -75,8 +75,8 @@ class TokenCounter(ClassCounter):
         self._count_classes(labelled.gold.names, gold, predicted, gold[correct])
         self._count_confusions("wrong_label", gold[wrong], predicted[wrong])
         self.examples += mistakes.label_examples(labelled, wrong[: self._examples_left])
-        lengths = np.diff(labelled.sentences.offsets)
-        errors = np.diff(np.searchsorted(wrong, labelled.sentences.offsets))
+        lengths = np.diff(labelled.units)
+        errors = np.diff(np.searchsorted(wrong, labelled.units))
         return self._count_sentences(lengths, lengths, lengths - errors)
 
 
@@ -84,13 +84,11 @@ class SpanCounter(ClassCounter):
     def __init__(self, examples: int, scheme: str, strict: bool) -> None:
         super().__init__(examples)
         self._scheme, self._strict = scheme, strict
+        self._types: dict[str, int] = {}
 
     def add(self, labelled: Labelled) -> Triples:
         """Count sentences whose two label lists share their names. Return each one's triple."""
-        gold, predicted = (
-            schemes.spans(*labels, labelled.sentences.offsets, self._scheme, self._strict)
-            for labels in (labelled.gold, labelled.predicted)
-        )
+        gold, predicted = labelled.spans(self._scheme, self._strict, self._types)
         found = mistakes.found_in(gold, predicted)
         unmatched, extra = gold.take(~found), predicted.take(~mistakes.found_in(predicted, gold))
         self._count_classes(gold.type_names, gold.types, predicted.types, gold.types[found])
@@ -99,10 +97,8 @@ class SpanCounter(ClassCounter):
             chosen = made.kinds == kind
             self._count_confusions(name, made.gold[chosen], made.predicted[chosen])
         if self._examples_left:
-            self.examples += mistakes.span_examples(
-                labelled, made, unmatched, extra, self._examples_left
-            )
+            self.examples += mistakes.span_examples(labelled, made, extra, self._examples_left)
         starts = gold.starts, predicted.starts, gold.starts[found]
-        return self._count_sentences(
-            *(np.diff(np.searchsorted(each, labelled.sentences.offsets)) for each in starts)
-        )
+        whole = labelled.sentences.whole
+        bounds = labelled.units if whole is None else whole.origins
+        return self._count_sentences(*(np.diff(np.searchsorted(each, bounds)) for each in starts))

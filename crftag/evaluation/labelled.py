@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
-from crftag.kernels.arrays import Flags, Ids, Strings
+from crftag.kernels.arrays import Flags, Ids, Offsets, Strings
+from crftag.labels import schemes
+from crftag.labels.schemes import Spans
 
 
 class LabelIds(NamedTuple):
@@ -25,19 +30,62 @@ class LabelIds(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """known: (T) whether a model saw each word in training."""
+    """Scores are summed over *units*: whole texts where there are any, and otherwise sentences.
+
+    known: (T) whether a model saw each word in training.
+    predicted_spans: in characters, if a file of texts gave them. They need not fit the tokens.
+    """
 
     sentences: Sentences
     gold: LabelIds
     predicted: LabelIds
     known: Flags | None = None
+    predicted_spans: Spans | None = None
+
+    def __len__(self) -> int:
+        whole = self.sentences.whole
+        return len(self.sentences if whole is None else whole)
+
+    @cached_property
+    def units(self) -> Offsets:
+        """The boundaries of the units among the tokens."""
+        offsets, whole = self.sentences.offsets, self.sentences.whole
+        return offsets if whole is None else offsets[whole.sentences]
+
+    def spans(self, scheme: str, strict: bool, types: dict[str, int]) -> tuple[Spans, Spans]:
+        """Return the gold and the predicted spans: of characters in texts, otherwise of tokens.
+
+        types: the number of each type, to which new ones are added.
+        """
+        offsets, whole = self.sentences.offsets, self.sentences.whole
+        if whole is None:
+            gold = schemes.spans(*self.gold, offsets, scheme, strict)
+            predicted = schemes.spans(*self.predicted, offsets, scheme, strict)
+        else:
+            assert whole.gold is not None
+            gold = whole.gold
+            if self.predicted_spans is None:
+                predicted = whole.in_characters(schemes.spans(*self.predicted, offsets, scheme))
+            else:
+                predicted = self.predicted_spans
+        for name in (*gold.type_names, *predicted.type_names):
+            types.setdefault(name, len(types))
+        return _renumbered(gold, types), _renumbered(predicted, types)
 
     def between(self, first: int, last: int) -> Labelled:
-        """Return the sentences from `first` up to `last`."""
-        tokens = slice(self.sentences.offsets[first], self.sentences.offsets[last])
+        """Return the units from `first` up to `last`."""
+        tokens, whole = slice(*self.units[[first, last]]), self.sentences.whole
+        take = self.sentences.between if whole is None else self.sentences.texts_between
+        spans = self.predicted_spans
         return Labelled(
-            self.sentences.between(first, last),
+            take(first, last),
             LabelIds(self.gold.names, self.gold.ids[tokens]),
             LabelIds(self.predicted.names, self.predicted.ids[tokens]),
             None if self.known is None else self.known[tokens],
+            None if spans is None or whole is None else whole.spans_between(spans, first, last),
         )
+
+
+def _renumbered(spans: Spans, types: dict[str, int]) -> Spans:
+    numbers = np.array([types[name] for name in spans.type_names], np.int32)
+    return Spans(spans.starts, spans.ends, numbers[spans.types], tuple(types))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,17 +34,25 @@ class Mistakes(NamedTuple):
 
 
 def overlapping(spans: Spans, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Return the range of the spans that overlap each range of tokens."""
-    return np.searchsorted(spans.ends, starts, "right"), np.searchsorted(spans.starts, ends)
+    """Return for each range the first span that overlaps it, and the place after the last."""
+    reach = np.maximum.accumulate(spans.ends)  # A file's own spans may be nested.
+    return np.searchsorted(reach, starts, "right"), np.searchsorted(spans.starts, ends)
 
 
 def found_in(spans: Spans, others: Spans) -> Flags:
     """Return whether each span is among the others, with the same boundaries and type."""
     if not len(others):
         return np.zeros(len(spans), bool)
+    if (others.starts[1:] == others.starts[:-1]).any():
+        known = set(_rows(others))
+        return np.array([row in known for row in _rows(spans)], bool)
     nearest = others.take(np.minimum(np.searchsorted(others.starts, spans.starts), len(others) - 1))
     found: Flags = _same_place(spans, nearest) & (spans.types == nearest.types)
     return found
+
+
+def _rows(spans: Spans) -> Iterator[tuple[int, int, int]]:
+    return zip(spans.starts.tolist(), spans.ends.tolist(), spans.types.tolist(), strict=True)
 
 
 def _same_place(spans: Spans, others: Spans) -> Flags:
@@ -59,7 +68,7 @@ def classify(unmatched: Spans, extra: Spans) -> Mistakes:
     kinds, guessed = np.full(len(unmatched), _MISSED), np.full(len(unmatched), -1)
     kinds[met] = np.where(_same_place(unmatched.take(met), partners), _WRONG_TYPE, _WRONG_BOUNDARY)
     guessed[met] = partners.types
-    spurious = extra.take(np.equal(*overlapping(unmatched, extra.starts, extra.ends)))
+    spurious = extra.take(np.greater_equal(*overlapping(unmatched, extra.starts, extra.ends)))
     return Mistakes(
         np.concatenate([kinds, np.full(len(spurious), _SPURIOUS)]),
         np.concatenate([unmatched.types, np.full(len(spurious), -1)]),
@@ -70,70 +79,100 @@ def classify(unmatched: Spans, extra: Spans) -> Mistakes:
 
 
 def span_examples(
-    labelled: Labelled, mistakes: Mistakes, unmatched: Spans, extra: Spans, limit: int
+    labelled: Labelled, mistakes: Mistakes, extra: Spans, limit: int
 ) -> list[Example]:
     """Return the first mistakes, each with all the spans that it overlaps."""
+    chosen = np.argsort(mistakes.starts, kind="stable")[:limit]
+    starts, ends = mistakes.starts[chosen], mistakes.ends[chosen]
+    ranges = zip(chosen.tolist(), *overlapping(extra, starts, ends), strict=True)
     examples = []
-    for which in np.argsort(mistakes.starts)[:limit].tolist():
-        start, end = mistakes.starts[which], mistakes.ends[which]
-        predicted = _marks(extra, start, end)
-        kind = KINDS[mistakes.kinds[which]]
-        examples.append(
-            _example(labelled, kind, int(start), _marks(unmatched, start, end), predicted)
-        )
+    for which, first, stop in ranges:
+        start, end = int(mistakes.starts[which]), int(mistakes.ends[which])
+        spurious = mistakes.kinds[which] == _SPURIOUS
+        kind = (mistakes.predicted if spurious else mistakes.gold)[which]
+        own = [Mark(start, end, extra.type_names[kind])]
+        marks = ([], own) if spurious else (own, _marks(extra, first, stop, start))
+        examples.append(_example(labelled, KINDS[mistakes.kinds[which]], start, *marks))
     return examples
 
 
 def label_examples(labelled: Labelled, wrong: Array) -> list[Example]:
     """Return an example for each of these tokens."""
-    examples = []
+    examples, whole = [], labelled.sentences.whole
     for token in wrong.tolist():
+        start, end = token, token + 1
+        if whole is not None:
+            start, end = int(whole.starts[token]), int(whole.ends[token])
         gold, predicted = (
-            [Mark(token, token + 1, labels.names[labels.ids[token]])]
+            [Mark(start, end, labels.names[labels.ids[token]])]
             for labels in (labelled.gold, labelled.predicted)
         )
-        examples.append(_example(labelled, "wrong_label", token, gold, predicted))
+        examples.append(_example(labelled, "wrong_label", start, gold, predicted))
     return examples
 
 
-def _marks(spans: Spans, start: Array, end: Array) -> list[Mark]:
-    first, stop = overlapping(spans, start, end)
-    return [
-        Mark(int(spans.starts[i]), int(spans.ends[i]), spans.type_names[spans.types[i]])
-        for i in range(first, min(int(stop), int(first) + MAX_EXAMPLE_TOKENS))
-    ]
+def _marks(spans: Spans, first: int, stop: int, start: int) -> list[Mark]:
+    """Return those of some spans that reach past `start`, leaving out any that overlap."""
+    marks: list[Mark] = []
+    for begin, end, kind in _rows(
+        spans.take(np.arange(first, min(stop, first + MAX_EXAMPLE_TOKENS)))
+    ):
+        if end > start and (not marks or begin >= marks[-1].end):
+            marks.append(Mark(begin, end, spans.type_names[kind]))
+    return marks
 
 
 def _example(
-    labelled: Labelled, kind: str, token: int, gold: Sequence[Mark], predicted: Sequence[Mark]
+    labelled: Labelled, kind: str, place: int, gold: Sequence[Mark], predicted: Sequence[Mark]
 ) -> Example:
-    sentence = int(np.searchsorted(labelled.sentences.offsets, token, "right"))
-    opening, closing = labelled.sentences.offsets[sentence - 1 : sentence + 1].tolist()
-    earliest = max(min(mark.start for mark in (*gold, *predicted)), token - MAX_EXAMPLE_TOKENS // 2)
-    start = max(opening, earliest - CONTEXT)
-    latest = max(mark.end for mark in (*gold, *predicted))
+    """The mistake's place and the marks count characters in whole texts, and otherwise tokens."""
+    sentences, whole, marks = labelled.sentences, labelled.sentences.whole, (*gold, *predicted)
+    token, earliest, latest = place, min(m.start for m in marks), max(m.end for m in marks)
+    if whole is not None:
+        token, earliest = whole.ends.searchsorted([place, earliest], "right").tolist()
+        latest = int(whole.starts.searchsorted(latest))
+    unit = int(np.searchsorted(labelled.units, token, "right"))
+    opening, closing = labelled.units[unit - 1 : unit + 1].tolist()
+    start = max(opening, max(earliest, token - MAX_EXAMPLE_TOKENS // 2) - CONTEXT)
     stop = min(closing, latest + CONTEXT, start + MAX_EXAMPLE_TOKENS)
+
+    starts, ends, gaps = list(range(start, stop)), list(range(start + 1, stop + 1)), None
+    if whole is not None:
+        starts, ends = _cut_at_marks(whole.starts[start:stop], whole.ends[start:stop], marks)
+        text, origin = whole.items[unit - 1].text, int(whole.origins[unit - 1])
+        words = [text[a - origin : b - origin] for a, b in zip(starts, ends, strict=True)]
+        between = zip(ends, starts[1:], strict=False)
+        gaps = tuple(_shortened(text[a - origin : b - origin]) for a, b in between)
+    elif sentences.words is None:
+        words = ["_"] * (stop - start)
+    else:
+        words = sentences.words.take(slice(start, stop)).to_texts()
 
     def placed(marks: Sequence[Mark]) -> tuple[Mark, ...]:
         return tuple(
-            Mark(max(mark.start, start) - start, min(mark.end, stop) - start, mark.name)
+            Mark(bisect_right(ends, mark.start), bisect_left(starts, mark.end), mark.name)
             for mark in marks
-            if mark.start < stop
+            if mark.start < ends[-1]
         )
 
-    if labelled.sentences.words is None:
-        words = ["_"] * (stop - start)
-    else:
-        words = labelled.sentences.words.take(slice(start, stop)).to_texts()
-    shortened = (
-        word if len(word) <= MAX_WORD_LENGTH else f"{word[:MAX_WORD_LENGTH]}…" for word in words
-    )
     return Example(
         kind,
-        labelled.sentences.source,
-        labelled.sentences.line(token),
-        tuple(map(sys.intern, shortened)),
+        sentences.source,
+        sentences.line(token),
+        tuple(map(_shortened, words)),
         placed(gold),
         placed(predicted),
         (start > opening, stop < closing),
+        gaps,
     )
+
+
+def _cut_at_marks(starts: Array, ends: Array, marks: Sequence[Mark]) -> tuple[list[int], list[int]]:
+    """Return the offsets of tokens, cut wherever the edge of a mark is inside one."""
+    edges = np.unique([edge for mark in marks for edge in mark[:2]])
+    inside = edges[starts.searchsorted(edges) > ends.searchsorted(edges, "right")].tolist()
+    return sorted([*starts.tolist(), *inside]), sorted([*ends.tolist(), *inside])
+
+
+def _shortened(word: str) -> str:
+    return sys.intern(word if len(word) <= MAX_WORD_LENGTH else f"{word[:MAX_WORD_LENGTH]}…")

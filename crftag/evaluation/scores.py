@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import add
 from typing import Any, NamedTuple
 
 KINDS = ("missed", "spurious", "wrong_type", "wrong_boundary")
@@ -106,7 +107,10 @@ class Mark(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A mistake among the words around it. `cut`: whether the sentence continues left and right."""
+    """A mistake among the words around it. `cut`: whether the sentence continues left and right.
+
+    gaps: in a text, what follows each word but the last. A word is cut where a mark's edge is.
+    """
 
     kind: str
     source: str | None
@@ -115,12 +119,20 @@ class Example(NamedTuple):
     gold: tuple[Mark, ...]
     predicted: tuple[Mark, ...]
     cut: tuple[bool, bool]
+    gaps: tuple[str, ...] | None = None
+
+    def joined(self, words: Sequence[str]) -> str:
+        """Join these words, which stand for the example's own, as those were written."""
+        if self.gaps is None:
+            return " ".join(words)
+        return "".join(map(add, words, (*self.gaps, "")))
 
     def to_json(self) -> dict[str, Any]:
         return {
             "kind": self.kind,
             "file": self.source,
             "line": self.line,
+            **({} if self.gaps is None else {"text": self.joined(self.words)}),
             "tokens": list(self.words),
             "gold": [mark._asdict() for mark in self.gold],
             "predicted": [mark._asdict() for mark in self.predicted],
@@ -136,6 +148,7 @@ class Scores:
     intervals: the 95% bootstrap interval of each of the four main rates, by its name.
     known, unknown: with a model, the tokens whose word was and was not seen in training.
     warnings: messages about labels that may not have been read as the user meant.
+    unit: what `sentences` and `sentence_accuracy` count: `text`, in a corpus of offsets.
     """
 
     sentences: int
@@ -158,6 +171,7 @@ class Scores:
     unknown: Share | None = field(repr=False)
     examples: tuple[Example, ...] = field(repr=False)
     warnings: tuple[str, ...] = field(repr=False)
+    unit: str = field(default="sentence", repr=False)
 
     @property
     def metric(self) -> str:
@@ -184,6 +198,7 @@ class Scores:
         plain_too = ("sentence_accuracy", "precision", "recall", "f1", "resamples", "seed")
         return {
             **{key: getattr(self, key) for key in (*plain, *plain_too)},
+            **({"texts": self.sentences} if self.unit == "text" else {}),
             "intervals": {name: list(interval) for name, interval in self.intervals.items()},
             "labels": {name: counts.to_json() for name, counts in self.labels.items()},
             "types": {name: counts.to_json() for name, counts in self.types.items()},

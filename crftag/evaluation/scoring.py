@@ -65,6 +65,7 @@ class Scorer:
         self._source: str | None = None
         self._steps = np.zeros((2, schemes.STEPS), np.int64)
         self._known: Share | None = None
+        self._by_character = False
         self._tokens = TokenCounter(settings.examples)
         possible = [settings.scheme] if settings.scheme else schemes.SCHEMES
         self._spans = {
@@ -80,6 +81,7 @@ class Scorer:
     def add(self, labelled: Labelled) -> dict[str, Triples]:
         """Count sentences. Return each one's (gold, predicted, correct), by `span_scheme`."""
         self._source = labelled.sentences.source
+        self._by_character |= labelled.sentences.whole is not None
         gold, predicted = self._renumber(labelled.gold), self._renumber(labelled.predicted)
         names = tuple(self._ids)
         labelled = replace(
@@ -121,6 +123,8 @@ class Scorer:
             return self._settings.scheme
         gold, predicted = self._names()
         scheme = schemes.choose(gold, self._steps[0], tolerant=True)
+        if scheme == "none" and self._by_character:
+            return "iob2"
         if scheme == "none" and set(gold) <= {"O", "o", "B", "S"}:
             return schemes.choose(sorted({*gold, *predicted}), self._steps.sum(0), tolerant=True)
         return scheme
@@ -132,9 +136,8 @@ class Scorer:
         spans = self._spans.get(self.span_scheme(scheme))
         labels, types = tokens.classes(), spans.classes() if spans else {}
         overall, rates = total(labels.values()), total(types.values()).rates
-        perfect = sum(
-            times for (size, _, correct), times in tokens.sentences.items() if size == correct
-        )
+        units = (spans if spans and self._by_character else tokens).sentences
+        perfect = sum(times for triple, times in units.items() if len(set(triple)) == 1)
         known = self._known
         return Scores(
             sentences=tokens.sentences.total(),
@@ -158,6 +161,7 @@ class Scorer:
             and Share(overall.support - known.tokens, overall.correct - known.correct),
             examples=tuple((spans or tokens).examples),
             warnings=tuple(self._warnings(scheme)),
+            unit="text" if self._by_character else "sentence",
         )
 
     def _intervals(self, spans: ClassCounter | None) -> dict[str, Interval]:

@@ -13,6 +13,7 @@ from crftag.corpus.block import Block
 from crftag.corpus.layout import Labels, Layout, ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.source import opened
+from crftag.corpus.splitting import split_again
 from crftag.errors import CorpusError, CrftagError
 from crftag.evaluation.alignment import side_by_side
 from crftag.evaluation.labelled import LabelIds, Labelled
@@ -34,6 +35,7 @@ def read_gold(path: FilePath, options: ReadOptions) -> Iterator[Block]:
 def _read(
     path: FilePath, options: ReadOptions, labels: Labels, gold: Layout | None = None
 ) -> Iterator[Block]:
+    options = replace(options, scoring=True)
     blocks = read(path, options, (), labels=labels, trained=gold, block_tokens=BLOCK_TOKENS)
     return not_empty(blocks, path)
 
@@ -82,9 +84,14 @@ def _is_utf8(path: FilePath) -> bool:
 
 
 def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labelled]:
-    """Yield the gold sentences with the labels that another file gives to the same tokens."""
+    """Yield the gold sentences with the labels that another file gives their tokens or texts."""
     for ours, theirs in side_by_side(map(labelled, gold), map(_predictions, predicted)):
-        yield replace(ours, predicted=theirs.gold)
+        if (whole := ours.sentences.whole) is None:
+            yield replace(ours, predicted=theirs.gold)
+            continue
+        same = split_again(theirs.sentences, whole.tokenizer, joining=False)
+        assert same.labels is not None and same.whole is not None
+        yield replace(ours, predicted=LabelIds.of(same.labels), predicted_spans=same.whole.gold)
 
 
 def _predictions(block: Block) -> Labelled:

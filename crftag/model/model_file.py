@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from crftag.corpus.layout import Layout
+from crftag.corpus.tokenizer import Tokenizer, default_tokenizer
 from crftag.errors import CrftagError, ModelError, SettingsError
 from crftag.features.index import FeatureIndex
 from crftag.features.template.template import Template
@@ -96,6 +97,8 @@ def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
     }
     if model.recall_bias:
         header["recall_bias"] = model.recall_bias
+    if _stores_tokenizer(model):
+        header["tokenizer"] = model.tokenizer.to_json()
     sections: dict[str, Array] = {
         "weights": model.weights.values,
         "sparse_offsets": shape.sparse_offsets,
@@ -109,6 +112,10 @@ def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
     return container.pack(header, sections, _format_version(model))
 
 
+def _stores_tokenizer(model: Parameters) -> bool:
+    return model.tokenizer != default_tokenizer(model.layout)
+
+
 def _format_version(model: Parameters) -> int:
     """Return the oldest format that holds the model.
 
@@ -117,6 +124,8 @@ def _format_version(model: Parameters) -> int:
     needs_2 = (
         model.recall_bias != 0,
         model.template is not None and model.template.format_version > 1,
+        _stores_tokenizer(model),
+        model.layout is not None and model.layout.file_format.whole_texts,
     )
     return 2 if any(needs_2) else 1
 
@@ -142,6 +151,7 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         array("sparse_offsets", np.int32),
         array("sparse_labels", np.uint16),
     )
+    tokenizer = header.get("tokenizer")
     return Parameters(
         template=None if header["template"] is None else Template.from_stored(*stored("template")),
         labels=LabelSet(
@@ -157,6 +167,7 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         layout=None if header["layout"] is None else Layout.from_json(header["layout"]),
         known_words=array("known_words", np.uint64),
         training=dict(header["training"]),
+        chosen_tokenizer=None if tokenizer is None else Tokenizer.from_json(tokenizer),
     ).with_recall_bias(header.get("recall_bias"))
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from crftag.corpus.tokenizer import Tokenizer, default_tokenizer
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, offsets_of
 from crftag.kernels.weights import Shape, Weights
@@ -49,6 +50,7 @@ class Parameters:
     training: the `settings` of the run, its `result`, and its learning `curve` (for each iteration
         at least `iteration` and `objective`). An imported model has `imported_from` instead.
     recall_bias: taken from the score of the outside label when a path is chosen.
+    chosen_tokenizer: None stands for the default one. See `tokenizer`.
     """
 
     template: Template | None
@@ -61,6 +63,11 @@ class Parameters:
     known_words: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
     training: Mapping[str, Any] = field(default_factory=dict)
     recall_bias: float = 0.0
+    chosen_tokenizer: Tokenizer | None = None
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.chosen_tokenizer or default_tokenizer(self.layout)
 
     def with_recall_bias(self, bias: object) -> Parameters:
         """Return the model with another bias, or as it is for None."""

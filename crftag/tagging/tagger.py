@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from crftag import kernels
@@ -69,7 +70,7 @@ class Tagger:
         model = self.parameters
         return read(
             paths,
-            options,
+            replace(options, tokenizer=model.tokenizer, scoring=labels != "optional"),
             self.columns,
             labels=labels,
             trained=model.layout,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.features.coverage import Coverage
 from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters
@@ -27,6 +28,7 @@ class TrainingStarted:
     weights: how many are trainable. passes: how many will be made, if that is known.
     collision_rate: the fraction of features that share a row, under `hash_bits`.
     coverage: that of each table of word vectors.
+    tokenizer: None if the model cannot tag raw text. notes: what reading left out or repaired.
     """
 
     sentences: int
@@ -38,6 +40,8 @@ class TrainingStarted:
     passes: int | None
     collision_rate: float
     coverage: tuple[Coverage, ...]
+    tokenizer: Tokenizer | None
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)

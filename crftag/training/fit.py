@@ -108,4 +108,6 @@ def _started(problem: Problem, job: Job) -> TrainingStarted:
         passes=None if settings.runs_to_convergence else settings.passes,
         collision_rate=structure.state.collision_rate,
         coverage=coverage_of(structure.template, problem.sample),
+        tokenizer=structure.tokenizer if structure.template.reads_text else None,
+        notes=problem.notes,
     )

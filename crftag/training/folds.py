@@ -16,13 +16,13 @@ from crftag.evaluation.labelled import LabelIds
 from crftag.features.extraction import Extracted
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, keys_of
-from crftag.kernels.arrays import Floats, Ids
+from crftag.kernels.arrays import Floats, Ids, offsets_of
 from crftag.kernels.batch import Batch, Rows
 from crftag.labels import schemes
 from crftag.labels.encoding import UNKNOWN
 from crftag.training.data.disk_arrays import BatchBuilder, MemoryBudget
 from crftag.training.data.indexing import LocalCorpus, index_corpus
-from crftag.training.held_out import SENTENCES_AT_ONCE, HeldOut, fully_labelled
+from crftag.training.held_out import SENTENCES_AT_ONCE, HeldOut, Part, fully_labelled
 from crftag.training.job import Job
 from crftag.training.problem import Problem, local_problem
 from crftag.training.structure.structure import Structure
@@ -35,12 +35,31 @@ class Fold(NamedTuple):
     held_out: range
 
 
-def cut(sentences: int, count: int) -> list[Fold]:
+def cut_corpus(corpus: Sequence[Sentences], count: int) -> list[Fold]:
+    """Like `cut`, but keep the sentences of a whole text together."""
+    firsts = offsets_of([len(batch) for batch in corpus]).tolist()
+    bounds = (
+        first + (np.arange(len(batch) + 1) if batch.whole is None else batch.whole.sentences)
+        for first, batch in zip(firsts, corpus, strict=False)
+    )
+    starts = np.unique(np.concatenate(list(bounds))).tolist()
+    unit = "text" if any(batch.whole for batch in corpus) else "sentence"
+
+    def sentences(run: range) -> range:
+        return range(starts[run.start], starts[run.stop])
+
+    return [
+        Fold(tuple(map(sentences, fold.training)), sentences(fold.held_out))
+        for fold in cut(len(starts) - 1, count, unit)
+    ]
+
+
+def cut(sentences: int, count: int, unit: str = "sentence") -> list[Fold]:
     """Hold out consecutive sentences: a document on both sides would inflate the score."""
     if not 2 <= count <= sentences:
         raise SettingsError(
-            f"cannot cut {counted(sentences, 'sentence')} into {counted(count, 'fold')}",
-            "Ask for at least 2 folds and no more than there are sentences, or give a dev set.",
+            f"cannot cut {counted(sentences, unit)} into {counted(count, 'fold')}",
+            f"Ask for at least 2 folds and no more than there are {unit}s, or give a dev set.",
         )
     ends = [sentences * number // count for number in range(count + 1)]
     return [
@@ -78,6 +97,7 @@ class ExtractedCorpus:
 
     def __init__(self, corpus: Sequence[Sentences], dev: Sequence[Sentences], job: Job) -> None:
         self._job = job
+        self._batches = [*corpus, *dev]
         self._all = index_corpus(chain(corpus, dev), job)
         self._state, self._transition = _RowKeys(self._all.state), _RowKeys(self._all.transition)
         batch, names = self._all.batch, self._all.label_names
@@ -114,10 +134,18 @@ class ExtractedCorpus:
         return local_problem(corpus, self._job)
 
     def held_out(self, fold: Fold, structure: Structure) -> HeldOut:
-        names, parts = self._all.label_names, self._parts(fold.held_out)
-        return HeldOut.of(
-            structure, ((each.features, LabelIds(names, each.labels)) for each in parts)
-        )
+        return HeldOut.of(structure, self._held_out_parts(fold))
+
+    def _held_out_parts(self, fold: Fold) -> Iterator[Part]:
+        firsts = offsets_of([len(batch) for batch in self._batches]).tolist()
+        for (first, last), batch in zip(pairwise(firsts), self._batches, strict=True):
+            run = range(max(first, fold.held_out.start), min(last, fold.held_out.stop))
+            whole = None
+            if run and batch.whole is not None:
+                texts = batch.whole.sentences.searchsorted([run.start - first, run.stop - first])
+                whole = batch.texts_between(*texts.tolist()).whole
+            for part in self._parts(run, SENTENCES_AT_ONCE if whole is None else len(run)):
+                yield part.features, LabelIds(self._all.label_names, part.labels), whole
 
     def require_labelled(self, folds: Sequence[Fold]) -> None:
         complete = fully_labelled(self._labels, self._all.batch.offsets)
@@ -131,10 +159,10 @@ class ExtractedCorpus:
         offsets = self._all.batch.offsets
         return self._labels[offsets[run.start] : offsets[run.stop]]
 
-    def _parts(self, run: range) -> Iterator[_Part]:
+    def _parts(self, run: range, size: int = SENTENCES_AT_ONCE) -> Iterator[_Part]:
         batch, edges = self._all.batch, self._all.batch.transition
-        for first in run[::SENTENCES_AT_ONCE]:
-            last = min(first + SENTENCES_AT_ONCE, run.stop)
+        for first in run[::size]:
+            last = min(first + size, run.stop)
             offsets = batch.offsets[first : last + 1]
             tokens = slice(offsets[0], offsets[-1])
             features = Extracted(

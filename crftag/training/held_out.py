@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from crftag.corpus.sentences import Sentences
+from crftag.corpus.splitting import split_again
+from crftag.corpus.texts import WholeTexts
 from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.evaluation.labelled import LabelIds, Labelled
@@ -24,6 +26,8 @@ from crftag.tagging.tagger import Tagger
 from crftag.training.structure.structure import Structure
 
 SENTENCES_AT_ONCE = 1000
+# Features, their gold labels, and any texts, whose own spans are then the ones to score.
+Part = tuple[Extracted, LabelIds, WholeTexts | None]
 
 
 class HeldOut:
@@ -36,17 +40,17 @@ class HeldOut:
         labels = structure.labels
         self._shape, self._learnt, self._outside = structure.shape, labels.learnt, labels.outside
         self._states = states_of(labels, well_formed=structure.switches.well_formed)
-        self._blocks: list[tuple[Batch, LabelIds]] = []
+        self._blocks: list[tuple[Batch, LabelIds, WholeTexts | None]] = []
         self._source: str | None = None
         self.labels, self.scheme = self._states.names, self._states.scheme
         self.metric = metric_for(self.scheme)
 
     @staticmethod
-    def of(structure: Structure, parts: Iterable[tuple[Extracted, LabelIds]]) -> HeldOut:
+    def of(structure: Structure, parts: Iterable[Part]) -> HeldOut:
         """Hold features and their gold labels."""
         held_out = HeldOut(structure)
         tagger = Tagger(structure.view(structure.shape.zeros()))
-        held_out._blocks = [(tagger.batch(features), gold) for features, gold in parts]
+        held_out._blocks = [(tagger.batch(found), gold, whole) for found, gold, whole in parts]
         return held_out
 
     def holding(self, batch: Batch, sentences: range) -> HeldOut:
@@ -57,7 +61,7 @@ class HeldOut:
             part = batch.between(first, min(first + SENTENCES_AT_ONCE, sentences.stop))
             assert part.labels is not None
             gold = LabelIds(self._learnt, np.maximum(part.labels, UNKNOWN))
-            held_out._blocks.append((part, gold))
+            held_out._blocks.append((part, gold, None))
         return held_out
 
     @staticmethod
@@ -70,13 +74,14 @@ class HeldOut:
         """Read a dev set, which must be fully labelled."""
         extractor, source = Extractor(structure.template, threads), None
 
-        def parts() -> Iterator[tuple[Extracted, LabelIds]]:
+        def parts() -> Iterator[Part]:
             nonlocal source
-            for sentences in stream:
+            for batch in stream:
+                sentences = split_again(batch, structure.tokenizer, joining=False)
                 source = sentences.source
                 if len(sentences):
                     gold = _known_labels(sentences, unknown_label)
-                    yield extractor.extract(sentences), gold
+                    yield extractor.extract(sentences), gold, sentences.whole
 
         held_out = HeldOut.of(structure, parts())
         held_out._source = source
@@ -86,7 +91,7 @@ class HeldOut:
 
     def check_labels(self) -> None:
         """Refuse gold labels of another kind than the model's, such as those of another column."""
-        names = dict.fromkeys(name for _, gold in self._blocks for name in gold.names)
+        names = dict.fromkeys(name for _, gold, _ in self._blocks for name in gold.names)
         if self.scheme == "none":
             unrelated = names.keys().isdisjoint(self.labels)
         else:
@@ -102,13 +107,15 @@ class HeldOut:
     def tag(self, values: Floats, bias: float = 0.0) -> Iterator[Labelled]:
         """Yield gold and predicted labels, leaving out sentences that have an unknown label."""
         decoder = Decoder(Weights(self._shape, values), self._states, self._outside, bias)
-        for batch, gold in self._blocks:
+        for batch, gold, whole in self._blocks:
             complete, lengths = fully_labelled(gold.ids, batch.offsets), np.diff(batch.offsets)
             if complete.any():
                 kept = np.repeat(complete, lengths)
                 predicted = decoder.decode(batch, DecodeOptions()).labels
                 yield Labelled(
-                    Sentences(offsets_of(lengths[complete]), ()),
+                    Sentences(
+                        offsets_of(lengths[complete]), (), whole=whole if complete.all() else None
+                    ),
                     LabelIds(gold.names, gold.ids[kept]),
                     LabelIds(self.labels, predicted[kept]),
                 )

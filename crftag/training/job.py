@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from crftag.corpus.layout import ReadOptions
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.errors import SettingsError
 from crftag.features.template.loading import load_template
 from crftag.features.template.template import Template
@@ -24,6 +25,7 @@ class Job:
     switches: None takes them from the template's dialect.
     history: the number of corrections that L-BFGS keeps.
     interrupted: polled often. If it returns True, the run ends with the best weights so far.
+    reading: how to read the corpus, which also settles the model's tokenizer.
     """
 
     template: Template
@@ -34,6 +36,12 @@ class Job:
     history: int = LBFGS_HISTORY
     progress: Progress | None = None
     interrupted: Callable[[], bool] = lambda: False
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def dev_reading(self) -> ReadOptions:
+        """How to read a dev set. `fit` splits its texts again once the tokenizer is known."""
+        return replace(self.reading, tokenizer=self.reading.tokenizer or Tokenizer(), scoring=True)
 
 
 def build_job(
@@ -65,7 +73,8 @@ def build_job(
         template = template.with_vectors(vectors)
     if encoder is not None:
         template = template.with_encoder(encoder)
-    return Job(template, settings, resources, init)
+    reading = replace(reading, tokenizer=None if init is None else init.tokenizer, training=True)
+    return Job(template, settings, resources, init, reading=reading)
 
 
 def _inherited_settings(model: Parameters) -> dict[str, Any]:

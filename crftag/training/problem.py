@@ -36,6 +36,7 @@ class Problem:
     sample: as in `IndexedCorpus`.
     split: holds out some sentences. No feature is extracted or copied again.
     examples: the sentences themselves, if they are in this process.
+    notes: what reading left out or repaired.
     """
 
     structure: Structure
@@ -46,6 +47,7 @@ class Problem:
     sample: Counter[str]
     split: Callable[[range], Split]
     examples: Examples | None = None
+    notes: tuple[str, ...] = ()
 
     def prepare(self, job: Job) -> Problem:
         return self
@@ -89,7 +91,15 @@ def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
             LocalLoss(rest, shape, threads), examples._replace(batch=rest), held_out.counts
         )
 
-    loss = LocalLoss(batch, shape, threads)
+    loss, notes = LocalLoss(batch, shape, threads), corpus.survey.notes()
     return Problem(
-        structure, loss, start, corpus.offsets, corpus.layouts, corpus.sample, split, examples
+        structure,
+        loss,
+        start,
+        corpus.offsets,
+        corpus.layouts,
+        corpus.sample,
+        split,
+        examples,
+        notes,
     )

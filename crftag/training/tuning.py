@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from crftag.corpus.sentences import Sentences
+from crftag.corpus.splitting import split_again
 from crftag.errors import CorpusError
 from crftag.evaluation import resampling
 from crftag.evaluation.scores import Interval
@@ -17,8 +18,9 @@ from crftag.features.spec import Line
 from crftag.kernels.arrays import Array
 from crftag.training import recall_bias
 from crftag.training.data.indexing import no_sentences
+from crftag.training.data.survey import Survey
 from crftag.training.fit import fit
-from crftag.training.folds import ExtractedCorpus, Fold, FoldData, cut
+from crftag.training.folds import ExtractedCorpus, Fold, FoldData, cut_corpus
 from crftag.training.held_out import empty_dev_set, metric_for
 from crftag.training.job import Job
 from crftag.training.settings import Settings
@@ -91,7 +93,10 @@ class TrialDone(NamedTuple):
 
 
 class Tuner:
-    """Scores on the dev set, or without one, by cross-validation."""
+    """Scores on the dev set, or without one, by cross-validation.
+
+    notes: what reading the corpus left out or repaired.
+    """
 
     def __init__(
         self,
@@ -101,12 +106,16 @@ class Tuner:
         folds: int,
         progress: Callable[[TrialDone], object] = lambda _: None,
     ) -> None:
-        self._corpus, self._dev, self._job, self._progress = corpus, dev or (), job, progress
-        size = _size(corpus, no_sentences)
+        self._corpus, self._job, self._progress = corpus, job, progress
+        size, survey = _size(corpus, no_sentences), Survey()
+        for batch in corpus:
+            survey.add(batch)
+        self.notes, tokenizer = survey.notes(), survey.tokenizer(job.reading)
+        self._dev = [split_again(batch, tokenizer, joining=False) for batch in dev or ()]
         if dev is None:
-            self._folds = cut(size, folds)
+            self._folds = cut_corpus(corpus, folds)
         else:
-            end = size + _size(dev, empty_dev_set)
+            end = size + _size(self._dev, empty_dev_set)
             self._folds = [Fold((range(size),), range(size, end))]
 
     def search(self, choices: Sequence[Settings]) -> list[Trial]:

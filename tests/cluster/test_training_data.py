@@ -198,3 +198,18 @@ def test_word_vectors_and_their_coverage_are_those_of_one_machine(cluster, comma
     assert "v.txt cover" in here.err and there.err.splitlines()[:4] == here.err.splitlines()[:4]
     objectives = [json.loads(each.out)["objective"] for each in (here, there)]
     assert objectives[0] == pytest.approx(objectives[1], rel=1e-3)
+
+
+def test_files_of_texts_get_the_tokenizer_that_one_machine_chooses(cluster, command, tmp_path):
+    """Each file alone would be split at spaces, or into words."""
+    labels = {"a": [[0, 2, "No"], [3, 11, "Street"]], "b": [[0, 2, "No"], [3, 10, "Street"]]}
+    for name, spans in labels.items():
+        line = json.dumps({"text": "12 Mill Rd,", "label": spans}) + "\n"
+        (tmp_path / f"{name}.jsonl").write_text(3 * line)
+    paths, models = sorted(tmp_path.glob("*.jsonl")), []
+    for flags in ([], ["--scheduler", cluster.address]):
+        said = command("train", *paths, "-m", tmp_path / "m.crf", "--max-iter", 2, *flags).err
+        assert "Read 6 sentences, 24 tokens" in said
+        models.append(model_file.from_bytes((tmp_path / "m.crf").read_bytes()))
+    assert models[0].tokenizer == models[1].tokenizer
+    assert models[0].tokenizer.way == "words"

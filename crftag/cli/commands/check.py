@@ -86,6 +86,9 @@ def command(
             "scheme": corpus.scheme,
             "problems": [asdict(problem) for problem in problems],
         }
+        if corpus.texts:
+            types = dict(corpus.types.most_common())
+            report |= {"texts": corpus.texts, "types": types, "left_out": dict(corpus.left_out)}
         if overlap is not None:
             report["against"] = asdict(overlap)
         if suspects is not None:
@@ -149,6 +152,12 @@ def _summary(corpus: CorpusCounts) -> str:
     lines = [
         f"{printable(str(name))}: {layout.describe()}" for name, layout in corpus.layouts.items()
     ]
+    if corpus.texts:
+        from crftag.corpus.gold_spans import left_out_note
+
+        spans, types = counted(corpus.types.total(), "span"), counted(len(corpus.types), "type")
+        lines.append(f"{counted(corpus.texts, 'text')} with {spans} of {types}")
+        lines += filter(None, [printable(left_out_note(corpus.left_out))])
     counts = [
         counted(corpus.sentences, "sentence"),
         counted(corpus.tokens, "token"),

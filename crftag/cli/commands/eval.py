@@ -84,7 +84,7 @@ def command(
 
     \b
       crftag eval -m MODEL GOLD     tag the gold file, then score
-      crftag eval GOLD PREDICTED    score two files of the same tokens
+      crftag eval GOLD PREDICTED    score two files of the same tokens or texts
       crftag eval [FILE]            score one whose last two columns are gold and predicted
     """
     from crftag.evaluation.scoring import Scoring

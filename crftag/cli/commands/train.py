@@ -89,8 +89,8 @@ def command(
     partial_path = f"{model_path}.partial"
     with Monitor(partial_path, log_path) as monitor:
         job = replace(job, progress=monitor, interrupted=monitor.interrupted)
-        held_out = None if dev is None else read_dev(dev, reading, job)
-        with _training_data(corpora, reading, job, scheduler) as data:
+        held_out = None if dev is None else read_dev(dev, job)
+        with _training_data(corpora, job, scheduler) as data:
             model = fit(data, job, held_out).model()
         monitor.close_bar()
         result = model.training["result"]
@@ -118,15 +118,15 @@ def command(
 
 
 def _training_data(
-    paths: Sequence[str], reading: ReadOptions, job: Job, scheduler: str | None
+    paths: Sequence[str], job: Job, scheduler: str | None
 ) -> AbstractContextManager[TrainingData]:
     if scheduler is not None:
         from crftag.cluster.training_data import on_cluster
 
-        return on_cluster(scheduler, paths, reading, job)
+        return on_cluster(scheduler, paths, job.reading, job)
     from crftag.training.problem import LocalData
 
-    return nullcontext(LocalData(read_corpus(paths, reading, job)))
+    return nullcontext(LocalData(read_corpus(paths, job)))
 
 
 def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:

@@ -115,18 +115,20 @@ def command(
     if ablate or model_path is not None:
         click.get_current_context().with_resource(encoding_once(job.resources.temp_dir))
 
-    corpus, sample = list(read_corpus(corpora, reading, job)), Counter[str]()
+    corpus, sample = list(read_corpus(corpora, job)), Counter[str]()
     for sentences in filter(len, corpus):
         add_to_sample(sample, template, sentences)
     say_coverage(coverage_of(template, sample))
     layouts = dict.fromkeys(each.layout.describe() for each in corpus if each.layout)
-    held_out = None if dev is None else list(read_dev(dev, reading, job))
+    held_out = None if dev is None else list(read_dev(dev, job))
     tuner = tuning.Tuner(corpus, job, held_out, folds or 1, lambda e: say(report.progress_line(e)))
     fits = (len(choices) + ablate * len(template.lines)) * (folds or 1)
     say(
         f"Read {counted(sum(map(len, corpus)), 'sentence')} ({' | '.join(layouts)}). "
         f"Training {counted(fits, 'model')}."
     )
+    for note in tuner.notes:
+        say(note)
     trials = tuner.search(choices)
     winner = tuning.best_of(trials)
     best = winner.settings

@@ -118,6 +118,7 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         ["scheme", labels.scheme + learnt],
         ["switches", _formatted(facts["switches"])],
     ]
+    rows += [["raw text", model.tokenizer.describe()]] if facts["tokenizer"] else []
     rows += [["encoder", _formatted(encoder)] for encoder in facts.get("encoders", ())]
     yield _section(f"Model {path}", table(rows, "<<"))
     rows = [

@@ -91,6 +91,10 @@ class Monitor(ExitStack):
             f"{counted(len(labels.corpus), 'label')}{scheme} ({' | '.join(event.layouts)})."
         )
         say_coverage(event.coverage)
+        for note in event.notes:
+            say(note)
+        if event.tokenizer is not None:
+            say(f"Raw text will be {event.tokenizer.describe()}.")
         rate = event.collision_rate
         collisions = f"; about {rate:.1%} of features collide" if rate else ""
         say(

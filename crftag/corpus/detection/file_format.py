@@ -12,20 +12,24 @@ from crftag.corpus.detection.signatures import Probe
 from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, TEXT_FORMAT, Format, Stage
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source
+from crftag.errors import SettingsError
 
 _SAMPLE_LINES = 30
 
 
 def detect(source: Source, request: ReadRequest) -> Format:
     chosen, by_extension = request.options.chosen_format, _by_extension(source.name)
+    tokenizing = request.options.tokenize is not None and not request.options.training
     if chosen and request.options.text_column is None:
+        if tokenizing and not (chosen.raw_text or chosen.whole_texts):
+            raise SettingsError("only running text is tokenized", "Give --format text.")
         return chosen
     for candidate in FORMATS.values():
         if (test := candidate.detect.get("start")) and test(
             source, request, chosen or by_extension
         ):
             return candidate
-    if request.options.tokenize:
+    if tokenizing:
         return _whole_texts(source, by_extension) or TEXT_FORMAT
     trained = FORMATS[request.trained.format] if request.trained else None
     empty = True

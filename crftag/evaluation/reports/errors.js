@@ -4,25 +4,32 @@ const ERRORS_AT_ONCE = innerWidth > 600 ? 10 : 5;
 
 const badge = (name, tone) => make("b", { class: tone }, make("bdi", {}, name));
 
-// `badges(name)` returns what follows the words of a mark.
-function markedWords(words, marks, cut, tone, badges = (name) => badge(name, tone)) {
-  const parts = [];
-  let done = 0;
-  for (const [start, end, name] of marks) {
-    parts.push(
-      ...words.slice(done, start),
-      make("mark", { class: tone }, words.slice(start, end).join(" "), badges(name)),
-    );
-    done = end;
-  }
-  parts.push(...words.slice(done));
-  const spaced = [cut[0] ? "…" : [], parts, cut[1] ? "…" : []]
-    .flat()
-    .flatMap((part) => [part, " "]);
-  return make("div", { dir: "auto" }, spaced);
+// Words are separated by spaces, unless the example has the `gaps` of its original text.
+const gapAfter = (gaps, at) => (gaps ? (gaps[at] ?? "") : " ");
+
+function joinedWords(words, gaps, start = 0, end = words.length) {
+  const withGap = (word, at) => (at ? gapAfter(gaps, start + at - 1) : "") + word;
+  return words.slice(start, end).map(withGap).join("");
 }
 
-function errorItem([kind, line, words, gold, predicted, cut]) {
+// `badges(name)` returns what follows the words of a mark.
+function markedWords([words, gaps], marks, cut, tone, badges = (name) => badge(name, tone)) {
+  const parts = cut[0] ? ["… "] : [];
+  let done = 0;
+  const add = (part, end) => {
+    parts.push(part, gapAfter(gaps, end - 1));
+    done = end;
+  };
+  for (const [start, end, name] of marks) {
+    if (done < start) add(joinedWords(words, gaps, done, start), start);
+    add(make("mark", { class: tone }, joinedWords(words, gaps, start, end), badges(name)), end);
+  }
+  if (done < words.length) add(joinedWords(words, gaps, done), words.length);
+  return make("div", { dir: "auto" }, parts, cut[1] ? (gaps ? " …" : "… ") : []);
+}
+
+function errorItem([kind, line, words, gold, predicted, cut, gaps]) {
+  const text = [words, gaps];
   const place = line === null ? null : make("small", {}, `line ${line}`);
   if (kind === "wrong_label") {
     const both = (name) => [
@@ -30,7 +37,7 @@ function errorItem([kind, line, words, gold, predicted, cut]) {
       make("small", {}, " → "),
       badge(predicted[0][2], "against"),
     ];
-    return make("li", {}, make("p", {}, place), markedWords(words, gold, cut, "plain", both));
+    return make("li", {}, make("p", {}, place), markedWords(text, gold, cut, "plain", both));
   }
   return make(
     "li",
@@ -40,9 +47,9 @@ function errorItem([kind, line, words, gold, predicted, cut]) {
       "dl",
       {},
       make("dt", {}, "gold"),
-      make("dd", {}, markedWords(words, gold, cut, "for")),
+      make("dd", {}, markedWords(text, gold, cut, "for")),
       make("dt", {}, "predicted"),
-      make("dd", {}, markedWords(words, predicted, cut, "against")),
+      make("dd", {}, markedWords(text, predicted, cut, "against")),
     ),
   );
 }
@@ -101,7 +108,7 @@ function errorList(section, { examples, errors, spans, typeConfusions, labelConf
       (!kind || example[0] === kind) &&
       has(example[3], gold.value) &&
       has(example[4], predicted.value) &&
-      contains(example[2].join(" "), search.value)
+      contains(joinedWords(example[2], example[6]), search.value)
     );
   }
 

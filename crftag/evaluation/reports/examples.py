@@ -20,4 +20,4 @@ def marked(example: Example, marks: tuple[Mark, ...]) -> str:
     for mark in marks:
         words[mark.start] = f"[{words[mark.start]}"
         words[mark.end - 1] += f"]{mark.name}"
-    return " ".join([*["..."] * example.cut[0], *words, *["..."] * example.cut[1]])
+    return " ".join([*["..."] * example.cut[0], example.joined(words), *["..."] * example.cut[1]])

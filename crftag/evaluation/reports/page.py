@@ -26,7 +26,8 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelSummary | None =
     data = {**page_data.of_scores(scores), "model": model and page_data.of_model(model, scores)}
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     interval = tables.between(scores.intervals.get(scores.metric))
-    method = f"Intervals are from {scores.resamples:,} resamples of sentences, seed {scores.seed}."
+    method = f"Intervals are from {scores.resamples:,} resamples of {scores.unit}s"
+    method += f", seed {scores.seed}."
     shown = [tables.labels(scores)]
     if scores.types:
         shown.insert(0, tables.types(scores))

@@ -102,4 +102,10 @@ def _example(example: Example) -> list[Any]:
         [[mark.start, mark.end, _name(mark.name)] for mark in side]
         for side in (example.gold, example.predicted)
     )
-    return [example.kind, example.line, list(map(printable, example.words)), *marks, example.cut]
+    words = list(map(printable, example.words))
+    gaps = [] if example.gaps is None else [[_gap(gap) for gap in example.gaps]]
+    return [example.kind, example.line, words, *marks, example.cut, *gaps]
+
+
+def _gap(gap: str) -> str:
+    return printable(gap.replace("\r\n", "\n").replace("\n", " ↵ ").replace("\t", " "))

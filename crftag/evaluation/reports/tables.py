@@ -50,7 +50,7 @@ def settings(scores: Scores) -> str:
 
 def size(scores: Scores) -> str:
     spans = total(scores.types.values()).support
-    parts = [counted(scores.sentences, "sentence"), counted(scores.tokens, "token")]
+    parts = [counted(scores.sentences, scores.unit), counted(scores.tokens, "token")]
     return ", ".join(parts if scores.f1 is None else [*parts, counted(spans, "gold span")])
 
 
@@ -81,7 +81,14 @@ def summary(scores: Scores) -> Table:
             rows += [row(title, share.accuracy, "", share.correct, share.tokens, "token")]
     whole = round(scores.sentence_accuracy * scores.sentences)
     rows += [
-        row("Whole sentences", scores.sentence_accuracy, "", whole, scores.sentences, "sentence")
+        row(
+            f"Whole {scores.unit}s",
+            scores.sentence_accuracy,
+            "",
+            whole,
+            scores.sentences,
+            scores.unit,
+        )
     ]
     header = ["", "score", "95% interval" if scores.intervals else "", "correct"]
     return Table("Summary", header, rows, "<><<")
@@ -157,7 +164,7 @@ def of_comparison(comparison: Comparison, names: tuple[str, str]) -> list[Table]
             ("B", names[1], b, comparison.b_better),
         )
     ]
-    header = ["", "tagger", TITLES[a.metric], "95% interval", "sentences better"]
+    header = ["", "tagger", TITLES[a.metric], "95% interval", f"{a.unit}s better"]
     heading, ours, theirs = ("label", a.labels, b.labels)
     if a.f1 is not None:
         heading, ours, theirs = ("type", a.types, b.types)

@@ -78,6 +78,11 @@ class Template:
         names = self.column_names
         return names.index("word") if "word" in names else 0
 
+    @property
+    def reads_text(self) -> bool:
+        """Whether it needs only words, which a tokenizer can give."""
+        return len(self.columns) == 1
+
     def words_of(self, sentences: Sentences) -> Strings | None:
         return sentences.columns[self.word_column] if sentences.columns else None
 

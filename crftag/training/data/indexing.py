@@ -24,6 +24,7 @@ from crftag.labels.encoding import UNKNOWN
 from crftag.model.known_words import word_keys
 from crftag.training.data import cooccurrence, min_count
 from crftag.training.data.disk_arrays import BatchBuilder, MemoryBudget, SpillArray
+from crftag.training.data.survey import Survey
 from crftag.training.events import Progress, ReadProgress
 from crftag.training.job import Job
 from crftag.training.settings import Settings
@@ -48,6 +49,7 @@ class IndexedCorpus:
     words: Hashes
     layouts: tuple[Layout, ...]
     sample: Counter[str] = field(default_factory=Counter, kw_only=True)
+    survey: Survey = field(default_factory=Survey, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,8 @@ class LocalCorpus(IndexedCorpus):
 def index_corpus(stream: Iterable[Sentences], job: Job) -> LocalCorpus:
     """Read a corpus. With `min_count`, a large one is counted first to keep the index small."""
     template, settings, budget = job.template, job.settings, MemoryBudget.of(job.resources)
-    stream, frequent = _with_progress(stream, job.progress), None
+    survey = Survey()
+    stream, frequent = _with_progress(map(survey.add, stream), job.progress), None
     if min_count.applies(settings):
         stream = _Rereadable(stream, budget)
         if min_count.worth_counting_first(template, stream.tokens, budget):
@@ -68,7 +71,7 @@ def index_corpus(stream: Iterable[Sentences], job: Job) -> LocalCorpus:
             frequent = counter.frequent_keys(settings.min_count, job.init)
             del counter
     extractor = Extractor(template, job.resources.threads)
-    return index_features(stream, extractor, settings, budget, frequent)
+    return replace(index_features(stream, extractor, settings, budget, frequent), survey=survey)
 
 
 def index_features(
@@ -146,7 +149,7 @@ class _Rereadable:
         self.tokens = 0
         for sentences in stream:
             start = len(data)
-            data.extend(np.frombuffer(pickle.dumps(sentences), np.uint8))
+            data.extend(np.frombuffer(pickle.dumps(replace(sentences, whole=None)), np.uint8))
             self._places.append(slice(start, len(data)))
             self.tokens += sentences.tokens
         self._data = data.finish()

@@ -65,6 +65,7 @@ def build_structure(
         trainable,
         corpus.words if init is None else np.union1d(corpus.words, init.known_words),
         corpus.layouts[0] if corpus.layouts else None,
+        corpus.survey.tokenizer(job.reading),
     )
     return structure, warm_start.weights(structure) if warm_start else None
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from crftag.corpus.layout import Layout
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.features.index import IndexBuilder
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Floats, Hashes, Ids
@@ -38,6 +39,7 @@ class Structure:
     trainable: Floats
     words: Hashes
     layout: Layout | None = None
+    tokenizer: Tokenizer = field(default_factory=Tokenizer)
 
     def objective(self, loss: Loss, settings: Settings) -> Objective:
         return Objective(
@@ -77,4 +79,5 @@ class Structure:
             self.switches,
             self.layout,
             self.words,
+            chosen_tokenizer=self.tokenizer if self.template.reads_text else None,
         )

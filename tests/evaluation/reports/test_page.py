@@ -5,7 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from crftag.corpus.splitting import split
+from crftag.corpus.texts import AnnotatedSpan, AnnotatedText
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.evaluation.calibration import Calibration
+from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.reports import page
 from crftag.evaluation.reports.page_data import EXAMPLES, ModelSummary
 from crftag.evaluation.scoring import Scoring, score
@@ -122,7 +126,8 @@ def test_a_model_without_a_curve_and_a_file_without_errors(browser, show):
 def test_tokens_labels_and_features_stay_text(browser, show):
     gold = [f"B-{text}" for text in MARKUP]
     words = Strings.from_texts([*MARKUP[:-1], "a\u202eb\x1b"])
-    batch = replace(labelled([gold], [[*gold[1:], MARKUP[1]]]), words=words)
+    batch = labelled([gold], [[*gold[1:], MARKUP[1]]])
+    batch = replace(batch, sentences=replace(batch.sentences, words=words))
     show(batch, facts(gold, MARKUP[0] + "\udcff"), MARKUP[0])
     assert browser.texts("h1") == [MARKUP[0]] and browser.run("document.title").endswith(MARKUP[0])
     assert browser.run("document.querySelectorAll('script, img').length") == 2
@@ -157,3 +162,14 @@ def test_light_and_dark(browser, show):
 
     (paper, ink), (dark_paper, dark_ink) = brightness(False), brightness(True)
     assert max(ink, dark_paper) < 0.2 and min(paper, dark_ink) > 0.8
+
+
+def test_a_text_is_shown_as_it_was_written(browser, show):
+    text = AnnotatedText("See Dorvik-Elvan (north).", [AnnotatedSpan(4, 7, "LOC")])
+    sentences = split([text], Tokenizer())
+    labels = LabelIds.of(sentences.labels)
+    show(Labelled(sentences, labels, labels))
+    shown = ["See DorLOCvik-Elvan (north).", "See DorvikLOC-Elvan (north)."]
+    assert browser.texts(".errors dd") == shown
+    browser.enter("#errors input", "vik-elvan (n")
+    assert browser.texts(".errors dd") == shown
