@@ -26,7 +26,7 @@ def tag_into(
     threads: int | None,
 ) -> int:
     """Tag the files that have no output yet, and return the exit status."""
-    pairs = folder.file_pairs(paths, output_dir, model_path)
+    pairs = folder.file_pairs(paths, output_dir, model_path, options.output_format == "same")
     done = {pair for pair in pairs if os.path.exists(pair.target)}
     left = [pair for pair in pairs if pair not in done]
     if scheduler is None or not left:
@@ -45,7 +45,7 @@ def tag_into(
     summary = f"Tagged {counted(len(left) - failed, 'file')} into {output_dir}"
     summary += f"; skipped {len(done):,} already there" * bool(done)
     say(summary + f"; {failed:,} failed" * bool(failed) + ".")
-    if stale := sum(_is_older(target, model_path, source) for source, target in done):
+    if stale := sum(_is_older(target, model_path, source) for source, target, _ in done):
         say(f"Of those, {stale:,} are older than the model or their input. Delete them to retag.")
     return 1 if failed else 0
 

@@ -26,7 +26,9 @@ def tag_files(
     threads: int | None,
 ) -> Generator[CrftagError | None, None, None]:
     """Tag each file on a worker, and yield its error or None."""
-    shared = [(SharedPath.of(source), os.path.abspath(target)) for source, target in pairs]
+    shared = [
+        (SharedPath.of(source), os.path.abspath(target), brat) for source, target, brat in pairs
+    ]
     with connected(scheduler, threads) as cluster:
         from crftag.cluster.model_plugin import ModelPlugin
 
@@ -36,7 +38,7 @@ def tag_files(
             plugin = ModelPlugin(model_file.to_bytes(model), options.constrained)
             cluster.client.register_plugin(plugin, name)
             futures += [cluster.submit(partial(_tag, name, options, *each)) for each in shared]
-            for future, (_, target) in zip(futures, shared, strict=True):
+            for future, (_, target, _) in zip(futures, shared, strict=True):
                 (error,) = cluster.gather([future])
                 if error is None and not _appears(target):
                     raise _not_shared(target)
@@ -48,7 +50,7 @@ def tag_files(
 
 
 def _tag(
-    plugin: str, options: PredictOptions, source: SharedPath, target: str
+    plugin: str, options: PredictOptions, source: SharedPath, target: str, brat: bool
 ) -> CrftagError | None:
     from distributed import get_worker
 
@@ -58,7 +60,7 @@ def _tag(
 
     def work() -> None:
         with source.named_in_errors():
-            tag_file(model.tagger, options, FilePair(source.absolute, target), threads=1)
+            tag_file(model.tagger, options, FilePair(source.absolute, target, brat), threads=1)
 
     return input_error(work)
 

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, locate
-from crftag.corpus.formats import conllu
+from crftag.corpus.converting_texts import TextJoiner, misc_column, own_texts
+from crftag.corpus.formats import conllu, conllu_text
+from crftag.corpus.formats.annotation_tools import keys_of
+from crftag.corpus.formats.frames import Frame, Piece, framed
 from crftag.corpus.formats.records import Record
 from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, Format
+from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
+from crftag.corpus.gold_spans import OVERLAP, TRIMMED
 from crftag.display import printable
-from crftag.errors import CorpusError
-from crftag.kernels.arrays import Strings
+from crftag.errors import CorpusError, SettingsError
+from crftag.kernels.arrays import Ids, Strings
 from crftag.labels import schemes
 
 # Column names that the writers use themselves.
 _RESERVED_NAMES = ("word", "form", "label", "sentence")
+_NO_LABEL = ("O", "_")
+_HELD_CHARACTERS = 1 << 23
 
 
 class Converter:
@@ -27,20 +35,29 @@ class Converter:
     target: a format, or None for that of the first block.
     keep: the columns to carry over beside words and labels, or None for all.
     repaired: how many illegal label transitions were repaired.
-    dropped: what the target cannot hold. Losing a column is an error instead.
+    dropped: what the target cannot hold. Between tokens, losing a column is an error instead.
+    span_repairs: how many spans of texts were changed or lost, by the kind of problem.
+    left_out: how many items were not passed on, by the reason.
     """
 
     def __init__(
         self, target: str | None, scheme: str | None, keep: Sequence[int | str] | None
     ) -> None:
-        self._target = None if target is None else FORMATS[target]
+        self.target = None if target is None else FORMATS[target]
         self._scheme, self._keep = scheme, keep
         self._first: Record | None = None
         self._count = 0
         self._pending_comments: list[str] = []  # since the last sentence; they belong to the next
         self._names: dict[str, None] = {}
         self._steps = np.zeros(schemes.STEPS, np.int64)
+        self._texts = 0
         self.dropped: dict[str, None] = {}
+        self.span_repairs: Counter[str] = Counter()
+        self.left_out: Counter[str] = Counter()
+        if self.target is not None and self.target.dump is None and (scheme or keep):
+            flag = "--scheme" if scheme else "--keep"
+            problem = f"the {target} format has spans, not columns of labels and values"
+            raise SettingsError(problem, f"Leave out {flag}.")
 
     @property
     def repaired(self) -> int:
@@ -51,15 +68,129 @@ class Converter:
         return schemes.choose(list(self._names), self._steps, tolerant=True)
 
     def convert(self, blocks: Iterable[Block]) -> Iterator[bytes]:
+        target = self.target
+        if target is None or target.dump is not None:
+            return self._tokens(blocks)
+        write, purpose = target.write_text, Purpose()
+        assert write is not None
+
+        def frame(block: Block | None) -> Frame:
+            return target.frame(block, purpose) if target.frame else Frame()
+
+        pieces = (
+            Piece(
+                [write(text, purpose).encode(errors="backslashreplace") for text in texts],
+                frame(block),
+                block.sentences.source,
+            )
+            for block, texts in self.texts(blocks)
+        )
+        return framed(pieces, frame(None))
+
+    def texts(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, list[TaggedText]]]:
+        """Yield texts with their spans, for a target of offsets, and the block that ended them."""
+        assert self.target is not None
+        keeps, joiner, block = self.target.keeps, TextJoiner(), None
+        if "keys" not in keeps:  # The target cannot tell a text with no spans from a new one.
+            blocks = self._labelled_if_any(blocks)
+        for block in map(_convertible, blocks):
+            if _has_text(block):
+                # Offsets hold a span that cuts a token as it is.
+                self._note_repairs(block, (TRIMMED,) if "overlaps" in keeps else (TRIMMED, OVERLAP))
+                texts = [*joiner.finish(), *own_texts(block, "overlaps" in keeps)]
+                self._note_keys(texts, keeps)
+            elif len(block.sentences):
+                comments = self._comments(block)
+                self._note_token_losses(block, comments)
+                texts = list(joiner.texts(block, self._spans(block), comments))
+            else:
+                continue
+            yield block, self._numbered(texts)
+        if block is not None:
+            yield block, self._numbered(list(joiner.finish()))
+
+    def _numbered(self, texts: Sequence[TaggedText]) -> list[TaggedText]:
+        first, self._texts = self._texts + 1, self._texts + len(texts)
+        return [text._replace(number=number) for number, text in enumerate(texts, first)]
+
+    def _spans(self, block: Block) -> schemes.Spans:
+        """Where labels do not mark spans, as parts of speech do not, each token is a span."""
+        assert block.sentences.labels is not None
+        names, ids = self._counted(block.sentences.labels, block)
+        if self.source_scheme == "none":
+            tokens = np.flatnonzero(np.array([name not in _NO_LABEL for name in names])[ids])
+            return schemes.Spans(tokens, tokens + 1, ids[tokens], tuple(names))
+        spans = schemes.spans(names, ids, block.sentences.offsets, self.source_scheme)
+        if any(not spans.type_names[kind] for kind in set(spans.types.tolist())):
+            problem = "the spans have no types, which a format of offsets needs"
+            raise CorpusError(problem, "Convert to jsonl or columns.", block.sentences.source)
+        return spans
+
+    def _note_repairs(self, block: Block, kinds: Sequence[str] | None = None) -> None:
+        if (whole := block.sentences.whole) is not None:
+            found = (repair.kind for repair in whole.repairs)
+            self.span_repairs.update(kind for kind in found if kinds is None or kind in kinds)
+            self.left_out.update(item.reason for item in whole.left_out)
+
+    def _note_keys(self, texts: Sequence[TaggedText], keeps: Sequence[str]) -> None:
+        for text in texts if "keys" not in keeps else ():
+            own = getattr(text.item.record, "span_keys", ())
+            for key, value in keys_of(text.item).items():
+                if value not in (text.item.text, None, []) and key not in own:
+                    held = "values" in keeps and type(value) in (str, int, float)
+                    if not held and not (key == "id" and "ids" in keeps):
+                        self.dropped["the texts' other keys" if key != "id" else "ids"] = None
+
+    def _note_token_losses(self, block: Block, comments: Sequence[Sequence[str]]) -> None:
+        layout = block.layout
+        for at in range(layout.width):
+            if at not in (layout.word, layout.label, layout.number):
+                values = kernels.text.intern(block.cells.column(at))[1].to_texts()
+                if at == misc_column(block):
+                    values = list(map(conllu_text.without_spacing, values))
+                if set(values) - {"", "_"}:
+                    self.dropped[layout.place(at)] = None
+        if block.sentences.weights is not None:
+            self.dropped["weights"] = None
+        if not all(map(conllu_text.describes_text, chain.from_iterable(comments))):
+            self.dropped["comments"] = None
+
+    def _labelled_if_any(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """Leave out texts that have not been labelled, unless no text has."""
+        held: list[Block] = []
+        size, labelled = 0, False
+        for block in blocks:
+            whole = block.sentences.whole
+            if whole is None or whole.gold is not None:
+                if len(block.sentences) and block.sentences.labels is not None:
+                    labelled = True
+                    if size > _HELD_CHARACTERS:
+                        problem = "labelled texts follow many that are not labelled"
+                        remedy = "Convert the two kinds apart."
+                        raise CorpusError(problem, remedy, block.sentences.source)
+            else:
+                held.append(block)
+                size += int(whole.origins[-1]) * (not labelled)
+            if labelled:
+                for each in held:
+                    self._note_repairs(each)
+                    self.left_out["not labelled"] += len(each.records)
+                held = []
+            elif size > _HELD_CHARACTERS:
+                yield from held
+                held = []
+            if whole is None or whole.gold is not None:
+                yield block
+        yield from held
+
+    def _tokens(self, blocks: Iterable[Block]) -> Iterator[bytes]:
         first = None
         text = b""
-        for block in blocks:
+        for block in self._labelled_if_any(map(_convertible, blocks)):
             origin = block.layout.file_format
-            if origin.holds_features:
-                problem = "attribute lines hold features, not words, and cannot be converted"
-                raise CorpusError(problem, "Convert the corpus itself.", block.sentences.source)
+            self._note_repairs(block)
             first = first or block.layout
-            target = self._target = self._target or _default_target(origin)
+            target = self.target = self.target or _default_target(origin)
             assert target.dump is not None
             labels = self._labels(block)
             if first.file_format is target and self._keep is None and target.relabel:
@@ -83,10 +214,7 @@ class Converter:
             return labels
         if labels is None:
             raise _no_spans(block, ())
-        ids, distinct = kernels.text.intern(labels)
-        names = distinct.to_texts()
-        self._names.update(dict.fromkeys(names))
-        self._steps += schemes.count_steps(names, ids, offsets)
+        names, ids = self._counted(labels, block)
         if set(names) <= set(schemes.OUTSIDE_NAMES):
             return labels
         if self.source_scheme == "none":
@@ -94,14 +222,42 @@ class Converter:
         converted, ids = schemes.convert(names, ids, offsets, self.source_scheme, self._scheme)
         return Strings.from_texts(converted).take(ids)
 
+    def _counted(self, labels: Strings, block: Block) -> tuple[list[str], Ids]:
+        """Return the distinct labels and their ids, and add them to what tells the scheme."""
+        ids, distinct = kernels.text.intern(labels)
+        names = distinct.to_texts()
+        self._names.update(dict.fromkeys(names))
+        self._steps += schemes.count_steps(names, ids, block.sentences.offsets)
+        return names, ids
+
+    def _spacing(self, block: Block, target: Format) -> list[tuple[list[str], list[str]]]:
+        """Return each sentence's comments and MISC, if they are to give the block's texts back."""
+        whole = block.sentences.whole
+        # Running text has always become JSON Lines of its tokens alone.
+        wanted = _has_text(block) if target.overwrites_labels else whole is not None
+        if not wanted:
+            return []
+        texts = self._numbered(own_texts(block))
+        kept = "spacing" in target.keeps and self._keep != []
+        self._note_keys(texts, ("ids",) * kept)
+        if not all(text.offsets for text in texts):
+            self.dropped["empty texts"] = None
+        if not kept and self._keep is None:
+            self.dropped["the white space between tokens"] = None
+        return [each for text in texts for each in conllu_text.described(text)] if kept else []
+
     def _records(self, block: Block, labels: Strings | None, target: Format) -> Iterator[Record]:
         sentences, comments = block.sentences, self._comments(block)
+        spacing = self._spacing(block, target)
         if not len(sentences):
             return
         assert sentences.words is not None and sentences.lines is not None
         words, lines = sentences.words.to_texts(), sentences.lines.tolist()
         label_texts = None if labels is None else labels.to_texts()
         others = self._others(block, target)
+        if spacing:
+            comments = [notes for notes, _ in spacing]
+            others["misc"] = [cell for _, misc in spacing for cell in misc]
         for index, (start, stop) in enumerate(pairwise(sentences.offsets.tolist())):
             self._count += 1
             weight = None if sentences.weights is None else float(str(sentences.weights[index]))
@@ -159,6 +315,17 @@ class Converter:
                 block.sentences.source,
             )
         return others
+
+
+def _convertible(block: Block) -> Block:
+    if block.layout.file_format.holds_features:
+        problem = "attribute lines hold features, not words, and cannot be converted"
+        raise CorpusError(problem, "Convert the corpus itself.", block.sentences.source)
+    return block
+
+
+def _has_text(block: Block) -> bool:
+    return block.layout.file_format.raw_text or block.layout.file_format.whole_texts
 
 
 def _default_target(origin: Format) -> Format:

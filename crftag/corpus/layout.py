@@ -27,10 +27,11 @@ Labels = Literal["required", "optional", "scored", "predicted"]
 class ReadOptions:
     """A column is a number from 1, a negative one that counts from the end, or a name.
 
-    The last three members are set by the caller, not by the user.
+    The last members are set by the caller, not by the user.
     tokenizer: that of a model. Without one, labelled texts get the one that fits them best.
     scoring: the gold spans of texts must not affect where sentences end.
     training: `tokenize` is for the model to store, so it does not make the input running text.
+    unlabelled: running text, and texts without spans, are read even where labels are required.
     """
 
     format: str = "auto"
@@ -44,6 +45,7 @@ class ReadOptions:
     tokenizer: Tokenizer | None = None
     scoring: bool = False
     training: bool = False
+    unlabelled: bool = False
 
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))

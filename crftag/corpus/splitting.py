@@ -50,6 +50,10 @@ def _usable(
     for item in items:
         if not isinstance(item, AnnotatedText) or request.tagging:
             yield item
+        elif request.options.unlabelled:
+            if labelled != (labelled := item.spans is not None):
+                yield None  # A block has labels only if all its texts do.
+            yield item
         elif item.spans is None:
             unlabelled = unlabelled or item
             yield LeftOut("not labelled", item.source, item.line)

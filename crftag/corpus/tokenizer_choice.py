@@ -78,7 +78,7 @@ def fitted(
             break
         for text in whole.items:
             if size < SAMPLE_CHARACTERS:
-                sample.append(text)
+                sample += [text] * (text.spans is not None)
                 size += len(text.text) + 1
         if size >= SAMPLE_CHARACTERS:
             break

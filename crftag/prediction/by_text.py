@@ -13,7 +13,6 @@ import numpy as np
 from crftag.corpus.block import Block
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText, tagged_texts
 from crftag.corpus.text_spans import spans_by_text
-from crftag.errors import SettingsError
 from crftag.kernels.arrays import Doubles, Offsets, Strings, offsets_of
 from crftag.labels import schemes
 from crftag.tagging.decoder import Decoded, Ranking
@@ -27,10 +26,7 @@ def purpose_of(tagger: Tagger, probabilities: bool) -> Purpose:
     if scheme != "none":
         ids = np.arange(len(labels) + 1)
         types = set(schemes.spans(labels, ids[:-1].astype(np.int32), ids, scheme).type_names)
-    if "" in types:
-        problem = "the model's spans have no types, which this output needs"
-        raise SettingsError(problem, "Give --output-format jsonl.")
-    return Purpose(True, sorted(types), probabilities, tagger.parameters.layout)
+    return Purpose(True, sorted(types), probabilities, tagger.parameters.layout, scheme != "none")
 
 
 def texts_of(block: Block, decoded: Decoded, tagger: Tagger, names: Strings) -> list[TaggedText]:

@@ -6,11 +6,13 @@ import os
 import re
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from crftag.corpus.formats.table import FOLDER_FORMAT
 from crftag.corpus.layout import ReadOptions
+from crftag.corpus.source import opened
 from crftag.errors import CorpusError, CrftagError, LimitError, OutputError, SettingsError
 from crftag.files import check_output, replacing
 from crftag.prediction import stream
@@ -22,8 +24,11 @@ _COMPRESSED = (".gz", ".bz2", ".xz")
 
 
 class FilePair(NamedTuple):
+    """brat: the source is the text of a brat document, and is copied beside the target."""
+
     source: str
     target: str
+    brat: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,37 +41,75 @@ class PredictOptions:
     constrained: bool = True
 
 
-def file_pairs(paths: Sequence[str], folder: str, model_path: str) -> list[FilePair]:
-    """Make the folder, and name each output after its input, without `.gz`, `.bz2` or `.xz`."""
+def file_pairs(
+    paths: Sequence[str], folder: str, model_path: str, same: bool = False
+) -> list[FilePair]:
+    """Make the folder, and name each output after its input, without `.gz`, `.bz2` or `.xz`.
+
+    same: the format is the input's, so that each document of a brat folder gets its own files.
+    """
     if not paths or "-" in paths:
         raise SettingsError(
             "--output-dir names each output after its input file", "Give FILEs, not `-`."
         )
     sources: dict[str, str] = {}
-    for path in paths:
-        stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
-        name = stem if suffix.lower() in _COMPRESSED else stem + suffix
+    outputs = [each for path in paths for each in _outputs(path, same)]
+    documents = {name for _, name, brat in outputs if brat}
+    for path, name, _ in outputs:
         if os.path.abspath(sources.setdefault(name, path)) != os.path.abspath(path):
             raise SettingsError(
                 f"{sources[name]} and {path} would both be written to {name}",
                 "Rename one, or tag them into different folders.",
             )
     try:
-        os.makedirs(folder, exist_ok=True)
+        for parent in {"", *map(os.path.dirname, sources)}:
+            os.makedirs(os.path.join(folder, parent), exist_ok=True)
     except OSError as error:
         problem = f"cannot make the folder: {error.strerror or error}"
         raise OutputError(problem, "Give another --output-dir.", folder) from None
-    pairs = [FilePair(path, os.path.join(folder, name)) for name, path in sources.items()]
-    for source, target in pairs:
+    pairs = [
+        FilePair(path, os.path.join(folder, name), name in documents)
+        for name, path in sources.items()
+    ]
+    for source, target, _ in pairs:
         if os.path.lexists(target):
             check_output(target, [source, model_path])
     return pairs
 
 
+def _outputs(path: str, same: bool) -> list[FilePair]:
+    """Return the pairs for an input, with targets that are relative to the output folder."""
+    stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
+    if same and (os.path.isdir(path) or suffix == ".ann"):
+        from crftag.corpus.formats.brat import documents_in
+
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        stems = [each[:-4] for each in (documents_in(path) if folder == path else [path])]
+        if stems and all(os.path.isfile(f"{each}.txt") for each in stems):
+            names = (f"{os.path.relpath(each, folder or '.')}.ann" for each in stems)
+            return [
+                FilePair(f"{each}.txt", name, True) for each, name in zip(stems, names, strict=True)
+            ]
+    return [FilePair(path, stem if suffix.lower() in _COMPRESSED else stem + suffix)]
+
+
 def tag_file(tagger: Tagger, options: PredictOptions, pair: FilePair, threads: int | None) -> None:
-    writer = Writer(tagger, options.output_format, options.decoding)
+    writer = Writer(tagger, options.output_format, options.decoding, pair.target)
+    reading = options.reading
+    if pair.brat:
+        reading = replace(reading, format=FOLDER_FORMAT.name)
     with replacing(pair.target) as file:
-        file.writelines(stream.predict(tagger, [pair.source], options.reading, writer, threads))
+        file.writelines(stream.predict(tagger, [pair.source], reading, writer, threads))
+        if pair.brat:
+            _copy_text(pair, reading)
+
+
+def _copy_text(pair: FilePair, reading: ReadOptions) -> None:
+    """Put the text beside its annotations as they count it: in UTF-8, with no byte order mark."""
+    path = f"{os.path.splitext(pair.target)[0]}.txt"
+    if not (os.path.exists(path) and os.path.samefile(path, pair.source)):
+        with opened(pair.source, reading.encoding, eager=False) as source, replacing(path) as file:
+            file.writelines(source.pieces())
 
 
 def input_error(work: Callable[[], None]) -> CrftagError | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from crftag.corpus.block import Block
+from crftag.corpus.formats import output_names
 from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.formats.frames import Frame, Piece
 from crftag.corpus.formats.table import FORMATS, Format
@@ -24,9 +25,15 @@ class Writer:
     """Writes the input's own format, for `same`, or the one named. Threads may share it.
 
     decoding: the options to decode with for that output.
+    path: of the output. For `same` and an input of texts, its extension may choose the format.
+    written: the format of what has been written, if anything.
     """
 
-    def __init__(self, tagger: Tagger, output_format: str, decoding: DecodeOptions) -> None:
+    def __init__(
+        self, tagger: Tagger, output_format: str, decoding: DecodeOptions, path: str | None = None
+    ) -> None:
+        self._path = path
+        self.written: Format | None = None
         self._tagger, self._labels = tagger, tagger.labels
         self._format = None if output_format == "same" else FORMATS[output_format]
         self._as_json = self._format is not None and self._format.json
@@ -92,6 +99,8 @@ class Writer:
             problem = f"{target.title} needs words, and the input has only features"
             raise SettingsError(problem, remedy, source)
         purpose = self._purpose
+        if "" in purpose.types and not target.line_per_token:
+            raise SettingsError("the model's spans have no types, which this output needs", remedy)
         texts = by_text.texts_of(block, decoded, self._tagger, self._names)
         items = [
             target.write_text(text, purpose).encode(errors="backslashreplace")
@@ -124,7 +133,14 @@ class Writer:
         return b""
 
     def _target(self, block: Block) -> Format:
-        return self._format or block.layout.file_format
+        own = block.layout.file_format
+        target = self._format
+        # Running text keeps its columns where they have more to say than spans and labels.
+        plain_text = own.raw_text and not (self._annotates or block.layout.segmenting)
+        if target is None and (own.whole_texts or plain_text):
+            target = output_names.for_tagged_texts(self._path, own)
+        target = self.written = target or FORMATS[own.predicted_as or own.name]
+        return target
 
     def _json(self, block: Block, decoded: Decoded) -> Strings:
         from crftag.prediction.json_output import json_lines

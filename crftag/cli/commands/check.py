@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 import click
@@ -102,7 +102,7 @@ def command(
 def _count(corpus: CorpusCounts, paths: tuple[str, ...], reading: ReadOptions) -> CorpusCounts:
     from crftag.corpus.reading import read
 
-    for block in read(paths, reading, labels="optional" if reading.raw else "required"):
+    for block in read(paths, replace(reading, unlabelled=reading.raw)):
         corpus.add(block)
     return corpus
 

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
 from crftag import files
 from crftag.cli import options
-from crftag.cli.messages import announced, say
+from crftag.cli.messages import announced, print_error, say
 from crftag.cli.options import reading_options
+from crftag.corpus.formats import output_names
 from crftag.corpus.formats.table import CONVERT_FORMATS, FORMATS
 from crftag.corpus.layout import ReadOptions, column_of
 from crftag.display import counted
+from crftag.errors import SettingsError
+
+if TYPE_CHECKING:
+    from crftag.corpus.converting import Converter
 
 _SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes")
-_EXTENSIONS = {entry.output_extension: name for name, entry in FORMATS.items()}
 
 
 @click.command()
@@ -51,25 +56,49 @@ def command(
     """Change the format or the label scheme of a corpus.
 
     Within one format, only the labels change. Between formats, every column is carried over,
-    and a token that the new format cannot hold is an error.
+    and a token that the new format cannot hold is an error. Texts with offsets become labelled
+    tokens, and labelled tokens become texts with offsets.
     """
     from crftag.corpus.converting import Converter
     from crftag.corpus.reading import read
 
     paths = paths or ("-",)
-    if output is not None:
+    chosen = FORMATS[target] if target else output_names.named_by(output)
+    to_folder = chosen is not None and chosen.files is not None
+    if to_folder and output is None:
+        raise SettingsError(f"the {target} format has files for each text", "Give -o FOLDER.")
+    if output is not None and not to_folder:
         files.check_output(output, paths)
-        target = target or _EXTENSIONS.get(os.path.splitext(output)[1].lower())
     names = [] if keep in (None, "none") else str(keep).split(",")
     kept = None if keep is None else [column_of(name.strip(), "keep") for name in names]
-    converter = Converter(target, scheme, kept)
-    blocks = announced(read(paths, reading, labels="optional" if reading.raw else "required"))
-    with nullcontext(sys.stdout.buffer) if output is None else files.replacing(output) as file:
-        for text in converter.convert(blocks):
-            file.write(text)
+    converter = Converter(chosen and chosen.name, scheme, kept)
+    blocks = announced(read(paths, replace(reading, unlabelled=True)))
+    if to_folder:
+        from crftag.corpus.text_folder import write_folder
+
+        assert chosen is not None and output is not None
+        write_folder(
+            output, chosen, (text for _, texts in converter.texts(blocks) for text in texts)
+        )
+    else:
+        with nullcontext(sys.stdout.buffer) if output is None else files.replacing(output) as file:
+            for text in converter.convert(blocks):
+                file.write(text)
+        if converter.target and (warning := output_names.mismatch(output, converter.target)):
+            print_error(f"{warning} Choose a format with --to.")
+    _report(converter)
+
+
+def _report(converter: Converter) -> None:
+    from crftag.corpus.gold_spans import left_out_note, repairs_note
+
     if converter.repaired:
         faults = counted(converter.repaired, "illegal transition")
         scheme = converter.source_scheme.upper()
         say(f"Repaired {faults} between {scheme} labels; `crftag check` lists them.")
     if converter.dropped:
         say(f"Left out what this format cannot hold: {', '.join(converter.dropped)}.")
+    for note in filter(
+        None, [left_out_note(converter.left_out), repairs_note(converter.span_repairs)]
+    ):
+        say(note)

@@ -7,8 +7,9 @@ import sys
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import mention_slow_kernels, mention_typing, write_all
+from crftag.cli.messages import mention_slow_kernels, mention_typing, print_error, write_all
 from crftag.cli.options import given_column, reading_options, scheduler_option
+from crftag.corpus.formats import output_names
 from crftag.corpus.formats.table import FORMATS, PREDICT_FORMATS
 from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
@@ -106,7 +107,7 @@ def command(
 
         settings = PredictOptions(reading, output_format or "same", decoding, not unconstrained)
         return tag_into(output_dir, paths, model_path, tagger, settings, scheduler, threads)
-    writer = Writer(tagger, output_format or "same", decoding)
+    writer = Writer(tagger, output_format or "same", decoding, output)
     if output is None and sys.stdout.isatty():
         from crftag.cli.views.spans import TerminalWriter
 
@@ -120,4 +121,6 @@ def command(
     else:
         with replacing(output) as file:
             write_all(texts, file)
+        if writer.written and (warning := output_names.mismatch(output, writer.written)):
+            print_error(f"{warning} Choose a format with --output-format.")
     return 0

@@ -61,7 +61,7 @@ def is_xml(source: Source, request: ReadRequest, named: Format | None) -> bool:
     """A token may look like a tag, and running text may start with some."""
     if request.options.chosen_format:
         return False
-    running = request.tagging and request.options.tokenize is not None
+    running = request.options.raw and (request.tagging or request.options.unlabelled)
     start = source.start(lambda start: not running and _may_become_xml(start)).lstrip()
     if not start.startswith(b"<") or start.startswith(b"<?xml "):
         return start.startswith(b"<")

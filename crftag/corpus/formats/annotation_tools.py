@@ -8,6 +8,7 @@ from typing import Any
 
 from crftag.corpus.block import Block
 from crftag.corpus.formats.frames import Frame
+from crftag.corpus.formats.json_items import Item
 from crftag.corpus.formats.offset_units import to_utf16
 from crftag.corpus.formats.spans import ORIGINAL, PREDICTED, JsonRecord, Members
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
@@ -33,7 +34,10 @@ def own_frame(block: Block, purpose: Purpose) -> Frame:
 
 def write_same(tagged: TaggedText, purpose: Purpose) -> str:
     """Add `spans` to the item, or `predicted_spans` if it has any of its own."""
-    record: JsonRecord = tagged.item.record
+    record = tagged.item.record
+    if not isinstance(record, JsonRecord):  # The text came from a format that is not JSON.
+        members = _merged(keys_of(tagged.item), {"text": tagged.item.text})
+        record = JsonRecord(Item(members, 1), members, members, "text", ())
     item, members = record.item, record.members
     taken = record.span_keys or record.is_task or {"spans", "answer"} & members.keys()
     spans = [_span(span) | _probability(tagged, span, "probability") for span in tagged.spans]
@@ -151,12 +155,12 @@ def _probability(tagged: TaggedText, span: TextSpan | None, key: str) -> dict[st
 
 
 def keys_of(item: AnnotatedText) -> Members:
-    """Return the keys of the JSON item, or the cells of the row, that a text came from."""
+    """Return the keys of the JSON item, or the cells or attributes, that a text came with."""
     record = item.record
     if isinstance(record, Row):
         return record.named()
     if not isinstance(record, JsonRecord):
-        return {}
+        return dict(record or {})
     task_id = {"id": record.members["id"]} if "id" in record.members else {}
     return task_id | {key: value for key, value in record.data.items() if key != PREDICTED}
 

@@ -19,6 +19,7 @@ from crftag.corpus import limits
 from crftag.corpus.block import Block
 from crftag.corpus.formats import offset_units
 from crftag.corpus.formats.sentence_lines import layout_of
+from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source, opened
 from crftag.corpus.splitting import blocks_of
@@ -211,3 +212,34 @@ def _spans(annotation: _Annotation, text: str) -> list[AnnotatedSpan]:
         else:
             spans.append(AnnotatedSpan(start, end, annotation.type, line=annotation.line))
     return spans
+
+
+def write(tagged: TaggedText, purpose: Purpose) -> str:
+    """Write the `.ann` file of the only text."""
+    if tagged.number > 1:
+        remedy = "Give --output-dir, or name a .jsonl file."
+        raise CorpusError("an .ann file holds the spans of one text", remedy, tagged.item.source)
+    return _lines(tagged, 0)
+
+
+def files(tagged: TaggedText) -> dict[str, str]:
+    """Return the contents of a text's files, by their extension."""
+    # A text that starts with U+FEFF needs a byte order mark before it, which brat counts.
+    mark = "\ufeff" * tagged.item.text.startswith("\ufeff")
+    return {".txt": mark + tagged.item.text, ".ann": _lines(tagged, len(mark))}
+
+
+def _lines(tagged: TaggedText, shift: int) -> str:
+    """A span is cut into fragments at line breaks. Its probability becomes a note."""
+    lines = []
+    for number, span in enumerate(tagged.spans, 1):
+        if len(span.type.split()) != 1 or span.type != span.type.strip():
+            problem = f"brat cannot hold the type {quoted(span.type)}, which has a space"
+            remedy = "Rename the type, or write doccano's format."
+            raise CorpusError(problem, remedy, tagged.item.source, tagged.item.line)
+        found, at = list(_FRAGMENT.finditer(span.text)), span.start + shift
+        offsets = ";".join(f"{at + each.start()} {at + each.end()}" for each in found)
+        lines.append(f"T{number}\t{span.type} {offsets}\t{' '.join(each[0] for each in found)}\n")
+        if tagged.probability is not None:
+            lines.append(f"#{number}\tAnnotatorNotes T{number}\tP = {span.probability:.6g}\n")
+    return "".join(lines)

@@ -193,19 +193,30 @@ def _without_older_comments(text: bytes, block: Block, headers: Strings) -> byte
     return text
 
 
-def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
-    """Write plain CoNLL-U if every column fits it, and otherwise CoNLL-U Plus."""
+def columns_for(first: Record) -> tuple[list[str], tuple[str, ...]]:
+    """Return the names of a record's columns, and those of the file's.
+
+    The file is plain CoNLL-U if every column fits it, and otherwise CoNLL-U Plus.
+    """
     others = ["_".join(name.upper().split()) for name in first.others]
     label = first.label_name.upper()
     if label not in NAMES[2:] or label in others:
         spans = heuristics.are_span_labels(first.labels or ())
         label = "LABEL" if spans or "UPOS" in others else "UPOS"
     given = ["FORM", *others, *([label] if first.labels else [])]
-    names = NAMES if set(given) <= set(NAMES[1:]) else ("ID", *given)
+    return given, NAMES if set(given) <= set(NAMES[1:]) else ("ID", *given)
+
+
+def declaration(names: tuple[str, ...]) -> str:
+    return "" if names == NAMES else f"# {_DECLARATION} = {' '.join(names)}\n"
+
+
+def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
+    given, names = columns_for(first)
     for record in records:
         record.refuse("\t", "CoNLL-U", trimmed=True)
-        if record is first and names != NAMES:
-            yield f"# {_DECLARATION} = {' '.join(names)}\n"
+        if record is first:
+            yield declaration(names)
         comments, table = split_comments(record.comments, len(record.words), names)
         yield from (f"{line}\n" for line in record._replace(comments=comments).comment_lines())
         for number, row in enumerate(zip(*record.columns(), strict=True), 1):

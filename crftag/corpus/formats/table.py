@@ -29,6 +29,10 @@ class Format(NamedTuple):
     write_text: Callable[..., str] | None = None
     # (the first block or None, Purpose) -> the `Frame` around those texts.
     frame: Callable[..., Any] | None = None
+    # (TaggedText) -> its files by extension, where `convert` writes a folder.
+    files: Callable[..., dict[str, str]] | None = None
+    # The format that `predict` writes for this input, if it is another.
+    predicted_as: str | None = None
     # (records, the file's first record) -> the output of `convert`. None if it is no target.
     dump: Callable[..., Iterator[str]] | None = None
     # (block, labels) -> the block's own lines with these labels, for a change of scheme.
@@ -42,7 +46,7 @@ class Format(NamedTuple):
     detect: Mapping[Stage, Callable[..., bool]] = {}
     extensions: tuple[str, ...] = ()  # of input files, for the detection tests
     output_extension: str | None = None  # makes this the target of `convert -o`
-    keeps: tuple[str, ...] = ()  # what `dump` writes besides words and labels
+    keeps: tuple[str, ...] = ()  # what `convert` writes besides words and labels
 
     line_per_token: bool = False  # and a blank line after each sentence
     line_per_sentence: bool = False  # of plain text, which may start with #
@@ -67,6 +71,7 @@ def _lazy(path: str) -> Callable[..., Any]:
     return lambda *arguments: getattr(import_module(module), name)(*arguments)
 
 
+_JSON_EXTENSIONS = (".jsonl", ".json", ".ndjson")
 _EVERYTHING = ("columns", "weights", "documents", "comments")
 
 # At each stage of detection, the first format whose test passes is chosen.
@@ -95,14 +100,20 @@ _TABLE = (
         "xml",
         "XML of records with fields",
         read=_lazy("formats.xml.read"),
+        write_text=_lazy("formats.xml.write"),
+        frame=_lazy("formats.xml.frame"),
         detect={"start": _lazy("detection.signatures.is_xml")},
         extensions=(".xml",),
+        output_extension=".xml",
+        keeps=("values",),
+        writes_any_input=True,
         whole_texts=True,
     ),
     Format(
         "webanno",
         "WebAnno TSV 3",
         read=_lazy("formats.webanno.read"),
+        predicted_as="spans",
         detect=dict.fromkeys(("comment", "first line"), _lazy("detection.signatures.is_webanno")),
         whole_texts=True,
     ),
@@ -111,6 +122,10 @@ _TABLE = (
         "brat standoff",
         read=_lazy("formats.brat.read"),
         read_folder=_lazy("formats.brat.read_folder"),
+        write_text=_lazy("formats.brat.write"),
+        files=_lazy("formats.brat.files"),
+        predicted_as="spans",
+        keeps=("overlaps", "ids"),
         detect={
             "first line": _lazy("detection.signatures.is_brat_line"),
             "sample": _lazy("detection.signatures.is_brat_text"),
@@ -127,9 +142,9 @@ _TABLE = (
         relabel=_lazy("formats.jsonl.relabel"),
         comments=_lazy("formats.jsonl.comments"),
         detect={"first line": _lazy("detection.signatures.is_json")},
-        extensions=(".jsonl", ".json", ".ndjson"),
+        extensions=_JSON_EXTENSIONS,
         output_extension=".jsonl",
-        keeps=_EVERYTHING,
+        keeps=(*_EVERYTHING, "spacing"),
         json=True,
         named_columns=True,
         writes_any_input=True,
@@ -157,6 +172,8 @@ _TABLE = (
         "CoNLL-U",
         read=_lazy("formats.conllu.read"),
         write=_lazy("formats.conllu.write"),
+        write_text=_lazy("formats.conllu_text.write"),
+        frame=_lazy("formats.conllu_text.frame"),
         dump=_lazy("formats.conllu.dump"),
         relabel=_lazy("formats.echo.relabel"),
         comments=_lazy("formats.conllu.comments"),
@@ -166,10 +183,11 @@ _TABLE = (
         },
         extensions=(".conllu", ".conllup"),
         output_extension=".conllu",
-        keeps=_EVERYTHING,
+        keeps=(*_EVERYTHING, "spacing"),
         line_per_token=True,
         named_columns=True,
         overwrites_labels=True,
+        writes_any_input=True,
     ),
     Format(
         "crfsuite",
@@ -235,18 +253,24 @@ _TABLE = (
         "doccano",
         "doccano's format",
         write_text=_lazy("formats.annotation_tools.write_doccano"),
+        extensions=_JSON_EXTENSIONS,
+        keeps=("overlaps", "keys"),
         writes_any_input=True,
     ),
     Format(
         "prodigy",
         "Prodigy's format",
         write_text=_lazy("formats.annotation_tools.write_prodigy"),
+        extensions=_JSON_EXTENSIONS,
+        keeps=("overlaps", "keys"),
         writes_any_input=True,
     ),
     Format(
         "label-studio",
         "Label Studio's format",
         write_text=_lazy("formats.annotation_tools.write_label_studio"),
+        extensions=_JSON_EXTENSIONS,
+        keeps=("overlaps", "keys"),
         frame=_lazy("formats.annotation_tools.array_frame"),
         writes_any_input=True,
     ),
@@ -263,4 +287,10 @@ FOLDER_FORMAT = FORMATS["brat"]
 
 INPUT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.read and not entry.implied))
 PREDICT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.writes_any_input))
-CONVERT_FORMATS = tuple(sorted(entry.name for entry in _TABLE if entry.dump))
+CONVERT_FORMATS = tuple(
+    sorted(
+        entry.name
+        for entry in _TABLE
+        if entry.dump or entry.files or (entry.write_text and entry.writes_any_input)
+    )
+)

@@ -36,12 +36,14 @@ class Purpose(NamedTuple):
 
     predicted: whether the spans are a model's, and not the corpus's own.
     types: the model's span types, sorted. trained: the layout of its training corpus.
+    marks_spans: whether its labels do, or else each token is a span.
     """
 
     predicted: bool = False
     types: Sequence[str] = ()
     probabilities: bool = False
     trained: Layout | None = None
+    marks_spans: bool = True
 
 
 def tagged_texts(

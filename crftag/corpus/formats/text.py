@@ -14,7 +14,7 @@ from crftag.corpus.tokenizer import tokenizer_for
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
-    if not request.tagging:
+    if not (request.tagging or request.options.unlabelled):
         raise source.error(
             "running text has no labels",
             "Give a labelled corpus. To learn where words end, give --format segmented.",

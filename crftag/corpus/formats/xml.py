@@ -13,17 +13,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from xml.parsers import expat
 
 from crftag.corpus import limits
 from crftag.corpus.block import Block
 from crftag.corpus.detection import heuristics
+from crftag.corpus.formats.annotation_tools import keys_of
+from crftag.corpus.formats.frames import Frame
 from crftag.corpus.formats.sentence_lines import layout_of
+from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source
 from crftag.corpus.splitting import blocks_of
-from crftag.corpus.texts import AnnotatedSpan, AnnotatedText, LeftOut
+from crftag.corpus.texts import AnnotatedSpan, AnnotatedText, LeftOut, TextSpan
 from crftag.display import quoted
 from crftag.errors import CorpusError
 
@@ -35,19 +39,20 @@ _SHAPE = (
 _GENERIC = ("field", "span", "entity", "ne", "enamex", "timex", "numex")
 _TYPE_ATTRIBUTES = ("type", "label", "name")
 _TOKENS = ("w", "t", "wf", "tok", "token", "word")
+_USUAL_NAMES = ("dataset", "sequence")  # of the root and a record, as in AnyStyle
 _XML_SPACE = " \t\r\n"
-_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FORBIDDEN = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CHARACTER = re.compile(r"U\+([0-9A-F]{4})")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _VALUE_ESCAPES = _ESCAPES | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
 
 
-class Element(NamedTuple):
-    """What is repeated of a record when it is written again."""
+class Element(dict[str, str]):
+    """A record's attributes, with the names of the root and of the record, to be written again."""
 
-    root: str = "dataset"
-    name: str = "sequence"
-    attributes: Mapping[str, str] = {}
+    def __init__(self, root: str, name: str, attributes: Mapping[str, str]) -> None:
+        super().__init__(attributes)
+        self.root, self.name = root, name
 
 
 class _Piece(NamedTuple):
@@ -221,3 +226,74 @@ def _joined(pieces: Iterable[_Piece]) -> tuple[str, list[AnnotatedSpan]]:
         parts.append(text)
         size += len(text)
     return "".join(parts), spans
+
+
+def frame(block: Block | None, purpose: Purpose) -> Frame:
+    first = block.records[0].record if block and block.sentences.whole and block.records else None
+    root, name = (first.root, first.name) if isinstance(first, Element) else _USUAL_NAMES
+    opening = f'<?xml version="1.0" encoding="UTF-8"?>\n<{root}>\n'
+    return Frame(opening.encode(), closing=f"</{root}>\n".encode(), shape=name)
+
+
+def write(tagged: TaggedText, purpose: Purpose) -> str:
+    """Write a record. Its attributes are those that it had, or the plain values of its keys."""
+    record = tagged.item.record
+    attributes = {
+        key: str(value)
+        for key, value in keys_of(tagged.item).items()
+        if type(value) in (str, int, float) and value != tagged.item.text
+        if key != "xmlns" and _is_name(key.removeprefix("xml:")) and key != "xml:space"
+        if not _FORBIDDEN.search(str(value)) and "\0" not in str(value)
+    }
+    if tagged.probability is not None:
+        attributes["probability"] = f"{tagged.probability:.6g}"
+    name = record.name if isinstance(record, Element) else _USUAL_NAMES[1]
+    return _element(tagged.item.text, tagged.spans, name, attributes)
+
+
+def _element(text: str, spans: Sequence[TextSpan], name: str, attributes: dict[str, str]) -> str:
+    """Return a record. Its spans are in order and do not overlap."""
+    pieces, done = [], 0
+    for at, span in enumerate(spans):
+        gap = text[done : span.start]
+        new = at > 0 and spans[at - 1].type == span.type and not gap.strip()
+        pieces += [_Piece(gap), _Piece(text[span.start : span.end], span.type, new=new)]
+        done = span.end
+    pieces.append(_Piece(text[done:]))
+    if _unindented(pieces) != pieces:
+        attributes = {**attributes, "xml:space": "preserve"}
+    return f"  {_tagged(name, attributes, ''.join(map(_markup, pieces)))}\n"
+
+
+def _markup(piece: _Piece) -> str:
+    text = _FORBIDDEN.sub(
+        lambda found: f"<?char U+{ord(found[0]):04X}?>", piece.text.translate(_ESCAPES)
+    )
+    if piece.type is None:
+        return text
+    if not _is_name(piece.type):
+        return _tagged("field", {"type": piece.type}, text)
+    return _tagged(piece.type, {"new": "true"} if piece.new else {}, text)
+
+
+def _tagged(name: str, attributes: dict[str, str], content: str) -> str:
+    pairs = "".join(f' {key}="{_value(value)}"' for key, value in attributes.items())
+    return f"<{name}{pairs}>{content}</{name}>"
+
+
+def _value(text: str) -> str:
+    if _FORBIDDEN.search(text):
+        raise CorpusError(f"XML cannot hold the name {quoted(text)}", "Write JSON instead.")
+    return text.translate(_VALUE_ESCAPES)
+
+
+@lru_cache(maxsize=limits.LABELS)
+def _is_name(name: str) -> bool:
+    """Which letters a name may have differs between editions of XML, so the parser is asked."""
+    if not re.fullmatch(r"[\w.-]+", name):
+        return False
+    try:
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return True

@@ -1,0 +1,191 @@
+"""Texts in CoNLL-U: their ids and text in comments, and the white space around tokens in MISC.
+
+One space after a token is the default, and `SpaceAfter=No` means none. Anything else is spelt out
+in `SpacesAfter` or `SpacesBefore`, with UDPipe's escapes.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from crftag.corpus.block import Block
+from crftag.corpus.formats import conllu
+from crftag.corpus.formats.annotation_tools import keys_of
+from crftag.corpus.formats.frames import Frame
+from crftag.corpus.formats.records import Record
+from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
+
+# A comment on each further sentence of a text that has several.
+CONTINUES = "continues_text = yes"
+
+_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
+_UNESCAPES = {escape: char for char, escape in _ESCAPES.items()}
+_ENTRIES = ("SpaceAfter", "SpacesAfter", "SpacesBefore")
+
+
+class Spaced(NamedTuple):
+    """A sentence's text, the offsets of its words, and what follows if the text goes on."""
+
+    text: str
+    starts: list[int]
+    ends: list[int]
+    after: str
+
+
+def frame(block: Block | None, purpose: Purpose) -> Frame:
+    _, names = conllu.columns_for(_example(purpose))
+    return Frame(conllu.declaration(names).encode(), shape=names)
+
+
+def write(tagged: TaggedText, purpose: Purpose) -> str:
+    """Write a text's sentences with a model's labels."""
+    example, item = _example(purpose), tagged.item
+    words = [item.text[start:end] for start, end in tagged.offsets]
+    records = [
+        example._replace(
+            words=words[start:stop],
+            labels=tagged.labels[start:stop],
+            others={"misc": misc},
+            comments=comments,
+            source=item.source,
+            lines=[item.line or 1] * (stop - start),
+        )
+        for (start, stop), (comments, misc) in zip(
+            pairwise(tagged.sentences), described(tagged), strict=True
+        )
+    ]
+    return "".join(conllu.dump(records, example))
+
+
+def _example(purpose: Purpose) -> Record:
+    """Return a record with the columns that a model's output has."""
+    name = purpose.trained.label_name if purpose.trained else None
+    labels = ["B-X" if purpose.marks_spans else "X"]
+    return Record(["x"], labels, {"misc": ["_"]}, name or "", None, False, (), 0, None, [1])
+
+
+def described(tagged: TaggedText) -> Iterator[tuple[list[str], list[str]]]:
+    """Yield the comments of each of a text's sentences, and the MISC of its tokens."""
+    if not tagged.offsets:
+        return
+    text, name = tagged.item.text, keys_of(tagged.item).get("id")
+    starts, ends = zip(*tagged.offsets, strict=True)
+    misc = _misc(text, starts, ends)
+    several = len(tagged.sentences) > 2
+    for at, (start, stop) in enumerate(pairwise(tagged.sentences)):
+        comments = [f"newdoc id = {_one_line(str(name))}"] if name is not None and not at else []
+        comments.append(f"sent_id = {tagged.number}" + f"-{at + 1}" * several)
+        lines = text[starts[start] : ends[stop - 1]].splitlines()
+        comments.append(f"text = {' '.join(lines)}")
+        if at:
+            comments.append(CONTINUES)
+        elif tagged.probability is not None:
+            comments.append(f"probability = {tagged.probability:.6g}")
+        yield comments, misc[start:stop]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _misc(text: str, starts: Sequence[int], ends: Sequence[int]) -> list[str]:
+    """Return the MISC of each token of a whole text."""
+    gaps = [text[end:start] for end, start in zip(ends, [*starts[1:], len(text)], strict=True)]
+    entries = [
+        [] if gap == " " else [f"SpacesAfter={_escaped(gap)}" if gap else "SpaceAfter=No"]
+        for gap in gaps
+    ]
+    entries[-1] = [f"SpacesAfter={_escaped(gaps[-1])}"] if gaps[-1] else []
+    if starts[0]:
+        entries[0].append(f"SpacesBefore={_escaped(text[: starts[0]])}")
+    return ["|".join(each) or "_" for each in entries]
+
+
+def _escaped(gap: str) -> str:
+    return "".join(_ESCAPES.get(char) or f"\\u{ord(char):04X}" for char in gap)
+
+
+def _unescaped(value: str) -> str:
+    return re.sub(
+        r"\\u((?![Dd][89A-Fa-f]|0000)[0-9A-Fa-f]{4})|\\.",
+        lambda found: chr(int(found[1], 16)) if found[1] else _UNESCAPES.get(found[0], found[0]),
+        value,
+    )
+
+
+def without_spacing(misc: str) -> str:
+    return "|".join(each for each in misc.split("|") if each.partition("=")[0] not in _ENTRIES)
+
+
+def restored(
+    words: Sequence[str], misc: Sequence[str] | None, comments: Sequence[str], gap: str
+) -> Spaced:
+    """Return a sentence's text by its MISC, or by its comment `text`, or with `gap` between words.
+
+    A multiword token is written as itself. If its words do not spell it, each covers all of it.
+    """
+    comments, rows = conllu.split_comments(comments, len(words))
+    ranges = {first - 1: (key, cells) for first, key, cells in rows if "-" in key}
+    tokens: list[tuple[str, dict[str, str], Sequence[str]]] = []
+    at = 0
+    while at < len(words):
+        form, cell, stop = words[at], misc[at] if misc else "", at + 1
+        if at in ranges:
+            key, cells = ranges[at]
+            stop = max(int(key.partition("-")[2]), stop)
+            form, cell = cells.get("FORM", "".join(words[at:stop])), cells.get("MISC", "")
+        entries = dict(entry.partition("=")[::2] for entry in cell.split("|"))
+        tokens.append((form, entries, words[at:stop]))
+        at = stop
+    gaps = None
+    if not any(key in entries for _, entries, _ in tokens for key in _ENTRIES):
+        gaps = _gaps_in_comment([form for form, _, _ in tokens], comments)
+    gaps = gaps or [_after(entries, gap) for _, entries, _ in tokens]
+    parts: list[str] = []
+    size, starts, ends = 0, [], []
+    for (form, entries, own), after in zip(tokens, gaps, strict=True):
+        before = _unescaped(entries.get("SpacesBefore", ""))
+        start, spelt = size + len(before), "".join(own) == form
+        for word in own:
+            starts.append(start)
+            ends.append(start + len(word if spelt else form))
+            start += len(word) * spelt
+        parts += [before, form, after]
+        size += len(before) + len(form) + len(after)
+    # The default space after the last token belongs to the text only if that goes on.
+    after = "" if "SpacesAfter" in tokens[-1][1] else parts.pop()
+    return Spaced("".join(parts), starts, ends, after)
+
+
+def _after(entries: dict[str, str], default: str) -> str:
+    if "SpacesAfter" in entries:
+        return _unescaped(entries["SpacesAfter"])
+    return "" if entries.get("SpaceAfter") == "No" else default
+
+
+def describes_text(comment: str) -> bool:
+    """Whether a text with offsets has all that this comment says."""
+    key = comment.partition("=")[0].strip()
+    return key in ("text", "sent_id", "newdoc", "newdoc id") or comment == CONTINUES
+
+
+def comment_value(comments: Sequence[str], name: str) -> str | None:
+    pairs = (comment.partition("=") for comment in comments)
+    return next((value.strip() for key, _, value in pairs if key.strip() == name), None)
+
+
+def _gaps_in_comment(forms: Sequence[str], comments: Sequence[str]) -> list[str] | None:
+    """Return what follows each token in the comment `text`, if that holds just these tokens."""
+    text = comment_value(comments, "text") or ""
+    gaps, at = [], 0
+    for form in forms:
+        if not text.startswith(form, at):
+            return None
+        start = at = at + len(form)
+        while text[at : at + 1].isspace():
+            at += 1
+        gaps.append(text[start:at])
+    return [*gaps[:-1], " "] if at == len(text) else None
