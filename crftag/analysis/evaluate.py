@@ -14,6 +14,8 @@ from crftag.errors import CorpusError
 from crftag.evaluation.calibration import Calibration
 from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.mistakes import found_in
+from crftag.evaluation.recall_curve import RecallCurve
+from crftag.evaluation.scoring import Scoring
 from crftag.evaluation.sources import not_empty
 from crftag.files import FilePath
 from crftag.labels import schemes
@@ -37,14 +39,24 @@ def new_calibration(tagger: Tagger) -> Calibration:
     return Calibration("token" if tagger.scheme == "none" else "span")
 
 
+def new_recall_curve(tagger: Tagger, scoring: Scoring) -> RecallCurve | None:
+    """Return None where a bias has no spans to trade."""
+    model, scheme = tagger.parameters, scoring.scheme or tagger.scheme
+    if scheme == "none" or not model.labels.has_spans_and_gaps:
+        return None
+    return RecallCurve(model.recall_bias, scheme, scoring.strict)
+
+
 def tag_gold(
     tagger: Tagger,
     gold: Iterable[Sentences],
     threads: int | None = None,
     calibration: Calibration | None = None,
+    recall_curve: RecallCurve | None = None,
 ) -> Iterator[Labelled]:
-    """Yield the sentences with the model's labels, and add its confidence to `calibration`."""
-    options = DecodeOptions(confidence=calibration is not None)
+    """Yield the sentences with the model's labels, and add them to the charts that are given."""
+    biases = () if recall_curve is None else recall_curve.biases
+    options = DecodeOptions(confidence=calibration is not None, biases=biases)
     for sentences, decoded in tagger.tag(filter(len, gold), options, threads):
         if sentences.labels is None:
             remedy = "Give labelled sentences."
@@ -66,6 +78,8 @@ def tag_gold(
         )
         if calibration is not None:
             _calibrate(calibration, labelled, decoded, tagger.scheme)
+        if recall_curve is not None:
+            recall_curve.add(labelled, decoded.by_bias)
         yield labelled
 
 
@@ -81,7 +95,9 @@ def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, s
         calibration.add(decoded.span_probabilities, found_in(predicted, gold_spans))
 
 
-def model_summary(model: Parameters, calibration: Calibration) -> ModelSummary:
+def model_summary(
+    model: Parameters, calibration: Calibration, recall_curve: RecallCurve | None
+) -> ModelSummary:
     """Return what a report shows of a model."""
     from crftag.analysis.inspection import strongest
     from crftag.evaluation.reports.page_data import FEATURES, ModelSummary
@@ -92,4 +108,6 @@ def model_summary(model: Parameters, calibration: Calibration) -> ModelSummary:
     labels = model.labels
     learnt_as = None if labels.learnt_scheme == labels.scheme else labels.learnt_scheme
     chain = parts.bigrams, parts.start, parts.end
-    return ModelSummary(labels.learnt, *chain, features, curve, calibration, learnt_as)
+    return ModelSummary(
+        labels.learnt, *chain, features, curve, calibration, learnt_as, recall_curve
+    )

@@ -61,7 +61,10 @@ class Matrix(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """One sentence. If asked for, `matrices` are start, M_1 to M_T and end, over `states`."""
+    """One sentence. If asked for, `matrices` are start, M_1 to M_T and end, over `states`.
+
+    recall_bias: with which the labels were chosen. It is in no score and no probability.
+    """
 
     words: list[str]
     choices: list[TokenExplanation]
@@ -69,6 +72,7 @@ class Explanation(NamedTuple):
     log_partition: float
     states: list[str]
     matrices: list[Matrix]
+    recall_bias: float = 0.0
 
     @property
     def probability(self) -> float:
@@ -93,6 +97,7 @@ def explain(
                 score,
                 float(analysis.posterior.log_partitions[sentence]),
                 *(analysis.matrices(tokens) if matrices else ([], [])),
+                tagger.parameters.recall_bias,
             )
 
 

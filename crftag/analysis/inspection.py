@@ -130,6 +130,7 @@ def summary(model: Parameters) -> dict[str, Any]:
         "scheme": model.labels.scheme,
         "learnt_labels": list(model.labels.learnt),
         "learnt_scheme": model.labels.learnt_scheme,
+        **({"recall_bias": model.recall_bias} if model.recall_bias else {}),
         "switches": asdict(model.switches),
         "training": dict(model.training),
         "layout": None if model.layout is None else model.layout.to_json(),

@@ -124,7 +124,7 @@ class Model:
         return (document for pair in tagged for document in self._documents_of(*pair))
 
     def tag(self, tokens: Iterable[Token]) -> list[str]:
-        """Return the most probable labels of one sentence."""
+        """Return the best labels of one sentence: the most probable, but for a recall bias."""
         return self._one(tokens, DecodeOptions(), self._labels_of)
 
     def tag_many(
@@ -134,7 +134,7 @@ class Model:
         return self._many(sentences, DecodeOptions(), threads, self._labels_of)
 
     def spans(self, tokens: Iterable[Token]) -> list[Span]:
-        """Return the spans of the most probable labels; none, if the labels do not mark spans."""
+        """Return the spans of the labels of `tag`; none, if the labels do not mark spans."""
         return self._one(tokens, _WITH_SPANS, self._spans_of)
 
     def marginals(self, tokens: Iterable[Token]) -> list[dict[str, float]]:
@@ -148,7 +148,7 @@ class Model:
         return self._many(sentences, DecodeOptions(marginals=True), threads, self._marginals_of)
 
     def nbest(self, tokens: Iterable[Token], n: int) -> list[Labelling]:
-        """Return the `n` most probable labellings, best first, or all if there are fewer."""
+        """Return the `n` best labellings, that of `tag` first, or all if there are fewer."""
         options = DecodeOptions(nbest=arguments.count("n", n))
         return self._one(tokens, options, self._nbest_of) or [Labelling([], 1.0)]
 

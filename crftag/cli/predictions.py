@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crftag.corpus.layout import Layout
     from crftag.evaluation.calibration import Calibration
     from crftag.evaluation.labelled import Labelled
+    from crftag.evaluation.recall_curve import RecallCurve
     from crftag.tagging.tagger import Tagger
 
 
@@ -51,8 +52,11 @@ def from_model(
     reading: ReadOptions,
     threads: int | None,
     calibration: Calibration | None = None,
+    recall_curve: RecallCurve | None = None,
 ) -> Iterator[Labelled]:
     from crftag.analysis import evaluate
 
     blocks = announced(evaluate.read_gold(tagger, gold, reading))
-    return evaluate.tag_gold(tagger, (block.sentences for block in blocks), threads, calibration)
+    return evaluate.tag_gold(
+        tagger, (block.sentences for block in blocks), threads, calibration, recall_curve
+    )

@@ -30,6 +30,10 @@ class LabelSet:
             if (name == "O" if scheme == "none" else not schemes.parse(name, scheme))
         ]
 
+    @property
+    def has_spans_and_gaps(self) -> bool:
+        return self.scheme != "none" and 0 < len(self.outside) < len(self.learnt)
+
     @staticmethod
     def of(names: tuple[str, ...], scheme: str = "none") -> LabelSet:
         """Return labels that are learnt as the corpus has them."""

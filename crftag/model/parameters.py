@@ -75,6 +75,17 @@ class Parameters:
             return self
         return replace(self, recall_bias=checked_bias(bias, self.labels))
 
+    def with_bias_in_weights(self) -> Parameters:
+        """Return a model without a recall bias that chooses the same paths, for other tools."""
+        if not self.recall_bias:
+            return self
+        weights = Weights(self.weights.shape, self.weights.shape.zeros())
+        weights.values[:] = self.weights.values
+        # Every token is entered once: from the start, or from the token before.
+        weights.parts.start[self.labels.outside] -= self.recall_bias
+        weights.parts.bigrams[:, self.labels.outside] -= self.recall_bias
+        return replace(self, weights=weights, recall_bias=0.0)
+
 
 def checked_bias(bias: Any, labels: LabelSet | None = None) -> float:
     """Return a recall bias as a float, if it is one and the labels can take it."""

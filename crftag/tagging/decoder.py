@@ -30,8 +30,9 @@ class DecodeOptions(NamedTuple):
     posterior: choose the legal path with the highest expected number of correct labels, not the
         most probable one.
     confidence: the probability of the path, of each of its labels and of each of its spans.
-    nbest: how many of the most probable paths to list.
+    nbest: how many of the best paths to list.
     lattice: keep the lattice and the path through its states, for a caller that inspects them.
+    biases: other values of the recall bias, for each of which to give the best path too.
     """
 
     posterior: bool = False
@@ -40,6 +41,7 @@ class DecodeOptions(NamedTuple):
     marginals: bool = False
     nbest: int = 0
     lattice: bool = False
+    biases: tuple[float, ...] = ()
 
 
 class Ranking(NamedTuple):
@@ -58,7 +60,7 @@ class Decoded(NamedTuple):
     """The labels of S sentences of T tokens, and what else was requested.
 
     log_probabilities: (S) of the paths. confidence: (T) the marginals of their labels.
-    marginals: (T, labels).
+    marginals: (T, labels). by_bias: (T) labels for each of `DecodeOptions.biases`.
     """
 
     labels: Ids
@@ -70,6 +72,7 @@ class Decoded(NamedTuple):
     nbest: Ranking | None = None
     lattice: Lattice | None = None
     path: Ids | None = None
+    by_bias: tuple[Ids, ...] = ()
 
 
 class Decoder:
@@ -142,15 +145,10 @@ class Decoder:
 
         pairs = states.joins if options.confidence and len(states.joins) else None
         posterior = kernels.crf.forward_backward(lattice, pairs)
-        path, marginals = best, None
-        if options.marginals or options.posterior:
-            marginals = states.merge(posterior.marginals)
+        path = best
         if options.posterior:
-            chosen_by = marginals
-            if biased is not lattice:
-                chosen_by = states.merge(kernels.crf.forward_backward(biased).marginals)
-            assert chosen_by is not None
-            path = self._posterior_paths(lattice, chosen_by)
+            chosen_by = kernels.crf.forward_backward(biased) if self.bias else posterior
+            path = self._posterior_paths(lattice, states.merge(chosen_by.marginals))
         decoded = self._labelled(lattice, path, options)
         if options.confidence:
             spans = decoded.spans
@@ -166,16 +164,18 @@ class Decoder:
         if options.nbest:
             ranking = self._rank(biased, best, options.nbest, posterior.log_partitions)
             decoded = decoded._replace(nbest=ranking)
-        return decoded._replace(marginals=marginals if options.marginals else None)
+        if options.marginals:
+            decoded = decoded._replace(marginals=states.merge(posterior.marginals))
+        return decoded
 
     def _labelled(self, lattice: Lattice, path: Ids, options: DecodeOptions) -> Decoded:
         states = self.states
         labels, spans = states.reported.take(path), None
         if options.spans or options.confidence:
             spans = schemes.spans(states.names, labels, lattice.offsets, states.scheme)
-        if options.lattice:
-            return Decoded(labels, spans, lattice=lattice, path=path)
-        return Decoded(labels, spans)
+        others = (kernels.crf.viterbi(self._biased(lattice, bias))[0] for bias in options.biases)
+        decoded = Decoded(labels, spans, by_bias=tuple(map(states.reported.take, others)))
+        return decoded._replace(lattice=lattice, path=path) if options.lattice else decoded
 
     def _posterior_paths(self, lattice: Lattice, marginals: Floats) -> Ids:
         """Return the legal paths with the largest Σ_t p(y_t), which is Viterbi on the marginals."""

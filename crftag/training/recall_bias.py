@@ -32,8 +32,7 @@ FREE_WORK = 1_600_000  # tokens × passes that they may always take, which is a 
 
 def is_wanted(settings: Settings, labels: LabelSet) -> bool:
     """Return whether there is a bias to choose: it trades the precision of spans for recall."""
-    has_both = 0 < len(labels.outside) < len(labels.learnt)
-    return settings.recall_bias == "auto" and labels.scheme != "none" and has_both
+    return settings.recall_bias == "auto" and labels.has_spans_and_gaps
 
 
 def choose(counts: SpanCounts) -> float:

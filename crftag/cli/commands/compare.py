@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @click.argument("a")
 @click.argument("b")
 @options.encoder_copy
+@options.recall_bias
 @options.scheme
 @options.strict
 @options.as_json
@@ -39,6 +40,7 @@ def command(
     a: str,
     b: str,
     encoder: str | None,
+    recall_bias: float | None,
     scheme: str | None,
     strict: bool,
     as_json: bool,
@@ -56,7 +58,7 @@ def command(
     options.one_output_format(json=as_json, markdown=markdown)
     options.one_stdin((gold, a, b))
     settings = Scoring(scheme, strict, resamples, seed)
-    streams = _streams(gold, (a, b), encoder, reading, threads)
+    streams = _streams(gold, (a, b), encoder, recall_bias, reading, threads)
     comparison = compare(side_by_side(*streams), settings)
     for letter, scores in (("A", comparison.a), ("B", comparison.b)):
         for warning in scores.warnings:
@@ -74,6 +76,7 @@ def _streams(
     gold: str,
     taggers: tuple[str, str],
     encoder: str | None,
+    recall_bias: float | None,
     reading: ReadOptions,
     threads: int | None,
 ) -> list[Iterator[Labelled]]:
@@ -81,6 +84,7 @@ def _streams(
 
     if not any(map(predictions.is_model, taggers)):
         options.encoder_needs_model(encoder, False)
+        options.bias_needs_model(recall_bias, False)
         layout, blocks = predictions.read_gold(gold, reading)
         copies = zip(_tee(blocks), taggers, strict=True)
         return [predictions.from_files(layout, copy, path, reading) for copy, path in copies]
@@ -92,8 +96,9 @@ def _streams(
     from crftag.tagging.tagger import Tagger
 
     def load(path: str) -> Tagger:
-        tagger = Tagger.load(path)  # Often only one of the two has an encoder.
-        return Tagger.load(path, encoder=encoder) if tagger.template.encoders else tagger
+        # Often only one of the two has an encoder.
+        place = encoder if encoder and Tagger.load(path).template.encoders else None
+        return Tagger.load(path, encoder=place, recall_bias=recall_bias)
 
     mention_slow_kernels()
     return [

@@ -162,11 +162,11 @@ def _score_model(
 
     tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias)
     mention_slow_kernels()
-    calibration = evaluate.new_calibration(tagger) if with_summary else None
-    scores = score(predictions.from_model(tagger, gold, reading, threads, calibration), settings)
-    return scores, None if calibration is None else evaluate.model_summary(
-        tagger.parameters, calibration
-    )
+    if not with_summary:
+        return score(predictions.from_model(tagger, gold, reading, threads), settings), None
+    charts = evaluate.new_calibration(tagger), evaluate.new_recall_curve(tagger, settings)
+    scores = score(predictions.from_model(tagger, gold, reading, threads, *charts), settings)
+    return scores, evaluate.model_summary(tagger.parameters, *charts)
 
 
 def _write_page(path: str, scores: Scores, summary: ModelSummary | None, inputs: list[str]) -> None:

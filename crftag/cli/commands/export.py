@@ -16,9 +16,10 @@ from crftag.errors import ModelError, SettingsError
 @click.option(
     "--to", "tool", type=click.Choice(["crfsuite"]), required=True, help="The tool to write for."
 )
+@options.recall_bias
 @options.output
 @options.quiet
-def command(model_path: str, tool: str, output: str | None) -> None:
+def command(model_path: str, tool: str, recall_bias: float | None, output: str | None) -> None:
     """Write a model for CRFsuite, which then tags as `crftag predict --unconstrained` does.
 
     Its input is what `crftag features --output-format crfsuite` prints.
@@ -32,7 +33,7 @@ def command(model_path: str, tool: str, output: str | None) -> None:
         check_replaceable(output, "model", "-o", [model_path])
     elif sys.stdout.isatty():
         raise SettingsError("the exported model is binary", "Give -o FILE, or redirect the output.")
-    model = model_file.load(model_path)
+    model = model_file.load(model_path).with_recall_bias(recall_bias)
     try:
         data = exchange.WRITERS[tool](model)
     except ModelError as error:
@@ -42,6 +43,11 @@ def command(model_path: str, tool: str, output: str | None) -> None:
     else:
         with replacing(output) as file:
             file.write(data)
+    if model.recall_bias:
+        say(
+            f"Its weights include the recall bias of {model.recall_bias:g}, so it gives the same "
+            "labels but other probabilities. --recall-bias 0 leaves the bias out."
+        )
     learnt, scheme = model.labels.learnt_scheme, model.labels.scheme
     if learnt != scheme:
         say(f"Its labels are in {learnt}, as they were learnt, not in {scheme}.")

@@ -79,6 +79,7 @@ def command(
     began = time.perf_counter()
     from crftag.cli.views.progress import Monitor
     from crftag.model import model_file
+    from crftag.training import recall_bias
     from crftag.training.fit import fit
 
     job = job_for(flags, reading, None if init_path is None else model_file.load(init_path))
@@ -108,7 +109,7 @@ def command(
             f"{model_path} alone. To continue, add --init {partial_path}."
         )
     else:
-        if job.settings.recall_bias == "auto" and model.labels.scheme != "none":
+        if recall_bias.is_wanted(job.settings, model.labels):
             say(_bias_summary(model.recall_bias, dev is not None))
         weights = counted(result["weights"], "weight")
         say(f"{_summary(result, seconds)} Saved {weights} in {model_path}.")

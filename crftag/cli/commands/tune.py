@@ -76,7 +76,7 @@ def _values(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Va
     "--model",
     "model_path",
     metavar="MODEL",
-    help="Then train on all of each CORPUS with the best penalties, and write this file.",
+    help="Then train on all of each CORPUS with the best settings, and write this file.",
 )
 @training_options
 @reading_options

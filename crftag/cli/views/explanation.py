@@ -19,6 +19,8 @@ def as_data(explanation: Explanation) -> dict[str, Any]:
         "log_z": explanation.log_partition,
         "probability": explanation.probability,
     }
+    if explanation.recall_bias:
+        data["recall_bias"] = explanation.recall_bias
     if explanation.matrices:
         data["states"] = explanation.states
         data["matrices"] = [
@@ -56,6 +58,9 @@ def as_text(explanation: Explanation, top: int | None) -> str:
         ["log Z(X)", f"{explanation.log_partition:.4f}", "log of the sum of exp(score) over paths"],
         ["probability", f"{explanation.probability:#.4g}", "exp(score - log Z(X))"],
     ]
+    if bias := explanation.recall_bias:
+        meaning = "taken from each outside label to choose the path; not in the figures above"
+        totals.append(["recall bias", f"{bias:g}", meaning])
     sections.append(table(totals, "<><"))
     if explanation.matrices:
         names = _factor_names(words)

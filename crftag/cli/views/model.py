@@ -116,6 +116,7 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         ["size", ", ".join(sizes)],
         ["labels", f"{len(names):,}: {' '.join(names)}"],
         ["scheme", labels.scheme + learnt],
+        *([["recall bias", f"{model.recall_bias:g}"]] if model.recall_bias else []),
         ["switches", _formatted(facts["switches"])],
     ]
     rows += [["raw text", model.tokenizer.describe()]] if facts["tokenizer"] else []

@@ -23,8 +23,12 @@ def progress_line(event: TrialDone) -> str:
 def to_json(trials: Sequence[Trial], lines: Sequence[Trial], folds: int | None) -> dict[str, Any]:
     best = best_of(trials)
 
+    def bias(trial: Trial) -> dict[str, float]:
+        return {} if trial.recall_bias is None else {"recall_bias": trial.recall_bias}
+
     def result(trial: Trial) -> dict[str, Any]:
         return {
+            **bias(trial),
             "score": trial.score,
             "change": trial.score - best.score,
             "interval": list(trial.change_from(best)),
@@ -39,7 +43,7 @@ def to_json(trials: Sequence[Trial], lines: Sequence[Trial], folds: int | None) 
         "metric": best.metric,
         "folds": folds,
         "sentences": len(best.counts),
-        "best": {**penalties(best), "score": best.score},
+        "best": {**penalties(best), **bias(best), "score": best.score},
         "trials": [penalties(trial) | result(trial) for trial in _by_penalty(trials)],
         "lines": [
             {"line": trial.without.text, "section": _section(trial.without), **result(trial)}
@@ -58,7 +62,8 @@ def to_text(trials: Sequence[Trial], lines: Sequence[Trial], folds: int | None, 
     parts = [f"Scored on {counted(len(best.counts), 'sentence')} {where}."]
     if len(trials) > 1 or not lines:
         rows = [[*_penalties(trial), *_cells(trial, best, "best")] for trial in _by_penalty(trials)]
-        advice = [f"Best: {_flags(best)}", *_edges(trials, best)]
+        bias = f" --recall-bias {best.recall_bias:g}" if best.recall_bias else ""
+        advice = [f"Best: {_flags(best)}{bias}", *_edges(trials, best)]
         parts += [table([["l1", "l2", *heads], *rows], ">>>>>>"), "\n".join(advice)]
         if yaml:
             parts.append("training:\n  l1: {}\n  l2: {}".format(*_penalties(best)))

@@ -1,4 +1,4 @@
-// A model's learning curve, calibration and strongest features.
+// A model's learning curve, precision against recall, calibration and strongest features.
 
 // Round values that cover a range, and the place of a value between the outer two, from 0 to 1.
 function linearAxis(low, high, leastStep = 0) {
@@ -78,6 +78,23 @@ function learningCurves(curve) {
   }
   const panels = [panel("Objective", 1, 1), panel("Dev score", 2, 100)].flat();
   return panels.length ? panels : [note("This model holds no record of its training.")];
+}
+
+function recallChart({ bias, points }) {
+  if (!points.length) return note("The model predicted no span with any of these values.");
+  const percent = (rate) => (100 * rate).toFixed(2);
+  const places = points.map(([, precision, recall]) => [100 * recall, 100 * precision]);
+  const about = ([value, precision, recall, f1]) =>
+    `Bias ${value}: precision ${percent(precision)}, recall ${percent(recall)}, F1 ${percent(f1)}`;
+  const marks = (x, y) => [
+    make("path", { d: through(places, x, y) }),
+    ...points.map((point, i) => dot(places[i], x, y, point[0] === bias ? 8 : 3.5, about(point))),
+  ];
+  const axis = (side) => {
+    const values = places.map((place) => place[side]);
+    return linearAxis(Math.min(...values, 99), Math.max(...values), 1);
+  };
+  return chart("Precision, %", "Recall, %", axis(0), axis(1), marks);
 }
 
 function calibrationChart({ calibration, unit }) {

@@ -53,6 +53,7 @@ fill(
   ),
 );
 if (DATA.model) {
+  if (DATA.model.recall) fill("recall", recallChart(DATA.model.recall));
   fill("curve", learningCurves(DATA.model.curve));
   fill("calibration", calibrationChart(DATA.model));
   fill("transitions", transitionMap(DATA.model));

@@ -52,8 +52,10 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelSummary | None =
 
 
 def _model_sections(model: page_data.ModelSummary) -> str:
-    calibration = model.calibration
-    return Template(_asset("model.html")).substitute(
+    calibration, recall = model.calibration, ""
+    if model.recall_curve is not None:
+        recall = Template(_asset("recall.html")).substitute(bias=f"{model.recall_curve.bias:g}")
+    return recall + Template(_asset("model.html")).substitute(
         unit=calibration.unit,
         error=tables.percent(calibration.error()),
         learnt=f"The model learnt its labels in {model.learnt_as}." if model.learnt_as else "",

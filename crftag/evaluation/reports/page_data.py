@@ -10,6 +10,7 @@ import numpy as np
 
 from crftag.display import printable
 from crftag.evaluation.calibration import Calibration
+from crftag.evaluation.recall_curve import RecallCurve
 from crftag.evaluation.reports.tables import type_name
 from crftag.evaluation.scores import Confusion, Example, Scores
 from crftag.kernels.arrays import Array
@@ -39,6 +40,7 @@ class ModelSummary:
     curve: Sequence[Mapping[str, Any]]
     calibration: Calibration
     learnt_as: str | None = None
+    recall_curve: RecallCurve | None = None
 
 
 def of_scores(scores: Scores) -> dict[str, Any]:
@@ -62,6 +64,7 @@ def of_model(model: ModelSummary, scores: Scores) -> dict[str, Any]:
     ]
     order = sorted(range(len(support)), key=lambda label: (-support[label], model.labels[label]))
     mapped = order[:MAPPED_LABELS]
+    recall = model.recall_curve
     step = len(model.curve) // CURVE_POINTS + 1
     return {
         "labels": [_name(model.labels[label]) for label in order],
@@ -80,6 +83,7 @@ def of_model(model: ModelSummary, scores: Scores) -> dict[str, Any]:
             for point in model.curve[::-step][::-1]
         ],
         "calibration": model.calibration.bins(),
+        "recall": recall and {"bias": recall.bias, "points": recall.points()},
         "unit": model.calibration.unit,
     }
 

@@ -105,6 +105,7 @@ def _check_lists(
 def write(model: Parameters) -> bytes:
     """Return a file for the learnt labels. Start and end weights become two attributes."""
     _check_exportable(model)
+    model = model.with_bias_in_weights()
     labels = [label.encode("utf-8", "surrogatepass") for label in model.labels.learnt]
     attributes, state = _attributes(model)
     for name in (name for name in (*labels, *attributes) if b"\0" in name):
