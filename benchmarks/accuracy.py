@@ -42,7 +42,10 @@ MORPHOLOGY = Task("ud-lt", "conllu", "XPOS accuracy", ("--label-column", "xpos")
 RUNS = (
     ("chunk", CHUNKS),
     ("ner", SPANISH),
+    ("ner", SPANISH._replace(first=500)),
     ("ner", WNUT),
+    ("ner", FASHION),
+    ("ner", FASHION._replace(first=300)),
     ("ner", CHINESE),
     ("pos", ENGLISH),
     ("pos", LITHUANIAN),

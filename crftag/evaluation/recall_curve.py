@@ -36,7 +36,7 @@ class RecallCurve:
         """Count sentences, given their predicted labels at each of the biases."""
         for counts, ids in zip(self._counts, predictions, strict=True):
             again = replace(labelled, predicted=LabelIds(labelled.predicted.names, ids))
-            counts += np.sum(self._scorer.add(again)[self._spans], axis=0)
+            counts += np.sum(self._scorer.add(again)[self._spans], axis=0, dtype=np.int64)
 
     def points(self) -> list[Point]:
         """Return a point for each bias at which there is a span, and so a precision."""

@@ -18,6 +18,8 @@ from crftag.training.optimizers.objective import Objective
 from crftag.training.settings import Settings
 from crftag.training.structure.structure import Structure
 
+BIAS_MARGIN = 0.01  # of dev F1
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
@@ -76,10 +78,13 @@ class _History:
     def score(self, step: Step) -> float | None:
         if self._dev is None:
             return None
-        # Weights are judged with a bias that suits them. It settles quickly, and choosing is slow.
-        if self._chooses_bias and (len(self.curve) + 1).bit_count() == 1:
-            self._bias = recall_bias.choose(partial(self._dev.counts, step.values))
         score = self._dev.score(step.values, self._bias)
+        # Weights are judged with a bias that suits them. Choosing one is slow, so it is done ever
+        # more rarely, and whenever the old one may be what lowers the score.
+        due = (len(self.curve) + 1).bit_count() == 1 or score < self._best_score - BIAS_MARGIN
+        if self._chooses_bias and due:
+            self._bias = recall_bias.choose(partial(self._dev.counts, step.values))
+            score = self._dev.score(step.values, self._bias)
         if score > self._best_score:
             self._improved_at = len(self.curve) + 1
         if score >= self._best_score:

@@ -17,6 +17,7 @@ from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read, sentences_of
 from crftag.errors import ClusterError
 from crftag.features.template.loading import load_template
+from crftag.kernels.weights import Weights
 from crftag.model import model_file
 from crftag.model.parameters import Switches
 from crftag.training.events import IterationDone
@@ -24,6 +25,7 @@ from crftag.training.fit import fit
 from crftag.training.job import Job
 from crftag.training.problem import LocalData
 from crftag.training.settings import Resources, Settings
+from tests.training.test_recall_bias import rare_names, write
 
 EVERYTHING = """
 fields:
@@ -213,3 +215,23 @@ def test_files_of_texts_get_the_tokenizer_that_one_machine_chooses(cluster, comm
         models.append(model_file.from_bytes((tmp_path / "m.crf").read_bytes()))
     assert models[0].tokenizer == models[1].tokenizer
     assert models[0].tokenizer.way == "words"
+
+
+def test_workers_hold_out_sentences_as_one_machine_does(cluster, data):
+    path, job = str(data / "train.conll"), Job(load_template("ner"), Settings(max_iter=2))
+    local = LocalData(sentences_of(read(path))).prepare(job)
+    values, shape = fit(local, job).values, local.structure.shape
+    sentences = len(local.offsets) - 1
+    with on_cluster(cluster.address, [path], ReadOptions(), job) as sharded:
+        problem = sharded.prepare(job)
+        for held_out in (range(5, 30), range(sentences // 4, sentences - 9)):
+            here, there = local.split(held_out), problem.split(held_out)
+            assert there.counts(values, 2.0).tolist() == here.counts(values, 2.0).tolist()
+            at = Weights(shape, values), shape.zeros(), None
+            assert there.loss(*at) == pytest.approx(here.loss(*at), rel=1e-5)
+
+
+def test_workers_choose_a_recall_bias(cluster, command, tmp_path):
+    corpus, flags = write(tmp_path / "c", rare_names(300, 0)), ["-t", "ner", "--max-iter", 8]
+    command("train", corpus, *flags, "-m", tmp_path / "m", "--scheduler", cluster.address)
+    assert model_file.load(tmp_path / "m").recall_bias > 0

@@ -189,3 +189,37 @@ def test_huge_scores_give_probabilities():
     _, found = decode(case)
     assert np.exp(found.log_probabilities) == pytest.approx(np.ones(4), abs=1e-2)
     assert found.span_probabilities == pytest.approx(np.ones(len(found.spans)), abs=1e-2)
+
+
+@pytest.mark.parametrize("bias", [1.5, -2.0])
+@pytest.mark.parametrize(("learnt", "scheme"), [("iob2", "iob2"), ("iobes", "iob1"), ("none",) * 2])
+def test_a_recall_bias_chooses_the_paths_and_changes_no_probability(learnt, scheme, bias):
+    case = random_case(1, labels_of(learnt.replace("none", "iob2")), learnt, scheme)
+    labels = case.model.labels
+    decoder = Decoder(case.model.weights, states_of(labels), labels.outside, bias)
+    names, plain = decode(case)
+    found = decoder.decode(case.batch, EVERYTHING._replace(biases=(0.0, bias)))
+    posterior = decoder.decode(case.batch, DecodeOptions(posterior=True, confidence=True))
+    assert (found.marginals == plain.marginals).all()
+    assert [each.tolist() for each in found.by_bias] == [
+        plain.labels.tolist(),
+        found.labels.tolist(),
+    ]
+    assert (found.nbest.labels != plain.nbest.labels).any()
+    for sentence, (start, end) in enumerate(pairwise(case.batch.offsets)):
+        paths = case.distribution(sentence)
+        tilted = {path: p * np.exp(-bias * path.count("O")) for path, p in paths.items()}
+        best = sorted(tilted, key=tilted.get, reverse=True)[:12]
+        assert named(names, found.labels[start:end]) == best[0]
+
+        ranking = found.nbest
+        ranks = range(*ranking.sentences[sentence : sentence + 2])
+        listed = [named(names, ranking.labels[slice(*ranking.offsets[r : r + 2])]) for r in ranks]
+        assert listed == best
+        assert ranking.probabilities[ranks] == close([paths[path] for path in best])
+
+        marginals = marginals_of(tilted)
+        gains = {path: sum(map(dict.__getitem__, marginals, path)) for path in paths}
+        assert named(names, posterior.labels[start:end]) == max(gains, key=gains.get)
+        for decoded in (found, posterior):
+            check_confidence(case, decoded, sentence, names, paths, marginals_of(paths))

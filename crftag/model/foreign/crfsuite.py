@@ -141,6 +141,11 @@ def _check_exportable(model: Parameters) -> None:
             "CRFsuite cannot hold transitions that depend on the input",
             "Train with plain label bigrams as the template's only transition line.",
         )
+    if model.recall_bias and (model.template is None or model.template.dialect != "yaml"):
+        raise ModelError(
+            "CRFsuite can hold a recall bias only with a YAML template, which marks first tokens",
+            "Give --recall-bias 0.",
+        )
     if model.state_index.hash_bits is not None:
         raise ModelError(
             "CRFsuite cannot hold hashed features, since it finds features by name",

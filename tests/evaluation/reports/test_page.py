@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import crftag
+from crftag.cli.main import run
 from crftag.corpus.splitting import split
 from crftag.corpus.texts import AnnotatedSpan, AnnotatedText
 from crftag.corpus.tokenizer import Tokenizer
@@ -119,6 +121,7 @@ def test_a_model_adds_its_charts(browser, show):
 def test_a_model_without_a_curve_and_a_file_without_errors(browser, show):
     show(labelled("N V", "N V"), facts(["N", "V"], curve=False))
     assert browser.texts(".score") == ["Accuracy 100.00"]
+    assert browser.texts("#recall") == []
     assert "no record" in browser.texts("#curve p")[0]
     assert "every prediction is correct" in browser.texts("#errors p")[0]
 
@@ -173,3 +176,24 @@ def test_a_text_is_shown_as_it_was_written(browser, show):
     assert browser.texts(".errors dd") == shown
     browser.enter("#errors input", "vik-elvan (n")
     assert browser.texts(".errors dd") == shown
+
+
+def test_precision_against_recall_is_what_each_bias_scores(browser, data, tmp_path):
+    model, test = crftag.train(data / "dev.conll", "ner", recall_bias=0.75), data / "test.conll"
+    model.save(tmp_path / "m")
+    path = tmp_path / "report.html"
+    assert run(["eval", "-m", str(tmp_path / "m"), str(test), "--html", str(path)]) == 0
+    browser.open(path)
+    titles = browser.texts("#recall circle")
+    for bias in (-2, 0, 0.75, 4):
+        scores = crftag.evaluate(model, test, recall_bias=bias, resamples=0)
+        rates = (100 * rate for rate in (scores.precision, scores.recall, scores.f1))
+        assert "Bias {}: precision {:.2f}, recall {:.2f}, F1 {:.2f}".format(bias, *rates) in titles
+    (in_use,) = browser.texts("#recall circle[r='8']")
+    assert in_use.startswith("Bias 0.75:") and browser.texts("#recall b") == ["0.75"]
+    places = browser.run(
+        "[...document.querySelectorAll('#recall circle')].map(e => e.getBBox())"
+        ".map(box => [box.x, box.y])"
+    )
+    assert places[0][0] < places[-1][0] and places[0][1] < places[-1][1]
+    assert browser.complaints() == []

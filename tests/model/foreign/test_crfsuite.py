@@ -30,8 +30,13 @@ def attributes(line):
 
 @pytest.mark.parametrize(
     ("template", "flags"),
-    [("ner", ["--learn-scheme", "iobes"]), (DENSE, []), ("U:%x[0,0]\nU1:%x[1,1]\nB\n", [])],
-    ids=["shipped", "dense", "crfpp"],
+    [
+        ("ner", ["--recall-bias", "0"]),
+        ("ner", ["--recall-bias", "3"]),
+        (DENSE, []),
+        ("U:%x[0,0]\nU1:%x[1,1]\nB\n", []),
+    ],
+    ids=["shipped", "biased", "dense", "crfpp"],
 )
 def test_crfsuite_tags_as_unconstrained_does(template, flags, data, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -43,7 +48,7 @@ def test_crfsuite_tags_as_unconstrained_does(template, flags, data, tmp_path, ca
     assert run(["train", str(data / "train.conll"), "-m", "m", "-t", template, *flags]) == 0
     assert run(["export", "-m", "m", "--to", "crfsuite", "-o", "exported"]) == 0
     assert run(["features", "-m", "m", test, "--output-format", "crfsuite", "-o", "lines"]) == 0
-    flags = ["--unconstrained", "--confidence", "--output-format", "jsonl"]
+    biased, flags = "3" in flags, ["--unconstrained", "--confidence", "--output-format", "jsonl"]
     assert run(["predict", "-m", "m", test, *flags]) == 0
 
     peer = pycrfsuite.Tagger()
@@ -52,7 +57,18 @@ def test_crfsuite_tags_as_unconstrained_does(template, flags, data, tmp_path, ca
     for text, line in zip(sentences, capsys.readouterr().out.splitlines(), strict=True):
         ours = json.loads(line)
         assert peer.tag([attributes(row) for row in text.split("\n")]) == ours["labels"]
-        assert peer.probability(ours["labels"]) == pytest.approx(ours["probability"], rel=1e-3)
+        if not biased:
+            assert peer.probability(ours["labels"]) == pytest.approx(ours["probability"], rel=1e-3)
+
+
+def test_a_bias_that_crfsuite_could_not_apply_is_refused(data, tmp_path, capsys):
+    (tmp_path / "template").write_text("U:%x[0,0]\nB\n")
+    model, flags = ["-m", str(tmp_path / "m")], ["--to", "crfsuite", "-o", str(tmp_path / "out")]
+    training = ["-t", str(tmp_path / "template"), "--recall-bias", "1", "--max-iter", "2"]
+    assert run(["train", str(data / "dev.conll"), *model, *training]) == 0
+    assert run(["export", *model, *flags]) != 0
+    assert "--recall-bias 0" in capsys.readouterr().err
+    assert run(["export", *model, *flags, "--recall-bias", "0"]) == 0
 
 
 @pytest.mark.parametrize("c1", [0.0, 1e6], ids=["weights", "none"])
