@@ -10,7 +10,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, locate
-from crftag.corpus.converting_texts import TextJoiner, misc_column, own_texts
+from crftag.corpus.converting_texts import TextJoiner, misc_column, own_texts, without_overlaps
 from crftag.corpus.formats import conllu, conllu_text
 from crftag.corpus.formats.annotation_tools import keys_of
 from crftag.corpus.formats.frames import Frame, Piece, framed
@@ -96,8 +96,8 @@ class Converter:
         for block in map(_convertible, blocks):
             if _has_text(block):
                 # Offsets hold a span that cuts a token as it is.
-                self._note_repairs(block, (TRIMMED,) if "overlaps" in keeps else (TRIMMED, OVERLAP))
-                texts = [*joiner.finish(), *own_texts(block, "overlaps" in keeps)]
+                self._note_repairs(block, (TRIMMED,))
+                texts = [*joiner.finish(), *own_texts(block)]
                 self._note_keys(texts, keeps)
             elif len(block.sentences):
                 comments = self._comments(block)
@@ -105,9 +105,15 @@ class Converter:
                 texts = list(joiner.texts(block, self._spans(block), comments))
             else:
                 continue
-            yield block, self._numbered(texts)
+            yield block, self._fitted(texts, keeps)
         if block is not None:
-            yield block, self._numbered(list(joiner.finish()))
+            yield block, self._fitted(list(joiner.finish()), keeps)
+
+    def _fitted(self, texts: list[TaggedText], keeps: Sequence[str]) -> list[TaggedText]:
+        for at, text in enumerate(texts if "overlaps" not in keeps else ()):
+            texts[at] = text._replace(spans=without_overlaps(text.spans))
+            self.span_repairs.update([OVERLAP] * (len(text.spans) - len(texts[at].spans)))
+        return self._numbered(texts)
 
     def _numbered(self, texts: Sequence[TaggedText]) -> list[TaggedText]:
         first, self._texts = self._texts + 1, self._texts + len(texts)

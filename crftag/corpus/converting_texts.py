@@ -13,11 +13,8 @@ from crftag.corpus.texts import AnnotatedText, TextSpan
 from crftag.labels.schemes import Spans
 
 
-def own_texts(block: Block, overlaps: bool = True) -> list[TaggedText]:
-    """Return a block's texts with their own spans, trimmed but not moved to the edges of tokens.
-
-    overlaps: whether to keep a span that overlaps an outer or earlier one.
-    """
+def own_texts(block: Block) -> list[TaggedText]:
+    """Return a block's texts with their own spans, trimmed but not moved to the edges of tokens."""
     whole = whole_texts(block.sentences)
     found: list[list[TextSpan]] = [[] for _ in whole.items]
     if (gold := whole.gold) is not None:
@@ -25,9 +22,8 @@ def own_texts(block: Block, overlaps: bool = True) -> list[TaggedText]:
         starts, ends = (gold.starts - whole.origins[owners], gold.ends - whole.origins[owners])
         columns = (owners.tolist(), gold.types.tolist(), starts.tolist(), ends.tolist())
         for at, kind, start, end in zip(*columns, strict=True):
-            if overlaps or not found[at] or found[at][-1].end <= start:
-                text = whole.items[at].text[start:end]
-                found[at].append(TextSpan(gold.type_names[kind], start, end, text, 1.0))
+            text = whole.items[at].text[start:end]
+            found[at].append(TextSpan(gold.type_names[kind], start, end, text, 1.0))
     return tagged_texts(block.sentences, found, None)
 
 
@@ -51,7 +47,7 @@ class TextJoiner:
         assert sentences.words is not None
         words, column = sentences.words.to_texts(), misc_column(block)
         misc = None if column is None else block.cells.column(column).to_texts()
-        gap = "" if block.layout.characters else " "
+        gap = "" if block.layout.characters and misc is None else " "
         rows = [*zip(spans.types.tolist(), spans.starts.tolist(), spans.ends.tolist(), strict=True)]
         owned = pairwise(spans.starts.searchsorted(sentences.offsets).tolist())
         bounds = pairwise(sentences.offsets.tolist())
@@ -93,6 +89,15 @@ class TextJoiner:
             yield TaggedText(self._item._replace(text=text), spans, self._offsets, (), self._bounds)
         self._item, self._size, self._after = None, 0, ""
         self._parts, self._offsets, self._bounds, self._spans = [], [], [0], []
+
+
+def without_overlaps(spans: Sequence[TextSpan]) -> list[TextSpan]:
+    """Return the outer or earlier of spans that are in order of start, with the longest first."""
+    kept: list[TextSpan] = []
+    for span in spans:
+        if not kept or kept[-1].end <= span.start:
+            kept.append(span)
+    return kept
 
 
 def misc_column(block: Block) -> int | None:
