@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 
 from crftag.corpus.texts import AnnotatedSpan
 
@@ -40,28 +41,21 @@ def _recounted(text: str, spans: Spans, utf16: bool, short_line_ends: bool) -> S
 
 def countings(text: str, spans: Spans) -> Iterator[Spans]:
     """Yield the spans in code points, for each way in which their file may count."""
-    for utf16, short_line_ends in ((False, False), (True, False), (False, True), (True, True)):
-        if (found := _recounted(text, spans, utf16, short_line_ends)) is not None:
-            yield found
-
-
-def matching(text: str, spans: Spans) -> Spans | None:
-    """Return the spans in code points, counted in the first way that finds their own texts."""
-    for found in countings(text, spans):
-        if all(_matches(text, span) for span in found):
+    for plain, short_line_ends, utf16 in product((str, _bare), (False, True), (False, True)):
+        found = _recounted(text, spans, utf16, short_line_ends)
+        if found is not None and all(_matches(text, span, plain) for span in found):
             return [span._replace(text=None) for span in found]
     return None
 
 
-def _matches(text: str, span: AnnotatedSpan) -> bool:
-    """Label Studio copies a span's text from the screen, and writes a line break as `\\n`."""
+def _matches(text: str, span: AnnotatedSpan, plain: Callable[[str], str]) -> bool:
     if not 0 <= span.start <= span.end <= len(text):
         return False
-    there = text[span.start : span.end]
-    return span.text in (None, there) or _bare(span.text or "") == _bare(there)
+    return span.text is None or plain(span.text) == plain(text[span.start : span.end])
 
 
 def _bare(text: str) -> str:
+    """Label Studio copies a span's text from the screen, and writes a line break as `\\n`."""
     return "".join(text.replace("\\n", "").split())
 
 

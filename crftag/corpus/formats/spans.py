@@ -68,7 +68,7 @@ class _Reader:
         self._span_key = None if column is None or request.labels == "predicted" else str(column)
         self._item = Item(None, 1)
         self._text_key: str | None = None
-        self._task_id: object = None
+        self._ids: tuple[object, object] = None, None
         self._warned = False
 
     def texts(self, items: Iterator[Item | None]) -> Iterator[AnnotatedText | LeftOut | None]:
@@ -132,8 +132,9 @@ class _Reader:
     def _reason_to_skip(self, members: Members) -> str | None:
         if members.get("annotation_id"):
             # Label Studio's JSON-MIN repeats a task for each annotation, with the newest first.
-            previous, self._task_id = self._task_id, members.get("id")
-            if previous is not None and previous == self._task_id:
+            task, annotation = self._ids
+            self._ids = members.get("id"), members["annotation_id"]
+            if task is not None and task == self._ids[0] and annotation != self._ids[1]:
                 return "superseded"
         return _ANSWERS.get(str(members.get("answer")))
 
@@ -141,6 +142,8 @@ class _Reader:
         """Return the keys that hold spans: known by their shape, or if empty by their name."""
         if self._span_key is not None:
             return [self._span_key] if members.get(self._span_key) is not None else []
+        if self._request.labels == "predicted" and "labels" in members and "tokens" in members:
+            return ["spans"] if "spans" in members else []  # crftag's own, beside any gold spans
         keys = [
             key
             for key, value in members.items()
