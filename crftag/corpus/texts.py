@@ -31,6 +31,7 @@ class AnnotatedText(NamedTuple):
     spans: None if the text has not been labelled.
     record: whatever the format's writer needs to repeat the input.
     number: its place in a JSON array, from 1, where many texts may share a line.
+    predicted: a tagger's spans, where one file holds both and is scored.
     """
 
     text: str
@@ -39,6 +40,7 @@ class AnnotatedText(NamedTuple):
     line: int | None = None
     record: Any = None
     number: int | None = None
+    predicted: Sequence[AnnotatedSpan] | None = None
 
 
 class LeftOut(NamedTuple):

@@ -12,8 +12,9 @@ import numpy as np
 from crftag.corpus.block import Block
 from crftag.corpus.layout import Labels, Layout, ReadOptions
 from crftag.corpus.reading import read
+from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import opened
-from crftag.corpus.splitting import split_again
+from crftag.corpus.splitting import split, split_again
 from crftag.errors import CorpusError, CrftagError
 from crftag.evaluation.alignment import side_by_side
 from crftag.evaluation.labelled import LabelIds, Labelled
@@ -60,6 +61,10 @@ def labelled(block: Block) -> Labelled:
     sentences, predicted = block.sentences, block.predicted
     assert sentences.labels is not None
     gold = LabelIds.of(sentences.labels)
+    whole = sentences.whole
+    if whole is not None and whole.items[0].predicted is not None:
+        items = [item._replace(spans=item.predicted) for item in whole.items]
+        return _with_spans(Labelled(sentences, gold, gold), split(items, whole.tokenizer))
     return Labelled(sentences, gold, gold if predicted is None else LabelIds.of(predicted))
 
 
@@ -89,9 +94,14 @@ def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labell
         if (whole := ours.sentences.whole) is None:
             yield replace(ours, predicted=theirs.gold)
             continue
-        same = split_again(theirs.sentences, whole.tokenizer, joining=False)
-        assert same.labels is not None and same.whole is not None
-        yield replace(ours, predicted=LabelIds.of(same.labels), predicted_spans=same.whole.gold)
+        yield _with_spans(ours, split_again(theirs.sentences, whole.tokenizer, joining=False))
+
+
+def _with_spans(gold: Labelled, predicted: Sentences) -> Labelled:
+    """Add the predictions for the same texts, split in the same way."""
+    assert predicted.labels is not None and predicted.whole is not None
+    labels = LabelIds.of(predicted.labels)
+    return replace(gold, predicted=labels, predicted_spans=predicted.whole.gold)
 
 
 def _predictions(block: Block) -> Labelled:

@@ -21,6 +21,9 @@ SEEDS = [
     'sentence,word,tag\n1,Ana,B-PER\n1,",",O\n2,ya,O\n',
     '{"tokens": ["a", "b"], "labels": ["B-X", "O"], "weight": 2}\n\n' * 2,
     "a/N b/V c/N\n",
+    '{"id": 1, "text": "a 😀 b", "label": [[0, 1, "X"]], "predicted_spans": []}\n' * 2,
+    '[{"data": {"t": "a b"}, "annotations": [{"result": [{"value": {"start": 0, "end": 1,\n'
+    '"text": "a", "labels": ["X"]}}]}]}, ["a", {"entities": [[0, 1, "X"]]}]]\n',
     "我们 住 在 北京 。\n",
     "@weight:2\nO\ta:1\tb\\:\n",
     "",

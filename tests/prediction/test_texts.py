@@ -104,6 +104,9 @@ def test_output_is_scored_against_its_input(predict, target, tmp_path, capsysbin
     assert run(["eval", str(tmp_path / "in"), str(tmp_path / "out"), "--json"]) == 0
     scores, gold = json.loads(capsysbinary.readouterr().out), sum(len(i["entities"]) for i in items)
     assert (scores["precision"], scores["recall"]) == (1, pytest.approx((gold - 1) / gold))
+    if target == "same":
+        assert run(["eval", str(tmp_path / "out"), "--json"]) == 0
+        assert json.loads(capsysbinary.readouterr().out) == scores
 
 
 @pytest.mark.parametrize("target", ["same", "doccano", "prodigy"])

@@ -55,7 +55,8 @@ class JsonRecord(NamedTuple):
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     shape = json_shape.shape_of(source, known=True)
     assert shape is not None
-    layout = sentence_lines.layout_of("spans", not request.tagging, source, request)
+    plain = request._replace(labels="required") if request.labels == "scored" else request
+    layout = sentence_lines.layout_of("spans", not request.tagging, source, plain)
     layout = replace(layout, array=shape == "array")
     reader = _Reader(source, request)
     return blocks_of(reader.texts(items_of(source, shape)), layout, request)
@@ -87,49 +88,61 @@ class _Reader:
         return LeftOut(reason, self._source.name, self._item.line)
 
     def _read(self, item: Item) -> Iterator[AnnotatedText | LeftOut]:
-        members, text = item.value, None
+        members, text, wanted = item.value, None, self._request.labels
         if isinstance(members, list) and list(map(type, members)) == [str, dict]:
             text, members = members
         elif not isinstance(members, dict):
             raise self._error(f"expected a JSON object, found {quoted(item.raw or str(members))}")
-        if reason := self._reason_to_skip(members):
+        is_task = text is None and self._is_task(members)
+        if reason := self._reason_to_skip(members, is_task):
             yield self._left_out(reason)
             return
-        is_task = text is None and self._is_task(members)
         data = members["data"] if is_task else members
         keys = [] if is_task else self._span_keys(members)
         written: list[Any] | None = None
-        if is_task:
-            kept = _annotations(members)
-            if not kept and _listed(members, "annotations", "completions"):
-                yield self._left_out("cancelled")
-                return
-            yield from [self._left_out("superseded")] * (len(kept) - 1)
-            written = self._task_spans(members, kept)
+        if is_task and (annotations := _annotations(members)):
+            if wanted != "optional":
+                yield from [self._left_out("superseded")] * (len(annotations) - 1)
+            written = self._results(members, annotations[-1])
         elif keys or members.get("answer") == "accept" or members.get("annotation_id"):
             written = [span for key in keys for span in _spans_in(members[key])]
-        if self._request.labels == "predicted" and PREDICTED in members:
-            keys, written = [PREDICTED], _listed(members, PREDICTED)
-        # Spans play no part in tagging, unless they tell which member is the text.
-        unneeded = self._request.tagging and (self._text_key or text is not None)
-        spans = None if written is None or unneeded else self._spans(written, members)
+        utf16 = _is_doccano(members, keys, written)
+        guessed = self._predictions(members, is_task) if wanted in ("predicted", "scored") else None
+        if wanted == "predicted" and guessed is not None:
+            written, utf16 = guessed, False
+        # Spans play no part in tagging, unless they tell which of a task's data is the text.
+        needed = wanted != "optional" or (is_task and self._text_key is None)
+        spans = self._spans(written, members) if written is not None and needed else None
         text_key = None
         if text is None:
             text_key = self._find_text(data, spans or ())
             text = self._text(data[text_key], text_key)
         self._check_characters(text)
-        if self._request.tagging:
-            spans = None
-        elif spans:
-            spans = self._in_code_points(text, spans, _is_doccano(members, keys))
         record = JsonRecord(item, members, data, text_key, keys)
-        yield AnnotatedText(text, spans, self._source.name, item.line, record, item.number)
+        found = AnnotatedText(text, None, self._source.name, item.line, record, item.number)
+        if spans is not None and wanted != "optional":
+            found = found._replace(spans=self._in_code_points(text, spans, utf16))
+        if spans is not None and wanted == "scored":
+            if guessed is None:
+                remedy = "Score two files: crftag eval GOLD PREDICTED."
+                raise self._error(f"the item has no {quoted(PREDICTED)}", remedy)
+            predicted = self._in_code_points(text, self._spans(guessed, members), False)
+            found = found._replace(predicted=predicted)
+        yield found
+
+    def _predictions(self, members: Members, is_task: bool) -> list[Any] | None:
+        if PREDICTED in members:
+            return _listed(members, PREDICTED)
+        listed = [each for each in _listed(members, "predictions") if isinstance(each, dict)]
+        return self._results(members, listed[-1]) if is_task and listed else None
 
     def _is_task(self, members: Members) -> bool:
         key = self._request.options.text_column or "text"
         return isinstance(members.get("data"), dict) and key not in members
 
-    def _reason_to_skip(self, members: Members) -> str | None:
+    def _reason_to_skip(self, members: Members, is_task: bool) -> str | None:
+        if is_task and _listed(members, "annotations", "completions") and not _annotations(members):
+            return "cancelled"
         if members.get("annotation_id"):
             # Label Studio's JSON-MIN repeats a task for each annotation, with the newest first.
             task, annotation = self._ids
@@ -164,15 +177,9 @@ class _Reader:
             raise self._error(problem, "Choose one with --label-column.")
         return found or empty
 
-    def _task_spans(self, task: Members, annotations: list[Members]) -> list[Any] | None:
-        """Return the spans of a task's best annotation, or of its prediction if that is scored."""
-        if self._request.labels == "predicted" and (predictions := _listed(task, "predictions")):
-            annotations = predictions
-        if not annotations:
-            return None
-        if not isinstance(annotations[-1], dict):
-            raise self._error("a prediction is only an id", "Export the project as JSON.")
-        results = [each for each in _listed(annotations[-1], "result") if isinstance(each, dict)]
+    def _results(self, task: Members, annotation: Members) -> list[Any]:
+        """Return the spans of one of a task's annotations or predictions."""
+        results = [each for each in _listed(annotation, "result") if isinstance(each, dict)]
         if any(each.get("type") in ("hypertextlabels", "paragraphlabels") for each in results):
             problem = "its spans count within HTML or paragraphs, not in one text"
             raise self._error(problem, "Label the text with Label Studio's <Text> and <Labels>.")
@@ -180,7 +187,7 @@ class _Reader:
         if self._span_key is not None:
             results = [each for each in results if each.get("from_name") == self._span_key]
         column = self._request.options.text_column
-        if any(each.get("to_name") in task["data"] for each in results if column):
+        if any(str(each.get("to_name")) in task["data"] for each in results if column):
             results = [each for each in results if each.get("to_name") == column]
         return [each["value"] for each in results if "value" in each]
 
@@ -193,7 +200,7 @@ class _Reader:
         if isinstance(written, list) and len(written) > 2:
             start, end, types = written[:3]
         elif isinstance(written, dict):
-            if written.get("answer") in ("reject", "ignore"):
+            if str(written.get("answer")) in _ANSWERS:
                 return []
             start, end = _offsets(written, members)
             types = next((written[key] for key in _TYPE_KEYS if key in written), None)
@@ -298,9 +305,9 @@ def _is_span(value: object) -> bool:
     return any(start in value and end in value for start, end in _OFFSET_KEYS)
 
 
-def _is_doccano(members: Members, keys: Sequence[str]) -> bool:
+def _is_doccano(members: Members, keys: Sequence[str], written: list[Any] | None) -> bool:
     """spaCy's `entities` are triples too, but have no `Comments` beside them."""
-    first = _spans_in(members[keys[0]])[0] if keys else None
+    first = written[0] if keys and written else None
     if isinstance(first, list):
         return keys[0] in ("label", "labels") or "Comments" in members
     return isinstance(first, dict) and "start_offset" in first
