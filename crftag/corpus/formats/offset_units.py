@@ -41,10 +41,17 @@ def _recounted(text: str, spans: Spans, utf16: bool, short_line_ends: bool) -> S
 
 def countings(text: str, spans: Spans) -> Iterator[Spans]:
     """Yield the spans in code points, for each way in which their file may count."""
-    for plain, short_line_ends, utf16 in product((str, _bare), (False, True), (False, True)):
-        found = _recounted(text, spans, utf16, short_line_ends)
-        if found is not None and all(_matches(text, span, plain) for span in found):
-            return [span._replace(text=None) for span in found]
+    for short_line_ends, utf16 in product((False, True), repeat=2):
+        if (found := _recounted(text, spans, utf16, short_line_ends)) is not None:
+            yield found
+
+
+def matching(text: str, spans: Spans) -> Spans | None:
+    """Return the spans in code points, counted in the way that best finds their own texts."""
+    for plain in (str, _bare):
+        for found in countings(text, spans):
+            if all(_matches(text, span, plain) for span in found):
+                return [span._replace(text=None) for span in found]
     return None
 
 
