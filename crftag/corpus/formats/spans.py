@@ -55,6 +55,8 @@ class JsonRecord(NamedTuple):
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     shape = json_shape.shape_of(source, known=True)
     assert shape is not None
+    if request.options.weight_column is not None:
+        raise source.error("texts with spans have no weights", "Leave out --weight-column.")
     plain = request._replace(labels="required") if request.labels == "scored" else request
     layout = sentence_lines.layout_of("spans", not request.tagging, source, plain)
     layout = replace(layout, array=shape == "array")
