@@ -15,7 +15,6 @@ from crftag.corpus.block import Block
 from crftag.corpus.formats.frames import Piece, check_shape, framed
 from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import BLOCK_TOKENS
-from crftag.display import counted
 from crftag.prediction.writer import Writer
 from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
@@ -102,15 +101,17 @@ def _tag(
 def _counted(blocks: Iterator[Block]) -> Iterator[Block]:
     """Give each block its position, and in the end say which items were left out."""
     position = 0
-    left_out: Counter[tuple[str | None, str]] = Counter()
+    left_out: Counter[str] = Counter()
     for block in blocks:
         yield replace(block, position=position)
         whole = block.sentences.whole
         position += len(block.sentences if whole is None else whole)
         if whole is not None:
-            left_out.update((item.source, item.reason) for item in whole.left_out)
-    for (source, reason), count in left_out.items():
-        notices.announce(f"{source}: left out {counted(count, 'item')}: {reason}")
+            left_out.update(item.reason for item in whole.left_out)
+    if left_out:
+        from crftag.corpus.gold_spans import left_out_note
+
+        notices.announce(left_out_note(left_out))
 
 
 def _block_tokens(tagger: Tagger, decoding: DecodeOptions, threads: int) -> int:

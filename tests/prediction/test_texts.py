@@ -100,7 +100,7 @@ def test_output_is_scored_against_its_input(predict, target, tmp_path, capsysbin
     items.append({"text": "Osk met Ana", "entities": [[0, 3, "PER"], [8, 11, "PER"]]})
     items.insert(3, {"text": "Ana", "entities": [], "answer": "reject"})
     predict(items, "--output-format", target, "-o", tmp_path / "out")
-    assert "left out 1 item: rejected" in predict.said
+    assert "Left out 1 item: 1 rejected." in predict.said
     assert run(["eval", str(tmp_path / "in"), str(tmp_path / "out"), "--json"]) == 0
     scores, gold = json.loads(capsysbinary.readouterr().out), sum(len(i["entities"]) for i in items)
     assert (scores["precision"], scores["recall"]) == (1, pytest.approx((gold - 1) / gold))
@@ -316,3 +316,11 @@ def test_tokens_may_still_have_spaces(predict):
     for table in ("sentence,word\n1,New York\n1,is so big\n", "sentence,text\n1,a b c\n1,d e f\n"):
         assert predict(table, name="a.csv").count("\n") == 3
     assert predict("id,text\n1,a b c\n", "--word-column", "text", name="a.csv").count("\n") == 2
+
+
+def test_a_table_is_converted_to_tasks_without_annotations(tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text("id,body\n1,Ana\n")
+    assert run(["convert", str(path), "--text-column", "body", "--to", "label-studio"]) == 0
+    assert json.loads(capsys.readouterr().out) == [
+        {"data": {"id": "1", "body": "Ana", "text": "Ana"}}
+    ]

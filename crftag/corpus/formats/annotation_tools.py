@@ -10,7 +10,7 @@ from crftag.corpus.block import Block
 from crftag.corpus.formats.frames import Frame
 from crftag.corpus.formats.json_items import Item
 from crftag.corpus.formats.offset_units import to_utf16
-from crftag.corpus.formats.spans import ORIGINAL, PREDICTED, JsonRecord, Members
+from crftag.corpus.formats.spans import ORIGINAL, PREDICTED, JsonRecord, Members, listed
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
 from crftag.corpus.formats.text_table import Row
 from crftag.corpus.texts import AnnotatedText, TextSpan
@@ -117,7 +117,8 @@ def write_label_studio(tagged: TaggedText, purpose: Purpose) -> str:
         for at, span in enumerate(tagged.spans, 1)
     ]
     # An export may list its predictions by their ids alone, which cannot be imported.
-    earlier = [each for each in task.pop("predictions", None) or () if isinstance(each, dict)]
+    earlier = [each for each in listed(task, "predictions") if isinstance(each, dict)]
+    task.pop("predictions", None)
     if purpose.predicted:
         earlier = [each for each in earlier if each.get("model_version") != "crftag"]
         prediction = {"model_version": "crftag", "result": results}
@@ -130,8 +131,8 @@ def write_label_studio(tagged: TaggedText, purpose: Purpose) -> str:
 def _control_names(task: Members) -> Members:
     """Return the names that the task's own spans use, or those of Label Studio's NER template."""
     for key in ("annotations", "completions", "predictions"):
-        for each in task.get(key) or ():
-            for result in (each.get("result") if isinstance(each, dict) else None) or ():
+        for each in listed(task, key):
+            for result in listed(each, "result") if isinstance(each, dict) else ():
                 if isinstance(result, dict) and result.get("type") == "labels":
                     return {
                         "from_name": result.get("from_name", "label"),

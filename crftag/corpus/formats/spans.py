@@ -134,16 +134,16 @@ class _Reader:
 
     def _predictions(self, members: Members, is_task: bool) -> list[Any] | None:
         if PREDICTED in members:
-            return _listed(members, PREDICTED)
-        listed = [each for each in _listed(members, "predictions") if isinstance(each, dict)]
-        return self._results(members, listed[-1]) if is_task and listed else None
+            return listed(members, PREDICTED)
+        found = [each for each in listed(members, "predictions") if isinstance(each, dict)]
+        return self._results(members, found[-1]) if is_task and found else None
 
     def _is_task(self, members: Members) -> bool:
         key = self._request.options.text_column or "text"
         return isinstance(members.get("data"), dict) and key not in members
 
     def _reason_to_skip(self, members: Members, is_task: bool) -> str | None:
-        if is_task and _listed(members, "annotations", "completions") and not _annotations(members):
+        if is_task and listed(members, "annotations", "completions") and not _annotations(members):
             return "cancelled"
         if members.get("annotation_id"):
             # Label Studio's JSON-MIN repeats a task for each annotation, with the newest first.
@@ -181,7 +181,7 @@ class _Reader:
 
     def _results(self, task: Members, annotation: Members) -> list[Any]:
         """Return the spans of one of a task's annotations or predictions."""
-        results = [each for each in _listed(annotation, "result") if isinstance(each, dict)]
+        results = [each for each in listed(annotation, "result") if isinstance(each, dict)]
         if any(each.get("type") in ("hypertextlabels", "paragraphlabels") for each in results):
             problem = "its spans count within HTML or paragraphs, not in one text"
             raise self._error(problem, "Label the text with Label Studio's <Text> and <Labels>.")
@@ -213,7 +213,7 @@ class _Reader:
             raise self._error(f"the span {quoted(str(written), 80)} lacks offsets or a label")
         self._check_characters("".join(map(str, types)))
         text = text if isinstance(text, str) else None
-        return [AnnotatedSpan(start, end, str(name), text) for name in types or [""]]
+        return [AnnotatedSpan(start, end, str(name).strip(), text) for name in types or [""]]
 
     def _find_text(self, data: Members, spans: Sequence[AnnotatedSpan]) -> str:
         """Return the key of the text: the one in which the spans are found, or the usual one."""
@@ -277,7 +277,8 @@ class _Reader:
         return list(found)
 
 
-def _listed(members: Members, *keys: str) -> list[Any]:
+def listed(members: Members, *keys: str) -> list[Any]:
+    """Return the first of these members that is a list, or an empty one."""
     return next((members[key] for key in keys if isinstance(members.get(key), list)), [])
 
 
@@ -285,7 +286,7 @@ def _annotations(task: Members) -> list[Members]:
     """Return those that were not cancelled. The last is the ground truth, or else the newest."""
     kept = [
         each
-        for each in _listed(task, "annotations", "completions")
+        for each in listed(task, "annotations", "completions")
         if isinstance(each, dict) and not (each.get("was_cancelled") or each.get("skipped"))
     ]
     return sorted(

@@ -49,7 +49,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     which = column_of(request.options.text_column, "text_column")
     csv.field_size_limit(limits.SENTENCE_BYTES)
     separator, titles, names, column = _find_header(source, which)
-    if not request.tagging:
+    if not (request.tagging or request.options.unlabelled):
         raise source.error(
             "a table of texts has no spans", "Give a labelled corpus, or tag this with predict."
         )

@@ -37,6 +37,7 @@ ITEMS = {
     "doccano": {"id": 7, "text": TEXT, "label": TRIPLES, "Comments": []},
     "doccano 1.0": {"id": 7, "text": TEXT, "meta": {}, "labels": TRIPLES},
     "doccano 1.4": {"id": 7, "data": TEXT, "label": TRIPLES},
+    "typed by hand": {"text": TEXT, "label": [[0.0, 3.0, " PER "], ["9", "19", "LOC"]]},
     "doccano's annotations": {"text": TEXT, "annotations": OFFSETS},
     "doccano's relations": {"text": TEXT, "entities": OFFSETS, "relations": [{"type": "near"}]},
     "doccano's intents": {"text": TEXT, "cats": ["go"], "entities": TRIPLES, "Comments": []},
