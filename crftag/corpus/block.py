@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from crftag.corpus import limits
 from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Lines, Source
-from crftag.corpus.texts import AnnotatedText
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Array, Flags, Floats, Offsets, Strings
+
+if TYPE_CHECKING:
+    from crftag.corpus.texts import AnnotatedText
 
 
 class Cells(NamedTuple):

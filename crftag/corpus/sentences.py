@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from crftag.corpus.layout import Layout
-from crftag.corpus.texts import WholeTexts
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
+
+if TYPE_CHECKING:
+    from crftag.corpus.texts import WholeTexts
 
 
 @dataclass(frozen=True, eq=False)
