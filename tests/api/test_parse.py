@@ -7,11 +7,19 @@ from itertools import count, islice
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import crftag as api
 from tests.corpus.random_texts import texts, written
+
+# What it saw in one text would show in the probabilities of the next, if that leaked.
+LOOKS_BACK = """
+fields:
+  again: {from: word, op: seen, window: 200}
+state: [bias, 'word[-1..1]', 'again[0]']
+transition: [bias]
+"""
 
 
 def address(rng):
@@ -56,7 +64,7 @@ def addresses():
 @pytest.fixture(scope="module")
 def stories():
     with pytest.warns(UserWarning, match=r"Repaired \d+ spans with an edge inside a token"):
-        return api.train([(t, {"entities": s}) for t, s in corpus(story)], "ner", max_iter=20)
+        return api.train([(t, {"entities": s}) for t, s in corpus(story)], LOOKS_BACK, max_iter=20)
 
 
 def test_a_document(addresses):
@@ -71,12 +79,15 @@ def test_a_document(addresses):
 
 
 @given(st.lists(texts, max_size=5))
+@example(["Osk left Dorvik.", "", "Osk left Dorvik."])
 def test_each_text_is_parsed_as_if_alone(stories, strings):
     for text, doc in zip(strings, stories.parse_many(strings), strict=True):
         alone = stories.parse(text)
         assert (doc.text, doc.offsets, doc.labels) == (text, alone.offsets, alone.labels)
         assert doc.tokens == [text[start:end] for start, end in doc.offsets]
         assert [span[:4] for span in doc.spans] == [span[:4] for span in alone.spans]
+        expected = pytest.approx([span.probability for span in alone.spans], rel=1e-4)
+        assert [span.probability for span in doc.spans] == expected
         assert all(span.text == text[span.start : span.end] for span in doc.spans)
 
 
