@@ -1,7 +1,7 @@
 """Train each shipped template on a public corpus and print its scores as a Markdown table.
 
 Training uses the default settings: the only flags are `-t` and those that select the columns.
-A second table adds one flag for a pretrained model, and `--dev` where the corpus has a dev set.
+A second table adds `--dev`. A third adds one flag for a pretrained model, and `--dev` where the corpus has a dev set.
 """
 
 from __future__ import annotations
@@ -55,6 +55,9 @@ RUNS = (
     ("default", SPANISH),
     ("default", WORDS),
 )
+DEV_RUNS = tuple(
+    ("ner", task, "dev") for task in (SPANISH, SPANISH._replace(first=500), WNUT, CHINESE)
+)
 ENGLISH_ENCODERS = ("distilbert/distilroberta-base", "FacebookAI/roberta-base")
 OTHER_ENCODERS = ("distilbert/distilbert-base-multilingual-cased", "FacebookAI/xlm-roberta-base")
 # The spaCy pipelines must be installed: python -m spacy download NAME.
@@ -94,7 +97,7 @@ def training_file(task: Task, folder: str) -> Path:
 
 
 def row(split: str, template: str, task: Task, flag: str = "", source: str = "") -> str:
-    added: list[object] = [f"--{flag}", source] if flag else []
+    added: list[object] = [f"--{flag}", source] if source else []
     if flag and split == "test" and task.file("dev") in CORPORA[task.corpus]["files"]:
         added += ["--dev", fetch(task.corpus, task.file("dev"))]
     with tempfile.TemporaryDirectory() as folder:
@@ -106,7 +109,7 @@ def row(split: str, template: str, task: Task, flag: str = "", source: str = "")
         size = model.stat().st_size
     key = "f1" if task.metric.endswith("F1") else "accuracy"
     score, (low, high) = 100 * scores[key], scores["intervals"][key]
-    setup = f"{template} --{flag} {source}" if flag else template
+    setup = f"{template} --{flag} {source}".rstrip() if flag else template
     corpus = task.corpus if task.first is None else f"{task.corpus}, first {task.first}"
     return (
         f"| `{setup}` | {corpus} | {task.metric} | {score:.2f} "
@@ -130,16 +133,16 @@ def main() -> None:
     )
     options = parser.parse_args()
     names = set(options.names)
-    for name in names.difference(*(names_of(*each) for each in RUNS + PRETRAINED_RUNS)):
+    for name in names.difference(*(names_of(*each) for each in RUNS + DEV_RUNS + PRETRAINED_RUNS)):
         parser.error(f"no row of this benchmark has {name!r}")
 
     print(machine())
-    for table in (RUNS, PRETRAINED_RUNS):
+    for table in (RUNS, DEV_RUNS, PRETRAINED_RUNS):
         chosen = [each for each in table if not names or names & names_of(*each)]
         if chosen:
             print(f"\n{HEADER}", flush=True)
         for template, task, *pretrained in chosen:
-            if pretrained and "/" not in pretrained[1] and not find_spec(pretrained[1]):
+            if pretrained[1:] and "/" not in pretrained[1] and not find_spec(pretrained[1]):
                 print(f"Skipped {pretrained[1]}, which is not installed.", file=sys.stderr)
             elif task.file(options.split) in CORPORA[task.corpus]["files"]:
                 print(row(options.split, template, task, *pretrained), flush=True)

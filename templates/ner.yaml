@@ -9,7 +9,6 @@ fields:
   grams:  {from: lower, op: ngrams, n: 4}
   shape:  {from: word,  op: shape}           # McCoy is XxXxx
   short:  {from: word,  op: short_shape}     # McCoy is XxXx
-  case:   {from: word,  op: case}
   left:   {from: lower, op: bag, window: -4..-1}
   right:  {from: lower, op: bag, window: 1..4}
 
@@ -34,6 +33,12 @@ state:
   - short[-2..2]
   - short[-1] & short[0]
   - short[0] & short[1]
+
+  # A word beside a shape, such as "in" before a capital.
+  - lower[-1] & short[0]
+  - short[0] & lower[1]
+  - short[-1] & lower[0]
+  - lower[0] & short[1]
 
 transition:
   - bias
