@@ -1,7 +1,8 @@
 """Train each shipped template on a public corpus and print its scores as a Markdown table.
 
 Training uses the default settings: the only flags are `-t` and those that select the columns.
-A second table adds `--dev`. A third adds one flag for a pretrained model, and `--dev` where the corpus has a dev set.
+A second table adds `--dev`. A third adds one flag for a pretrained model, and `--dev` where the
+corpus has a dev set.
 """
 
 from __future__ import annotations
