@@ -102,7 +102,8 @@ def test_early_stopping_goes_by_the_biased_score():
 )
 def test_ner_has_no_bias_where_none_is_needed_or_can_be_chosen(corpus, settings):
     model = train(corpus, "ner", **settings)
-    assert (model.recall_bias, version(model)) == (0, 1)
+    assert model.recall_bias == 0
+    assert version(model) == version(train(corpus, **settings))
     assert "recall_bias" not in parameters(model).template.to_stored()[0]["training"]
 
 
