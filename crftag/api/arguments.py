@@ -6,7 +6,7 @@ import os
 from numbers import Integral
 from typing import Any
 
-from crftag.corpus.layout import ReadOptions
+from crftag.corpus.layout import ReadOptions, label_names_of
 from crftag.errors import SettingsError
 
 
@@ -29,6 +29,7 @@ def reading(
     *,
     tokenize: Any,
     text: Any,
+    names: Any = None,
 ) -> ReadOptions:
     if not isinstance(encoding, str | None):
         raise SettingsError(f"encoding must be a name, not {encoding!r:.60}")
@@ -36,7 +37,24 @@ def reading(
         raise SettingsError(f"text_column must be a name, not {text!r:.60}")
     word, label = _column("word_column", word), _column("label_column", label)
     weight = _column("weight_column", weight)
-    return ReadOptions(format, encoding, word, label, tokenize, weight, text_column=text)
+    return ReadOptions(
+        format,
+        encoding,
+        word,
+        label,
+        tokenize,
+        weight,
+        text_column=text,
+        label_names=_label_names(names),
+    )
+
+
+def _label_names(value: Any) -> tuple[str, ...]:
+    if value is None or isinstance(value, str):
+        return () if value is None else label_names_of(value)
+    if not isinstance(value, list | tuple) or not all(isinstance(name, str) for name in value):
+        raise SettingsError(f"label_names must be a list of names, not {value!r:.60}")
+    return tuple(value)
 
 
 def _column(name: str, value: Any) -> int | str | None:

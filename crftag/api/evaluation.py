@@ -30,6 +30,7 @@ def evaluate(
     encoding: str | None = None,
     word_column: int | str | None = None,
     label_column: int | str | None = None,
+    label_names: Sequence[str] | None = None,
     text_column: str | None = None,
     tokenize: str | None = None,
 ) -> Scores:
@@ -45,9 +46,15 @@ def evaluate(
         bool(strict),
         arguments.count("resamples", resamples, 0),
         arguments.count("seed", seed, 0),
-    )
+    ).for_model(tagger.scheme)
     reading = arguments.reading(
-        format, encoding, word_column, label_column, tokenize=tokenize, text=text_column
+        format,
+        encoding,
+        word_column,
+        label_column,
+        tokenize=tokenize,
+        text=text_column,
+        names=label_names,
     )
     reading = replace(reading, tokenizer=tagger.parameters.tokenizer, scoring=True)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from crftag.api import arguments, corpora
 from crftag.api.document import Document, documents_of
+from crftag.api.one_sentence import refuse_sentences
 from crftag.corpus import python_texts
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.splitting import split
@@ -169,11 +170,8 @@ class Model:
 
     def _one(self, tokens: Any, options: DecodeOptions, convert: Converter[Item]) -> list[Item]:
         """Tag one sentence as a document of its own. An empty one gives an empty list."""
-        if self.tagger.template.dialect != "attributes" and _are_sentences(tokens):
-            raise CorpusError(
-                "expected one sentence, found lists of different lengths",
-                "Give every token the same columns, or give several sentences to tag_many.",
-            )
+        tokens = list(tokens) if isinstance(tokens, Iterator) else tokens
+        refuse_sentences(tokens, self.tagger)
         stream = corpora.in_memory([tokens], self.tagger.template, False)
         results = list(self.tagger.tag(stream, options, 1, convert))
         return results[0][0] if results else []
@@ -231,13 +229,6 @@ class Model:
         assert ranking is not None
         paths = _split(self._names.take(ranking.labels).tolist(), ranking.offsets)
         return _split([*map(Labelling, paths, ranking.probabilities.tolist())], ranking.sentences)
-
-
-def _are_sentences(tokens: Any) -> bool:
-    """A token may have extra columns, so a whole sentence could be mistaken for one token."""
-    if not isinstance(tokens, list | tuple) or not tokens or isinstance(tokens[0], str):
-        return False
-    return len({len(token) for token in tokens if isinstance(token, list | tuple)}) > 1
 
 
 def _split(items: list[Item], offsets: Offsets) -> list[list[Item]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -52,6 +52,7 @@ def train(
     pairs: str | None = None,
     min_count: int | None = None,
     hash_bits: int | None = None,
+    scheme: str | None = None,
     learn_scheme: str | None = None,
     unknown_label: str | None = None,
     seed: int | None = None,
@@ -67,6 +68,7 @@ def train(
     encoding: str | None = None,
     word_column: int | str | None = None,
     label_column: int | str | None = None,
+    label_names: Sequence[str] | None = None,
     weight_column: int | str | None = None,
     text_column: str | None = None,
     tokenize: str | None = None,
@@ -88,6 +90,7 @@ def train(
         "pairs": pairs,
         "min_count": min_count,
         "hash_bits": hash_bits,
+        "scheme": None if scheme == "auto" else scheme,
         "learn_scheme": learn_scheme,
         "unknown_label": unknown_label,
         "seed": seed,
@@ -102,6 +105,7 @@ def train(
         weight_column,
         tokenize=tokenize,
         text=text_column,
+        names=label_names,
     )
     resources = Resources(
         arguments.threads(threads),
@@ -117,7 +121,7 @@ def train(
     job, chosen = replace(job, progress=_reporter(progress)), job.template
     for note in chosen.notes:
         warnings.warn(note, stacklevel=2)
-    reader = partial(read, columns=chosen.columns)
+    reader = partial(read, columns=job.columns)
     held_out = None if dev is None else corpora.labelled(dev, chosen, job.dev_reading, reader)
     data = LocalData(corpora.labelled(corpus, chosen, job.reading, reader))
     return Model(fit(data, job, held_out).model())

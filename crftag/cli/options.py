@@ -10,7 +10,7 @@ import click
 
 from crftag import notices
 from crftag.corpus.formats.table import INPUT_FORMATS
-from crftag.corpus.layout import COLUMN_OPTIONS, TOKENIZERS, ReadOptions
+from crftag.corpus.layout import COLUMN_OPTIONS, TOKENIZERS, ReadOptions, label_names_of
 from crftag.errors import SettingsError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -98,7 +98,14 @@ _READING_OPTIONS = (
     click.option(
         "--label-column",
         metavar="COLUMN",
-        help="The label column: a number from 1, or a name.  [default: the last; UPOS]",
+        help="The label column: a number from 1, a name, or a key as in misc:name.  "
+        "[default: the last; UPOS]",
+    ),
+    click.option(
+        "--label-names",
+        metavar="NAMES",
+        callback=lambda _context, _option, value: () if value is None else label_names_of(value),
+        help="The names of the class ids 0, 1, 2 and so on, with commas.",
     ),
     click.option(
         "--weight-column", metavar="COLUMN", help="A column with the weight of each sentence."
@@ -128,7 +135,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def gathered(*arguments: Any, **values: Any) -> Any:
-        names = ("format", "encoding", "tokenize", "text_column", *COLUMN_OPTIONS)
+        names = ("format", "encoding", "tokenize", "text_column", "label_names", *COLUMN_OPTIONS)
         reading = ReadOptions(**{name: values.pop(name) for name in names if name in values})
         return command(*arguments, reading=reading, **values)
 
@@ -138,14 +145,15 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 # As in `crftag.labels.schemes`, whose import would bring NumPy into --help.
-SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none")
+SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "io", "grobid", "none")
 
 scheme = click.option(
     "--scheme",
     type=click.Choice(("auto", *SCHEMES), case_sensitive=False),
     default="auto",
     callback=lambda _context, _option, value: None if value == "auto" else value,
-    help="The label scheme; none scores tokens only.  [default: that of the gold labels]",
+    help="How to read the labels; io for spans with no prefix, none for no spans.  "
+    "[default: detected]",
 )
 strict = click.option(
     "--strict", is_flag=True, help="Count only spans that are well formed in the scheme."

@@ -80,6 +80,7 @@ _OPTIONS = (
         "--min-count", type=int, metavar="N", help="Drop features that occur fewer than N times."
     ),
     click.option("--hash-bits", type=int, metavar="N", help="Hash the features into 2^N rows."),
+    options.scheme,
     click.option(
         "--learn-scheme",
         type=click.Choice(LEARNT_SCHEMES),
@@ -139,7 +140,7 @@ def read_corpus(paths: Sequence[str], job: Job) -> Iterator[Sentences]:
     from crftag.corpus.reading import read, sentences_of
     from crftag.training.data.indexing import no_sentences
 
-    stream = sentences_of(read(paths, job.reading, job.template.columns))
+    stream = sentences_of(read(paths, job.reading, job.columns))
     blocks = (each for each in stream if len(each) or each.whole is not None)
     try:
         yield next(blocks)
@@ -152,7 +153,7 @@ def read_corpus(paths: Sequence[str], job: Job) -> Iterator[Sentences]:
 def read_dev(path: str, job: Job) -> Iterator[Sentences]:
     from crftag.corpus.reading import read, sentences_of
 
-    return sentences_of(read(path, job.dev_reading, job.template.columns))
+    return sentences_of(read(path, job.dev_reading, job.columns))
 
 
 def check_paths(inputs: Sequence[str], model: str | None) -> None:

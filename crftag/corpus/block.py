@@ -47,6 +47,7 @@ class Block:
     """Zero or more whole sentences, with what a writer needs to reproduce their input.
 
     prefix: written before the lines: a byte order mark, or the gap between two files.
+    label_names: those of the class ids in its columns of labels.
     position: how many texts, or else sentences, precede it in what `predict` has read.
     """
 
@@ -55,6 +56,7 @@ class Block:
     lines: Lines
     newline: bytes = b"\n"
     prefix: bytes = b""
+    label_names: tuple[str, ...] = ()
     position: int = 0
 
     @property
@@ -71,12 +73,35 @@ class Block:
     @property
     def predicted(self) -> Strings | None:
         at = self.layout.predicted
-        return None if at is None else composed(self.cells.column(at))
+        return None if at is None else composed(self.with_names(self.cells.column(at)))
 
     @property
     def written_labels(self) -> Strings | None:
-        """The labels exactly as in the file. Those of `sentences` are normalised to NFC."""
-        return None if self.layout.label is None else self.cells.column(self.layout.label)
+        """The labels as the file spells them. Those of `sentences` are normalised to NFC."""
+        if self.layout.label is None:
+            return None
+        return self.with_names(
+            values_under(self.cells.column(self.layout.label), self.layout.label_key)
+        )
+
+    def with_names(self, labels: Strings) -> Strings:
+        """Return (T) labels with each class id replaced by its name."""
+        if not self.label_names:
+            return labels
+        ids, distinct = kernels.text.intern(labels)
+        known = {str(number): name for number, name in enumerate(self.label_names)}
+        texts = distinct.to_texts()
+        # A table with an empty cell saves its other ids as 1.0.
+        names = [known.get(text.removesuffix(".0"), text) for text in texts]
+        for index, name in enumerate(names):
+            if name not in self.label_names and name.lstrip("-").removesuffix(".0").isdecimal():
+                raise CorpusError(
+                    f"the class id {quoted(name)} has no name",
+                    f"--label-names names the ids from 0 to {len(known) - 1}.",
+                    self.sentences.source,
+                    self.sentences.line(int((ids == index).argmax())),
+                )
+        return Strings.from_texts(names).take(ids)
 
     @property
     def rows(self) -> Offsets:
@@ -121,6 +146,16 @@ class Block:
             lines=self.lines.part(text, text + 1),
             prefix=b"",
         )
+
+
+def values_under(column: Strings, key: str | None) -> Strings:
+    """Return the value of a key in each cell of `a=1|b=2`, or `_`. No key gives the whole cell."""
+    if key is None:
+        return column
+    ids, distinct = kernels.text.intern(column)
+    entries = ((entry.partition("=") for entry in cell.split("|")) for cell in distinct.to_texts())
+    values = (next((value for name, _, value in each if name == key), "_") for each in entries)
+    return Strings.from_texts(values).take(ids)
 
 
 def locate(
@@ -182,11 +217,20 @@ def assemble(
             raise limits.long_sentence(source.name, int(numbers[offsets[longest]]))
     used = {*layout.inputs, layout.word, layout.label, layout.weight, layout.given}
     columns = {index: cells.column(index) for index in used if index is not None}
-    for role, index in (("word", layout.word), ("label", layout.label)):
+    if layout.label is not None:
+        columns[layout.label] = values_under(columns[layout.label], layout.label_key)
+    for role, index, remedy in (
+        ("word", layout.word, "Fill it in, or remove the token."),
+        (
+            "label",
+            layout.label,
+            "Fill it in, with O outside spans, or give another --label-column.",
+        ),
+    ):
         if index is not None and (empty := columns[index].starts == columns[index].ends).any():
             raise source.error(
                 f"the {role} is empty",
-                "Fill it in, or remove the token.",
+                remedy,
                 int(numbers[empty.argmax()]),
             )
     if layout.weight is not None:

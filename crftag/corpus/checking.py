@@ -18,7 +18,7 @@ from crftag.corpus.block import Block, nfc
 from crftag.corpus.layout import Layout
 from crftag.display import counted, quoted
 from crftag.kernels.arrays import Array, Ids, Strings
-from crftag.labels import schemes
+from crftag.labels import corpus_scheme, schemes
 
 Place = tuple[str | None, int]
 _LONG_SENTENCE = 2000
@@ -73,10 +73,11 @@ class CorpusCounts:
 
     texts, types, left_out: of texts with offsets: their number, their own spans by type, and the
         items left out by reason.
+    scheme: that of the labels. None detects it.
     """
 
-    def __init__(self, digests: bool = False) -> None:
-        self._digesting = digests
+    def __init__(self, digests: bool = False, scheme: str | None = None) -> None:
+        self._digesting, self._scheme = digests, scheme
         self.layouts: dict[str | None, Layout] = {}
         self.sentences = self.tokens = 0
         self.words, self.labels = ValueCounts(), ValueCounts()
@@ -90,7 +91,7 @@ class CorpusCounts:
 
     @property
     def scheme(self) -> str:
-        return schemes.choose(list(self.labels.counts), self._steps, tolerant=True)
+        return self._scheme or schemes.choose(list(self.labels.counts), self._steps, tolerant=True)
 
     def add(self, block: Block) -> Block:
         self.layouts[block.sentences.source] = block.layout
@@ -174,7 +175,7 @@ class CorpusCounts:
 
     def _suspect_values(self) -> Iterator[Finding]:
         counts, places = self.labels.counts, self.labels.places
-        for label, kind, message in _suspect_labels(counts, self.scheme):
+        for label, kind, message in _suspect_labels(counts, self._steps, self.scheme):
             yield Finding(*places[label], kind, message)
         for text, place in [*self.words.places.items(), *places.items()]:
             if not text.isascii() and (why := _mojibake(text)):
@@ -182,6 +183,9 @@ class CorpusCounts:
         if what := _word_affix(self.words.counts):
             message = f"{what}; remove it, or the model will not know plain words"
             yield Finding(*next(iter(self.words.places.values())), "word-column", message)
+        for source, layout in self.layouts.items():
+            if layout.label_doubt:
+                yield Finding(source, layout.skipped_lines + 1, "label-column", layout.label_doubt)
         for suspect, why in (
             (len(counts) == 1 and self.tokens > 20, "every token has the same label"),
             (len(counts) > max(len(self.words.counts), 20), "labels outnumber distinct words"),
@@ -195,9 +199,15 @@ def _place(block: Block, token: int) -> Place:
     return block.sentences.source, block.sentences.line(token) or 0
 
 
-def _suspect_labels(counts: Counter[str], scheme: str) -> Iterator[tuple[str, str, str]]:
+def _suspect_labels(
+    counts: Counter[str], steps: Array, scheme: str
+) -> Iterator[tuple[str, str, str]]:
     """Yield each suspect label, the kind of problem, and a message."""
-    invalid = [] if scheme == "none" else schemes.invalid_labels(list(counts), scheme)
+    names, invalid = list(counts), set[str | None]()
+    if scheme != "none":
+        invalid = {n for n in schemes.invalid_labels(names, scheme) if not schemes.parse(n, scheme)}
+        invalid.discard(corpus_scheme.other_outside_name(names))
+        invalid.update(corpus_scheme.foreign_labels(names, steps, scheme))
     # A span label is judged by its type, so that a rare I-LOC is not taken for a typo of B-LOC.
     stems = {name: (schemes.parse(name, scheme) or ("", name))[1] for name in counts}
     totals: Counter[str] = Counter()

@@ -34,6 +34,8 @@ class Converter:
 
     target: a format, or None for that of the first block.
     keep: the columns to carry over beside words and labels, or None for all.
+    from_scheme: that of the input. None detects it.
+    merged: how many spans were joined to a neighbour of their type, as io must.
     repaired: how many illegal label transitions were repaired.
     dropped: what the target cannot hold. Between tokens, losing a column is an error instead.
     span_repairs: how many spans of texts were changed or lost, by the kind of problem.
@@ -41,8 +43,16 @@ class Converter:
     """
 
     def __init__(
-        self, target: str | None, scheme: str | None, keep: Sequence[int | str] | None
+        self,
+        target: str | None,
+        scheme: str | None,
+        keep: Sequence[int | str] | None,
+        *,
+        from_scheme: str | None = None,
     ) -> None:
+        if from_scheme and not scheme and (target is None or FORMATS[target].dump):
+            raise SettingsError("--from-scheme needs a scheme to write", "Give --scheme too.")
+        self._from_scheme, self.merged = from_scheme, 0
         self.target = None if target is None else FORMATS[target]
         self._scheme, self._keep = scheme, keep
         self._first: Record | None = None
@@ -65,7 +75,9 @@ class Converter:
 
     @property
     def source_scheme(self) -> str:
-        return schemes.choose(list(self._names), self._steps, tolerant=True)
+        names = list(self._names)
+        detected = "io" if schemes.lack_prefixes(names) else None
+        return self._from_scheme or detected or schemes.choose(names, self._steps, tolerant=True)
 
     def convert(self, blocks: Iterable[Block]) -> Iterator[bytes]:
         target = self.target
@@ -204,7 +216,8 @@ class Converter:
                     raise _columns_differ(block)
                 # Where labels are overwritten, the block's prefix ends the previous file's line.
                 unended = text[-1:] not in b"\r\n" and not origin.overwrites_labels
-                relabelled = labels and self._scheme and target.relabel(block, labels)
+                changed = self._scheme or block.label_names
+                relabelled = labels and changed and target.relabel(block, labels)
                 text = block.newline * unended + block.prefix + (relabelled or block.lines.raw())
             elif records := list(self._records(block, labels, target)):
                 text = "".join(target.dump(records, self._first)).encode(errors="backslashreplace")
@@ -221,12 +234,16 @@ class Converter:
         if labels is None:
             raise _no_spans(block, ())
         names, ids = self._counted(labels, block)
-        if set(names) <= set(schemes.OUTSIDE_NAMES):
-            return labels
-        if self.source_scheme == "none":
-            raise _no_spans(block, names)
-        converted, ids = schemes.convert(names, ids, offsets, self.source_scheme, self._scheme)
-        return Strings.from_texts(converted).take(ids)
+        source, target = self.source_scheme, self._scheme
+        if source == "none":
+            if not set(names) <= {*schemes.OUTSIDE_NAMES, "<other>"}:
+                raise _no_spans(block, names)
+            source = "grobid" if "<other>" in names else "iob2"
+        converted, new_ids = schemes.convert(names, ids, offsets, source, target)
+        if target == "io":
+            self.merged += len(schemes.spans(names, ids, offsets, source))
+            self.merged -= len(schemes.spans(converted, new_ids, offsets, target))
+        return Strings.from_texts(converted).take(new_ids)
 
     def _counted(self, labels: Strings, block: Block) -> tuple[list[str], Ids]:
         """Return the distinct labels and their ids, and add them to what tells the scheme."""
@@ -307,7 +324,12 @@ class Converter:
         if self._keep is not None:
             source = block.sentences.source
             places = [locate(which, layout.width, layout.names, source) for which in self._keep]
-        roles = (layout.word, layout.label, layout.number, layout.weight)
+        roles = (
+            layout.word,
+            None if layout.label_key else layout.label,
+            layout.number,
+            layout.weight,
+        )
         others: dict[str, list[str]] = {}
         for at in (at for at in places if at not in roles):
             name = layout.place(at).replace("column ", "column").lower()
@@ -350,6 +372,7 @@ def _no_spans(block: Block, names: Sequence[str]) -> CorpusError:
     examples = printable(", ".join(names[:5])) or "there are none"
     return CorpusError(
         f"the labels do not mark spans, so they have no scheme: {examples}",
-        "Leave out --scheme, or give another --label-column.",
+        "Leave out --scheme, or give another --label-column. If a run of one label is a span, give"
+        " --from-scheme io.",
         block.sentences.source,
     )

@@ -27,6 +27,8 @@ Labels = Literal["required", "optional", "scored", "predicted"]
 class ReadOptions:
     """A column is a number from 1, a negative one that counts from the end, or a name.
 
+    label_names: the names of the class ids 0, 1, 2 and so on.
+
     The last members are set by the caller, not by the user.
     tokenizer: that of a model. Without one, labelled texts get the one that fits them best.
     scoring: the gold spans of texts must not affect where sentences end.
@@ -42,6 +44,7 @@ class ReadOptions:
     weight_column: int | str | None = None
     given_column: int | str | None = None
     text_column: str | None = None
+    label_names: tuple[str, ...] = ()
     tokenizer: Tokenizer | None = None
     scoring: bool = False
     training: bool = False
@@ -49,6 +52,11 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))
+        if "" in self.label_names or len(set(self.label_names)) < len(self.label_names):
+            raise SettingsError(
+                "--label-names has an empty or a repeated name",
+                "Give one name for each class id from 0, as in O,B-PER,I-PER.",
+            )
         chosen = self.chosen_format
         if self.text_column is not None:
             if chosen and not (chosen.json or chosen.header_row):
@@ -99,6 +107,14 @@ def _check_encoding(name: str) -> None:
         ) from None
 
 
+def label_names_of(text: str) -> tuple[str, ...]:
+    """Split names at commas. They may be pasted as a list, with brackets and quotes."""
+    text = text.strip()
+    if text[:2] in ("['", '["') and text.endswith("]"):
+        return tuple(name.strip().strip("'\"") for name in text[1:-1].split(","))
+    return tuple(name.strip() for name in text.split(","))
+
+
 def column_of(value: int | str, option: str) -> int | str:
     """Return a column as a number if it is written as one."""
     if isinstance(value, str) and len(value) < 10 and value.removeprefix("-").isdecimal():
@@ -116,7 +132,7 @@ class Column:
 
     In a format with named columns, it is found by `name`. Otherwise `place` is its number, from 1.
     Without a place, the template's columns are matched in order to those that hold neither labels
-    nor token numbers. A CRF++ column has no name.
+    nor token numbers. A CRF++ column has no name, and has a place only in an imported model.
     """
 
     name: str | None
@@ -135,10 +151,12 @@ class Layout:
 
     The members from `encoding` on describe one file only, and a model does not store them.
     skipped_lines: how many lines the titles and the header take.
+    document: in CSV, the column that names the document, in which sentences may be numbered anew.
     numbers_tokens: in CSV, whether `number` counts tokens rather than sentences.
     segmenting: whether the labels will mark word boundaries in running text.
     array: whether the file is one JSON array.
     header: of a table of texts: its text from the file's start, its line end, and its names.
+    label_doubt: why the detected label column may be the wrong one, and what to do.
     details: more text for `describe`. splitting: how text was split into tokens, likewise.
     """
 
@@ -159,16 +177,24 @@ class Layout:
     given: int | None = field(default=None, compare=False)
     predicted: int | None = field(default=None, compare=False)
     skipped_lines: int = field(default=0, compare=False)
+    document: int | None = field(default=None, compare=False)
     numbers_tokens: bool = field(default=False, compare=False)
     segmenting: bool = field(default=False, compare=False)
     splitting: str = field(default="", compare=False)
     array: bool = field(default=False, compare=False)
     header: tuple[str, str, tuple[str, ...]] = field(default=("", "", ()), compare=False)
+    label_doubt: str = field(default="", compare=False)
     details: str = field(default="", compare=False)
 
     @property
     def file_format(self) -> Format:
         return FORMATS[self.format]
+
+    @property
+    def label_key(self) -> str | None:
+        """The key under which a column of CoNLL-U holds the labels, as in `MISC:name`."""
+        keyed = self.format == "conllu" and self.label_name not in self.names
+        return (self.label_name or "").partition(":")[2] or None if keyed else None
 
     def describe(self) -> str:
         """Return the one line that says how a file was read."""
@@ -185,6 +211,8 @@ class Layout:
                 "given labels": self.given,
             }
             places = [f"{role} in {self.place(at)}" for role, at in roles.items() if at is not None]
+            if self.label_key:
+                places[1] += f":{self.label_key}"
             parts.append(", ".join(places))
         return printable("; ".join(filter(None, [*parts, self.details, self.splitting])))
 
@@ -232,5 +260,5 @@ class ReadRequest(NamedTuple):
 
     @property
     def tagging(self) -> bool:
-        """Whether labels may be absent. The layout is then detected from the first sentence."""
+        """Whether labels may be absent. A pipe is then not waited for after its first sentence."""
         return self.labels == "optional"

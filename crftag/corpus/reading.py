@@ -21,8 +21,8 @@ from crftag.errors import CorpusError
 from crftag.files import FilePath
 
 BLOCK_TOKENS = 16_384
-# A column of words reaches 1,000 distinct values within a few thousand tokens. Even the richest
-# morphological tag sets have more than 20 tokens per label by then.
+# Even the richest morphological tag sets have more tokens per label than this in a whole corpus.
+# A column of words has fewer, or else soon passes the limit on labels.
 _MANY_LABELS = 1000
 _TOKENS_PER_LABEL = 12
 
@@ -40,16 +40,16 @@ def read(
     """Yield the files' sentences in blocks of about `block_tokens`. `-` is standard input.
 
     columns: the input columns that are wanted.
-    labels: `required` for a corpus. `optional` for input to be tagged, whose layout is detected
-        from its first sentence; complete sentences from a pipe are yielded without waiting.
+    labels: `required` for a corpus. `optional` for input to be tagged, whose complete
+        sentences from a pipe are yielded without waiting for more.
         `scored` for a file with gold and predicted labels. `predicted` for a tagger's output,
         whose predictions become the labels. The last two may have no words, and then no columns.
     trained: the layout of the model's training corpus; for `predicted`, that of the gold file.
     known: the model's labels, to distinguish gold labels from an input column or running text.
     """
-    request = ReadRequest(
-        options or ReadOptions(), tuple(columns), labels, trained, frozenset(known)
-    )
+    options = options or ReadOptions()
+    ids = [str(number) for number, name in enumerate(options.label_names) if name in known]
+    request = ReadRequest(options, tuple(columns), labels, trained, frozenset([*known, *ids]))
     blocks = _read(paths, request, block_tokens)
     if request.options.tokenizer is not None or trained is not None:
         return blocks
@@ -83,6 +83,7 @@ def _read(
                 _resize(source, block, block_tokens)
                 yield replace(block, prefix=prefix) if prefix else block
                 prefix, gap = b"", _gap_after(block)
+    validator.finish()
 
 
 def _each_document_once(paths: FilePath | Iterable[FilePath], options: ReadOptions) -> list[str]:
@@ -110,11 +111,15 @@ def _with_document_start(block: Block) -> Block:
 
 
 def _with_composed_labels(block: Block, request: ReadRequest) -> Block:
-    sentences = block.sentences
-    if sentences.labels is not None and not request.tagging:
-        sentences = replace(sentences, labels=composed(sentences.labels, request.known))
+    sentences, names = block.sentences, request.options.label_names
+    if names:
+        block = replace(block, label_names=names)
+    if sentences.labels is not None and (names or not request.tagging):
+        labels = composed(block.with_names(sentences.labels), request.known)
+        sentences = replace(sentences, labels=labels)
     if sentences.given is not None:
-        sentences = replace(sentences, given=composed(sentences.given, request.known))
+        given = composed(block.with_names(sentences.given), request.known)
+        sentences = replace(sentences, given=given)
     return block if sentences is block.sentences else replace(block, sentences=sentences)
 
 
@@ -141,6 +146,7 @@ class LabelValidator:
         self._request = request
         self._seen: dict[bytes, None] = {}
         self._tokens = 0
+        self._last: tuple[str, str | None, int | None] = "", None, None
 
     def check(self, block: Block) -> None:
         labels = block.sentences.labels
@@ -157,15 +163,22 @@ class LabelValidator:
                 )
             self._seen[label] = None
         self._tokens += len(labels)
-        count = len(self._seen)
+        if len(labels):
+            place = block.layout.place(block.layout.label or 0)
+            self._last = place, block.sentences.source, block.sentences.line(0)
+        if len(self._seen) > limits.LABELS:
+            self.finish()
+
+    def finish(self) -> None:
+        count, (place, source, line) = len(self._seen), self._last
         if count > limits.LABELS or (
             count > _MANY_LABELS and count * _TOKENS_PER_LABEL > self._tokens
         ):
             examples = ", ".join(quoted(label.decode(), 20) for label in list(self._seen)[:3])
             raise CorpusError(
-                f"the labels look like words: {block.layout.place(block.layout.label or 0)} has"
+                f"the labels look like words: {place} has"
                 f" {count:,} distinct values in {self._tokens:,} tokens, such as {examples}",
                 f"Give the right --label-column. The limit is {limits.LABELS:,} labels.",
-                block.sentences.source,
-                block.sentences.line(0),
+                source,
+                line,
             )

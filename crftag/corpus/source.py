@@ -76,6 +76,11 @@ class Lines:
             ends[padded] = breaks[breaks.searchsorted(ends[padded])]
         return ends
 
+    def tab_counts(self) -> Offsets:
+        """Return how many tabs each line has, with those that end it."""
+        tabs = np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\t"))
+        return np.diff(tabs.searchsorted(self.offsets))
+
     def blanks(self) -> Offsets:
         return np.flatnonzero(self.content.starts == self.content.ends)
 
@@ -143,11 +148,16 @@ class Source:
             raise self._failure
         yield from self._unread
 
-    def preview(self) -> Iterator[str]:
-        """Yield the first lines without consuming them, reading no further than is asked."""
+    def preview(self, waiting: bool = True) -> Iterator[str]:
+        """Yield the first lines without consuming them, reading no further than is asked.
+
+        waiting: whether to ask an eager pipe for more than it has given so far.
+        """
         chunk = count = size = 0
         while True:
             if chunk == len(self._ahead):
+                if self._pipe is not None and not waiting:
+                    return
                 if (lines := next(self._chunks, None)) is None:
                     return
                 self._ahead.append(lines)
@@ -160,6 +170,15 @@ class Source:
                     self.preview_cut = True
                     return
             chunk += 1
+
+    def may_wait_after(self, line: int) -> bool:
+        """Whether this previewed line is the last that an eager pipe has given so far."""
+        last = self._ahead[-1]
+        return self._pipe is not None and line == last.first + len(last) - 1
+
+    def tab_counts(self) -> list[int]:
+        """Return how many tabs each previewed line has."""
+        return [count for lines in self._ahead for count in lines.tab_counts().tolist()]
 
     def chunks(self) -> Iterator[Lines]:
         """Yield all the lines, some at a time."""

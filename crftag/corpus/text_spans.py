@@ -85,5 +85,7 @@ def _spans_of(labels: Strings, sentences: Sentences) -> schemes.Spans:
     # Every span scheme gives the same spans. A block may hold too few labels to tell them apart.
     typed = any((schemes.parse(name, "iobes") or ("", ""))[1] for name in names)
     plain = all(name in schemes.OUTSIDE_NAMES or schemes.parse(name, "iobes") for name in names)
-    scheme = "iobes" if typed and plain else schemes.detect(names, ids, sentences.offsets, True)
+    scheme = schemes.detect(names, ids, sentences.offsets, True)
+    if scheme != "grobid":
+        scheme = "iobes" if typed and plain else "io" if schemes.lack_prefixes(names) else scheme
     return schemes.spans(names, ids, sentences.offsets, scheme)

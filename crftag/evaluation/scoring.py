@@ -14,7 +14,7 @@ from crftag.evaluation.counts import ClassCounter, SpanCounter, TokenCounter, Tr
 from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.scores import Interval, Scores, Share, ratio, total
 from crftag.kernels.arrays import Ids
-from crftag.labels import schemes
+from crftag.labels import corpus_scheme, schemes
 
 MAX_LABELS = 20_000
 MAX_RESAMPLES = 1_000_000
@@ -47,6 +47,11 @@ class Scoring:
                 f"Give numbers from 0, and at most {MAX_RESAMPLES:,} resamples.",
             )
 
+    def for_model(self, scheme: str) -> Scoring:
+        """Return the settings for a model of this scheme, which gold labels may not show."""
+        undetectable = self.scheme is None and scheme in schemes.WITHOUT_LETTERS
+        return replace(self, scheme=scheme) if undetectable else self
+
 
 def score(stream: Iterable[Labelled], settings: Scoring | None = None) -> Scores:
     """Return the scores of a stream, which do not depend on how it is split into batches."""
@@ -67,7 +72,7 @@ class Scorer:
         self._known: Share | None = None
         self._by_character = False
         self._tokens = TokenCounter(settings.examples)
-        possible = [settings.scheme] if settings.scheme else schemes.SCHEMES
+        possible = [settings.scheme] if settings.scheme else set(schemes.SCHEMES) - {"io"}
         self._spans = {
             span_scheme: SpanCounter(settings.examples, span_scheme, settings.strict)
             for span_scheme in {self.span_scheme(scheme) for scheme in possible} - {"none"}
@@ -75,7 +80,9 @@ class Scorer:
 
     def span_scheme(self, scheme: str) -> str:
         """Return one representative of all the schemes that extract the same spans."""
-        differs = scheme == "none" or (self._settings.strict and scheme[-1] in "12")
+        differs = scheme in ("none", *schemes.WITHOUT_LETTERS) or (
+            self._settings.strict and scheme[-1] in "12"
+        )
         return scheme if differs else "iobes"
 
     def add(self, labelled: Labelled) -> dict[str, Triples]:
@@ -125,7 +132,7 @@ class Scorer:
         scheme = schemes.choose(gold, self._steps[0], tolerant=True)
         if scheme == "none" and self._by_character:
             return "iob2"
-        if scheme == "none" and set(gold) <= {"O", "o", "B", "S"}:
+        if scheme == "none" and set(gold) <= {"O", "o", "B", "S", "<other>"}:
             return schemes.choose(sorted({*gold, *predicted}), self._steps.sum(0), tolerant=True)
         return scheme
 
@@ -187,6 +194,8 @@ class Scorer:
                 "Check which columns were read."
             )
         if scheme == "none":
+            if self._settings.scheme is None:
+                yield from corpus_scheme.reading_notes(gold, scheme)
             return
         own = schemes.choose(predicted, self._steps[1], tolerant=True)
         faults = [schemes.count_faults(steps, scheme) for steps in self._steps]
@@ -199,13 +208,7 @@ class Scorer:
                 f"{' and strict scores' if self._settings.strict else ''}. "
                 "`crftag convert` changes the scheme."
             )
-        odd = [
-            name
-            for name in schemes.invalid_labels(sorted({*gold, *predicted}), scheme)
-            if not schemes.parse(name, scheme)
-        ]
-        if odd:
-            yield f"{counted(len(odd), 'label')} counted as outside any span: {_listed(odd)}."
+        yield from corpus_scheme.reading_notes(sorted({*gold, *predicted}), scheme)
         if self._settings.strict and faults[0]:
             yield (
                 f"The gold labels break the rules of {scheme} in {counted(faults[0], 'place')}. "

@@ -12,17 +12,16 @@ from crftag.errors import CorpusError, SettingsError
 from crftag.kernels.arrays import Flags, Ids, Offsets
 from crftag.labels import schemes
 from crftag.labels.label_set import LabelSet
-from crftag.labels.states import APART, JOINED, TOUCHING, role_of
+from crftag.labels.states import APART, FIRST_OTHER, JOINED, LEARNT_FIRST_OTHER, TOUCHING, role_of
 
 UNKNOWN = -1
 _EDGE = -2  # beyond the sentence
-_WITH_BOTH_ENDS = ("iobes", "bilou", "bmes")
 _TOKENS_AT_ONCE = 1 << 20
 
 
 def learnt_scheme_for(scheme: str, wanted: str) -> str:
     """Return the scheme to learn in. Labels that are not spans are learnt as they are."""
-    same = scheme in _WITH_BOTH_ENDS and wanted in _WITH_BOTH_ENDS
+    same = scheme in schemes.WITH_BOTH_ENDS and wanted in schemes.WITH_BOTH_ENDS
     return scheme if same or "none" in (scheme, wanted) or wanted == "corpus" else wanted
 
 
@@ -54,39 +53,69 @@ def encode(
 
 
 def encode_after(
-    old: LabelSet, names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str
+    old: LabelSet,
+    names: Sequence[str],
+    ids: Ids,
+    offsets: Offsets,
+    scheme: str,
+    given: bool = False,
 ) -> tuple[LabelSet, Flags | None]:
-    """Like `encode`, but keep the labels and the learnt scheme of a model being continued."""
+    """Like `encode`, but keep the labels and the learnt scheme of a model being continued.
+
+    given: the user chose `scheme`, so the model's own does not replace it.
+    """
     if set(old.learnt) <= set(schemes.OUTSIDE_NAMES):  # The model has seen no span yet.
         return encode(names, ids, offsets, scheme, scheme, old.learnt)
-    if old.scheme == "none" or _fits(old.scheme, names, ids, offsets, scheme):
+    if given:
+        if (scheme == "none") != (old.scheme == "none"):
+            raise SettingsError(
+                f"the model to continue has the scheme {old.scheme}, and cannot change to {scheme}",
+                "Leave out --scheme, or train without --init.",
+            )
+    elif old.scheme == "none" or _fits(old, names, ids, offsets, scheme):
         scheme = old.scheme
     elif scheme == "none":
         invalid = schemes.invalid_labels(names, old.scheme)
         raise CorpusError(
             f"the model to continue has {old.scheme} spans, and these labels are not spans"
             + (f", such as {quoted(invalid[0])}" if invalid else ""),
-            "Check --label-column and --unknown-label, or train without --init.",
+            "Check --label-column and --scheme, or train without --init.",
         )
     if scheme != "none":
-        names = [_spelt_like(old.learnt, name, scheme) for name in names]
+        names = [_spelt_like(old, name, scheme) for name in names]
     labels, sets = encode(names, ids, offsets, scheme, old.learnt_scheme, old.learnt)
     kept = old.corpus if scheme == old.scheme else ()
     return replace(labels, corpus=tuple(dict.fromkeys(kept + labels.corpus))), sets
 
 
-def _fits(scheme: str, names: Sequence[str], ids: Ids, offsets: Offsets, detected: str) -> bool:
-    """Whether `scheme` fits as well as the detected one, since a small corpus is ambiguous."""
-    if schemes.invalid_labels(names, scheme):
+def _fits(old: LabelSet, names: Sequence[str], ids: Ids, offsets: Offsets, detected: str) -> bool:
+    """Whether the old scheme fits as well as the detected one: a small corpus is ambiguous."""
+    scheme = old.scheme
+    if set(names) <= set(old.corpus) and scheme in schemes.WITHOUT_LETTERS:
+        return True
+    if set(schemes.invalid_labels(names, scheme)) - set(old.corpus):
         return False
+    if detected != "none" and not {scheme, detected}.isdisjoint(schemes.WITHOUT_LETTERS):
+        return scheme == detected
     steps = schemes.count_steps(names, ids, offsets)
     faults = schemes.count_faults(steps, scheme)
     return detected == "none" or faults <= schemes.count_faults(steps, detected)
 
 
-def _spelt_like(others: Sequence[str], name: str, scheme: str) -> str:
+def _spelt_like(old: LabelSet, name: str, scheme: str) -> str:
     """Return `B-PER` for `B_PER`, so that one label does not become two."""
-    return schemes.spell(*(schemes.parse(name, scheme) or ("O", "")), scheme, others)
+    if parsed := schemes.parse(name, scheme):
+        plain = scheme in schemes.WITHOUT_LETTERS
+        return name if plain else schemes.spell(*parsed, scheme, old.learnt)
+    if name in old.corpus and scheme == old.scheme and name not in schemes.OUTSIDE_NAMES:
+        return name
+    outside = [
+        other
+        for other in old.learnt
+        if not schemes.parse(other, old.learnt_scheme) and not schemes.parse(other, scheme)
+    ]
+    usual = (other for other in (name, *schemes.OUTSIDE_NAMES, *outside) if other in outside)
+    return next(usual, "O" if name in schemes.OUTSIDE_NAMES or old.learnt_scheme == "io" else name)
 
 
 class _LabelCodes:
@@ -137,7 +166,7 @@ def _candidates(
         return None
     kind = grammar.types[label]
     if kind < 0:
-        return [names[label]]
+        return [LEARNT_FIRST_OTHER if names[label] == FIRST_OTHER else names[label]]
     if target in ("iob1", "ioe1") and UNKNOWN in (left, right):
         raise SettingsError(
             f"cannot learn {quoted(names[label])} in {target} beside an unknown label",
@@ -152,7 +181,8 @@ def _candidates(
         for opens in opening
         for closes in closing
     )
-    return [schemes.spell(role, grammar.type_names[kind], target, names) for role in roles]
+    like = () if target == "io" else names
+    return [schemes.spell(role, grammar.type_names[kind], target, like) for role in roles]
 
 
 def _breaks(joins: Flags, legal: Flags, at_edge: bool, neighbour: int) -> list[bool]:

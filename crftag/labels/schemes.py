@@ -4,10 +4,14 @@ Labels are ids into a sequence of names. Whatever its spelling, a span label has
 four roles: B begins a span, I is inside one, E ends one and S is a span of one token. Any other
 label is outside. Whether two neighbouring labels are legal depends only on their *step*: the two
 roles, and whether the types are the same. The edges of a sentence count as outside.
+
+Two schemes have no letters. In `io` a label is a bare type with the role I. In `grobid`,
+`I-<title>` has the role B, `<title>` has the role I, and `<other>` is outside.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,10 +19,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from crftag.display import quoted
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Array, Flags, Ids, Offsets, ranges
 
-SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none")
+SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "io", "grobid", "none")
+WITH_BOTH_ENDS = ("iobes", "bilou", "bmes")
+WITHOUT_LETTERS = ("io", "grobid")
 OUTSIDE_NAMES = ("O", "o", "0", "_", "-", "*")
 
 # Each scheme's letter for each of its roles. If two fit equally well, the earlier is detected.
@@ -32,13 +39,18 @@ _LETTERS = {
     "bmes": {"B": "B", "I": "M", "E": "E", "S": "S"},
 }
 _ROLE_OF = {letter: role for letters in _LETTERS.values() for role, letter in letters.items()}
+_GROBID_LABEL = re.compile(r"(I-)?<(.+)>")
+_GROBID_OUTSIDE = "<other>"
 _ROLES = "OBIES"
 _O, _B, _I, _E, _S = range(5)
 _PIECE_TOKENS = 1 << 19
 
 # A step is the number 10 · role before + 2 · role after + (types are the same).
-STEPS = 50
-_BEFORE, _AFTER, _SAME = np.arange(STEPS) // 10, np.arange(STEPS) // 2 % 5, np.arange(STEPS) % 2 > 0
+_KINDS = np.arange(50)
+_BEFORE, _AFTER, _SAME = _KINDS // 10, _KINDS // 2 % 5, _KINDS % 2 > 0
+# Steps are counted twice: with the roles that letters give, then with those of GROBID.
+STEPS = 2 * len(_KINDS)
+_BY_LETTERS, _BY_GROBID = slice(len(_KINDS)), slice(len(_KINDS), STEPS)
 _JOINS = ((_BEFORE == _B) | (_BEFORE == _I)) & ((_AFTER == _I) | (_AFTER == _E)) & _SAME
 
 
@@ -78,17 +90,34 @@ class Grammar:
 
 def parse(name: str, scheme: str) -> tuple[str, str] | None:
     """Return a span label's role (B, I, E or S) and type, or None for a label outside spans."""
+    if scheme == "grobid":
+        match = _GROBID_LABEL.fullmatch(name)
+        return ("B" if match[1] else "I", match[2]) if match and match[2] != "other" else None
+    if scheme == "io":
+        if name in (*OUTSIDE_NAMES, _GROBID_OUTSIDE):
+            return None
+        # IO is also written with prefixes, as I-PER. The E of E-mail is none.
+        prefixed = name[1:2] == "-" and name[0] in ("BIESLUM" if name[2:3].isupper() else "BI")
+        return "I", (prefixed and name[2:]) or name
     parts = _split(name) if scheme != "none" else None
     return (_ROLE_OF[parts[0].upper()], parts[1]) if parts else None
 
 
 def spell(role: str, type_name: str, scheme: str, like: Sequence[str] = ()) -> str:
     """Return the label of a role (B, I, E, S or O) and type, in the style of the labels `like`."""
+    if scheme == "grobid":
+        if role == "O":
+            return _GROBID_OUTSIDE
+        bare = type_name if type_name[:1] + type_name[-1:] == "<>" else f"<{type_name}>"
+        return f"I-{bare}" if role == "B" else bare
+    if scheme == "io" and role != "O":
+        same = [name for name in like if parse(name, scheme) == ("I", type_name)]
+        return min(same, key=lambda name: (len(name), name[0] != "I"), default=type_name)
     if role == "O":
         return next((name for name in OUTSIDE_NAMES if name in like), "O")
     examples = (parts for parts in map(_split, like) if parts and bool(parts[1]) == bool(type_name))
     example, _, pattern = next(examples, ("B", "", "{0}-{1}" if type_name else "{0}"))
-    letter = _LETTERS[scheme][role]
+    letter = _LETTERS[scheme].get(role, role)
     return pattern.format(letter.lower() if example.islower() else letter, type_name)
 
 
@@ -136,7 +165,9 @@ def _rules(scheme: str) -> tuple[Flags, Flags]:
     was_b, was_i, was_e, was_s = np.equal.outer([_B, _I, _E, _S], _BEFORE)
     if scheme == "iob1":
         return i | (b & _SAME), was_i | (was_b & (_SAME | ~b))
-    if scheme == "iob2":
+    if scheme == "io":
+        return i, was_i
+    if scheme in ("iob2", "grobid"):
         # BIOS is IOB2 with S for a span of one token, and its spans are as well formed.
         return b | s, was_b | was_i | was_s
     if scheme == "ioe1":
@@ -171,6 +202,8 @@ def spans(
     and ill-formed labels as conlleval does. `strict` drops what is ill formed, as seqeval does.
     """
     label_roles, label_types, type_names = _tables(names, scheme)
+    if not type_names:
+        return Spans(np.zeros(0, np.int64), np.zeros(0, np.int64), label_types[:0], ())
     roles, types = label_roles.take(ids), label_types.take(ids)
     into, out = _steps(roles, types, offsets)
     inside = roles != _O
@@ -198,7 +231,7 @@ def encode(
         touching = (starts[1:] == ends[:-1]) & (spans.types[1:] == spans.types[:-1])
         boundaries = starts[1:][touching & ~np.isin(starts[1:], offsets)]
         starts = ends = boundaries
-    letters = _LETTERS[scheme]
+    letters = {"io": "I", "grobid": "BI"}.get(scheme) or _LETTERS[scheme]
     if "B" in letters:
         roles[starts] = _B
     if "E" in letters:
@@ -217,16 +250,27 @@ def encode(
 def convert(
     names: Sequence[str], ids: Ids, offsets: Offsets, source: str, target: str
 ) -> tuple[tuple[str, ...], Ids]:
-    """Return the same spans, well formed, in another scheme. Labels outside spans are kept."""
+    """Return the same spans, well formed, in another scheme.
+
+    Labels outside spans are kept, unless one of the two schemes has its own name for them.
+    """
     if source == target == "none":
         return tuple(names), ids
     if "none" in (source, target):
         raise SettingsError(
             f"cannot convert labels from {source} to {target}", "Only span labels have a scheme."
         )
-    new_names, new_ids = encode(
-        spans(names, ids, offsets, source), len(ids), offsets, target, names
-    )
+    found = spans(names, ids, offsets, source)
+    if target in WITHOUT_LETTERS:
+        for type_name in found.type_names:
+            if not type_name or not parse(spell("I", type_name, target), target):
+                raise SettingsError(
+                    f"{target} has no label for a span of type {quoted(type_name)}",
+                    "Choose another scheme.",
+                )
+    if source != target and (target in WITHOUT_LETTERS or source in WITHOUT_LETTERS):
+        return encode(found, len(ids), offsets, target)
+    new_names, new_ids = encode(found, len(ids), offsets, target, names)
     candidates = [*names, *new_names]
     chosen = np.where(_tables(names, source)[0][ids] == _O, ids, new_ids + len(names))
     used = np.bincount(chosen) > 0
@@ -239,8 +283,16 @@ def count_steps(names: Sequence[str], ids: Ids, offsets: Offsets) -> Offsets:
 
     An id of −1 is a label that is not known, and the steps into and out of it are left out.
     """
-    roles, types, _ = _tables([*names, "O"], "iobes")
     counts = np.zeros(STEPS, np.int64)
+    counts[_BY_LETTERS] = _count_steps(names, ids, offsets, "iobes")
+    if _tables(names, "grobid")[2]:
+        counts[_BY_GROBID] = _count_steps(names, ids, offsets, "grobid")
+    return counts
+
+
+def _count_steps(names: Sequence[str], ids: Ids, offsets: Offsets, scheme: str) -> Offsets:
+    roles, types, _ = _tables([*names, "O"], scheme)
+    counts = np.zeros(len(_KINDS), np.int64)
     # A piece at a time, since a whole training corpus may be given.
     firsts = np.searchsorted(offsets, np.arange(0, len(ids), _PIECE_TOKENS))
     for start, stop in pairwise(sorted({*firsts.tolist(), len(offsets) - 1})):
@@ -255,17 +307,55 @@ def count_steps(names: Sequence[str], ids: Ids, offsets: Offsets) -> Offsets:
             after_known = np.roll(known, 1)
             after_known[bounds[:-1]] = True
             steps = steps[np.concatenate([known & after_known, known[last]])]
-        counts += np.bincount(steps, minlength=STEPS)
+        counts += np.bincount(steps, minlength=len(_KINDS))
     return counts
 
 
 def count_faults(steps: Offsets, scheme: str) -> int:
     """Return how many of the counted steps the scheme forbids."""
-    return 0 if scheme == "none" else int(steps[~_legal(scheme)].sum())
+    if scheme in ("none", "io"):
+        return 0
+    return int(steps[_BY_GROBID if scheme == "grobid" else _BY_LETTERS][~_legal(scheme)].sum())
+
+
+def count_spans(steps: Offsets) -> int:
+    """Return how many spans the counted steps open, in a scheme with letters."""
+    return int(steps[_BY_LETTERS][~_JOINS & (_AFTER != _O)].sum())
+
+
+def marks_single_tokens(steps: Offsets) -> bool:
+    """Whether a span of one token is more often S than a lone B."""
+    counts = steps[_BY_LETTERS]
+    return bool(counts[_BEFORE == _S].sum() > counts[(_BEFORE == _B) & ~_JOINS].sum())
+
+
+def is_bios(names: Sequence[str], scheme: str) -> bool:
+    """Whether these are IOB2 labels with S for a span of one token."""
+    return scheme == "iob2" and bool((_tables(names, scheme)[0] == _S).any())
+
+
+def lack_prefixes(names: Sequence[str]) -> bool:
+    """Whether these are O and bare types, which `io` reads as spans."""
+    bare = any(name not in OUTSIDE_NAMES and not _split(name) for name in names)
+    return "O" in names and bare and detect(names, tolerant=True) == "none"
+
+
+def _are_grobid(names: Sequence[str]) -> bool:
+    """Whether `I-<type>` occurs with no other prefix, and with `<type>` or `<other>` or alone."""
+    opening = {name[2:] for name in names if name[:2] == "I-" and _GROBID_LABEL.fullmatch(name)}
+    if not opening:
+        return False
+    rest = [name for name in names if not _GROBID_LABEL.fullmatch(name)]
+    continued = not (opening | {_GROBID_OUTSIDE}).isdisjoint(names)
+    return not rest or (continued and not any(map(_split, rest)) and 2 * len(rest) < len(names))
 
 
 def invalid_labels(names: Sequence[str], scheme: str) -> list[str]:
     """Return the names that are neither labels of a span scheme nor a usual name for outside."""
+    if scheme == "io":
+        return []
+    if scheme == "grobid":
+        return [n for n in names if n not in OUTSIDE_NAMES and not _GROBID_LABEL.fullmatch(n)]
     letters = _LETTERS[scheme].values()
     return [
         name
@@ -293,6 +383,8 @@ def detect(
 
 def choose(names: Sequence[str], steps: Offsets | None, tolerant: bool = False) -> str:
     """Like `detect`, from the result of `count_steps`."""
+    if _are_grobid(names):
+        return "grobid" if tolerant or not invalid_labels(names, "grobid") else "none"
     parts = [parts for parts in map(_split, names) if parts]
     letters = {letter.upper() for letter, _, _ in parts}
     outside = sum(name in OUTSIDE_NAMES for name in names)
@@ -321,10 +413,6 @@ def choose(names: Sequence[str], steps: Offsets | None, tolerant: bool = False) 
         return "none"
     if "S" in _LETTERS[scheme] and ("B" in letters) != (_LETTERS[scheme]["E"] in letters):
         return "none"
-    if (
-        not prefixed
-        and steps is not None
-        and faults > 1 + steps[~_JOINS & (_AFTER != _O)].sum() / 10
-    ):
+    if not prefixed and steps is not None and faults > 1 + count_spans(steps) / 10:
         return "none"
     return scheme

@@ -20,6 +20,8 @@ from crftag.labels.label_set import LabelSet
 
 # Two neighbouring tokens are: not both in spans of one type, in two such spans, or in the same one.
 APART, TOUCHING, JOINED = _RELATIONS = range(3)
+# GROBID marks the first token of a run outside too. Other schemes would read that label as a span.
+FIRST_OTHER, LEARNT_FIRST_OTHER = "I-<other>", "O-<other>"
 
 
 class States:
@@ -91,6 +93,8 @@ def states_of(labels: LabelSet, constrained: bool = True, well_formed: bool = Tr
     well_formed: allow only the scheme's legal sequences. Converting between schemes implies it.
     """
     strict = schemes.grammar(labels.learnt, labels.learnt_scheme)
+    if labels.scheme == "io":  # It would write two neighbouring spans of one type as one.
+        strict = replace(strict, pairs=strict.pairs & (_relations(strict) != TOUCHING))
     same_scheme = labels.learnt_scheme == labels.scheme
     anywhere = np.ones(len(labels.learnt), bool)
     lenient = replace(strict, first=anywhere, pairs=np.ones_like(strict.pairs), last=anywhere)
@@ -111,9 +115,8 @@ def _unchanged(labels: LabelSet, grammar: schemes.Grammar) -> States:
 
 def _converted(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
     """Return a separate set of states for each grammar. All but the first set are fallbacks."""
-    types, joins = grammars[0].types, grammars[0].joins
-    alike = (types[:, None] == types) & (types >= 0)
-    relations = np.where(joins, JOINED, np.where(alike, TOUCHING, APART))
+    types, relations = grammars[0].types, _relations(grammars[0])
+    bios = schemes.is_bios(labels.corpus, labels.scheme)
     numbers = {name: number for number, name in enumerate(labels.corpus)}
     # For each state, its possible relations to the previous token and to the next.
     found: dict[tuple[int, int, int], tuple[list[bool], list[bool]]] = {}
@@ -121,9 +124,12 @@ def _converted(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
         for label, left, right in np.argwhere(_contexts(grammar, relations)).tolist():
             name = labels.learnt[label]
             if types[label] >= 0:
-                role = role_of(left, right, labels.scheme)
+                single = bios and JOINED not in (left, right)
+                role = "S" if single else role_of(left, right, labels.scheme)
                 type_name = grammar.type_names[types[label]]
                 name = schemes.spell(role, type_name, labels.scheme, labels.corpus)
+            elif name == LEARNT_FIRST_OTHER and labels.scheme == "grobid":
+                name = FIRST_OTHER
             state = group, label, numbers.setdefault(name, len(numbers))
             lefts, rights = found.setdefault(state, ([False] * 3, [False] * 3))
             lefts[left] = rights[right] = True
@@ -139,6 +145,12 @@ def _converted(labels: LabelSet, grammars: list[schemes.Grammar]) -> States:
         (strict.last[learnt] | fallback) & precedes[:, APART],
     )
     return States(list(numbers), labels.scheme, learnt, reported, rules, int(fallback.sum()))
+
+
+def _relations(grammar: schemes.Grammar) -> Array:
+    """Return (L, L): the relation between two neighbouring tokens with these labels."""
+    alike = (grammar.types[:, None] == grammar.types) & (grammar.types >= 0)
+    return np.where(grammar.joins, JOINED, np.where(alike, TOUCHING, APART))
 
 
 def _contexts(grammar: schemes.Grammar, relations: Array) -> Flags:
@@ -157,6 +169,8 @@ def role_of(left: int, right: int, scheme: str) -> str:
     roles = {
         "iob1": "B" if left == TOUCHING else "I",
         "iob2": "B" if opens else "I",
+        "grobid": "B" if opens else "I",
+        "io": "I",
         "ioe1": "E" if right == TOUCHING else "I",
         "ioe2": "E" if closes else "I",
     }

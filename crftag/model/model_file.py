@@ -123,6 +123,8 @@ def _format_version(model: Parameters) -> int:
     """
     needs_2 = (
         model.recall_bias != 0,
+        not {model.labels.scheme, model.labels.learnt_scheme}.isdisjoint(schemes.WITHOUT_LETTERS),
+        schemes.is_bios(model.labels.corpus, model.labels.scheme),
         model.template is not None and model.template.format_version > 1,
         _stores_tokenizer(model),
         model.layout is not None and model.layout.file_format.whole_texts,

@@ -16,7 +16,7 @@ from crftag.kernels.weights import Shape, Weights
 from crftag.labels.label_set import LabelSet
 
 if TYPE_CHECKING:
-    from crftag.corpus.layout import Layout
+    from crftag.corpus.layout import Column, Layout
     from crftag.features.index import FeatureIndex
     from crftag.features.template.template import Template
 
@@ -68,6 +68,14 @@ class Parameters:
     @property
     def tokenizer(self) -> Tokenizer:
         return self.chosen_tokenizer or default_tokenizer(self.layout)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The input columns. An imported model's have the places that its own tool gives them."""
+        columns = () if self.template is None else self.template.columns
+        if "imported_from" not in self.training:
+            return columns
+        return tuple(Column(None, place) for place in range(1, len(columns) + 1))
 
     def with_recall_bias(self, bias: object) -> Parameters:
         """Return the model with another bias, or as it is for None."""

@@ -41,7 +41,7 @@ class Tagger:
     def __init__(self, parameters: Parameters, constrained: bool = True) -> None:
         self.parameters = parameters
         self.template = parameters.template or Template.for_attributes()
-        self.columns: tuple[Column, ...] = self.template.columns
+        self.columns: tuple[Column, ...] = parameters.columns
         states = states_of(parameters.labels, constrained, parameters.switches.well_formed)
         self.decoder = Decoder(
             parameters.weights, states, parameters.labels.outside, parameters.recall_bias

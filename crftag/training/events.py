@@ -28,7 +28,8 @@ class TrainingStarted:
     weights: how many are trainable. passes: how many will be made, if that is known.
     collision_rate: the fraction of features that share a row, under `hash_bits`.
     coverage: that of each table of word vectors.
-    tokenizer: None if the model cannot tag raw text. notes: what reading left out or repaired.
+    tokenizer: None if the model cannot tag raw text.
+    notes: what reading left out or repaired, and signs that it is not as the user means.
     """
 
     sentences: int

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -11,6 +11,7 @@ import numpy as np
 
 from crftag.corpus.sentences import Sentences
 from crftag.features.coverage import coverage_of
+from crftag.labels.corpus_scheme import training_notes
 from crftag.model.parameters import checked_bias
 from crftag.training import recall_bias
 from crftag.training.events import FoldStarted, TrainingStarted
@@ -109,5 +110,20 @@ def _started(problem: Problem, job: Job) -> TrainingStarted:
         collision_rate=structure.state.collision_rate,
         coverage=coverage_of(structure.template, problem.sample),
         tokenizer=structure.tokenizer if structure.template.reads_text else None,
-        notes=problem.notes,
+        notes=(*problem.notes, *dict.fromkeys(_warnings(problem, job))),
     )
+
+
+def _warnings(problem: Problem, job: Job) -> Iterator[str]:
+    labels = problem.structure.labels
+    if job.settings.scheme != "none":
+        yield from training_notes(labels.corpus, labels.scheme, job.learns_spans)
+    for layout in problem.layouts:
+        if layout.label_doubt:
+            yield f"The labels may be the wrong ones: {layout.label_doubt}."
+        skipped = layout.format == "columns" and layout.number == 0 and 0 not in layout.inputs
+        if skipped and job.template.dialect in ("crfpp", "wapiti"):
+            yield (
+                "Column 1 numbers the tokens, so %x[0,0] is the column after it. "
+                "To count as CRF++ and Wapiti do, give --word-column 1."
+            )

@@ -18,7 +18,7 @@ from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, keys_of
 from crftag.kernels.arrays import Floats, Ids, offsets_of
 from crftag.kernels.batch import Batch, Rows
-from crftag.labels import schemes
+from crftag.labels import corpus_scheme, schemes
 from crftag.labels.encoding import UNKNOWN
 from crftag.training.data.disk_arrays import BatchBuilder, MemoryBudget
 from crftag.training.data.indexing import LocalCorpus, index_corpus
@@ -104,7 +104,9 @@ class ExtractedCorpus:
         self._labels = self._all.labels
         offsets = batch.offsets[: sum(map(len, corpus)) + 1]
         own = self._labels[: offsets[-1]]
-        self.scheme = schemes.detect(names[: own.max() + 1], own, offsets)
+        names = names[: own.max() + 1]
+        steps = schemes.count_steps(names, own, offsets)
+        self.scheme = corpus_scheme.for_model(names, steps, job.settings.scheme, job.learns_spans)
 
     def problem(self, fold: Fold) -> Problem:
         """Return the problem of the fold's training sentences alone.

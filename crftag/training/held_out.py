@@ -94,9 +94,12 @@ class HeldOut:
         names = dict.fromkeys(name for _, gold, _ in self._blocks for name in gold.names)
         if self.scheme == "none":
             unrelated = names.keys().isdisjoint(self.labels)
+        elif self.scheme == "io":
+            types = {schemes.parse(name, "io") for name in self.labels}
+            unrelated = types.isdisjoint(schemes.parse(name, "io") for name in names)
         else:
             unrelated = not any(schemes.parse(name, self.scheme) for name in names)
-        if unrelated and not names.keys() <= set(schemes.OUTSIDE_NAMES):
+        if unrelated and not names.keys() <= {*schemes.OUTSIDE_NAMES, *self.labels}:
             raise CorpusError(
                 f"the dev set has labels such as {quoted(next(iter(names)))}, "
                 f"and the corpus such as {quoted(self.labels[0])}",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from crftag.corpus.layout import ReadOptions
+from crftag.corpus.layout import Column, ReadOptions
 from crftag.corpus.tokenizer import Tokenizer
 from crftag.errors import SettingsError
 from crftag.features.template.loading import load_template
@@ -42,6 +42,20 @@ class Job:
     def dev_reading(self) -> ReadOptions:
         """How to read a dev set. `fit` splits its texts again once the tokenizer is known."""
         return replace(self.reading, tokenizer=self.reading.tokenizer or Tokenizer(), scoring=True)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The input columns, counted as a model that is being continued counts them."""
+        init = self.init
+        return init.columns if init and init.template is self.template else self.template.columns
+
+    @property
+    def learns_spans(self) -> bool:
+        """Whether the template or the settings name a scheme in which to learn spans."""
+        wanted = self.settings.learn_scheme
+        if wanted == "corpus":
+            wanted = str(self.template.training.get("learn_scheme", "none"))
+        return wanted != "none"
 
 
 def build_job(

@@ -13,6 +13,7 @@ from crftag.training.optimizers import OPTIMIZERS, UNPENALIZED
 
 PAIRS = ("auto", "seen", "all")
 LEARNT_SCHEMES = ("corpus", "iob2", "ioe2", "iobes", "bilou", "bmes", "iob1", "ioe1", "none")
+CORPUS_SCHEMES = (*LEARNT_SCHEMES[1:], "io", "grobid")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Settings:
     tolerance: L-BFGS stops when the estimated relative distance to the minimum is below this.
     patience: with a dev set, stop after this many iterations without a better score.
     learn_scheme: the scheme in which span labels are learnt; `corpus` keeps their own.
+    scheme: that of the corpus's labels. None detects it.
     unknown_label: the label of a token whose label is not known.
     recall_bias: a number, or `auto` to choose it on held-out sentences. None is 0.
     """
@@ -39,12 +41,15 @@ class Settings:
     learn_scheme: str = "corpus"
     unknown_label: str | None = None
     seed: int = 0
+    scheme: str | None = None
     recall_bias: float | str | None = None
 
     def __post_init__(self) -> None:
         self._check_choice("optimizer", tuple(OPTIMIZERS))
         self._check_choice("pairs", PAIRS)
         self._check_choice("learn_scheme", LEARNT_SCHEMES)
+        if self.scheme is not None:
+            self._check_choice("scheme", CORPUS_SCHEMES)
         for name in ("l1", "l2", "tolerance"):
             self._check_range(name, float, 0, 1e12)
         self._check_range("patience", int, 1)
@@ -87,6 +92,7 @@ class Settings:
 
     def to_json(self) -> dict[str, Any]:
         settings = asdict(self)
+        del settings["scheme"]  # The model's labels record it.
         if self.recall_bias is None:
             del settings["recall_bias"]  # so that such a model keeps the bytes of format 1
         return settings

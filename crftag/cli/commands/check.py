@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import print_json
+from crftag.cli.messages import print_json, say
 from crftag.cli.options import reading_options
 from crftag.corpus.layout import ReadOptions
 from crftag.display import counted, printable, table
@@ -41,6 +41,7 @@ _SHOWN_PROBLEMS = 10
     show_default=True,
     help="How many suspected label errors to list.",
 )
+@options.scheme
 @reading_options
 @options.threads
 @options.as_json
@@ -51,6 +52,7 @@ def command(
     model_path: str | None,
     encoder: str | None,
     doubts: int,
+    scheme: str | None,
     threads: int | None,
     as_json: bool,
     reading: ReadOptions,
@@ -60,9 +62,10 @@ def command(
     The exit status is 1 only if the corpus cannot be read; problems are listed by line.
     """
     from crftag.corpus.checking import CorpusCounts
+    from crftag.labels.corpus_scheme import reading_notes
 
     options.encoder_needs_model(encoder, model_path is not None)
-    corpus, suspects = CorpusCounts(digests=bool(against)), None
+    corpus, suspects = CorpusCounts(bool(against), scheme), None
     if model_path is None:
         _count(corpus, paths, reading)
     else:
@@ -73,6 +76,9 @@ def command(
         )
     training = _count(CorpusCounts(digests=True), against, reading) if against else None
     problems = corpus.problems(training)
+    if scheme is None and corpus.scheme == "none":
+        for note in reading_notes(list(corpus.labels.counts), "none"):
+            say(note)
     overlap = None if training is None else corpus.overlap(training)
     if as_json:
         layout = next(iter(corpus.layouts.values()))

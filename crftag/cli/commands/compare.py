@@ -58,7 +58,9 @@ def command(
     options.one_output_format(json=as_json, markdown=markdown)
     options.one_stdin((gold, a, b))
     settings = Scoring(scheme, strict, resamples, seed)
-    streams = _streams(gold, (a, b), encoder, recall_bias, reading, threads)
+    streams, model_schemes = _streams(gold, (a, b), encoder, recall_bias, reading, threads)
+    for model_scheme in model_schemes:
+        settings = settings.for_model(model_scheme)
     comparison = compare(side_by_side(*streams), settings)
     for letter, scores in (("A", comparison.a), ("B", comparison.b)):
         for warning in scores.warnings:
@@ -79,7 +81,8 @@ def _streams(
     recall_bias: float | None,
     reading: ReadOptions,
     threads: int | None,
-) -> list[Iterator[Labelled]]:
+) -> tuple[list[Iterator[Labelled]], list[str]]:
+    """Return the two taggers' labels, and the schemes of those that are models."""
     from crftag.cli import predictions
 
     if not any(map(predictions.is_model, taggers)):
@@ -87,7 +90,7 @@ def _streams(
         options.bias_needs_model(recall_bias, False)
         layout, blocks = predictions.read_gold(gold, reading)
         copies = zip(_tee(blocks), taggers, strict=True)
-        return [predictions.from_files(layout, copy, path, reading) for copy, path in copies]
+        return [predictions.from_files(layout, copy, path, reading) for copy, path in copies], []
     if gold == "-" or (os.path.exists(gold) and not os.path.isfile(gold)):
         raise SettingsError(
             "each model reads the gold file in its own way, so it cannot be a pipe",
@@ -101,12 +104,14 @@ def _streams(
         return Tagger.load(path, encoder=place, recall_bias=recall_bias)
 
     mention_slow_kernels()
-    return [
-        predictions.from_model(load(path), gold, reading, threads)
-        if predictions.is_model(path)
+    models = {path: load(path) for path in taggers if predictions.is_model(path)}
+    streams = [
+        predictions.from_model(models[path], gold, reading, threads)
+        if path in models
         else predictions.from_files(*predictions.read_gold(gold, reading), path, reading)
         for path in taggers
     ]
+    return streams, [model.scheme for model in models.values()]
 
 
 def _tee(blocks: Iterator[Block]) -> list[Iterator[Block]]:

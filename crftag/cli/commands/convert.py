@@ -22,7 +22,7 @@ from crftag.errors import SettingsError
 if TYPE_CHECKING:
     from crftag.corpus.converting import Converter
 
-_SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes")
+_SCHEMES = [name for name in options.SCHEMES if name != "none"]
 
 
 @click.command()
@@ -38,6 +38,12 @@ _SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes")
     "--scheme", type=click.Choice(_SCHEMES, case_sensitive=False), help="The label scheme to write."
 )
 @click.option(
+    "--from-scheme",
+    type=click.Choice(_SCHEMES, case_sensitive=False),
+    metavar="SCHEME",
+    help="The label scheme to read, such as io for bare types with no O.  [default: detected]",
+)
+@click.option(
     "--keep",
     metavar="COLUMNS",
     help="The columns to keep besides words and labels, with commas, or `none`.  [default: all]",
@@ -49,6 +55,7 @@ def command(
     paths: tuple[str, ...],
     target: str | None,
     scheme: str | None,
+    from_scheme: str | None,
     keep: str | None,
     output: str | None,
     reading: ReadOptions,
@@ -71,7 +78,7 @@ def command(
         files.check_output(output, paths)
     names = [] if keep in (None, "none") else str(keep).split(",")
     kept = None if keep is None else [column_of(name.strip(), "keep") for name in names]
-    converter = Converter(chosen and chosen.name, scheme, kept)
+    converter = Converter(chosen and chosen.name, scheme, kept, from_scheme=from_scheme)
     blocks = announced(read(paths, replace(reading, unlabelled=True)))
     if to_folder:
         from crftag.corpus.text_folder import write_folder
@@ -96,6 +103,8 @@ def _report(converter: Converter) -> None:
         faults = counted(converter.repaired, "illegal transition")
         scheme = converter.source_scheme.upper()
         say(f"Repaired {faults} between {scheme} labels; `crftag check` lists them.")
+    if converter.merged:
+        say(f"Joined {counted(converter.merged, 'span')} to the one before: io cannot part them.")
     if converter.dropped:
         say(f"Left out what this format cannot hold: {', '.join(converter.dropped)}.")
     for note in filter(

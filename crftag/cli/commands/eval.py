@@ -162,6 +162,7 @@ def _score_model(
 
     tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias)
     mention_slow_kernels()
+    settings = settings.for_model(tagger.scheme)
     if not with_summary:
         return score(predictions.from_model(tagger, gold, reading, threads), settings), None
     charts = evaluate.new_calibration(tagger), evaluate.new_recall_curve(tagger, settings)

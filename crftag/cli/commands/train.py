@@ -22,7 +22,7 @@ from crftag.cli.training_options import (
     training_options,
 )
 from crftag.corpus.layout import ReadOptions
-from crftag.display import counted, quoted
+from crftag.display import counted
 from crftag.errors import OutputError
 
 if TYPE_CHECKING:
@@ -101,8 +101,6 @@ def command(
             monitor.discard_checkpoint()
 
     seconds = time.perf_counter() - began
-    if model.labels.scheme == "none":
-        _warn_about_labels(model.labels.learnt)
     if interrupted:
         print_error(
             f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
@@ -141,25 +139,6 @@ def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str |
         check_replaceable(log, "log", "--log", [*kept, model])
         if os.path.realpath(log) in map(os.path.realpath, (model, f"{model}.partial")):
             raise OutputError("the log is also the model", "Choose another name for it.", log)
-
-
-def _warn_about_labels(labels: Sequence[str]) -> None:
-    """One label outside the scheme makes all labels plain ones, which is easy to miss."""
-    from crftag.labels import schemes
-
-    scheme = schemes.detect(labels, tolerant=True)
-    if len(labels) == 1:
-        say(f"Every token has the label {quoted(labels[0])}. Is --label-column right?")
-    elif scheme != "none" and (strays := schemes.invalid_labels(labels, scheme)):
-        remedy = (
-            "`crftag convert --scheme iobes` gives labels that do."
-            if all(schemes.parse(stray, scheme) for stray in strays)
-            else "Correct that label, or name it with --unknown-label."
-        )
-        say(
-            f"The labels look like spans, but {quoted(strays[0])} does not fit, so the model "
-            f"knows nothing of spans. {remedy}"
-        )
 
 
 def _bias_summary(bias: float, on_dev: bool) -> str:

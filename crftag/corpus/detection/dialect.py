@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crftag.corpus import limits
+from crftag.corpus.column_table import table_of, wrong_width
 from crftag.corpus.detection import heuristics, refusals, roles
 from crftag.corpus.detection.sample_rows import SAMPLE_ROWS, Row, Sample, rows_of, split, unquoted
+from crftag.corpus.label_doubts import with_label_hint
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Source
 from crftag.errors import CorpusError
@@ -36,7 +36,7 @@ class Dialect(NamedTuple):
 
 
 def detect_dialect(source: Source, request: ReadRequest) -> Dialect:
-    """Detect the dialect from the first sentence of input to be tagged, or else from a sample."""
+    """Detect the dialect from a sample, which is the same for every command."""
     plain: list[Row] = []
     hashed: list[Row] = []
     first_error = None
@@ -45,7 +45,7 @@ def detect_dialect(source: Source, request: ReadRequest) -> Dialect:
             (hashed if row.text.startswith("#") else plain).append(row)
             if len(plain) == SAMPLE_ROWS:
                 break
-        elif request.tagging and (rows := plain or tokens_among(hashed)):
+        elif rows := plain or tokens_among(hashed):
             # What cannot be read as a sentence may be a title, so look a little further.
             try:
                 return _dialect_of(rows, hashed, source, request)
@@ -78,14 +78,14 @@ def _dialect_of(
     if separator == " " or len(rows[0].parts) == 1 == max(len(row.parts) for row in rows):
         refusals.refuse_joined_labels(rows, source, request)
         refusals.refuse_running_text(rows, source, request)
-    table = [row.fields(separator) for row in rows]
-    width = _width(table, rows, source)
+    names = names_in(header) if header else ()
+    table = table_of(rows, separator, names, source, request)
+    width = len(table[0])
     quoted = width > 1 and heuristics.mostly(rows, lambda row: row.last != row.parts[-1])
     if quoted:
         table = [list(map(unquoted, fields)) for fields in table]
-    names = names_in(header) if header else ()
     if header and len(names) > width and not request.tagging:
-        raise refusals.wrong_width(rows[0].text, width, len(names), source, rows[0].number)
+        raise wrong_width(rows[0].text, width, len(names), source, rows[0].number)
     layout = Layout(
         "columns",
         width,
@@ -101,19 +101,9 @@ def _dialect_of(
     )
     layout = roles.assign(layout, sample, request)
     refusals.refuse_unlikely_roles(layout, sample, request)
-    layout = roles.with_label_hint(layout, sample, request)
+    layout = with_label_hint(layout, sample, request)
     label_style = label_style_of(sample.column(-1 if layout.label is None else layout.label))
     return Dialect(layout, header_text, label_style, quoted)
-
-
-def _width(table: list[list[str]], rows: list[Row], source: Source) -> int:
-    width = Counter(map(len, table)).most_common(1)[0][0]
-    if width > limits.COLUMNS:
-        raise limits.wide_row(source.name, rows[0].number)
-    for row, fields in zip(rows, table, strict=True):
-        if len(fields) != width:
-            raise refusals.wrong_width(row.text, len(fields), width, source, row.number)
-    return width
 
 
 def separator_of(rows: Sequence[Row], request: ReadRequest) -> str:

@@ -39,7 +39,9 @@ def detect(source: Source, request: ReadRequest) -> Format:
             return by_extension
         for candidate in FORMATS.values():
             test = candidate.detect.get(stage)
-            if test and test(Probe(candidate, lines, source.name, by_extension, trained)):
+            if test and test(
+                Probe(candidate, lines, source.name, by_extension, trained, request.tagging)
+            ):
                 return candidate
     return DEFAULT_FORMAT
 
@@ -69,14 +71,13 @@ def _stages(
 ) -> Iterator[tuple[Stage, list[str]]]:
     """Yield each leading comment, the first line, each line that may be a header, then a sample.
 
-    Input to be tagged is read no further than its first sentence, since a pipe may have no more.
-    Its sample is empty.
+    A pipe that awaits the labels of a sentence is read no further.
     """
     seen = 0
     comments: list[Row] = []
     for row in rows_of(source, request):
         if row is None:
-            if request.tagging and (seen or tokens_among(comments)):
+            if seen or tokens_among(comments):
                 break
         elif not seen and _may_be_comment(row.text, trained, request):
             yield "comment", [row.text]
@@ -88,8 +89,7 @@ def _stages(
             seen += 1
             if seen > MOST_TITLES:
                 break
-    count = 0 if request.tagging else _SAMPLE_LINES
-    yield "sample", list(islice(filter(None, source.preview()), count))
+    yield "sample", list(islice(filter(None, source.preview(waiting=False)), _SAMPLE_LINES))
 
 
 def _may_be_comment(text: str, trained: Format | None, request: ReadRequest) -> bool:

@@ -21,7 +21,11 @@ SENTENCE_NOUNS = ("sentence", "sent", "utterance")
 _SENTENCE_NAMES = {"sid", "seqid", "sequenceid"} | {
     noun + ending for noun in SENTENCE_NOUNS for ending in _ENDINGS
 }
-_DOCUMENT_NAMES = {noun + ending for noun in ("doc", "document") for ending in _ENDINGS}
+_DOCUMENT_NAMES = {
+    noun + ending
+    for noun in ("doc", "document", "file", "article")
+    for ending in (*_ENDINGS, "name")
+}
 
 
 def mostly(items: Sequence[Item], test: Callable[[Item], bool]) -> bool:
@@ -65,7 +69,7 @@ def are_labels(values: Sequence[str], known: Collection[str]) -> bool:
 
 
 def is_placeholder(value: str) -> bool:
-    return value in ("-", "_", "--", "*", "?")
+    return value in ("", "-", "_", "--", "*", "?")
 
 
 def is_word_like(value: str) -> bool:

@@ -20,6 +20,13 @@ def with_inputs(
     columns = request.columns
     if not columns:
         return replace(layout, word=rest[0] if layout.word is None else layout.word)
+    if columns[0].name is None and columns[0].place is not None:
+        # To CRF++ and Wapiti, token numbers are column 0. CoNLL-U has them unasked.
+        table = layout.format == "columns" or (layout.format == "conllu" and len(columns) > 1)
+        if table and layout.number == 0 and request.options.word_column is None:
+            layout = replace(layout, word=rest[0] if layout.word is None else layout.word)
+        else:
+            columns = (Column(None),) * len(columns)
     places = [_place(column, layout, rest, sample, request) for column in columns]
     word = next((index for index, column in enumerate(columns) if column.name == "word"), 0)
     overridden = request.options.word_column is not None and columns[word].name == "word"

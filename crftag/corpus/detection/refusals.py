@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,26 +12,12 @@ from crftag.corpus.detection.roles import sentence_column
 from crftag.corpus.detection.sample_rows import Row, Sample
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Source
-from crftag.display import counted, quoted
-from crftag.errors import CorpusError
+from crftag.display import quoted
 
 _STOPS = ".!?。！？"
 _ENOUGH_ROWS = 20
-
-
-def wrong_width(text: str, found: int, width: int, source: Source, line: int) -> CorpusError:
-    remedy = "Every token line needs the same columns."
-    if "\t" in text and "=" in text:
-        remedy += " For attribute lines, give --format crfsuite."
-    elif found == width - 1 and text.startswith("  ") and "\t" not in text:
-        remedy += " If the token is a space, separate the columns with tabs."
-    elif found == 1 and len(text.split()) == width:
-        remedy += " This one has spaces where the others have tabs."
-    elif found > width and "\t" not in text:
-        remedy += " If tokens contain spaces, separate the columns with tabs."
-        remedy += " For running text, give --format text."
-    problem = f"expected {counted(width, 'column')}, found {found}: {quoted(text)}"
-    return source.error(problem, remedy, line)
+# <PER>Osk</PER>, OpenNLP's <START:person> Osk <END>, Rasa's [Osk](person), and [PER Osk].
+_MARKUP = re.compile(r"</[\w:-]+>|<END>|\w\][({]\S|\[[A-Z]{2,} [^][]+\]")
 
 
 def refuse_running_text(rows: Sequence[Row], source: Source, request: ReadRequest) -> None:
@@ -184,7 +171,7 @@ def _has_words_elsewhere(layout: Layout, sample: Sample) -> bool:
 def _refuse_unread_sentence_ids(layout: Layout, sample: Sample, request: ReadRequest) -> None:
     """Refuse a column file without blank lines in which a column numbers the sentences."""
     unbroken = sum(sample.starts_sentence) == 1 and len(sample.rows) >= _ENOUGH_ROWS
-    if not layout.file_format.line_per_token or request.tagging or not unbroken:
+    if not layout.file_format.line_per_token or not unbroken:
         return
     at = sentence_column(layout, sample, request)
     if at is None or at in (layout.word, layout.label, layout.number, layout.weight):
@@ -197,8 +184,15 @@ def _refuse_unread_sentence_ids(layout: Layout, sample: Sample, request: ReadReq
 
 
 def _refuse_sentences_as_tokens(layout: Layout, sample: Sample) -> None:
-    """Refuse a table with a sentence in one cell and all its labels in another."""
+    """Refuse a table with a sentence in one cell, and its labels inline or in another."""
     word, label = layout.word, layout.label
+    words = [] if word is None else sample.column(word)
+    marked = next((text for text in words if " " in text and _MARKUP.search(text[:1000])), None)
+    if marked and heuristics.mostly(words, lambda text: " " in text):
+        raise sample.error(
+            f"each row seems to hold a whole sentence, marked up inline: {quoted(marked)}",
+            "Put one token on each row, or save the sentences as XML or as JSON with offsets.",
+        )
     if word is None or label is None:
         return
 

@@ -92,25 +92,6 @@ def with_value_properties(layout: Layout, sample: Sample) -> Layout:
     )
 
 
-def with_label_hint(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
-    """Mention other columns of span labels, such as the outer layer of nested entities."""
-    if request.labels != "required" or request.trained or request.options.label_column is not None:
-        return layout
-    candidates = [
-        str(at + 1)
-        for at in range(layout.width)
-        if at not in (layout.word, layout.label, *layout.inputs)
-        and heuristics.are_span_labels(values := sample.column(at))
-        and any(len(value) > 2 for value in values)
-    ]
-    hint = (
-        f"--label-column {' or '.join(candidates[:3])} would pick other labels"
-        if candidates
-        else ""
-    )
-    return replace(layout, details="; ".join(filter(None, [layout.details, hint])))
-
-
 def sentence_column(layout: Layout, sample: Sample, request: ReadRequest) -> int | None:
     """Return a leading column of sentence ids: each has a digit and covers one run of rows."""
     for at in range(min(layout.width - (1 if request.tagging else 2), 2)):
@@ -213,7 +194,8 @@ def _label(layout: Layout, free: list[int], sample: Sample, request: ReadRequest
     found = _by_name([*filter(None, [trained]), *heuristics.LABEL_NAMES], layout, others)
     if found is not None or not others:
         return found
-    if request.tagging and len(free) <= len(request.columns):
+    numbered = layout.number == 0
+    if request.tagging and len(free) <= sum(c.place != 1 or not numbered for c in request.columns):
         return None
     last = others[-1]
     if heuristics.are_labels(sample.column(last), request.known):

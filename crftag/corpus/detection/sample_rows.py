@@ -39,14 +39,16 @@ class Row(NamedTuple):
 
 
 def rows_of(source: Source, request: ReadRequest) -> Iterator[Row | None]:
-    """Yield the lines that may hold a token, and None for a blank one."""
-    starts_sentence = True
+    """Yield the lines that may hold a token, and None where a pipe awaits a sentence's labels."""
+    starts_sentence, ended = True, False
     for number, text in enumerate(source.preview(), 1):
         marks = is_marker(text) or (request.labels == "scored" and text.startswith(BOUNDARIES))
-        if not text:
-            yield None
-        elif not marks and not text.startswith(QUOTED_COMMENT):
+        if text and not marks and not text.startswith(QUOTED_COMMENT):
             yield Row(number, text, starts_sentence, split(text[:_LONGEST_ROW], " "))
+        ended |= not text
+        if ended and source.may_wait_after(number):
+            ended = False
+            yield None
         starts_sentence = (
             not text or marks or (starts_sentence and text.startswith(("#", QUOTED_COMMENT)))
         )

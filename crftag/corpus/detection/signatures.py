@@ -23,6 +23,7 @@ class Probe(NamedTuple):
     candidate: the format being tested.
     lines: one line, or at the stage `sample` the first lines that are not blank.
     by_extension, trained: the formats of the file's extension and of the model's training corpus.
+    tagging: whether the input may lack labels, so that plain text is no sign of them.
     """
 
     candidate: Format
@@ -30,6 +31,7 @@ class Probe(NamedTuple):
     file_name: str
     by_extension: Format | None
     trained: Format | None
+    tagging: bool = False
 
     @property
     def text(self) -> str:
@@ -87,7 +89,7 @@ def is_brat_line(probe: Probe) -> bool:
 
 
 def is_brat_text(probe: Probe) -> bool:
-    is_text = bool(probe.lines) and probe.file_name.endswith(".txt")
+    is_text = bool(probe.lines) and not probe.tagging and probe.file_name.endswith(".txt")
     return is_text and _is_beside(probe.file_name, ".ann")
 
 
@@ -159,7 +161,7 @@ def _has_slashes(text: str) -> bool:
 def is_segmented_text(probe: Probe) -> bool:
     """Whether lines of varied length hold short words in a script that is written unspaced."""
     lines = [text[:1000] for text in probe.lines]
-    if probe.by_extension is not None or any("\t" in text for text in lines):
+    if probe.tagging or probe.by_extension is not None or any("\t" in text for text in lines):
         return False
     letters = [char for text in lines for char in text if char.isalpha()]
     if not heuristics.mostly(letters, heuristics.is_unspaced):

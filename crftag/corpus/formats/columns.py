@@ -8,8 +8,8 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, Cells, assemble
+from crftag.corpus.column_table import with_empty_cells, wrong_width
 from crftag.corpus.detection.dialect import Dialect, detect_dialect, is_comment, is_one_word
-from crftag.corpus.detection.refusals import wrong_width
 from crftag.corpus.detection.sample_rows import (
     BOUNDARIES,
     DOCUMENT_MARKER,
@@ -49,6 +49,9 @@ def _block(
     breaks[: max(layout.skipped_lines - lines.first + 1, 0)] = True
     comments = _comments(lines, dialect, counts, breaks)
     tokens = np.flatnonzero(~(breaks | comments))
+    if layout.separator == "\t" and (counts[tokens] < layout.width).any():
+        firsts, fields = with_empty_cells(lines, tokens, firsts, fields, layout.width)
+        counts = np.diff(firsts)
     if (wrong := counts[tokens] != layout.width).any():
         index = int(tokens[wrong.argmax()])
         raise wrong_width(
@@ -134,8 +137,8 @@ def _without_quotes(fields: Strings, everywhere: bool) -> Strings:
 
 
 def relabel(block: Block, labels: Strings) -> bytes:
-    old = block.written_labels
-    assert old is not None and block.layout.label is not None
+    assert block.layout.label is not None
+    old = block.cells.column(block.layout.label)
     if old.data is not block.lines.data:
         # The fields were unquoted into a copy, so find the labels in the lines again.
         content = block.lines.content.take(block.rows)

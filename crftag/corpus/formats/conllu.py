@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from crftag.corpus.formats.records import Record
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Lines, Source
 from crftag.display import printable, quoted
-from crftag.errors import CorpusError
+from crftag.errors import CorpusError, SettingsError
 from crftag.kernels.arrays import Offsets, Strings
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
@@ -65,24 +66,63 @@ def _detect_layout(source: Source, request: ReadRequest) -> Layout:
     layout = Layout(
         "conllu", len(names), encoding=source.encoding, separator=separator, names=names
     )
+    key = None
+    if request.options.label_column is not None:
+        column, key = _column_and_key(request.options.label_column, names)
+        request = request._replace(options=replace(request.options, label_column=column))
     layout = roles.with_options(replace(layout, number=named("ID", names)), sample, request)
     word = (
         first_named(("FORM", *heuristics.WORD_NAMES), names) if layout.word is None else layout.word
     )
     if word is None:
         raise sample.error("there is no FORM column", "Give the --word-column.")
-    label = _label(names, sample, request) if layout.label is None else layout.label
+    label, key = _label(names, sample, request) if layout.label is None else (layout.label, key)
     taken = (layout.number, label, layout.weight, layout.given)
     rest = [at for at in range(len(names)) if at not in taken]
     layout = replace(layout, word=word, label=label, word_name=names[word])
-    layout = replace(layout, label_name=None if label is None else names[label])
+    if label is not None:
+        layout = replace(layout, label_name=names[label] + (f":{key}" if key else ""))
+        if key and request.labels == "required" and request.trained is None:
+            _require_key(source, layout)
     return with_inputs(layout, rest, sample, request)
 
 
-def _label(names: Sequence[str], sample: Sample, request: ReadRequest) -> int | None:
-    trained = request.trained
+def _column_and_key(which: int | str, names: Sequence[str]) -> tuple[int | str, str | None]:
+    """Split `misc:name` or `feats:Case`. Other names may have a colon of their own."""
+    column, _, key = str(which).partition(":")
+    if not key or column.upper() not in ("MISC", "FEATS") or named(str(which), names) is not None:
+        return which, None
+    if re.search(r"[|=\s]", key):
+        raise SettingsError(f"{quoted(key)} cannot be a key", "Give one key, as in misc:name.")
+    return column, key
+
+
+def _require_key(source: Source, layout: Layout) -> None:
+    """A mistyped key would make every label `_`."""
+    keys: dict[str, None] = {}
+    for text in source.preview():
+        cells = split(text, layout.separator)
+        if len(cells) == layout.width and not text.startswith("#"):
+            entries = cells[layout.label or 0].split("|")
+            keys |= {entry.partition("=")[0]: None for entry in entries if "=" in entry}
+            if layout.label_key in keys:
+                return
+    if not source.preview_cut:
+        raise source.error(
+            f"no token has the key {quoted(str(layout.label_key))}"
+            f" in {layout.place(layout.label or 0)}",
+            f"Its keys are {printable(', '.join(list(keys)[:30]))}." if keys else "It has no keys.",
+        )
+
+
+def _label(
+    names: Sequence[str], sample: Sample, request: ReadRequest
+) -> tuple[int | None, str | None]:
+    """Return the column of the labels, and their key in it."""
+    trained, key = request.trained, None
     if trained is not None and trained.file_format.overwrites_labels and trained.label_name:
-        label = named(trained.label_name, names)
+        column, key = _column_and_key(trained.label_name, names)
+        label = named(str(column), names)
     elif "LABEL" in names:
         label = names.index("LABEL")
     elif named("UPOS", names) is None:
@@ -93,13 +133,14 @@ def _label(names: Sequence[str], sample: Sample, request: ReadRequest) -> int | 
         label = named("UPOS", names)
     if label is None and not request.tagging:
         raise _no_label_column(names, sample.source)
-    return label
+    return label, key
 
 
 def _no_label_column(names: Sequence[str], source: str | None) -> CorpusError:
     return CorpusError(
         "cannot detect which column holds the labels",
-        f"Give the --label-column: one of {printable(', '.join(names[:30]))}.",
+        f"Give the --label-column: one of {printable(', '.join(names[:30]))}, or a key such"
+        " as misc:name.",
         source,
     )
 
@@ -147,23 +188,60 @@ def write(block: Block, tagged: Tagged) -> bytes:
         raise _no_label_column(layout.names, block.sentences.source)
     old = block.cells.column(layout.label)
     edits: dict[int, tuple[Offsets, Offsets, Sequence[Strings | bytes]]]
-    edits = {layout.label: (old.starts, old.ends, [tagged.labels])}
+    filled = _label_cells(block, tagged.labels)
+    edits = {layout.label: (old.starts, old.ends, [filled])}
     if tagged.extra:
         misc = named("MISC", layout.names)
-        if misc is None or misc == layout.label:
+        if misc is None or (misc == layout.label and not layout.label_key):
             raise CorpusError(
                 "there is no free MISC column for the probabilities",
                 "Give --output-format jsonl or labels.",
                 block.sentences.source,
             )
-        edits[misc] = _added_to(block.cells.column(misc), tagged)
+        old = block.cells.column(misc)
+        edits[misc] = (
+            old.starts,
+            old.ends,
+            _added_to(filled if misc == layout.label else old, tagged),
+        )
     text = echo.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
     if tagged.headers is not None:
         text = _without_older_comments(text, block, tagged.headers)
     return block.prefix + text
 
 
-def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Strings | bytes]]:
+def relabel(block: Block, labels: Strings) -> bytes:
+    old = block.cells.column(block.layout.label or 0)
+    return echo.spliced(block, [(old.starts, old.ends, [_label_cells(block, labels)])], None)
+
+
+def _label_cells(block: Block, labels: Strings) -> Strings:
+    """Return the label column with these labels. Under a key, its other entries stay."""
+    layout, key = block.layout, block.layout.label_key
+    if key is None:
+        return labels
+
+    @cache
+    def filled(cell: str, label: str) -> str:
+        if "|" in label:
+            raise CorpusError(
+                f"the label {quoted(label)} has a bar, so {layout.label_name} cannot hold it",
+                "Give a whole column as the --label-column.",
+                block.sentences.source,
+            )
+        entries = [] if cell == "_" else cell.split("|")
+        keys = [entry.partition("=")[0] for entry in entries]
+        at = keys.index(key) if key in keys else len(keys)
+        if key not in keys and layout.place(layout.label or 0).upper() == "FEATS":
+            at = sum(other.lower() < key.lower() for other in keys)  # FEATS are sorted.
+        entries[at : at + (key in keys)] = [] if label == "_" else [f"{key}={label}"]
+        return "|".join(entries) or "_"
+
+    cells = block.cells.column(layout.label or 0)
+    return Strings.from_texts(map(filled, cells.to_texts(), labels.to_texts()))
+
+
+def _added_to(misc: Strings, tagged: Tagged) -> list[Strings | bytes]:
     extra = tagged.named_extra()
     replaced = {_entry_kind(name) for name, _ in extra}
 
@@ -176,7 +254,7 @@ def _added_to(misc: Strings, tagged: Tagged) -> tuple[Offsets, Offsets, list[Str
     for name, values in extra:
         parts += [b"|", f"{name}=".encode(), values]
     parts[0] = Strings.from_texts(map(kept, distinct.to_texts())).take(ids)
-    return misc.starts, misc.ends, parts
+    return parts
 
 
 def _entry_kind(entry: str) -> str:

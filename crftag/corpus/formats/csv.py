@@ -6,6 +6,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -20,6 +21,7 @@ from crftag.corpus.detection.sample_rows import DOCUMENT_MARKER, SAMPLE_ROWS, Sa
 from crftag.corpus.formats import echo
 from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.formats.records import Record
+from crftag.corpus.label_doubts import with_label_hint
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Lines, Source
 from crftag.display import counted, quoted
@@ -85,9 +87,6 @@ class _Rows:
         self._layout, self._source = layout, source
         self._sentence: str | None = None
         self._document = False
-        # Sentences may be numbered within each document, so that two in a row share a number.
-        named = (at for at, name in enumerate(layout.names) if heuristics.is_document_name(name))
-        self._document_column = next(named, None)
         self._title: str | None = None
         self._start = 0
         self.unfinished: list[str] = []
@@ -108,7 +107,7 @@ class _Rows:
             if layout.number is not None and cells[layout.number].strip():
                 self.ended |= self._starts_sentence(cells[layout.number])
                 self._sentence = cells[layout.number]
-            title = "" if self._document_column is None else cells[self._document_column].strip()
+            title = "" if layout.document is None else cells[layout.document].strip()
             if title and title != self._title:
                 self.ended = self._document = True
                 self._title = title
@@ -169,13 +168,13 @@ class _Rows:
         )
 
 
-def _sample(layout: Layout, source: Source, request: ReadRequest) -> Sample:
+def _sample(layout: Layout, source: Source) -> Sample:
     rows: list[CsvRow] = []
-    parser = _Rows(layout, source)
+    parser, ended = _Rows(layout, source), False
     for line, text in enumerate(source.preview(), 1):
         rows += parser.parse([text], line)
-        second = len(rows) > 1 and rows[-1].starts_sentence
-        if len(rows) == SAMPLE_ROWS or (request.tagging and rows and (second or parser.ended)):
+        ended |= bool(rows) and (parser.ended or (len(rows) > 1 and rows[-1].starts_sentence))
+        if len(rows) == SAMPLE_ROWS or (ended and source.may_wait_after(line)):
             break
     else:
         if not source.preview_cut:
@@ -184,20 +183,41 @@ def _sample(layout: Layout, source: Source, request: ReadRequest) -> Sample:
     return Sample(source.name, rows[0].line if rows else None, cells, starts_sentence)
 
 
+def _document_column(layout: Layout, sample: Sample) -> int | None:
+    """Find it by its name, or before the sentence column, with one run of rows for each value."""
+    for at, name in enumerate(layout.names):
+        if heuristics.is_document_name(name):
+            return at
+    for at in range(layout.number or 0):
+        runs = [value for value, _ in groupby(sample.column(at))]
+        role = layout.names[at].lower() in (*heuristics.WORD_NAMES, *heuristics.LABEL_NAMES)
+        if (
+            not role
+            and all(runs)
+            and 2 * len(runs) <= len(sample.rows)
+            and len(set(runs)) == len(runs)
+        ):
+            return at
+    return None
+
+
 def _detect_layout(layout: Layout, source: Source, request: ReadRequest) -> Layout:
-    sample = _sample(layout, source, request)
+    sample = _sample(layout, source)
     if not sample.rows:
         raise source.error(
             "there is a header but no token", "Add the sentences.", layout.skipped_lines
         )
+    if (document := _document_column(layout, sample)) is not None:
+        layout = replace(layout, document=document)
+        sample = _sample(layout, source)
     if layout.number is None:
         layout = replace(layout, number=roles.sentence_column(layout, sample, request))
-        sample = _sample(layout, source, request)
+        sample = _sample(layout, source)
     unnamed = layout.number is None
     layout = roles.assign(layout, sample, request)
     if unnamed and layout.number is not None:
         layout = replace(layout, numbers_tokens=True)
-        sample = _sample(layout, source, request)
+        sample = _sample(layout, source)
     if unnamed and sum(sample.starts_sentence) == 1 and len(sample.rows) > 200:
         raise sample.error(
             "cannot detect where a sentence ends",
@@ -213,7 +233,7 @@ def _detect_layout(layout: Layout, source: Source, request: ReadRequest) -> Layo
     if layout.number is not None:
         details = f"{'token numbers' if unnamed else 'sentences'} in {layout.place(layout.number)}"
     layout = replace(layout, word_name=names[0], label_name=names[1], details=details)
-    return roles.with_label_hint(layout, sample, request)
+    return with_label_hint(layout, sample, request)
 
 
 def _block(lines: Lines, rows: Sequence[CsvRow], layout: Layout, source: Source) -> Block:

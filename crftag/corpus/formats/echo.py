@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,8 +36,21 @@ def append_labels(block: Block, tagged: Tagged) -> bytes:
     """Repeat the lines with new columns, which take the place of any trailing padding."""
     starts = block.lines.content.ends[block.rows]
     added = between(block.layout.separator.encode(), [tagged.labels, *tagged.extra])
+    if block.layout.separator == "\t" and len(starts):
+        added[:0] = _tabs_of_empty_cells(block)
     edit = (starts, block.lines.padded_ends(starts), added)
     return block.prefix + ended(block, spliced(block, [edit], tagged.headers))
+
+
+def _tabs_of_empty_cells(block: Block) -> Iterator[Strings]:
+    """Yield a tab for each empty cell that ends a row, since those count as padding."""
+    empty = np.ones(block.sentences.tokens, bool)
+    for at in reversed(range(block.layout.width)):
+        column = block.cells.column(at)
+        empty &= column.starts == column.ends
+        if not empty.any():
+            return
+        yield Strings.from_bytes([b"", b"\t"]).take(empty.astype(np.int64))
 
 
 def ended(block: Block, text: bytes) -> bytes:
@@ -54,13 +67,6 @@ def rewritten(block: Block, texts: Iterable[tuple[int, str]]) -> bytes:
         pieces.append(text.encode(errors="backslashreplace"))
         done = lines.content.ends[row]
     return ended(block, b"".join([*pieces, lines.data[done : lines.offsets[-1]]]))
-
-
-def relabel(block: Block, labels: Strings) -> bytes:
-    """Repeat the lines with other labels in place of their own."""
-    old = block.written_labels
-    assert old is not None
-    return spliced(block, [(old.starts, old.ends, [labels])], None)
 
 
 def spliced(

@@ -175,7 +175,7 @@ _TABLE = (
         write_text=_lazy("formats.conllu_text.write"),
         frame=_lazy("formats.conllu_text.frame"),
         dump=_lazy("formats.conllu.dump"),
-        relabel=_lazy("formats.echo.relabel"),
+        relabel=_lazy("formats.conllu.relabel"),
         comments=_lazy("formats.conllu.comments"),
         detect={
             "comment": _lazy("detection.signatures.declares_columns"),

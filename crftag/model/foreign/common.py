@@ -14,7 +14,7 @@ from crftag.features.index import FeatureIndex
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Strings
 from crftag.kernels.weights import stride_of
-from crftag.labels import schemes
+from crftag.labels import corpus_scheme
 from crftag.labels.label_set import LabelSet
 from crftag.model.model_file import LARGEST_WEIGHT
 from crftag.model.parameters import Parameters, StateWeights, Switches, assemble
@@ -85,7 +85,7 @@ def parameters_of(model: ForeignModel, encoding: str | None = None) -> Parameter
     weights, state_rows, transition_rows = assemble(listed, bigrams, transitions=transitions)
     return Parameters(
         template,
-        LabelSet.of(labels, schemes.detect(labels)),
+        LabelSet.of(labels, corpus_scheme.for_model(labels, None)),
         state_index.select(state_rows),
         transition_index.select(used[transition_rows]),
         weights,

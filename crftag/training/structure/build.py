@@ -8,9 +8,9 @@ from crftag.display import counted
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Flags, Floats, Offsets
 from crftag.kernels.weights import Shape
-from crftag.labels import encoding, schemes
+from crftag.labels import corpus_scheme, encoding, schemes
 from crftag.labels.label_set import LabelSet
-from crftag.model.parameters import Parameters, Switches
+from crftag.model.parameters import Switches
 from crftag.training.data import disk_arrays
 from crftag.training.data.indexing import CorpusFeatures, IndexedCorpus
 from crftag.training.job import Job
@@ -32,7 +32,7 @@ def build_structure(
     """
     template, settings, init = job.template, job.settings, job.init
     switches = job.switches or _default_switches(template)
-    labels, sets = _labels(corpus, settings, init)
+    labels, sets = _labels(corpus, job)
     features.relabel(corpus.labels, sets)
     count = len(labels.learnt)
     warm_start = None if init is None else WarmStart(init, corpus, count)
@@ -76,15 +76,16 @@ def _default_switches(template: Template) -> Switches:
     return Switches(own, template.normalize, own, "all" if template.bigrams else "none")
 
 
-def _labels(
-    corpus: IndexedCorpus, settings: Settings, init: Parameters | None
-) -> tuple[LabelSet, Flags | None]:
+def _labels(corpus: IndexedCorpus, job: Job) -> tuple[LabelSet, Flags | None]:
     names, ids, offsets = corpus.label_names, corpus.labels, corpus.offsets
-    scheme = schemes.detect(names, ids, offsets)
+    settings, init, steps = job.settings, job.init, schemes.count_steps(names, ids, offsets)
+    scheme = corpus_scheme.for_model(names, steps, settings.scheme, job.learns_spans)
     if init is None:
         learnt = encoding.learnt_scheme_for(scheme, settings.learn_scheme)
+        if learnt == "grobid" and schemes.count_faults(steps, learnt):
+            learnt = "iob2"  # A type that never has I- could not open a field otherwise.
         return encoding.encode(names, ids, offsets, scheme, learnt)
-    return encoding.encode_after(init.labels, names, ids, offsets, scheme)
+    return encoding.encode_after(init.labels, names, ids, offsets, scheme, bool(settings.scheme))
 
 
 def _arrange(

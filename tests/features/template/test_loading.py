@@ -229,7 +229,9 @@ def test_the_shipped_schema_is_current():
 
 
 def test_every_scheme_can_be_learnt():
-    assert TRAINING["learn_scheme"].schema["enum"] == list(SCHEMES)
+    assert TRAINING["learn_scheme"].schema["enum"] == [
+        s for s in SCHEMES if s not in ("io", "grobid")
+    ]
 
 
 def test_the_manual_shows_every_operation(tmp_path):

@@ -1,0 +1,64 @@
+"""Telling one sentence from several, since a list of words also has the shape of a token."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from crftag.corpus.detection.heuristics import is_word_like
+from crftag.errors import CorpusError
+from crftag.kernels.arrays import Strings
+from crftag.model.known_words import are_known
+from crftag.tagging.tagger import Tagger
+
+
+def refuse_sentences(tokens: Any, tagger: Tagger) -> None:
+    """Refuse a list of sentences that would be tagged as one sentence of wide tokens."""
+    if not isinstance(tokens, list | tuple) or not tokens:
+        return
+    if not isinstance(tokens[0], list | tuple):
+        return
+    rows = [token for token in tokens if isinstance(token, list | tuple)]
+    if any(isinstance(cell, list | tuple | Mapping) for cell in tokens[0][:1]):
+        found = "lists of tokens"
+    elif tagger.template.dialect == "attributes":
+        return
+    elif len(set(map(len, rows))) > 1:
+        found = "lists of different lengths"
+    elif _hold_more_words(rows, tagger):
+        found = "lists of words"
+    else:
+        return
+    raise CorpusError(
+        f"expected one sentence, found {found}",
+        "Give several sentences to tag_many, or give every token the model's columns.",
+    )
+
+
+def _hold_more_words(rows: Sequence[Sequence[Any]], tagger: Tagger) -> bool:
+    """Whether the cells beyond the model's columns are words, and not tags, lemmas or numbers."""
+    read, width = max(len(tagger.columns), 1), len(rows[0])
+    # Tuples are the usual form of a token, and a pair of a word and its lemma is common.
+    if width - read < (2 if isinstance(rows[0], tuple) else 1):
+        return False
+
+    def is_tag(cell: Any) -> bool:
+        if not isinstance(cell, str) or cell == "_" or "=" in cell:
+            return True
+        return (cell.isupper() and cell not in ("A", "I")) or (
+            cell in tagger.labels and cell.isalpha() and cell not in ("A", "I")
+        )
+
+    if any(all(is_tag(row[at]) for row in rows) for at in range(read, width)) and len(rows) > 1:
+        return False
+    cells = [(row[0], cell) for row in rows for cell in row[read:] if isinstance(cell, str)]
+    lettered = [(str(first), cell) for first, cell in cells if any(map(str.isalpha, cell))]
+    words = [
+        cell
+        for first, cell in lettered
+        if is_word_like(cell) and not is_tag(cell) and first[:2].lower() != cell[:2].lower()
+    ]
+    if 2 * len(words) <= len(lettered):
+        return False
+    known = are_known(Strings.from_texts(words), tagger.parameters)
+    return (len(rows) == 1 and len(words) > 2) or (known is not None and bool(known.any()))
