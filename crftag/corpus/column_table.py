@@ -79,6 +79,11 @@ def wrong_width(text: str, found: int, width: int, source: Source, line: int) ->
     return source.error(problem, remedy, line)
 
 
+def has_spaced_label(row: Row) -> bool:
+    """Whether a row ends with a label such as `B-Place name`, of up to four words."""
+    return any(part[:2] in ("B-", "I-") and len(part) > 2 for part in row.parts[1:][-4:-1])
+
+
 def _spaced_label(text: str, width: int) -> str:
     """Return the end of a row from its last column on, if that is a type with spaces."""
     parts = [] if "\t" in text or width < 2 else text.split()[width - 1 :]

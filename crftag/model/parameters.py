@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from crftag.corpus.layout import Column, Layout
 from crftag.corpus.tokenizer import Tokenizer, default_tokenizer
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, offsets_of
@@ -16,7 +17,6 @@ from crftag.kernels.weights import Shape, Weights
 from crftag.labels.label_set import LabelSet
 
 if TYPE_CHECKING:
-    from crftag.corpus.layout import Column, Layout
     from crftag.features.index import FeatureIndex
     from crftag.features.template.template import Template
 

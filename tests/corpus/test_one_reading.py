@@ -11,7 +11,7 @@ from crftag.corpus.layout import Layout, ReadOptions
 from crftag.corpus.reading import read
 from crftag.errors import CorpusError
 
-WORDS = ["Ana", "sings", "well", "in", "Lima", "the", "ferry", "left", "12", ",", ".", "Osk", "met", "her", "at", "noon"]
+WORDS = ["Ana", "sings", "well", "in", "Lima", "the", "ferry", "left", "12", ",", ".", "Osk"]
 LABELS = [["O", "O", "B-PER", "B-LOC"], ["NOUN", "VERB", "DET"]]
 TRAINED = Layout("columns", 2, 0, 1, (0,))
 

@@ -119,7 +119,7 @@ def test_scores_match_seqeval(tmp_path, capsys, style, names, flags, strict):
     assert report["recall"] == pytest.approx(metrics.recall_score(*sides, **mode))
 
 
-TEMPLATE = "state: [bias, \"word[0]\"]\ntraining: {learn_scheme: iobes}\n"
+TEMPLATE = 'state: [bias, "word[0]"]\ntraining: {learn_scheme: iobes}\n'
 WORDS = ["Osk", "joined", "Brella", "Salt", "Works", "today"]
 SPANS = [(0, 1, "PER"), (2, 5, "ORG")]
 STYLES = {"io": "io", "grobid": "grobid", "bios": "iob2", "other": "iob2"}

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from crftag.corpus.column_table import has_spaced_label
 from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.roles import sentence_column
 from crftag.corpus.detection.sample_rows import Row, Sample
@@ -55,7 +56,7 @@ def _is_running_text(rows: Sequence[Row], request: ReadRequest) -> bool:
     long = [row for row in rows if len(row.parts) > 1]
     if not long:
         return request.tagging and heuristics.is_unspaced_text(rows[0].text)
-    if heuristics.mostly(long, lambda row: _has_label(row, request)):
+    if heuristics.mostly(long, lambda row: _has_label(row, request) or has_spaced_label(row)):
         return False
     rest = [part for row in long for part in row.parts[1:] if any(map(str.isalnum, part))]
     wordy = heuristics.mostly(rest, heuristics.is_ordinary_word)
@@ -123,6 +124,8 @@ def refuse_unlikely_roles(layout: Layout, sample: Sample, request: ReadRequest) 
     _refuse_texts_as_words(layout, sample, request)
     _refuse_unread_sentence_ids(layout, sample, request)
     if layout.label is None or request.tagging or options.label_column is not None:
+        return
+    if options.label_names:  # Ids cannot be compared with names.
         return
     gold, place = sample.column(layout.label), layout.place(layout.label)
     enough = len(gold) >= _ENOUGH_ROWS

@@ -132,7 +132,7 @@ def _as_trained(
         )
         weights = sample.column(places[trained.weight]) if trained.weight in places else []
         if all(map(heuristics.is_number, weights)) and _fits_sample(found, free, sample, request):
-            return found
+            return found if layout.number is None else replace(found, number=layout.number)
     return None
 
 

@@ -174,6 +174,9 @@ def _sample(layout: Layout, source: Source) -> Sample:
     for line, text in enumerate(source.preview(), 1):
         rows += parser.parse([text], line)
         ended |= bool(rows) and (parser.ended or (len(rows) > 1 and rows[-1].starts_sentence))
+        if layout.number is None and len(rows) > 2:  # Sentence numbers may have no header.
+            before, last, new = (row.cells[0] for row in rows[-3:])
+            ended |= before == last != new and heuristics.is_integer(last + new)
         if len(rows) == SAMPLE_ROWS or (ended and source.may_wait_after(line)):
             break
     else:
