@@ -141,7 +141,11 @@ def _is_word_list(rows: Sequence[Row], request: ReadRequest) -> bool:
     phrases = [row.parts for row in rows if len(row.parts) > 1]
     if not request.tagging or len(request.columns) > 1 or len(phrases) == len(rows):
         return False
-    few = len(phrases) * 2 <= len(rows) or request.options.chosen_format is not None
+    first = rows[: next((at for at, row in enumerate(rows) if at and row.starts_sentence), None)]
+    few = 2 * sum(len(row.parts) > 1 for row in first) <= len(first) or 2 * len(phrases) <= len(
+        rows
+    )
+    few |= request.options.chosen_format is not None
     return few and all(is_one_word(parts, request) for parts in phrases)
 
 

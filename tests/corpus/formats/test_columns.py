@@ -77,7 +77,7 @@ def test_tokens_that_look_like_something_else(corpus, text, read):
         ("a O\nNew York B-LOC\nc O\n", ":2: .*separate the columns with tabs"),
         ("a\tO\n\tO\n", ":2: the word is empty"),
         ("a O\n" * 2000 + "b\n", ":2001: expected 2 columns"),
-        ("word\tpos\ttag\na\tN\t\nb\tV\t\n", ":2: expected 3 columns, found 2"),
+        ("word\tpos\ttag\na\tN\t\nb\tV\t\n", ":2: the label is empty"),
         ("\n" * 30_000 + "a N O\n", "hold no token"),
         ("a\nb\n", ":1: expected a word and a label"),
         ("Ana lives in Lima.\n", ":1: this looks like running text.*--format text"),
