@@ -64,7 +64,7 @@ def _filled_rows(source: Source) -> Iterator[tuple[Layout, list[str]]]:
     """Yield each non-empty row, split by its commonest delimiter, with its layout as a header."""
     for line, text in enumerate(source.preview(), 1):
         splits = {delimiter: _split_leniently(text, delimiter) for delimiter in _DELIMITERS}
-        delimiter = max(splits, key=lambda each: len(splits[each]))
+        delimiter = max(splits, key=lambda each: (len(splits[each]), -splits[each].count("")))
         cells = splits[delimiter]
         if len(cells) > limits.COLUMNS:
             raise limits.wide_row(source.name, line)
