@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crftag.corpus.column_table import table_of, wrong_width
 from crftag.corpus.detection import heuristics, refusals, roles
 from crftag.corpus.detection.sample_rows import SAMPLE_ROWS, Row, Sample, rows_of, split, unquoted
-from crftag.corpus.label_doubts import with_label_hint
+from crftag.corpus.detection.widths import table_of, wrong_width
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Source
 from crftag.errors import CorpusError
@@ -33,6 +32,7 @@ class Dialect(NamedTuple):
     label_style: str = ""
     quoted: bool = False
     empty: bool = False
+    sample: Sample | None = None
 
 
 def detect_dialect(source: Source, request: ReadRequest) -> Dialect:
@@ -101,9 +101,8 @@ def _dialect_of(
     )
     layout = roles.assign(layout, sample, request)
     refusals.refuse_unlikely_roles(layout, sample, request)
-    layout = with_label_hint(layout, sample, request)
     label_style = label_style_of(sample.column(-1 if layout.label is None else layout.label))
-    return Dialect(layout, header_text, label_style, quoted)
+    return Dialect(layout, header_text, label_style, quoted, sample=sample)
 
 
 def separator_of(rows: Sequence[Row], request: ReadRequest) -> str:

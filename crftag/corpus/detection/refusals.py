@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from crftag.corpus.column_table import has_spaced_label
 from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.roles import sentence_column
 from crftag.corpus.detection.sample_rows import Row, Sample
+from crftag.corpus.detection.widths import has_spaced_label
 from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Source
 from crftag.display import quoted

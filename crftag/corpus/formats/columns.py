@@ -8,7 +8,6 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, Cells, assemble
-from crftag.corpus.column_table import with_empty_cells, wrong_width
 from crftag.corpus.detection.dialect import Dialect, detect_dialect, is_comment, is_one_word
 from crftag.corpus.detection.sample_rows import (
     BOUNDARIES,
@@ -18,8 +17,10 @@ from crftag.corpus.detection.sample_rows import (
     split,
     unquoted,
 )
+from crftag.corpus.detection.widths import wrong_width
 from crftag.corpus.formats import echo, token_lines
 from crftag.corpus.formats.records import Record
+from crftag.corpus.label_doubts import with_label_hint
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Lines, Source
 from crftag.kernels.arrays import Flags, Offsets, Strings, offsets_of
@@ -27,6 +28,9 @@ from crftag.kernels.arrays import Flags, Offsets, Strings, offsets_of
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     dialect = detect_dialect(source, request)
+    if dialect.sample is not None:
+        layout = with_label_hint(dialect.layout, dialect.sample, request)
+        dialect = dialect._replace(layout=layout, sample=None)
     metadata = token_lines.MetadataReader(source)
     for lines in source.paragraphs():
         yield _block(lines, dialect, metadata, source, request)
@@ -50,7 +54,7 @@ def _block(
     comments = _comments(lines, dialect, counts, breaks)
     tokens = np.flatnonzero(~(breaks | comments))
     if layout.separator == "\t" and (counts[tokens] < layout.width).any():
-        firsts, fields = with_empty_cells(lines, tokens, firsts, fields, layout.width)
+        firsts, fields = token_lines.with_empty_cells(lines, tokens, firsts, fields, layout.width)
         counts = np.diff(firsts)
     if (wrong := counts[tokens] != layout.width).any():
         index = int(tokens[wrong.argmax()])

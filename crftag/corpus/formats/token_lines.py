@@ -12,7 +12,7 @@ from crftag.corpus.block import weight_of
 from crftag.corpus.detection import heuristics
 from crftag.corpus.source import Lines, Source
 from crftag.display import quoted
-from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
+from crftag.kernels.arrays import Flags, Floats, Offsets, Strings, offsets_of, ranges
 
 
 def starting_with(lines: Lines, char: str) -> Flags:
@@ -29,6 +29,20 @@ def containing(lines: Lines, needle: bytes) -> Iterator[int]:
         index = int(lines.offsets.searchsorted(at, "right")) - 1
         yield index
         at = int(lines.offsets[index + 1])
+
+
+def with_empty_cells(
+    lines: Lines, rows: Offsets, firsts: Offsets, fields: Strings, width: int
+) -> tuple[Offsets, Strings]:
+    """Add to the fields of lines the empty cells that end the given rows, up to `width`."""
+    counts = np.diff(firsts)
+    padded = counts.copy()
+    padded[rows] = np.maximum(counts[rows], np.minimum(lines.tab_counts()[rows] + 1, width))
+    offsets = offsets_of(padded)
+    starts = np.repeat(lines.content.ends, padded)
+    ends, filled = starts.copy(), ranges(offsets[:-1], counts)
+    starts[filled], ends[filled] = fields.starts, fields.ends
+    return offsets, Strings(fields.data, starts, ends)
 
 
 def numbered(source: Source, lines: Lines, rows: Offsets, column: Strings) -> tuple[Flags, Flags]:

@@ -182,13 +182,13 @@ def test_a_dev_set_with_labels_of_another_kind_is_refused(train, data, names):
 
 def test_a_stray_label_among_spans_is_mentioned(train, tmp_path):
     (tmp_path / "c.txt").write_text("Ana B-PER\nLee I-PER\nsings ?\nwell O\n")
-    assert '"?" does not fit' in train(corpus="c.txt").err
-    assert "does not fit" not in train("--unknown-label", "?", corpus="c.txt").err
+    assert 'outside any span: "?"' in train(corpus="c.txt").err
+    assert "outside any span" not in train("--unknown-label", "?", corpus="c.txt").err
 
 
 @pytest.mark.parametrize(
     ("labels", "words"),
-    [("B-X I-X S-X O", "convert --scheme iobes"), ("X X X X", 'Every token has the label "X"')],
+    [("B-X I-X U-X O", "convert --scheme iobes"), ("X X X X", 'Every token has the label "X"')],
 )
 def test_labels_that_teach_little_are_mentioned(train, tmp_path, labels, words):
     rows = zip(["Ana", "Lee", "Omar", "sings"], labels.split(), strict=True)

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from crftag.corpus import limits
 from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.sample_rows import Row
 from crftag.corpus.layout import ReadRequest
-from crftag.corpus.source import Lines, Source
+from crftag.corpus.source import Source
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
-from crftag.kernels.arrays import Offsets, Strings, offsets_of, ranges
 
 
 def table_of(
@@ -41,20 +38,6 @@ def table_of(
         if len(cells) != width:
             raise wrong_width(row.text, len(cells), width, source, row.number)
     return table
-
-
-def with_empty_cells(
-    lines: Lines, rows: Offsets, firsts: Offsets, fields: Strings, width: int
-) -> tuple[Offsets, Strings]:
-    """Add to the fields of lines the empty cells that end the given rows, up to `width`."""
-    counts = np.diff(firsts)
-    padded = counts.copy()
-    padded[rows] = np.maximum(counts[rows], np.minimum(lines.tab_counts()[rows] + 1, width))
-    offsets = offsets_of(padded)
-    starts = np.repeat(lines.content.ends, padded)
-    ends, filled = starts.copy(), ranges(offsets[:-1], counts)
-    starts[filled], ends[filled] = fields.starts, fields.ends
-    return offsets, Strings(fields.data, starts, ends)
 
 
 def wrong_width(text: str, found: int, width: int, source: Source, line: int) -> CorpusError:
