@@ -61,7 +61,8 @@ def foreign_labels(names: Sequence[str], steps: Offsets | None, scheme: str) -> 
     return [
         name
         for name in schemes.invalid_labels(names, scheme)
-        if (parsed := schemes.parse(name, scheme)) and not (bios and parsed[0] == "S")
+        if (parsed := schemes.parse(name, scheme))
+        and not (bios and parsed[0] == "S" and not schemes.invalid_labels([name], "iobes"))
     ]
 
 

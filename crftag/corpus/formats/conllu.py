@@ -211,8 +211,7 @@ def write(block: Block, tagged: Tagged) -> bytes:
 
 
 def relabel(block: Block, labels: Strings) -> bytes:
-    old = block.cells.column(block.layout.label or 0)
-    return echo.spliced(block, [(old.starts, old.ends, [_label_cells(block, labels)])], None)
+    return echo.relabel(block, _label_cells(block, labels))
 
 
 def _label_cells(block: Block, labels: Strings) -> Strings:

@@ -69,6 +69,13 @@ def rewritten(block: Block, texts: Iterable[tuple[int, str]]) -> bytes:
     return ended(block, b"".join([*pieces, lines.data[done : lines.offsets[-1]]]))
 
 
+def relabel(block: Block, labels: Strings) -> bytes:
+    """Repeat the lines with other cells in place of their label column."""
+    assert block.layout.label is not None
+    old = block.cells.column(block.layout.label)
+    return spliced(block, [(old.starts, old.ends, [labels])], None)
+
+
 def spliced(
     block: Block,
     edits: Sequence[tuple[Offsets, Offsets, Sequence[Strings | bytes]]],
