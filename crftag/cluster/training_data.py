@@ -67,6 +67,8 @@ class ClusterData:
 
     def prepare(self, job: Job) -> Problem:
         cluster, reading, template = self.cluster, self.reading, job.template
+        if job.columns != template.columns:
+            template = replace(template, columns=job.columns)
         settings, scans, survey = job.settings, self._scan(reading, template), Survey()
         tokenizers = {each.survey.split_by for each in scans} - {None}
         if tokenizers:

@@ -97,12 +97,11 @@ def training_notes(names: Sequence[str], scheme: str, spans: bool) -> Iterator[s
         yield f"Every token has the label {quoted(names[0])}. Is --label-column right?"
     elif scheme != "none" or are_class_ids(names):
         yield from reading_notes(names, scheme)
-    elif (like := schemes.detect(names, tolerant=True)) != "none":
-        if strays := [n for n in schemes.invalid_labels(names, like) if schemes.parse(n, like)]:
-            yield (
-                f"The labels look like spans, but {quoted(strays[0])} does not fit, so the model "
-                "knows nothing of spans. `crftag convert --scheme iobes` gives labels that do."
-            )
+    elif schemes.detect(names, tolerant=True) != "none":
+        yield (
+            "The labels look like spans, but follow no one scheme, so the model knows nothing of "
+            "spans. `crftag convert --scheme iobes` gives labels that do."
+        )
     elif spans:
         yield (
             f"The template learns spans, but the labels mark none: {_listed(names)}. Give another"

@@ -95,11 +95,17 @@ def test_labels_follow_the_empty_cells_of_a_row(cli, header):
     assert rows == ["Ana\tB-PER\t\tB-PER", "sings\tO\tcheck\tO", "well\tO\t\tO"]
 
 
+def test_a_mostly_empty_column_is_not_the_labels(cli):
+    report = json.loads(cli("check a --json", a="Ana\tN\t\nsings\tV\tcheck\nsongs\tN\t\n").out)
+    assert report["labels"] == {"N": 2, "V": 1}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("Ana\tB-PER\n\t\tO\nsings\tO\n", "is a tab"),
         ("Ana B-PER\n\t O\nsings O\n", "is a tab"),
+        ("Ana\tB-NP\tB-PER\nlives\tB-VP\t\nwell\tO\t\n", "a:2: the label is empty"),
         ("Ana\tB-PER\nlives\nin\tO\n", "left empty"),
         ("Port B-Place name\nElvan I-Place name\n. O\n", '"B-Place name"'),
         ("I met [Osk](person) there\tgreet\nGo to [Lima](city) now\ttravel\n", "inline"),

@@ -68,8 +68,15 @@ def are_labels(values: Sequence[str], known: Collection[str]) -> bool:
     return are_span_labels(values) or all(value in known for value in values)
 
 
+def are_notes(values: Sequence[str]) -> bool:
+    """Whether a column is mostly empty, and is not one of tags with empty cells for outside."""
+    filled = list(filter(None, values))
+    tags = all(value.isupper() or is_span_label(value) for value in filled)
+    return 2 * len(filled) < len(values) and not tags
+
+
 def is_placeholder(value: str) -> bool:
-    return value in ("", "-", "_", "--", "*", "?")
+    return value in ("-", "_", "--", "*", "?")
 
 
 def is_word_like(value: str) -> bool:

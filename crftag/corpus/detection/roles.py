@@ -197,6 +197,10 @@ def _label(layout: Layout, free: list[int], sample: Sample, request: ReadRequest
     numbered = layout.number == 0
     if request.tagging and len(free) <= sum(c.place != 1 or not numbered for c in request.columns):
         return None
+    while len(others) > 2 - (layout.word is not None) and heuristics.are_notes(
+        sample.column(others[-1])
+    ):
+        others.pop()
     last = others[-1]
     if heuristics.are_labels(sample.column(last), request.known):
         return last
