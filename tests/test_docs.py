@@ -111,3 +111,10 @@ def test_a_broken_example_is_noticed(language, code, tmp_path):
 def test_a_broken_link_is_noticed(tmp_path):
     (page := tmp_path / "page.md").write_text("# A `b`\n[x](#a-b) [y](page.md#c) [z](absent.md)\n")
     assert list(broken_links(page)) == ["page.md#c", "absent.md"]
+
+
+def test_the_guide_to_the_code_names_files_that_exist():
+    guide = FENCE.sub("", (ROOT / "docs/development.md").read_text(encoding="utf-8"))
+    paths = re.findall(r"`([a-z][\w/]*(?:/|\.py|\.yaml))`", guide)
+    assert len(paths) > 30
+    assert [p for p in paths if not (ROOT / "crftag" / p).exists() and not (ROOT / p).exists()] == []
