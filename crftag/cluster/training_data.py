@@ -108,7 +108,7 @@ class ClusterData:
             counts = partial(_sharded_counts, shards, HeldOut(structure), sentences)
             return Split(_ShardedLoss(shards, sentences), None, counts)
 
-        loss, notes = _ShardedLoss(shards), survey.notes()
+        loss, notes = _ShardedLoss(shards), corpus.notes(template)
         return Problem(structure, loss, start, offsets, layouts, corpus.sample, split, None, notes)
 
     def _scan(self, reading: ReadOptions, template: Template) -> list[partition.FileScan]:
@@ -146,7 +146,7 @@ def _merge(
     """Merge the shards' indexes in order, which numbers the rows as one machine would."""
     state, transition = IndexBuilder(hash_bits), IndexBuilder(hash_bits)
     labels, names, words = SpillArray(budget, np.int32), dict[str, int](), KeyTable()
-    sample = Counter[str]()
+    sample, unmatched = Counter[str](), []
     for number in range(len(shards)):
         (summary,) = shards.query(Shard.summary, number)
         rows = _add_rows(summary.state, state), _add_rows(summary.transition, transition)
@@ -155,6 +155,7 @@ def _merge(
         labels.extend(np.array([*ids, UNKNOWN], np.int32)[summary.labels])
         words.add(summary.words)
         sample += summary.sample
+        unmatched.append(summary.unmatched)
     if len(labels) != offsets[-1]:
         raise corpus_changed(None)
     if len(names) > limits.LABELS:
@@ -164,7 +165,15 @@ def _merge(
         )
     known = np.sort(words.keys())
     return IndexedCorpus(
-        state, transition, tuple(names), labels.finish(), offsets, known, layouts, sample=sample
+        state,
+        transition,
+        tuple(names),
+        labels.finish(),
+        offsets,
+        known,
+        layouts,
+        sample=sample,
+        unmatched=set.intersection(*unmatched),
     )
 
 

@@ -47,6 +47,7 @@ class ShardSummary:
     words: Hashes
     checksum: int
     sample: Counter[str]
+    unmatched: set[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +100,7 @@ class Shard(LocalFeatures):
             corpus.words,
             self._checksum,
             corpus.sample,
+            corpus.unmatched,
         )
 
     def use_global_rows(self, checksum: int, state: Ids, transition: Ids) -> None:

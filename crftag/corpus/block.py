@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +16,7 @@ from crftag.corpus.source import Lines, Source
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Array, Flags, Floats, Offsets, Strings
+from crftag.normalization import nfc
 
 if TYPE_CHECKING:
     from crftag.corpus.texts import AnnotatedText
@@ -281,10 +281,6 @@ def _column_weights(source: Source, column: Strings, offsets: Offsets, numbers: 
             int(numbers[differs.argmax()]),
         )
     return weights
-
-
-def nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def composed(labels: Strings, known: Collection[str] = ()) -> Strings:

@@ -14,11 +14,12 @@ from itertools import pairwise
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus.block import Block, nfc
+from crftag.corpus.block import Block
 from crftag.corpus.layout import Layout
 from crftag.display import counted, quoted
 from crftag.kernels.arrays import Array, Ids, Strings
 from crftag.labels import corpus_scheme, schemes
+from crftag.normalization import nfc, normalized
 
 Place = tuple[str | None, int]
 _LONG_SENTENCE = 2000
@@ -227,7 +228,7 @@ def _suspect_labels(
 
 
 def _folded(label: str) -> str:
-    folded = unicodedata.normalize("NFKC", label).casefold().replace("_", "-")
+    folded = normalized("NFKC", label).casefold().replace("_", "-")
     return "".join(char for char in folded if unicodedata.category(char) not in ("Cf", "Zs"))
 
 

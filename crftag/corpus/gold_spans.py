@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crftag.corpus.block import nfc
 from crftag.corpus.texts import AnnotatedSpan, AnnotatedText, Repair
 from crftag.corpus.tokenizer import is_space
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Offsets, Strings, ranges
 from crftag.labels.schemes import Spans
+from crftag.normalization import nfc
 
 TRIMMED, INSIDE_TOKEN, OVERLAP = "span-trimmed", "span-inside-token", "span-overlap"
 _REPAIRS = {

@@ -7,6 +7,7 @@ from crftag.errors import LimitError
 LINE_BYTES = 16 << 20
 SENTENCE_BYTES = 128 << 20
 SENTENCE_TOKENS = 1_000_000
+BLANK_LINES = 2_000_000  # in a row. A spreadsheet may save a million.
 COLUMNS = 10_000
 LABELS = 4096
 WEIGHT = 1e12  # of a sentence. Sums of much larger ones overflow single precision.
@@ -29,6 +30,11 @@ def long_sentence(source: str | None, line: int | None) -> LimitError:
         source,
         line,
     )
+
+
+def many_blank_lines(source: str, line: int) -> LimitError:
+    problem = f"more than the limit of {BLANK_LINES:,} blank lines in a row start here"
+    return LimitError(problem, "Remove them, or check the program that writes them.", source, line)
 
 
 def wide_row(source: str, line: int) -> LimitError:

@@ -98,6 +98,7 @@ class Source:
         self.chunk_bytes = 1 << 17
         self.newline = b"\n"
         self.preview_cut = False
+        self._blank_from = 1  # the line after the last that held anything
         self._pipe = _pipe_of(file) if eager else None
         self._ahead: deque[Lines] = deque()
         try:
@@ -222,6 +223,9 @@ class Source:
                 if end or (held.endswith(b"\r") and piece.strip(b"\r")):
                     whole = len(held) + end
                 held += piece
+                if piece.endswith(b"\r\r") and held.endswith(b"\r" * (limits.BLANK_LINES + 2)):
+                    line = first + _count_line_ends(held.rstrip(b"\r")) + 1
+                    raise limits.many_blank_lines(self.name, line)
                 while whole and (whole > self.chunk_bytes or self._pipe_is_empty()):
                     cut = _cut(held, self.chunk_bytes, whole) if whole > self.chunk_bytes else whole
                     lines = self._lines(bytes(memoryview(held)[:cut]), first)
@@ -238,6 +242,14 @@ class Source:
         if first == 1:
             ending = data[: lines.offsets[1]]
             self.newline = next((end for end in (b"\r\n", b"\r") if ending.endswith(end)), b"\n")
+        filled = np.flatnonzero(lines.content.starts < lines.content.ends)
+        if (
+            first + (filled[0] if len(filled) else len(lines)) - self._blank_from
+            > limits.BLANK_LINES
+        ):
+            raise limits.many_blank_lines(self.name, self._blank_from)
+        if len(filled):
+            self._blank_from = first + int(filled[-1]) + 1
         return lines
 
     def _pipe_is_empty(self) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from operator import eq
@@ -14,6 +13,7 @@ from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.evaluation.labelled import Labelled
 from crftag.kernels.arrays import Strings
+from crftag.normalization import nfc
 
 _REMEDY = "Both files need the same tokens and sentence breaks."
 _TEXTS_REMEDY = "Both files need the same texts in the same order."
@@ -100,7 +100,7 @@ def _first_difference(ours: Strings, theirs: Strings) -> int | None:
         unequal, ours.take(unequal).to_texts(), theirs.take(unequal).to_texts(), strict=True
     )
     for token, word, other in pairs:
-        if unicodedata.normalize("NFC", word) != unicodedata.normalize("NFC", other):
+        if nfc(word) != nfc(other):
             return int(token)
     return None
 

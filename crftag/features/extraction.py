@@ -6,7 +6,6 @@ results are added to a pool of strings, called pieces. One kernel combines their
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import chain, pairwise
@@ -17,7 +16,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
-from crftag.errors import CorpusError, LimitError
+from crftag.errors import CorpusError, CrftagError, LimitError
 from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import Keys, KeyTable, keys_of
 from crftag.features.operations.context import (
@@ -41,8 +40,10 @@ from crftag.features.template.template import Template
 from crftag.kernels.arrays import Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Sums
 from crftag.kernels.recipes import HERE, MAX_KEYS_PER_TOKEN, Pieces, Tokens
+from crftag.normalization import nfc
 
 CACHE_BYTES = 16 << 20
+MAX_CHAINED_CHARACTERS = 20_000
 CACHE_VALUES = 1 << 16
 _PLANS: WeakKeyDictionary[Template, Plan] = WeakKeyDictionary()
 
@@ -74,6 +75,12 @@ class Extractor:
         self._plan = _PLANS.get(template) or _PLANS.setdefault(template, Plan(template))
         self._dense: dict[str, DenseFunction] = {}
         self._keys_per_token: dict[int, float] = {}
+        # The lexicons and tables of word classes in which no token has been found so far.
+        self.unmatched = {
+            name
+            for name, field in template.fields.items()
+            if "file" in field.options and name in self._plan.places
+        }
         self._clear_cache()
         self.reset()
 
@@ -108,6 +115,7 @@ class Extractor:
         except BaseException:
             self._clear_cache()  # It may hold tokens whose values were never computed.
             raise
+        self.unmatched = {name for name in self.unmatched if not read(name).present.any()}
         return self._features(tokens, sentences)
 
     def _features(self, tokens: Tokens, sentences: Sentences) -> Extracted:
@@ -127,12 +135,13 @@ class Extractor:
         source, (table, firsts) = self._plan.sources[number], self._caches[number]
         token_values = self._token_values(source, sentences, read)
         rows, new = table.add(token_values.keys)
-        if len(new):
+        # Chained n-grams multiply, so there one token is checked before the next is begun.
+        for part in filter(len, new[:, None] if len(new) > 1 and source.chains_ngrams else [new]):
             try:
-                fields = _apply(source, token_values.values(new))
-            except CorpusError:
-                raise _first_error(source, token_values.values, new, sentences) from None
-            firsts.extend(self._store(fields, len(new)))
+                fields = _apply(source, token_values.values(part))
+            except (CorpusError, LimitError):
+                raise _first_error(source, token_values.values, part, sentences) from None
+            firsts.extend(self._store(fields, len(part)))
         firsts.view.take(rows, out=out, mode="clip")
 
     def _token_values(
@@ -173,7 +182,7 @@ class Extractor:
         source, field = self._plan.places[name]
         pieces = self._pool.pieces()
         firsts, counts = pieces.cells.take(cells[source] + field, axis=0).T
-        plain = unescape if self.template.normalize else partial(unicodedata.normalize, "NFC")
+        plain = unescape if self.template.normalize else nfc
 
         def texts(tokens: Offsets) -> list[str]:
             data, spans = pieces.data.data, pieces.spans[firsts[tokens]].tolist()
@@ -256,19 +265,27 @@ class Extractor:
 def _apply(source: FieldGroup, values: Values) -> list[Values]:
     fields = [values]
     for step in source.steps:
-        fields.append(fields[step.input].then(step.function))
+        values = fields[step.input]
+        chained = step.field.op == "ngrams" and len(values.items) > 1 and source.chains_ngrams
+        if chained and sum(map(len, values.items)) > MAX_CHAINED_CHARACTERS:
+            raise LimitError(
+                f"{step.field.name} would take the n-grams of more than"
+                f" {MAX_CHAINED_CHARACTERS:,} characters for one token",
+                "Take n-grams of the word, and not of other n-grams.",
+            )
+        fields.append(values.then(step.function))
     return fields
 
 
 def _first_error(
     source: FieldGroup, values: Callable[[Offsets], Values], tokens: Offsets, sentences: Sentences
-) -> CorpusError:
+) -> CrftagError:
     """Repeat a failed operation one token at a time, to find the line of the error."""
     for token in tokens.tolist():
         try:
             _apply(source, values(np.array([token])))
-        except CorpusError as error:
-            return CorpusError(error.problem, error.remedy, sentences.source, sentences.line(token))
+        except (CorpusError, LimitError) as error:
+            return type(error)(error.problem, error.remedy, sentences.source, sentences.line(token))
     raise AssertionError("an operation must treat each token alone")
 
 

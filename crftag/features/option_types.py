@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from crftag.display import quoted
 from crftag.errors import TemplateError
+from crftag.normalization import nfc
 
 REQUIRED = object()
 
@@ -113,12 +113,8 @@ def _nonempty(text: str) -> str:
     return text
 
 
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
 def _pattern(text: str) -> str:
-    text = _nfc(_nonempty(text))
+    text = nfc(_nonempty(text))
     if len(text) > 2 and text[0] in "\u2018\u201c" and text[-1] in "\u2019\u201d":
         raise TemplateError(
             f"the pattern {quoted(text)} is between curly quotes, as a word processor types them",
@@ -142,7 +138,7 @@ def _one_or_many(item: Mapping[str, Any]) -> dict[str, Any]:
 
 
 _RANGE = {"type": ["integer", "string"], "pattern": r"^[-+]?\d+ *(\.\. *[-+]?\d+)?$"}
-TEXT = Option("text", _nfc, {"type": ["string", "number", "boolean"]})
+TEXT = Option("text", nfc, {"type": ["string", "number", "boolean"]})
 NONEMPTY_TEXT = Option("text that is not empty", _nonempty, TEXT.schema)
 NAMES = Option("a name or a list of names", _as_list, _one_or_many({"type": "string"}))
 BOOLEAN = Option("true or false", _boolean, {"type": "boolean"})

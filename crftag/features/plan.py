@@ -76,6 +76,16 @@ class FieldGroup(NamedTuple):
     origin: int | Field
     steps: list[DerivedField]
 
+    @property
+    def chains_ngrams(self) -> bool:
+        """Whether one field takes the n-grams of another's."""
+        from_ngrams = [False]
+        for step in self.steps:
+            if step.field.op == "ngrams" and from_ngrams[step.input]:
+                return True
+            from_ngrams.append(step.field.op == "ngrams" or from_ngrams[step.input])
+        return False
+
 
 class Program(NamedTuple):
     """The recipes of the state or the transition lines, and the line of each."""

@@ -91,7 +91,7 @@ def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
             LocalLoss(rest, shape, threads), examples._replace(batch=rest), held_out.counts
         )
 
-    loss, notes = LocalLoss(batch, shape, threads), corpus.survey.notes()
+    loss, notes = LocalLoss(batch, shape, threads), corpus.notes(job.template)
     return Problem(
         structure,
         loss,

@@ -188,7 +188,7 @@ def test_a_long_sentence_is_refused(corpus, monkeypatch, name, text):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on address space")
 @pytest.mark.parametrize(
     ("unit", "message"),
-    [(b"a", "line is longer"), (b"\r", "line is longer"), (b"a O\n", "sentence is longer")],
+    [(b"a", "line is longer"), (b"\r", "blank lines in a row"), (b"a O\n", "sentence is longer")],
 )
 def test_a_huge_input_is_refused_in_little_memory(crftag, tmp_path, unit, message):
     import resource
@@ -202,3 +202,12 @@ def test_a_huge_input_is_refused_in_little_memory(crftag, tmp_path, unit, messag
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 29,) * 2),
     )
     assert message in done.err
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \n"])
+def test_endless_blank_lines_are_refused_where_they_start(corpus, end, monkeypatch):
+    monkeypatch.setattr(limits, "BLANK_LINES", 200_000)
+    line = "a\tO" + end.strip(" ")
+    assert len(corpus(line + end * 200_000 + line).sentences) == 2
+    with pytest.raises(LimitError, match=r":2: more than the limit of 200,000 blank lines"):
+        corpus(line + end * 400_000 + line)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from crftag.corpus.block import first_named, locate, named, nfc
+from crftag.corpus.block import first_named, locate, named
 from crftag.corpus.detection import heuristics
 from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
 from crftag.corpus.detection.sample_rows import Sample
@@ -14,6 +14,7 @@ from crftag.corpus.layout import Layout, ReadRequest
 from crftag.corpus.source import Source
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
+from crftag.normalization import nfc
 
 # Few enough that every sample has them, however the file is spaced.
 _REMEMBERED_ROWS = 200

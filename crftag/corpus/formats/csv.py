@@ -8,17 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
 from crftag.corpus import limits
-from crftag.corpus.block import Block, Cells, assemble, nfc
+from crftag.corpus.block import Block, Cells, assemble
 from crftag.corpus.detection import heuristics, roles
 from crftag.corpus.detection.csv_header import find_header, has_open_quote, split_row
 from crftag.corpus.detection.refusals import refuse_unlikely_roles
 from crftag.corpus.detection.sample_rows import DOCUMENT_MARKER, SAMPLE_ROWS, Sample
-from crftag.corpus.formats import echo
+from crftag.corpus.formats import echo, formulas
 from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.formats.records import Record
 from crftag.corpus.label_doubts import with_label_hint
@@ -27,6 +26,7 @@ from crftag.corpus.source import Lines, Source
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
+from crftag.normalization import nfc, normalized
 
 _QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 _MOST_LINES_OF_A_ROW = 100
@@ -95,7 +95,8 @@ class _Rows:
     def parse(self, texts: Iterable[str], first: int) -> Iterator[CsvRow]:
         layout = self._layout
         for line, text in enumerate(texts, first):
-            cells = self._cells(text, line) if line > layout.skipped_lines else []
+            is_row = line > layout.skipped_lines and (text or self.unfinished)
+            cells = self._cells(text, line) if is_row else []
             if cells is None:
                 continue
             marker = DOCUMENT_MARKER in cells
@@ -121,7 +122,7 @@ class _Rows:
         if number == self._sentence:
             return False
         # An input method may type some digits in full width.
-        return normalize("NFKC", number) != normalize("NFKC", self._sentence or "")
+        return normalized("NFKC", number) != normalized("NFKC", self._sentence or "")
 
     def finish(self) -> None:
         if self.unfinished:
@@ -149,7 +150,7 @@ class _Rows:
         if len(cells) < width or any(cells[width:]):
             problem = f"expected {counted(width, 'column')}, found {len(cells)}: {quoted(text)}"
             raise self._source.error(problem, f"Every row needs the same columns. {_QUOTING}", line)
-        return cells[:width]
+        return list(map(formulas.unescaped, cells[:width])) if "'" in joined else cells[:width]
 
     def _check_breaks(self, cells: Sequence[str], last: str) -> None:
         """Two stray quotes must not swallow the rows between them."""
@@ -253,7 +254,11 @@ def _block(lines: Lines, rows: Sequence[CsvRow], layout: Layout, source: Source)
     )
 
 
-def _joined(cells: Iterable[object], delimiter: str) -> str:
+def _new_row(cells: Iterable[object], delimiter: str) -> str:
+    return _joined((formulas.escaped(str(cell)) for cell in cells), delimiter)
+
+
+def _joined(cells: Iterable[str], delimiter: str) -> str:
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerow(cells)
     return text.getvalue()[:-1]
@@ -277,7 +282,7 @@ def write(block: Block, tagged: Tagged) -> bytes:
     def extended(text: str, more: Iterable[str]) -> str:
         # Trailing tabs were trimmed with the line's padding.
         missing = max(layout.width - 1 - text.count("\t"), 0) if layout.separator == "\t" else 0
-        return text + layout.separator * (missing + 1) + _joined(more, layout.separator)
+        return text + layout.separator * (missing + 1) + _new_row(more, layout.separator)
 
     return echo.rewritten(
         block, ((row, extended(lines.text(row), cells[row])) for row in sorted(cells))
@@ -286,14 +291,16 @@ def write(block: Block, tagged: Tagged) -> bytes:
 
 def relabel(block: Block, labels: Strings) -> bytes:
     layout = block.layout
-    columns = [block.cells.column(at) for at in range(layout.width)]
-    columns[layout.label or 0] = labels
-    rows = zip(*(column.to_texts() for column in columns), strict=True)
+    columns = (block.cells.column(at).to_texts() for at in range(layout.width))
+    breaks = ["".join(row).count("\n") for row in zip(*columns, strict=True)]
 
     def texts() -> Iterator[tuple[int, str]]:
-        for last, row in zip(block.rows.tolist(), rows, strict=True):
-            parts = _joined(row, layout.separator).split("\n")
-            yield from enumerate(parts, last + 1 - len(parts))
+        for last, count, label in zip(block.rows.tolist(), breaks, labels.to_texts(), strict=True):
+            # The row is split again, so that its other cells stay as the file has them.
+            text = "\n".join(map(block.lines.text, range(last - count, last + 1)))
+            cells = (split_row(text, layout.separator) + [""] * layout.width)[: layout.width]
+            cells[layout.label or 0] = formulas.escaped(label)
+            yield from enumerate(_joined(cells, layout.separator).split("\n"), last - count)
 
     return echo.rewritten(block, texts())
 
@@ -304,8 +311,8 @@ def dump(records: Sequence[Record], first: Record) -> Iterator[str]:
         record.refuse_markers("a row of CSV")
         if record is first:
             names = ["sentence", "word", *record.others, *(["label"] if record.labels else [])]
-            yield _joined(names, ",") + "\n"
+            yield _new_row(names, ",") + "\n"
         if record.document:
-            yield _joined(["", DOCUMENT_MARKER, *[""] * (len(record.columns()) - 1)], ",") + "\n"
+            yield _new_row(["", DOCUMENT_MARKER, *[""] * (len(record.columns()) - 1)], ",") + "\n"
         for row in zip(*record.columns(), strict=True):
-            yield _joined([record.number, *row], ",") + "\n"
+            yield _new_row([record.number, *row], ",") + "\n"

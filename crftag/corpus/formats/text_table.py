@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from crftag.corpus import limits
-from crftag.corpus.block import Block, locate, named, nfc
+from crftag.corpus.block import Block, locate, named
 from crftag.corpus.detection.dialect import MOST_TITLES
-from crftag.corpus.formats import sentence_lines
+from crftag.corpus.formats import formulas, sentence_lines
 from crftag.corpus.formats.frames import Frame
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
 from crftag.corpus.layout import Layout, ReadRequest, column_of
@@ -22,10 +22,10 @@ from crftag.corpus.splitting import blocks_of
 from crftag.corpus.texts import AnnotatedText
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
+from crftag.normalization import nfc
 
 _QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 # What makes a spreadsheet run a cell. Some also take the signs in full width.
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
 class Row(NamedTuple):
@@ -225,8 +225,6 @@ def write(tagged: TaggedText, purpose: Purpose) -> str:
 
 
 def _more_cells(cells: Iterable[str], separator: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
     text = io.StringIO()
-    safe = ["'" + cell if _FORMULA.match(cell) else cell for cell in cells]
-    csv.writer(text, delimiter=separator).writerow(["-", *safe])
+    csv.writer(text, delimiter=separator).writerow(["-", *map(formulas.escaped, cells)])
     return text.getvalue()[1:-2]

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import unicodedata
-from collections.abc import Callable, Mapping
-from itertools import chain, pairwise
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,12 +18,14 @@ from crftag.features.operations.resources import MAX_ENTRY_WORDS, extend, word_k
 from crftag.features.pretrained.vector_files import read_vector_file
 from crftag.features.pretrained.vector_sources import read_source
 from crftag.features.pretrained.vector_table import SAMPLE_ROWS, VectorTable, standardized
-from crftag.features.resource_lines import Lines, no_entries, numbered_lines
+from crftag.features.resource_lines import Lines, csv_as_tabs, is_csv, no_entries, numbered_lines
 from crftag.features.spec import Field, locate, read_error
 from crftag.files import open_text
 from crftag.kernels.arrays import Array, Hashes, Offsets, Strings, offsets_of
+from crftag.normalization import nfc
 
 _COMMON_WORDS = 5000
+_ENTRIES_AT_ONCE = 20_000
 _Fold: TypeAlias = Callable[[list[str]], list[str]]
 
 
@@ -51,7 +52,8 @@ def read_resource(field: Field, fields: Mapping[str, Field], folder: str | None)
                     tables = _plain_vectors(table, fold, field)
                 else:
                     reader = _lexicon if field.op == "lexicon" else _word_classes
-                    tables = reader(numbered_lines(open_text(file).chunks), fold, field)
+                    lines = numbered_lines(open_text(file).chunks)
+                    tables = reader(csv_as_tabs(lines) if is_csv(path) else lines, fold, field)
     except TemplateError as error:
         raise locate(error, path, None) from None
     except ReadError as error:
@@ -83,7 +85,7 @@ def _folding(field: Field, fields: Mapping[str, Field]) -> _Fold:
         functions.append(make(field))
 
     def fold(words: list[str]) -> list[str]:
-        words = [unicodedata.normalize("NFC", word) for word in words]
+        words = [nfc(word) for word in words]
         for function in reversed(functions):
             words = function(words).items
         return words
@@ -91,44 +93,56 @@ def _folding(field: Field, fields: Mapping[str, Field]) -> _Fold:
     return fold
 
 
-def _classes(keys: Hashes, names: list[str]) -> dict[str, Array]:
-    numbers: dict[str, int] = {}
-    classes = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
+def _classes(keys: Hashes, classes: Array, names: Iterable[str]) -> dict[str, Array]:
     order = np.lexsort((classes, keys))
     return {
         "keys": keys[order],
         "classes": classes[order],
-        "names": np.frombuffer("\n".join(numbers).encode(), np.uint8),
+        "names": np.frombuffer("\n".join(names).encode(), np.uint8),
     }
 
 
+def _numbered(names: Iterable[str], numbers: dict[str, int]) -> Array:
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
+
+
 def _lexicon(lines: Lines, fold: _Fold, field: Field) -> dict[str, Array]:
-    entries, names = [], []
-    for number, line in lines:
-        if line.startswith("# "):
-            continue
-        entry, _, name = line.strip(" \t").partition("\t")
-        words = list("".join(entry.split())) if field.options["characters"] else entry.split()
-        if not 0 < len(words) <= MAX_ENTRY_WORDS or "\t" in name:
-            raise TemplateError(
-                f"cannot read the entry {quoted(line)}",
-                f"Write 1 to {MAX_ENTRY_WORDS} words with spaces between, then a tab and a class"
-                " if there is one.",
-                line=number,
-            )
-        entries.append(words)
-        names.append(name.strip())
-    if not entries:
+    """Entries are hashed in batches, so that memory holds only their keys."""
+    numbers: dict[str, int] = {}
+    keys, classes, beginnings = [], [], []
+    entries = (_entry(number, line, field) for number, line in lines if not line.startswith("# "))
+    while batch := list(islice(entries, _ENTRIES_AT_ONCE)):
+        hashes = word_keys(fold([word for words, _ in batch for word in words]))
+        lengths = np.array([len(words) for words, _ in batch])
+        starts, whole = offsets_of(lengths)[:-1], np.zeros(len(batch), np.uint64)
+        for step in range(lengths.max()):
+            active = lengths > step
+            beginnings.append(np.unique(whole[active]))
+            whole[active] = extend(whole[active], hashes[starts[active] + step])
+        keys.append(whole)
+        classes.append(_numbered((name for _, name in batch), numbers))
+    if not keys:
         raise no_entries()
-    hashes = word_keys(fold(list(chain.from_iterable(entries))))
-    lengths = np.array([len(entry) for entry in entries])
-    starts, keys = offsets_of(lengths)[:-1], np.zeros(len(entries), np.uint64)
-    beginnings = []
-    for step in range(lengths.max()):
-        active = lengths > step
-        beginnings.append(keys[active])
-        keys[active] = extend(keys[active], hashes[starts[active] + step])
-    return {**_classes(keys, names), "beginnings": np.unique(np.concatenate(beginnings))}
+    prefixes = np.concatenate(beginnings)
+    del beginnings
+    prefixes.sort()  # in place, where `np.unique` would take several times the memory
+    prefixes = prefixes[np.append(True, prefixes[1:] != prefixes[:-1])]
+    tables = _classes(np.concatenate(keys), np.concatenate(classes), numbers)
+    return {**tables, "beginnings": prefixes}
+
+
+def _entry(number: int, line: str, field: Field) -> tuple[list[str], str]:
+    """Return the words and the class of a line of a lexicon."""
+    entry, _, name = line.strip(" \t").partition("\t")
+    words = list("".join(entry.split())) if field.options["characters"] else entry.split()
+    if not 0 < len(words) <= MAX_ENTRY_WORDS or "\t" in name:
+        raise TemplateError(
+            f"cannot read the entry {quoted(line)}",
+            f"Write 1 to {MAX_ENTRY_WORDS} words with spaces between, then a tab (in CSV, a second"
+            " column) and a class if there is one.",
+            line=number,
+        )
+    return words, name.strip()
 
 
 def _distinct(words: list[str], fold: _Fold) -> tuple[Hashes, Offsets]:
@@ -163,7 +177,8 @@ def _word_classes(lines: Lines, fold: _Fold, _: Field) -> dict[str, Array]:
     if _are_bits(words) and not _are_bits(names):
         words, names = names, words  # Brown clusters without their counts.
     keys, chosen = _distinct(words, fold)
-    return _classes(keys, [names[entry] for entry in chosen.tolist()])
+    numbers: dict[str, int] = {}
+    return _classes(keys, _numbered((names[at] for at in chosen.tolist()), numbers), numbers)
 
 
 def _are_bits(cells: list[str]) -> bool:

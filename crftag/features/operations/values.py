@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
@@ -12,6 +11,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.kernels.arrays import Array, Floats, Ids, Offsets, Strings, offsets_of
+from crftag.normalization import nfc
 
 
 class Values(NamedTuple):
@@ -73,7 +73,7 @@ def decode(strings: Strings, as_text: bool) -> list[str]:
     def one(data: bytes) -> str:
         if not as_text:
             return data.decode("latin-1")
-        return unicodedata.normalize("NFC", data.decode("utf-8", "surrogatepass"))
+        return nfc(data.decode("utf-8", "surrogatepass"))
 
     # Nothing composes with a line break, and one long string is faster than many short ones.
     items = one(kernels.text.interleave([strings, b"\n"], len(strings))).split("\n")[:-1]

@@ -23,6 +23,7 @@ from crftag.features.operations.values import DenseFunction, Words
 from crftag.features.spec import Field, Slot
 from crftag.kernels.arrays import Array, Flags, Floats, Offsets, Strings, offsets_of, ranges
 from crftag.kernels.recipes import HERE
+from crftag.normalization import normalized
 
 PLACES = "-1..1"  # where --vectors reads the field
 CONTEXT_WIDTH = 32  # the dimensions of a standardised vector that other tokens see
@@ -80,7 +81,7 @@ def without_accents(word: str) -> str:
     """Remove accents as uncased BERT does, which leaves other characters decomposed."""
     if word.isascii():
         return word
-    return "".join(c for c in unicodedata.normalize("NFD", word) if unicodedata.category(c) != "Mn")
+    return "".join(c for c in normalized("NFD", word) if unicodedata.category(c) != "Mn")
 
 
 def _folded(tables: Mapping[str, Array], words: list[str]) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import unicodedata
 from collections.abc import Callable
 from itertools import groupby
@@ -12,8 +11,10 @@ import numpy as np
 
 from crftag.display import quoted
 from crftag.errors import CorpusError
+from crftag.features.operations import patterns
 from crftag.features.operations.values import Values
 from crftag.kernels.arrays import Offsets
+from crftag.normalization import normalized
 
 NGRAM_CHARACTERS = 100
 _MISSING = ("", "_")
@@ -110,8 +111,7 @@ def lower(words: list[str]) -> Values:
 
 
 def casefold(words: list[str]) -> Values:
-    normalize = unicodedata.normalize
-    return Values([normalize("NFKC", normalize("NFKC", word).casefold()) for word in words])
+    return Values([normalized("NFKC", normalized("NFKC", word).casefold()) for word in words])
 
 
 def fold_digits(words: list[str]) -> Values:
@@ -198,19 +198,19 @@ def script(words: list[str]) -> Values:
 
 
 def match(words: list[str], pattern: str, negate: bool) -> Values:
-    search = re.compile(pattern).search
+    search = patterns.checked(pattern, words).search
     return Values.from_test(np.fromiter(map(bool, map(search, words)), bool, len(words)) != negate)
 
 
 def capture(words: list[str], pattern: str) -> Values:
-    regex = re.compile(pattern)
+    regex = patterns.checked(pattern, words)
     group = min(regex.groups, 1)
     found = [each and each[group] for each in map(regex.search, words)]
     return Values.from_groups([() if text is None else (text,) for text in found])
 
 
 def replace(words: list[str], pattern: str, by: str) -> Values:
-    substitute, literal = re.compile(pattern).sub, by.replace("\\", "\\\\")
+    substitute, literal = patterns.checked(pattern, words).sub, by.replace("\\", "\\\\")
     return Values([substitute(literal, word) for word in words])
 
 

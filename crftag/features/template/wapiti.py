@@ -6,6 +6,7 @@ import re
 
 from crftag.display import quoted
 from crftag.errors import TemplateError
+from crftag.features.operations import patterns
 from crftag.features.operations.values import Function, Values
 from crftag.features.spec import MAX_OFFSET, Field, Line, Recipe, Slot
 from crftag.features.template.crfpp import column_name, readable
@@ -97,9 +98,10 @@ def translate(regex: str) -> str:
 
 def command(field: Field) -> Function:
     """Return the function of a command other than %x."""
-    letter, search = field.options["letter"], re.compile(field.options["regex"], re.DOTALL).search
+    letter = field.options["letter"]
 
     def apply(words: list[str]) -> Values:
+        search = patterns.checked(field.options["regex"], words, re.DOTALL).search
         if letter in "tT":
             return Values(["true" if search(word) else "false" for word in words])
         if letter in "mM":

@@ -18,6 +18,7 @@ from crftag.features.coverage import add_to_sample
 from crftag.features.extraction import Extractor
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import KeyTable
+from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Flags, Hashes, Ids, Offsets
 from crftag.kernels.batch import Batch, Rows
 from crftag.labels.encoding import UNKNOWN
@@ -39,6 +40,7 @@ class IndexedCorpus:
     words: the sorted keys of its words.
     layouts: those of its files, in order.
     sample: the counts of its first words, if the template has word vectors.
+    unmatched: the fields whose lexicon or table of word classes has none of its tokens.
     """
 
     state: IndexBuilder
@@ -50,6 +52,16 @@ class IndexedCorpus:
     layouts: tuple[Layout, ...]
     sample: Counter[str] = field(default_factory=Counter, kw_only=True)
     survey: Survey = field(default_factory=Survey, kw_only=True)
+    unmatched: set[str] = field(default_factory=set, kw_only=True)
+
+    def notes(self, template: Template) -> tuple[str, ...]:
+        """Return what the user should know of how the corpus was read."""
+        unmatched = (
+            f"No token of the corpus is in {template.fields[name].options['file']}, so the field "
+            f"{name} has no effect. Check the file's form: an entry, then a tab and any class."
+            for name in sorted(self.unmatched)
+        )
+        return (*self.survey.notes(), *unmatched)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +129,7 @@ def index_features(
         tuple(layouts),
         batch,
         sample=sample,
+        unmatched=extractor.unmatched,
     )
 
 

@@ -157,3 +157,30 @@ def test_damaged_tables_are_refused(using, operation):
         for each in damaged:
             with pytest.raises(ModelError):
                 Template.from_stored(header, sections | {name: each})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Lima,city\n"Peru, Republic",country\nOslo,\n,\n',
+        "\ufeffLima;city\r\nPeru, Republic;country\r\nOslo;\r\n;\r\n",
+        'sep=;\nLima;city;\n"Peru, Republic";country;\nOslo\n',
+        "Lima\tcity\nPeru, Republic\tcountry\nOslo\n",
+    ],
+)
+def test_a_lexicon_saved_by_a_spreadsheet(text, tmp_path):
+    (tmp_path / "l.csv").write_bytes(text.encode())
+    source = "fields: {x: {from: word, op: lexicon, file: l.csv}}\nstate: x"
+    assert features(parse_template(source, folder=tmp_path), "Lima Peru, Republic Oslo") == [
+        [f"x[0]={value}"] for value in ("S-city", "B-country", "E-country", "S")
+    ]
+
+
+@pytest.mark.parametrize(("entry", "warns"), [("Qwrtz", True), ("Lima", False)])
+def test_training_names_a_lexicon_that_matches_nothing(entry, warns, crftag, tmp_path):
+    (tmp_path / "l.txt").write_text(entry)
+    (tmp_path / "t.yaml").write_text(
+        "fields: {x: {from: word, op: lexicon, file: l.txt}}\nstate: x"
+    )
+    flags = "-t", tmp_path / "t.yaml", "-m", tmp_path / "m.crf"
+    assert ("is in l.txt" in crftag("train", "-", *flags, stdin="in O\nLima B-LOC\n").err) == warns

@@ -1,0 +1,82 @@
+"""A time limit for a template's regular expressions.
+
+`re` cannot be stopped from another thread, and other engines match differently, which would change
+the features of saved models. So a word on which a pattern could take long, judging by the pattern's
+form, is first tried in a child process that ends itself at the limit.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+from bisect import bisect_right
+from functools import lru_cache
+from importlib import import_module
+from typing import Any
+
+from crftag.display import quoted
+from crftag.errors import LimitError
+
+MAX_SECONDS = 2
+_SAFE_STEPS = 1e8
+_TRIAL = """
+import faulthandler, marshal, re, sys
+pattern, flags, seconds, words = marshal.loads(sys.stdin.buffer.read())
+substitute = re.compile(pattern, flags).sub
+for word in words:
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    substitute("", word)
+    print(end=".", flush=True)
+"""
+
+
+def checked(pattern: str, words: list[str], flags: int = 0) -> re.Pattern[str]:
+    """Return the compiled pattern, having checked that it is quick on each of these words."""
+    safe = _safe_length(pattern, flags)
+    if max(map(len, words), default=0) > safe:
+        import marshal
+        import subprocess
+
+        long = [word for word in words if len(word) > safe]
+        job = marshal.dumps((pattern, int(flags), MAX_SECONDS, long))
+        trial = subprocess.run([sys.executable, "-ISc", _TRIAL], input=job, capture_output=True)
+        if trial.stderr.startswith(b"Timeout"):
+            raise LimitError(
+                f"the pattern {quoted(pattern)} takes more than {MAX_SECONDS} seconds"
+                f" on {quoted(long[len(trial.stdout)])}",
+                "Rewrite it so that it backtracks less, as by removing a repeat inside a repeat.",
+            )
+    return re.compile(pattern, flags)
+
+
+@lru_cache(1024)
+def _safe_length(pattern: str, flags: int) -> int:
+    """Return a length of word up to which no search can take many steps."""
+    parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+    tree = parser.parse(pattern, flags)
+    lengths = [round(1.25**power) for power in range(80)]
+    # A search tries every way to match at every position.
+    steps = bisect_right(lengths, math.log(_SAFE_STEPS), key=lambda n: _ways(tree, n) + math.log(n))
+    return lengths[steps - 1] if steps else 0
+
+
+def _ways(items: Any, length: int) -> float:
+    """Return the logarithm of a bound on the ways in which a parsed pattern can match a word."""
+    total = 0.0
+    for operator, arguments in items:
+        if operator.name.endswith("REPEAT"):
+            least, most, body = arguments
+            total += math.log(min(most - least, length) + 1)
+            # Each character continues a repeat of the body or starts one, by any of its branches.
+            total += min(most * _ways(body, length), length * _ways(body, 1))
+        elif bodies := _bodies(arguments):
+            total += math.log(len(bodies)) + max(_ways(body, length) for body in bodies)
+    return total
+
+
+def _bodies(arguments: Any) -> list[Any]:
+    """Return the patterns inside a group, an alternation or an assertion."""
+    if isinstance(arguments, tuple | list):
+        return [body for each in arguments for body in _bodies(each)]
+    return [arguments] if hasattr(arguments, "getwidth") else []
