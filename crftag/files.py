@@ -148,7 +148,7 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     name = os.fspath(path)
     if not os.path.basename(name) or os.path.isdir(name):
         raise OutputError("the output is a folder", "Give the name of a file.", name)
-    if os.path.isfile(name) and any(_is_same_file(name, source) for source in inputs):
+    if any(_is_same_file(name, source) for source in inputs):
         raise OutputError("the output is also an input", "Choose another name for it.", name)
     if _is_stream(name):
         return
@@ -158,6 +158,15 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
         os.unlink(temporary)
     except OSError as error:
         raise _cannot_write(name, error) from None
+
+
+def check_standard_output(inputs: Iterable[FilePath]) -> None:
+    """Refuse to read the file that the shell has redirected the output to, which would not end."""
+    for source in inputs:
+        if _is_same_file(1, source):
+            remedy = "Redirect the output to another file, or leave this one out."
+            name = "<stdin>" if source == "-" else os.fspath(source)
+            raise OutputError("this input is also the output", remedy, name)
 
 
 @contextmanager
@@ -222,9 +231,10 @@ def _is_stream(name: str) -> bool:
     return os.path.exists(name) and not is_stored
 
 
-def _is_same_file(name: str, source: FilePath) -> bool:
+def _is_same_file(output: str | int, source: FilePath) -> bool:
     try:
-        return os.path.samestat(os.stat(name), os.fstat(0) if source == "-" else os.stat(source))
+        status, other = os.stat(output), os.stat(0 if source == "-" else source)
+        return stat.S_ISREG(status.st_mode) and os.path.samestat(status, other)
     except OSError:
         return False
 

@@ -7,9 +7,11 @@ import io
 import os
 import sys
 from importlib import import_module
+from typing import TextIO
 
 import click
 
+from crftag.cli import signals
 from crftag.cli.messages import print_error
 from crftag.errors import CrftagError, SettingsError
 from crftag.version import VERSION
@@ -90,8 +92,7 @@ def run(arguments: list[str] | None = None) -> int:
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
             print_error(f"{error.filename or 'crftag'}: {error.strerror or error}")
-        # What is still buffered cannot be written, and Python would try again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         return 1
     return status if isinstance(status, int) else 0
 
@@ -104,8 +105,27 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, open(number, "w", encoding="utf-8", closefd=False))  # noqa: SIM115
 
 
+class _StandardError(io.TextIOWrapper):
+    """Drops messages that cannot be written, as after `2>&1 | head`, so that the work goes on."""
+
+    def write(self, text: str) -> int:
+        try:
+            super().write(text)
+            self.flush()
+        except OSError:
+            _discard(self)
+        return len(text)
+
+
+def _discard(stream: TextIO) -> None:
+    """Send to nowhere what is still buffered, which Python would try to write again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def main() -> None:
     _fill_closed_streams()
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr = _StandardError(sys.stderr.buffer)
     # The kernels bring their own threads; BLAS's pool would only cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
@@ -113,6 +133,12 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Nearly all objects are the imported modules', and searching them for cycles finds nothing.
     gc.set_threshold(200_000)
-    status = run()
+    try:
+        with signals.handling(signals.terminate):
+            status = run()
+    except signals.Terminated as signalled:
+        # Temporary files are gone, so end as the signal itself would have.
+        os.kill(os.getpid(), *signalled.args)
+        raise
     gc.freeze()
     sys.exit(status)

@@ -1,10 +1,10 @@
-"""How the commands print: messages on standard error, and JSON or bytes on standard output."""
+"""How the commands print: messages on standard error, and JSON on standard output."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
@@ -72,12 +72,3 @@ def json_text(value: object, controls_only: bool = False) -> str:
 
 def print_json(value: object) -> None:
     click.echo(json_text(value))
-
-
-def write_all(chunks: Iterable[bytes], file: BinaryIO) -> None:
-    """Flush each chunk, since the program that feeds the input may be waiting for it."""
-    for chunk in chunks:
-        rest = memoryview(chunk)
-        while rest:  # Under `python -u` the stream is raw, and may take only a part.
-            rest = rest[file.write(rest) :]
-        file.flush()

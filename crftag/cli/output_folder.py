@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import signal
 import sys
-import threading
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 
+from crftag.cli import signals
 from crftag.cli.messages import is_quiet, print_error, say
 from crftag.display import counted
 from crftag.errors import CrftagError
@@ -36,9 +36,7 @@ def tag_into(
 
         outcomes = tag_files(scheduler, tagger.parameters, options, left, threads)
     with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            stack.callback(signal.signal, signal.SIGTERM, before)
+        stack.enter_context(signals.handling(signal.default_int_handler))
         stack.callback(folder.remove_partial_files, output_dir, left)
         failed = _count_failures(stack.enter_context(closing(outcomes)), len(left))
 

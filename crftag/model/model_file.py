@@ -14,6 +14,7 @@ import numpy as np
 from crftag.corpus.layout import Layout
 from crftag.corpus.tokenizer import Tokenizer, default_tokenizer
 from crftag.errors import CrftagError, ModelError, SettingsError
+from crftag.features.growable_array import mapped
 from crftag.features.index import FeatureIndex
 from crftag.features.template.template import Template
 from crftag.files import FilePath, replacing
@@ -38,21 +39,26 @@ def to_bytes(parameters: Parameters) -> bytes:
     return b"".join(_pieces(parameters))
 
 
-def load(path: FilePath, encoder: str | None = None) -> Parameters:
-    """Return the model in a file, whose arrays stay mapped and are shared between processes.
+def load(path: FilePath, encoder: str | None = None, shared: bool = False) -> Parameters:
+    """Return the model in a file.
 
     encoder: where its encoder now is.
+    shared: map the file, so that processes share one copy. Writing into it then crashes them.
     """
     source = os.fspath(path)
     try:
         with open(source, "rb") as file:
             status = os.fstat(file.fileno())
             data: container.Bytes
-            if stat.S_ISREG(status.st_mode) and status.st_size:
+            data = file.read(len(container.MAGIC))
+            if data == container.MAGIC and not stat.S_ISREG(status.st_mode):
+                data += file.read()
+            elif data == container.MAGIC and shared:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            else:
-                data = file.read(len(container.MAGIC))
-                data += file.read() if data == container.MAGIC else b""
+            elif data == container.MAGIC:
+                copy = mapped((status.st_size,), np.dtype(np.uint8), huge=True).data
+                file.seek(0)
+                data = copy[: file.readinto(copy)].toreadonly()
     except OSError as error:
         raise ModelError(
             f"cannot read the model: {error.strerror or error}",

@@ -211,5 +211,5 @@ def check_size(labels: int, count: int) -> None:
     if labels > MAX_NBEST_LABELS:
         raise LimitError(
             f"the {count:,} best paths would hold more than {MAX_NBEST_LABELS:,} labels at once",
-            "Ask for fewer paths, or give fewer sentences at a time.",
+            "Give a smaller --nbest (in Python, n).",
         )

@@ -56,8 +56,11 @@ class Tagger:
         constrained: bool = True,
         encoder: str | None = None,
         recall_bias: float | None = None,
+        mmap: bool = False,
     ) -> Tagger:
-        return Tagger(model_file.load(path, encoder).with_recall_bias(recall_bias), constrained)
+        return Tagger(
+            model_file.load(path, encoder, mmap).with_recall_bias(recall_bias), constrained
+        )
 
     def read(
         self,

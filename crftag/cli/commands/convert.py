@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import sys
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
-from crftag import files
 from crftag.cli import options
 from crftag.cli.messages import announced, print_error, say
 from crftag.cli.options import reading_options
+from crftag.cli.output import check_destination, write_output
 from crftag.corpus.formats import output_names
 from crftag.corpus.formats.table import CONVERT_FORMATS, FORMATS
 from crftag.corpus.layout import ReadOptions, column_of
@@ -74,8 +72,8 @@ def command(
     to_folder = chosen is not None and chosen.files is not None
     if to_folder and output is None:
         raise SettingsError(f"the {target} format has files for each text", "Give -o FOLDER.")
-    if output is not None and not to_folder:
-        files.check_output(output, paths)
+    if not to_folder:
+        check_destination(output, paths)
     names = [] if keep in (None, "none") else str(keep).split(",")
     kept = None if keep is None else [column_of(name.strip(), "keep") for name in names]
     converter = Converter(chosen and chosen.name, scheme, kept, from_scheme=from_scheme)
@@ -88,9 +86,7 @@ def command(
             output, chosen, (text for _, texts in converter.texts(blocks) for text in texts)
         )
     else:
-        with nullcontext(sys.stdout.buffer) if output is None else files.replacing(output) as file:
-            for text in converter.convert(blocks):
-                file.write(text)
+        write_output(converter.convert(blocks), output)
         if converter.target and (warning := output_names.mismatch(output, converter.target)):
             print_error(f"{warning} Choose a format with --to.")
     _report(converter)

@@ -7,6 +7,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import json_text, mention_slow_kernels, mention_typing
 from crftag.cli.options import given_column, reading_options
+from crftag.cli.output import check_destination
 from crftag.corpus.layout import ReadOptions
 
 
@@ -48,6 +49,7 @@ def command(
     from crftag.features.pretrained.sentence_cache import encoding_once
     from crftag.tagging.tagger import Tagger
 
+    check_destination(None, files or ["-"])
     tagger = Tagger.load(
         model_path, constrained=not unconstrained, encoder=encoder, recall_bias=recall_bias
     )

@@ -7,7 +7,8 @@ import sys
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import say, write_all
+from crftag.cli.messages import say
+from crftag.cli.output import write_output
 from crftag.errors import ModelError, SettingsError
 
 
@@ -25,7 +26,6 @@ def command(model_path: str, tool: str, recall_bias: float | None, output: str |
     Its input is what `crftag features --output-format crfsuite` prints.
     """
     from crftag.cli.overwriting import check_replaceable
-    from crftag.files import replacing
     from crftag.model import model_file
     from crftag.model.foreign import exchange
 
@@ -38,11 +38,7 @@ def command(model_path: str, tool: str, recall_bias: float | None, output: str |
         data = exchange.WRITERS[tool](model)
     except ModelError as error:
         raise ModelError(error.problem, error.remedy, model_path) from None
-    if output is None:
-        write_all([data], sys.stdout.buffer)
-    else:
-        with replacing(output) as file:
-            file.write(data)
+    write_output([data], output)
     if model.recall_bias:
         say(
             f"Its weights include the recall bias of {model.recall_bias:g}, so it gives the same "

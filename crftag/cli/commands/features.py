@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import sys
-from contextlib import nullcontext
-
 import click
 
 from crftag.cli import options
 from crftag.cli.messages import say
 from crftag.cli.options import reading_options
+from crftag.cli.output import check_destination, write_output
 from crftag.corpus.layout import ReadOptions
 from crftag.errors import ModelError
-from crftag.files import check_output, replacing
 
 
 @click.command("features")
@@ -46,7 +43,7 @@ def command(
     \b
       echo "Ana lives in Lima." | crftag features -t ner --format text
     """
-    from crftag.corpus.reading import read
+    from crftag.corpus.reading import read, sentences_of
     from crftag.features.extraction import Extractor
     from crftag.features.listing import FORMATS, listed
     from crftag.features.template.loading import load_template
@@ -65,16 +62,15 @@ def command(
         if template.dialect == "attributes":
             remedy = "Its input lists the features of each token."
             raise ModelError("the model has no template", remedy, model_path)
-    if output is not None:
-        check_output(output, [*paths, *template.files, *filter(None, [model_path])])
+    check_destination(output, [*paths, *template.files, *filter(None, [model_path])])
     for note in template.notes:
         say(note)
     if output_format == "crfsuite" and template.recipes(transition=True):
         say("CRFsuite has no transitions that depend on the input, so those are left out.")
     extractor, write = Extractor(template), FORMATS[output_format]
-    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file:
-        for block in blocks:
-            if len(sentences := block.sentences):
-                for sentence in listed(template, sentences, extractor.extract(sentences)):
-                    file.write(write(sentence, template))
-                file.flush()
+    chunks = (
+        write(sentence, template)
+        for sentences in filter(len, sentences_of(blocks))
+        for sentence in listed(template, sentences, extractor.extract(sentences))
+    )
+    write_output(chunks, output)

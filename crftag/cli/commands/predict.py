@@ -7,12 +7,15 @@ import sys
 import click
 
 from crftag.cli import options
-from crftag.cli.messages import mention_slow_kernels, mention_typing, print_error, write_all
+from crftag.cli.messages import mention_slow_kernels, mention_typing, print_error
 from crftag.cli.options import given_column, reading_options, scheduler_option
+from crftag.cli.output import check_destination, write_output
 from crftag.corpus.formats import output_names
 from crftag.corpus.formats.table import FORMATS, PREDICT_FORMATS
 from crftag.corpus.layout import ReadOptions
-from crftag.errors import SettingsError
+from crftag.errors import LimitError, SettingsError
+
+MAX_NBEST_COLUMNS = 65_536
 
 
 @click.command("predict")
@@ -53,6 +56,9 @@ from crftag.errors import SettingsError
     help="Print only the N sentences or texts whose labels are least probable.",
 )
 @reading_options
+@click.option(
+    "--mmap", is_flag=True, help="Map the model file, so that several processes share one copy."
+)
 @options.threads
 @scheduler_option
 @options.quiet
@@ -71,11 +77,11 @@ def command(
     unconstrained: bool,
     least_confident: int | None,
     reading: ReadOptions,
+    mmap: bool,
     threads: int | None,
     scheduler: str | None,
 ) -> int:
     """Tag the sentences in the FILEs, or on standard input."""
-    from crftag.files import check_output, replacing
     from crftag.prediction import stream
     from crftag.prediction.writer import Writer
     from crftag.tagging.decoder import DecodeOptions
@@ -92,10 +98,18 @@ def command(
     if output_dir is not None and (output is not None or least_confident):
         other = "--least-confident" if least_confident else "-o"
         raise SettingsError(f"{other} and --output-dir cannot be combined", "Choose one of them.")
-    if output is not None:
-        check_output(output, [model_path, *paths])
+    if (nbest or 0) > MAX_NBEST_COLUMNS and output_format != "jsonl":
+        raise LimitError(
+            f"--nbest {nbest} would add more than the limit of {MAX_NBEST_COLUMNS:,} columns",
+            "Give a smaller --nbest, or --output-format jsonl.",
+        )
+    check_destination(output, [model_path, *paths])
     tagger = Tagger.load(
-        model_path, constrained=not unconstrained, encoder=encoder, recall_bias=recall_bias
+        model_path,
+        constrained=not unconstrained,
+        encoder=encoder,
+        recall_bias=recall_bias,
+        mmap=mmap,
     )
     mention_slow_kernels()
     mention_typing(files)
@@ -108,7 +122,8 @@ def command(
         settings = PredictOptions(reading, output_format or "same", decoding, not unconstrained)
         return tag_into(output_dir, paths, model_path, tagger, settings, scheduler, threads)
     writer = Writer(tagger, output_format or "same", decoding, output)
-    if output is None and sys.stdout.isatty():
+    on_terminal = output is None and sys.stdout.isatty()
+    if on_terminal:
         from crftag.cli.views.spans import TerminalWriter
 
         writer = TerminalWriter(tagger, output_format, decoding)
@@ -116,11 +131,7 @@ def command(
         texts = stream.least_confident(least_confident, tagger, paths, reading, writer, threads)
     else:
         texts = stream.predict(tagger, paths, reading, writer, threads)
-    if output is None:
-        write_all(texts, sys.stdout.buffer)
-    else:
-        with replacing(output) as file:
-            write_all(texts, file)
-        if writer.written and (warning := output_names.mismatch(output, writer.written)):
-            print_error(f"{warning} Choose a format with --output-format.")
+    write_output(texts, output, escape=not on_terminal)  # That writer escapes, and adds colours.
+    if writer.written and (warning := output_names.mismatch(output, writer.written)):
+        print_error(f"{warning} Choose a format with --output-format.")
     return 0

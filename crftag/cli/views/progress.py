@@ -7,13 +7,13 @@ import json
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from crftag import notices
+from crftag.cli import signals
 from crftag.cli.messages import print_error, say
 from crftag.display import counted
 from crftag.errors import OutputError
@@ -36,7 +36,7 @@ def say_coverage(coverages: Iterable[Coverage]) -> None:
 
 
 class Monitor(ExitStack):
-    """Draws the bar, writes the log, saves checkpoints and handles Ctrl-C and SIGTERM.
+    """Draws the bar, writes the log, saves checkpoints and handles Ctrl-C, SIGTERM and SIGHUP.
 
     Until there are weights to save, and on the second signal, a signal ends the run at once.
     """
@@ -50,14 +50,13 @@ class Monitor(ExitStack):
         self._saved_at = time.monotonic()
 
     def __enter__(self) -> Monitor:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                self.callback(signal.signal, number, signal.signal(number, self._on_signal))
+        self.enter_context(signals.handling(self._on_signal, signal.SIGINT))
         self.callback(self.close_bar)
         return self
 
-    def _on_signal(self, *_: object) -> None:
-        if self._signalled or not self._may_defer:
+    def _on_signal(self, number: int, _: object) -> None:
+        # A terminal that closes may send SIGHUP twice.
+        if (self._signalled and number != signals.HANGUP) or not self._may_defer:
             raise KeyboardInterrupt
         self._signalled = True
 

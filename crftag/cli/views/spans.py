@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from itertools import pairwise
 
 import click
 
+from crftag.cli.output import escape_controls
 from crftag.corpus.block import Block
 from crftag.corpus.formats.frames import Piece
 from crftag.display import printable
@@ -16,13 +16,6 @@ from crftag.tagging.decoder import Decoded, DecodeOptions
 from crftag.tagging.tagger import Tagger
 
 _COLOURS = ("cyan", "green", "magenta", "yellow", "blue", "red")
-_RUNS = re.compile(r"[^\t\r\n]+|\r(?!\n)")
-
-
-def escape_controls(text: bytes) -> bytes:
-    """Escape every control character except tabs and line ends."""
-    decoded = text.decode(errors="surrogateescape")
-    return _RUNS.sub(lambda run: printable(run[0]), decoded).encode()
 
 
 def _escaped(piece: Piece) -> Piece:
