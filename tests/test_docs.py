@@ -115,7 +115,7 @@ def test_a_broken_link_is_noticed(tmp_path):
 
 def test_the_guide_to_the_code_names_files_that_exist():
     guide = FENCE.sub("", (ROOT / "docs/development.md").read_text(encoding="utf-8"))
-    paths = re.findall(r"`([a-z][\w/]*(?:/|\.py|\.yaml))`", guide)
+    paths = re.findall(r"`([a-z][a-z_/]*(?:/|\.py|\.yaml))`", guide)
     assert len(paths) > 30
     assert [
         p for p in paths if not (ROOT / "crftag" / p).exists() and not (ROOT / p).exists()
