@@ -108,7 +108,7 @@ class _Analysis:
         assert decoded.lattice is not None and decoded.path is not None
         self.model, self.features, self.states = tagger.parameters, features, tagger.decoder.states
         self.weights, self.vector_names = self.model.weights.parts, tagger.template.vector_names
-        self.labels = self.model.labels.learnt
+        self.labels, self.vectors = self.model.labels.learnt, self.model.weights.total_vectors()
         self.lattice, self.path = decoded.lattice, decoded.path
         self.posterior = kernels.crf.forward_backward(self.lattice)
         self.learnt: list[int] = self.states.learnt[self.path].tolist()
@@ -150,7 +150,7 @@ class _Analysis:
             for name, amounts in zip(names, scores[:, pair] * values[:, None], strict=True):
                 yield _part("state", name, amounts)
         if self.features.vectors is not None:
-            products = self.weights.vectors[:, pair] * self.features.vectors[token, :, None]
+            products = self.vectors[:, pair] * self.features.vectors[token, :, None]
             vectors = np.array([name.rpartition("#")[0] for name in self.vector_names])
             for name in dict.fromkeys(vectors.tolist()):
                 yield _part("state", name, products[vectors == name].sum(axis=0, dtype=float))

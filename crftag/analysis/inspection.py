@@ -14,7 +14,8 @@ import numpy as np
 
 from crftag import kernels
 from crftag.kernels.arrays import Array, Floats, Strings
-from crftag.model.parameters import Parameters, state_weights
+from crftag.kernels.weights import Weights
+from crftag.model.parameters import Parameters, StateWeights, state_weights, total_state_weights
 
 NONE = -1  # in place of a label
 FIELDS = ("kind", "feature", "previous", "label", "weight")
@@ -31,10 +32,11 @@ class TopFeatures(NamedTuple):
 
 
 class WeightList(NamedTuple):
-    """Weights of one kind: `state`, `transition`, `bigram`, `start` or `end`.
+    """Weights of one kind: `state`, `part`, `transition`, `bigram`, `start` or `end`.
 
     Weight n is `values[n]`, for feature `names[rows[n]]` and labels `previous[n]` and `labels[n]`.
-    Only transitions and bigrams have a previous label, and only states and transitions a name.
+    Only transitions and bigrams have a previous label, and only features a name.
+    Labels are numbered as in `label_names`.
     """
 
     kind: str
@@ -62,7 +64,32 @@ def texts_of(names: Strings) -> list[str]:
 def all_weights(model: Parameters) -> list[WeightList]:
     """Return every weight that is not zero."""
     names, tables = texts_of(model.transition_index.names()), model.weights.parts.transitions
-    return [*chain_weights(model), _listed("transition", names, tables), _states(model)]
+    found = [
+        *chain_weights(model),
+        _listed("transition", names, tables),
+        _states(model, model.weights),
+    ]
+    if shared := model.weights.shared:
+        listed = _states(model, shared)
+        found.append(
+            listed._replace(
+                kind="part", labels=listed.labels.astype(int) + len(model.labels.learnt)
+            )
+        )
+    return found
+
+
+def label_names(model: Parameters) -> tuple[str, ...]:
+    """Return the learnt labels, and then their parts."""
+    return (*model.labels.learnt, *model.labels.part_names)
+
+
+def with_their_parts(model: Parameters, labels: Sequence[int]) -> list[int]:
+    """Return the numbers of some labels and of their parts."""
+    own = model.labels
+    wanted = {part for label in labels if own.parts for part in own.parts[label]}
+    numbered = enumerate(own.part_names, len(own.learnt))
+    return [*labels, *(number for number, part in numbered if part in wanted)]
 
 
 def chain_weights(model: Parameters) -> list[WeightList]:
@@ -83,9 +110,25 @@ def _listed(kind: str, names: list[str], tables: Floats) -> WeightList:
     return WeightList(kind, names, rows, previous, labels, values)
 
 
-def _states(model: Parameters) -> WeightList:
-    names, vectors = texts_of(model.state_index.names()), model.weights.parts.vectors
-    rows, labels, values = state_weights(model.weights)
+def _states(model: Parameters, weights: Weights) -> WeightList:
+    return _named(model, state_weights(weights), weights.parts.vectors)
+
+
+def _extreme_totals(weights: Weights, top: int) -> StateWeights:
+    """Return a list that has each label's `top` largest and smallest weights, with its parts'."""
+    found = [StateWeights(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))]
+    low = high = np.zeros(weights.shape.labels, np.float32)
+    for first, totals in total_state_weights(weights):
+        if not first and len(totals) > top:  # The most frequent features set a bar for the rest.
+            ordered = np.sort(totals, axis=0)
+            low, high = np.minimum(ordered[top], 0), np.maximum(ordered[-1 - top], 0)
+        rows, labels = np.nonzero(((totals <= low) | (totals >= high)) & (totals != 0))
+        found.append(StateWeights(first + rows, labels, totals[rows, labels]))
+    return StateWeights(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _named(model: Parameters, listed: StateWeights, vectors: Floats) -> WeightList:
+    names, (rows, labels, values) = texts_of(model.state_index.names()), listed
     if model.template is not None and len(vectors):
         dimensions, vector_labels = np.nonzero(vectors)
         rows, labels = np.append(rows, len(names) + dimensions), np.append(labels, vector_labels)
@@ -95,8 +138,13 @@ def _states(model: Parameters) -> WeightList:
 
 
 def strongest(model: Parameters, top: int = 10) -> dict[str, TopFeatures]:
-    """Return for each learnt label its `top` largest positive and negative state weights."""
-    states = _states(model)
+    """Return for each learnt label its `top` largest positive and negative state weights.
+
+    A feature's weight for a label here includes those for the label's parts.
+    """
+    weights = model.weights
+    listed = _extreme_totals(weights, top) if weights.shared else state_weights(weights)
+    states = _named(model, listed, weights.total_vectors())
     order = np.argsort(states.labels.astype(np.uint16), kind="stable")
     bounds = np.cumsum(np.bincount(states.labels, minlength=len(model.labels.learnt)))
 
@@ -131,6 +179,12 @@ def summary(model: Parameters) -> dict[str, Any]:
         "learnt_labels": list(model.labels.learnt),
         "learnt_scheme": model.labels.learnt_scheme,
         **({"recall_bias": model.recall_bias} if model.recall_bias else {}),
+        **(
+            {"parts": dict(zip(model.labels.learnt, model.labels.parts, strict=True))}
+            if model.labels.parts
+            else {}
+        ),
+        **({"beam": model.beam} if model.beam else {}),
         "switches": asdict(model.switches),
         "training": dict(model.training),
         "layout": None if model.layout is None else model.layout.to_json(),

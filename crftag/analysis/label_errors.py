@@ -30,6 +30,8 @@ def label_errors(
     tagger: Tagger, stream: Iterable[Sentences], count: int, threads: int | None = None
 ) -> list[LabelError]:
     """Return up to `count` suspected errors in labelled sentences, least probable label first."""
+    if tagger.parameters.beam:  # Pruning gives all the least probable labels the same 0.
+        tagger = Tagger(tagger.parameters.with_beam(0))
     tagged = tagger.tag(stream, DecodeOptions(marginals=True), threads)
     found = (error for pair in tagged for error in _least_probable(*pair, tagger.labels, count))
     return heapq.nsmallest(count, found, key=lambda error: error.probability)

@@ -21,6 +21,7 @@ def evaluate(
     gold: corpora.Corpus,
     *,
     recall_bias: float | None = None,
+    beam: int | None = None,
     scheme: str | None = None,
     strict: bool = False,
     resamples: int = 1000,
@@ -39,8 +40,8 @@ def evaluate(
     The other arguments are the flags of `crftag eval`.
     """
     tagger = (model if isinstance(model, Model) else load(model)).tagger
-    if recall_bias is not None:
-        tagger = Tagger(tagger.parameters.with_recall_bias(recall_bias))
+    if recall_bias is not None or beam is not None:
+        tagger = Tagger(tagger.parameters.with_recall_bias(recall_bias).with_beam(beam))
     scoring = Scoring(
         None if scheme == "auto" else scheme,
         bool(strict),

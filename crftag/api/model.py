@@ -56,16 +56,17 @@ def load(
     encoder: FilePath | None = None,
     recall_bias: float | None = None,
     mmap: bool = False,
+    beam: int | None = None,
 ) -> Model:
     """Return the model in a file that `Model.save`, `crftag train` or `crftag import` wrote.
 
     encoder: the name or folder of a copy of the encoder that it was trained with.
-    recall_bias: to use instead of the model's own.
+    recall_bias, beam: to use instead of the model's own. A beam of 0 is exact inference.
     mmap: map the file, so that processes share one copy. Writing into it then crashes them.
     """
     place = None if encoder is None else arguments.path("encoder", encoder)
     parameters = model_file.load(arguments.path("the model", path), place, bool(mmap))
-    model = Model(parameters.with_recall_bias(recall_bias))
+    model = Model(parameters.with_recall_bias(recall_bias).with_beam(beam))
     for field in () if place is None else model.tagger.template.encoders:
         open_encoder(field)  # A wrong copy is refused here, not at the first sentence.
     return model

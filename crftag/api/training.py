@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -57,6 +57,8 @@ def train(
     unknown_label: str | None = None,
     seed: int | None = None,
     recall_bias: float | str | None = None,
+    parts: str | Callable[[str], Iterable[str]] | None = None,
+    beam: int | None = None,
     dev: corpora.Corpus | None = None,
     patience: int | None = None,
     init: Model | FilePath | None = None,
@@ -77,6 +79,7 @@ def train(
 
     corpus, dev: a pair is (tokens, labels) or (text, spans), with spans of (start, end, type).
     template: a shipped template's name, a path, or the text of a template, containing a newline.
+    parts: as `--parts`, or a function that returns the parts of a label.
     progress: called after each pass over the corpus.
 
     The other arguments are the flags of `crftag train`, and None stands for a flag's default.
@@ -95,6 +98,8 @@ def train(
         "unknown_label": unknown_label,
         "seed": seed,
         "recall_bias": recall_bias,
+        "parts": None if callable(parts) else parts,
+        "beam": beam,
         "patience": patience,
     }
     reading = arguments.reading(
@@ -118,7 +123,8 @@ def train(
     encoder = None if encoder is None else arguments.path("encoder", encoder)
     vectors = None if vectors is None else arguments.path("vectors", vectors)
     job = build_job(_template(template), given, reading, resources, start, encoder, vectors)
-    job, chosen = replace(job, progress=_reporter(progress)), job.template
+    splitter = partial(_parts_of, parts) if callable(parts) else None
+    job, chosen = replace(job, progress=_reporter(progress), splitter=splitter), job.template
     for note in chosen.notes:
         warnings.warn(note, stacklevel=2)
     reader = partial(read, columns=job.columns)
@@ -131,6 +137,17 @@ def _template(given: FilePath | None) -> Template | str | None:
     if isinstance(given, str) and "\n" in given:
         return parse_template(given)
     return None if given is None else arguments.path("template", given)
+
+
+def _parts_of(splitter: Callable[[str], Iterable[str]], label: str) -> list[str]:
+    found: object = splitter(label)
+    parts = list(found) if isinstance(found, Iterable) and not isinstance(found, str) else [None]
+    if not all(isinstance(part, str) and part for part in parts):
+        raise SettingsError(
+            f"parts returned {found!r:.60} for the label {label!r:.60}",
+            "Return a list of strings that are not empty.",
+        )
+    return [str(part) for part in parts]
 
 
 def _reporter(progress: Callable[[Iteration], object] | None) -> Progress:

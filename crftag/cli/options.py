@@ -54,6 +54,12 @@ recall_bias = click.option(
     metavar="X",
     help="Find more spans: take X from the score of the outside label.  [default: the model's]",
 )
+beam = click.option(
+    "--beam",
+    type=int,
+    metavar="N",
+    help="Consider only N labels for each token; 0 is exact.  [default: the model's]",
+)
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),
@@ -190,9 +196,9 @@ def encoder_needs_model(encoder: str | None, has_model: bool) -> None:
         raise SettingsError("--encoder says where a model's encoder is", "Give the model too.")
 
 
-def bias_needs_model(bias: float | None, has_model: bool) -> None:
-    if bias is not None and not has_model:
-        raise SettingsError("--recall-bias changes how a model tags", "Give the model too.")
+def tagging_needs_model(flag: str, value: object, has_model: bool) -> None:
+    if value is not None and not has_model:
+        raise SettingsError(f"{flag} changes how a model tags", "Give the model too.")
 
 
 def one_stdin(paths: Sequence[str]) -> None:

@@ -95,6 +95,19 @@ _OPTIONS = (
         help="Find more spans: take X from the score of the outside label in tagging. auto chooses "
         "X on held-out sentences.  [default: the template's, else 0]",
     ),
+    click.option(
+        "--parts",
+        metavar="RULE",
+        help="Share weights between the parts of labels: a separator such as '|', positions, or "
+        "none.  [default: auto]",
+    ),
+    click.option(
+        "--beam",
+        type=int,
+        metavar="N",
+        help="Consider only N labels for each token; 0 is exact.  "
+        "[default: 8 with over 100 labels, else 0]",
+    ),
     click.option("--unknown-label", metavar="LABEL", help="The label of an unlabelled token."),
     click.option(
         "--seed", type=int, metavar="N", help="Seed for the order of sentences.  [default: 0]"

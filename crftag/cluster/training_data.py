@@ -102,7 +102,9 @@ class ClusterData:
         )
         structure, start = build_structure(corpus, features, job)
         for number, first in enumerate(np.searchsorted(offsets, features.bounds[:-1]).tolist()):
-            shards.update(methodcaller("prepare_loss", structure.shape, first), number)
+            shards.update(
+                methodcaller("prepare_loss", structure.shape, structure.beam, first), number
+            )
 
         def split(sentences: range) -> Split:
             counts = partial(_sharded_counts, shards, HeldOut(structure), sentences)

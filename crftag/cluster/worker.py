@@ -110,19 +110,19 @@ class Shard(LocalFeatures):
         self.renumber(state, transition)
         self._corpus = None
 
-    def prepare_loss(self, shape: Shape, first: int) -> None:
+    def prepare_loss(self, shape: Shape, beam: int, first: int) -> None:
         """first: the number of the shard's first sentence in the corpus."""
         from distributed import get_worker
 
         threads = self._threads or get_worker().state.nthreads
         self._shape, self._threads, self._first = shape, threads, first
-        self._loss = LocalLoss(self.batch, shape, threads)
+        self._beam, self._loss = beam, LocalLoss(self.batch, shape, threads, beam)
 
     def loss(self, values: Floats, with_curvature: bool, without: range) -> ShardLoss:
         """without: sentences of the corpus to leave out."""
         shape, loss = self._shape, self._loss
         if own := self._own(without):
-            loss = LocalLoss(self.batch.without(own), shape, self._threads or 1)
+            loss = LocalLoss(self.batch.without(own), shape, self._threads or 1, self._beam)
         gradient = shape.zeros()
         curvature = shape.zeros() if with_curvature else None
         return ShardLoss(

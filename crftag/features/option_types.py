@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from crftag.display import quoted
 from crftag.errors import TemplateError
+from crftag.kernels.lattice import WIDEST_BEAM
+from crftag.labels import parts
 from crftag.normalization import nfc
 
 REQUIRED = object()
@@ -159,6 +161,12 @@ TRAINING = {
     "seed": integer(0, 2**32 - 1),
     "tolerance": real(0),
     "learn_scheme": choice("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "none"),
+    "parts": Option(
+        parts.EXPECTED_RULE,
+        parts.checked_rule,
+        {"oneOf": [{"enum": list(parts.NAMED_RULES)}, {"type": "string", "pattern": r"^[\W_]$"}]},
+    ),
+    "beam": integer(0, WIDEST_BEAM),
     "recall_bias": Option(
         "auto, or a number from -1000 to 1000",
         lambda text: text if text == "auto" else _within(float(text), -1000, 1000),

@@ -11,6 +11,8 @@ from crftag.kernels.arrays import Doubles, Floats, Offsets
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.weights import Weights
 
+WIDEST_BEAM = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
@@ -22,6 +24,7 @@ class Lattice:
     offsets: (S + 1) token boundaries of the sentences.
     scores: (T, W). bigrams: (L, W), previous label first. start, end: (W).
     transition: for each token, rows of `transition_weights` (E, L, W) that add to the bigrams.
+    pruned: few labels of most tokens are allowed. It changes only how fast the results come.
     """
 
     offsets: Offsets
@@ -31,6 +34,7 @@ class Lattice:
     end: Floats
     transition: Rows | None = None
     transition_weights: Floats | None = None
+    pruned: bool = False
 
     @staticmethod
     def of(batch: Batch, weights: Weights, scores: Floats) -> Lattice:

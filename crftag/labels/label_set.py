@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from crftag.kernels.arrays import offsets_of
+from crftag.kernels.weights import Members
 from crftag.labels import schemes
 
 
@@ -13,12 +17,27 @@ class LabelSet:
 
     learnt: the labels of the lattice, in `learnt_scheme`. The weights are in this order.
     corpus: the labels of the training corpus, in `scheme`.
+    parts: for each learnt label, the parts whose weights it shares; empty if no label has any.
+    parts_rule: how a label is split into them. It is `none` if the caller split the labels.
     """
 
     learnt: tuple[str, ...]
     corpus: tuple[str, ...]
     scheme: str
     learnt_scheme: str
+    parts: tuple[tuple[str, ...], ...] = ()
+    parts_rule: str = "none"
+
+    @property
+    def part_names(self) -> tuple[str, ...]:
+        """The distinct parts, in the order of their weights."""
+        return tuple(dict.fromkeys(part for parts in self.parts for part in parts))
+
+    @property
+    def members(self) -> Members:
+        numbers = {name: number for number, name in enumerate(self.part_names)}
+        ids = np.array([numbers[part] for parts in self.parts for part in parts], np.int32)
+        return Members(offsets_of([len(parts) for parts in self.parts]).astype(np.int32), ids)
 
     @property
     def outside(self) -> list[int]:

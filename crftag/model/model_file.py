@@ -22,8 +22,9 @@ from crftag.kernels.arrays import Array
 from crftag.kernels.weights import Shape, Weights
 from crftag.labels import schemes
 from crftag.labels.label_set import LabelSet
+from crftag.labels.parts import checked_rule
 from crftag.model import container
-from crftag.model.parameters import Parameters, Switches
+from crftag.model.parameters import Parameters, Switches, checked_beam
 
 # Far beyond any trained weight, and small enough that sums of them stay finite in float32.
 LARGEST_WEIGHT = 1e18
@@ -111,6 +112,16 @@ def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
         "sparse_labels": shape.sparse_labels,
         "known_words": model.known_words,
     }
+    if model.beam:
+        header["beam"] = model.beam
+    if shape.shared:
+        header["parts"] = {
+            "rule": model.labels.parts_rule,
+            "of_labels": model.labels.parts,
+            "full_rows": shape.shared.full_rows,
+        }
+        sections["parts/sparse_offsets"] = shape.shared.sparse_offsets
+        sections["parts/sparse_labels"] = shape.shared.sparse_labels
     for name in ("template", "state_index", "transition_index"):
         part = getattr(model, name)
         header[name], arrays = (None, {}) if part is None else part.to_stored()
@@ -131,6 +142,8 @@ def _format_version(model: Parameters) -> int:
         model.recall_bias != 0,
         not {model.labels.scheme, model.labels.learnt_scheme}.isdisjoint(schemes.WITHOUT_LETTERS),
         schemes.is_bios(model.labels.corpus, model.labels.scheme),
+        model.beam != 0,
+        bool(model.labels.parts),
         model.template is not None and model.template.format_version > 1,
         _stores_tokenizer(model),
         model.layout is not None and model.layout.file_format.whole_texts,
@@ -151,6 +164,27 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
     rows = [header["rows"][part] for part in ("transition", "vector", "full")]
     _require(all(type(count) is int and count >= 0 for count in rows), "row count")
     transition_rows, vector_rows, full_rows = rows
+    labels = LabelSet(
+        _names(header["labels"]),
+        _names(header["corpus_labels"]),
+        header["scheme"],
+        header["learnt_scheme"],
+    )
+    shared = None
+    if parts := header.get("parts"):
+        of_labels = tuple(() if names == [] else _names(names) for names in parts["of_labels"])
+        labels = replace(labels, parts=of_labels, parts_rule=checked_rule(parts["rule"]))
+        _require(len(of_labels) == len(labels.learnt) and any(of_labels), "list of parts")
+        _require(type(parts["full_rows"]) is int and parts["full_rows"] >= 0, "row count")
+        shared = Shape(
+            len(labels.part_names),
+            0,
+            vector_rows,
+            parts["full_rows"],
+            array("parts/sparse_offsets", np.int32),
+            array("parts/sparse_labels", np.uint16),
+            members=labels.members,
+        )
     shape = Shape(
         len(header["labels"]),
         transition_rows,
@@ -158,16 +192,12 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         full_rows,
         array("sparse_offsets", np.int32),
         array("sparse_labels", np.uint16),
+        shared,
     )
     tokenizer = header.get("tokenizer")
     return Parameters(
         template=None if header["template"] is None else Template.from_stored(*stored("template")),
-        labels=LabelSet(
-            _names(header["labels"]),
-            _names(header["corpus_labels"]),
-            header["scheme"],
-            header["learnt_scheme"],
-        ),
+        labels=labels,
         state_index=FeatureIndex.from_stored(*stored("state_index")),
         transition_index=FeatureIndex.from_stored(*stored("transition_index")),
         weights=Weights(shape, array("weights", np.float32)),
@@ -175,6 +205,7 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         layout=None if header["layout"] is None else Layout.from_json(header["layout"]),
         known_words=array("known_words", np.uint64),
         training=dict(header["training"]),
+        beam=checked_beam(header.get("beam", 0)),
         chosen_tokenizer=None if tokenizer is None else Tokenizer.from_json(tokenizer),
     ).with_recall_bias(header.get("recall_bias"))
 
@@ -187,15 +218,16 @@ def _names(names: Any) -> tuple[str, ...]:
 
 def _check(model: Parameters) -> None:
     shape, values = model.weights.shape, model.weights.values
-    offsets, labels = shape.sparse_offsets, shape.sparse_labels
-    _require(
-        offsets[0] == 0 and offsets[-1] == len(labels) and (offsets[:-1] <= offsets[1:]).all(),
-        "list of offsets",
-    )
-    _require(labels.max(initial=0) < shape.labels, "list of weights' labels")
+    for block in filter(None, (shape, shape.shared)):
+        offsets, labels = block.sparse_offsets, block.sparse_labels
+        _require(
+            offsets[0] == 0 and offsets[-1] == len(labels) and (offsets[:-1] <= offsets[1:]).all(),
+            "list of offsets",
+        )
+        _require(labels.max(initial=0) < block.labels, "list of weights' labels")
+        _require(len(model.state_index) == block.state_rows, "number of state features")
     _require(len(values) == shape.size, "number of weights")
     _require(values.min() >= -LARGEST_WEIGHT and values.max() <= LARGEST_WEIGHT, "range of weights")
-    _require(len(model.state_index) == shape.state_rows, "number of state features")
     _require(len(model.transition_index) == shape.transition_rows, "number of transition features")
     vectors = 0 if model.template is None else len(model.template.vector_names)
     _require(vectors == shape.vector_rows, "number of dense features")

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from crftag import kernels
 from crftag.corpus.layout import Column, Layout
 from crftag.corpus.tokenizer import Tokenizer, default_tokenizer
 from crftag.errors import SettingsError
-from crftag.kernels.arrays import Array, Floats, Hashes, Ids, offsets_of
+from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Ids, offsets_of
+from crftag.kernels.batch import Batch, Rows
+from crftag.kernels.lattice import WIDEST_BEAM
 from crftag.kernels.weights import Shape, Weights
 from crftag.labels.label_set import LabelSet
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from crftag.features.template.template import Template
 
 LARGEST_BIAS = 1000
+_CELLS_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Parameters:
     training: the `settings` of the run, its `result`, and its learning `curve` (for each iteration
         at least `iteration` and `objective`). An imported model has `imported_from` instead.
     recall_bias: taken from the score of the outside label when a path is chosen.
+    beam: how many labels of each token inference considers; 0 is all, which is exact.
     chosen_tokenizer: None stands for the default one. See `tokenizer`.
     """
 
@@ -63,6 +68,7 @@ class Parameters:
     known_words: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
     training: Mapping[str, Any] = field(default_factory=dict)
     recall_bias: float = 0.0
+    beam: int = 0
     chosen_tokenizer: Tokenizer | None = None
 
     @property
@@ -93,6 +99,20 @@ class Parameters:
         weights.parts.start[self.labels.outside] -= self.recall_bias
         weights.parts.bigrams[:, self.labels.outside] -= self.recall_bias
         return replace(self, weights=weights, recall_bias=0.0)
+
+    def with_beam(self, beam: object) -> Parameters:
+        """Return the model with another beam, or as it is for None."""
+        return self if beam is None else replace(self, beam=checked_beam(beam))
+
+
+def checked_beam(beam: Any) -> int:
+    is_whole: bool = isinstance(beam, Integral) and not isinstance(beam, bool)
+    if not is_whole or not 0 <= beam <= WIDEST_BEAM:
+        raise SettingsError(
+            f"the beam must be a whole number from 0 to {WIDEST_BEAM}, not {beam!r:.60}",
+            "Give 0 for exact inference.",
+        )
+    return int(beam)
 
 
 def checked_bias(bias: Any, labels: LabelSet | None = None) -> float:
@@ -137,6 +157,19 @@ def state_weights(weights: Weights) -> StateWeights:
     )
 
 
+def total_state_weights(weights: Weights) -> Iterator[tuple[int, Floats]]:
+    """Yield a row's number, and (N, L) from that row on: the labels' weights plus their parts'."""
+    shape = weights.shape
+    step = 1 + _CELLS_AT_ONCE // shape.stride
+    for first in range(0, shape.state_rows, step):
+        # A feature's weights are the scores of a token that has it alone.
+        rows = np.arange(first, min(first + step, shape.state_rows), dtype=np.int32)
+        batch = Batch(
+            np.append(np.arange(0, len(rows), 64), len(rows)), Rows(np.arange(len(rows) + 1), rows)
+        )
+        yield first, kernels.crf.state_scores(batch, weights)[:, : shape.labels]
+
+
 def assemble(
     state: StateWeights,
     bigrams: Array,
@@ -167,40 +200,73 @@ def compact(weights: Weights) -> tuple[Weights, Ids, Ids]:
     Also returns the old row of each new state row and of each new transition row, since features
     that have no weight left are dropped.
     """
-    old, parts = weights.shape, weights.parts
-    sparse_sizes = np.diff(offsets_of(parts.sparse != 0)[old.sparse_offsets])
+    shared = weights.shared
+    is_full, is_used = _full_and_used(weights)
+    is_shared_full = is_full
+    if shared:
+        full, used = _full_and_used(shared)
+        is_shared_full, is_used = is_full | full, is_used | used
+    tiers = is_full, is_shared_full & ~is_full, is_used & ~is_shared_full
+    state_rows = np.concatenate([np.flatnonzero(tier) for tier in tiers]).astype(np.int32)
+    transition_rows = np.flatnonzero(weights.parts.transitions.any(axis=(1, 2))).astype(np.int32)
+    if shared:
+        shared = _with_rows(shared, state_rows, int(is_shared_full.sum()), transition_rows[:0])
+    result = _with_rows(weights, state_rows, int(is_full.sum()), transition_rows, shared)
+    return result, state_rows, transition_rows
+
+
+def _full_and_used(weights: Weights) -> tuple[Flags, Flags]:
+    """Return which state rows are best stored in full, and which have any weight."""
+    shape, parts = weights.shape, weights.parts
+    sparse_sizes = np.diff(offsets_of(parts.sparse != 0)[shape.sparse_offsets])
     sizes = np.concatenate([np.count_nonzero(parts.full, axis=1), sparse_sizes])
     # A full row takes 4 bytes per label. A sparse one takes 6 per weight, and is much slower.
-    is_full = 3 * sizes >= old.stride
+    is_full = 3 * sizes >= shape.stride
     # Training puts the most frequent features first. For those, speed matters more than size.
-    hot = min(old.full_rows, int(sizes.sum()) // (2 * old.stride))
-    is_full[:hot] = 8 * sizes[:hot] >= old.stride
-    full_rows, sparse_rows = np.flatnonzero(is_full), np.flatnonzero(~is_full & (sizes > 0))
-    transition_rows = np.flatnonzero(parts.transitions.any(axis=(1, 2)))
+    hot = min(shape.full_rows, int(sizes.sum()) // (2 * shape.stride))
+    is_full[:hot] = 8 * sizes[:hot] >= shape.stride
+    return is_full, sizes > 0
 
-    staying = full_rows[full_rows < old.full_rows]
-    moving = np.flatnonzero(~is_full[: old.full_rows])
+
+def _with_rows(
+    weights: Weights,
+    rows: Ids,
+    full_rows: int,
+    transition_rows: Ids,
+    shared: Weights | None = None,
+) -> Weights:
+    """Return the weights with these state rows, of which the first are full. No other has any."""
+    old, parts = weights.shape, weights.parts
+    places = np.full(old.state_rows, len(rows))
+    places[rows] = np.arange(len(rows))
+    moving = np.flatnonzero(places[: old.full_rows] >= full_rows)
     rest = Shape(old.labels, 0, 0, len(moving), old.sparse_offsets, old.sparse_labels)
     others = Weights(rest, rest.zeros())
     others.parts.full[:], others.parts.sparse[:] = parts.full[moving], parts.sparse
     listed = state_weights(others)
-    listed_rows = np.concatenate([moving, np.arange(old.full_rows, old.state_rows)])[listed.rows]
-    filling = is_full[listed_rows]
+    listed_rows = np.concatenate([places[moving], places[old.full_rows :]])[listed.rows]
+    filling = listed_rows < full_rows
+    order = np.argsort(listed_rows[~filling], kind="stable")
 
     shape = Shape(
         old.labels,
         len(transition_rows),
         old.vector_rows,
-        len(full_rows),
-        offsets_of(sizes[sparse_rows]).astype(np.int32),
-        listed.labels[~filling].astype(np.uint16),
+        full_rows,
+        offsets_of(np.bincount(listed_rows, minlength=len(rows))[full_rows:]).astype(np.int32),
+        listed.labels[~filling].astype(np.uint16)[order],
+        shared.shape if shared else None,
+        old.members,
     )
     result = Weights(shape, shape.zeros())
     new = result.parts
     new.bigrams[:], new.start[:], new.end[:] = parts.bigrams, parts.start, parts.end
     new.transitions[:], new.vectors[:] = parts.transitions[transition_rows], parts.vectors
-    np.take(parts.full, staying, axis=0, out=new.full[: len(staying)], mode="clip")
-    places = np.searchsorted(full_rows, listed_rows[filling]), listed.labels[filling]
-    new.full[places], new.sparse[:] = listed.values[filling], listed.values[~filling]
-    state_rows = np.concatenate([full_rows, sparse_rows])
-    return result, state_rows.astype(np.int32), transition_rows.astype(np.int32)
+    if old.full_rows:
+        np.take(parts.full, rows[:full_rows], axis=0, out=new.full, mode="clip")
+        new.full[rows[:full_rows] >= old.full_rows] = 0
+    new.full[listed_rows[filling], listed.labels[filling]] = listed.values[filling]
+    new.sparse[:] = listed.values[~filling][order]
+    if shared:
+        new.shared[:] = shared.values
+    return result

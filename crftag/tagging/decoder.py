@@ -80,12 +80,19 @@ class Decoder:
 
     bias: taken from the scores of the learnt labels `outside` wherever a path is chosen or ranked.
         Every probability is that of the model without it.
+    beam: if not 0, paths and probabilities are those of the few states that a beam search keeps.
     """
 
     def __init__(
-        self, weights: Weights, states: States, outside: Sequence[int] = (), bias: float = 0.0
+        self,
+        weights: Weights,
+        states: States,
+        outside: Sequence[int] = (),
+        bias: float = 0.0,
+        beam: int = 0,
     ) -> None:
         self.weights, self.states, self.bias = weights, states, bias
+        self._beam = beam if beam < len(states) else 0
         self._outside = [k for k, label in enumerate(states.learnt.tolist()) if label in outside]
         self._reorders = states.learnt.tolist() != list(range(weights.shape.labels))
         parts = weights.parts
@@ -135,9 +142,11 @@ class Decoder:
         self, batch: Batch, options: DecodeOptions, given: Constraints | None = None
     ) -> Decoded:
         states = self.states
-        lattice = self._lattice(batch, given)
+        lattice, found = self._lattice(batch, given), None
+        if self._beam:
+            lattice, found = replace(lattice, pruned=True), kernels.crf.prune(lattice, self._beam)
         biased = self._biased(lattice, self.bias)
-        best, totals = kernels.crf.viterbi(biased)
+        best, totals = found if found and biased is lattice else kernels.crf.viterbi(biased)
         if given is not None and np.isneginf(totals).any():
             raise given.impossible(lattice, int(np.isneginf(totals).argmax()))
         if not (options.posterior or options.confidence or options.marginals or options.nbest):

@@ -149,13 +149,14 @@ def group_vectors(template: Template, plan: Plan, weights: Weights) -> list[Vect
     ):
         return []
     bounds, groups = offsets_of([template.width_of(slot) for slot in plan.dense]), []
+    vectors = weights.total_vectors()
     for name in dict.fromkeys(slot.field for slot in plan.dense):
         slots = sorted((s.offset, at) for at, s in enumerate(plan.dense) if s.field == name)
         field, stride = template.fields[name], weights.shape.stride
         shape = Shape(len(slots) * stride, 0, width(field), 0, np.zeros(1, np.int32), _NO_LABELS)
         joined = Weights(shape, shape.zeros())
         for part, (_, at) in enumerate(slots):
-            own = weights.parts.vectors[bounds[at] : bounds[at + 1]]
+            own = vectors[bounds[at] : bounds[at + 1]]
             joined.parts.vectors[: len(own), part * stride : (part + 1) * stride] = own
         shifts = np.array([offset for offset, _ in slots])
         groups.append(VectorGroup(plan.places[str(field.source)][0], name, shifts, joined))

@@ -44,7 +44,11 @@ class Tagger:
         self.columns: tuple[Column, ...] = parameters.columns
         states = states_of(parameters.labels, constrained, parameters.switches.well_formed)
         self.decoder = Decoder(
-            parameters.weights, states, parameters.labels.outside, parameters.recall_bias
+            parameters.weights,
+            states,
+            parameters.labels.outside,
+            parameters.recall_bias,
+            parameters.beam,
         )
         self.labels, self.scheme = self.decoder.states.names, self.decoder.states.scheme
         # An extractor serves one stream at a time, and is reused for the words that it has cached.
@@ -57,10 +61,10 @@ class Tagger:
         encoder: str | None = None,
         recall_bias: float | None = None,
         mmap: bool = False,
+        beam: int | None = None,
     ) -> Tagger:
-        return Tagger(
-            model_file.load(path, encoder, mmap).with_recall_bias(recall_bias), constrained
-        )
+        model = model_file.load(path, encoder, mmap).with_recall_bias(recall_bias).with_beam(beam)
+        return Tagger(model, constrained)
 
     def read(
         self,

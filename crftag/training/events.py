@@ -30,6 +30,7 @@ class TrainingStarted:
     coverage: that of each table of word vectors.
     tokenizer: None if the model cannot tag raw text.
     notes: what reading left out or repaired, and signs that it is not as the user means.
+    beam: how many labels of each token are considered; 0 is all.
     """
 
     sentences: int
@@ -43,6 +44,7 @@ class TrainingStarted:
     coverage: tuple[Coverage, ...]
     tokenizer: Tokenizer | None
     notes: tuple[str, ...]
+    beam: int
 
 
 @dataclass(frozen=True)

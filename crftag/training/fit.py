@@ -39,6 +39,8 @@ def fit(
     """
     problem, dev = data.prepare(job), None
     structure = problem.structure
+    if structure.beam and problem.examples is not None:
+        job = replace(job, settings=job.settings.when_pruned())
     if isinstance(job.settings.recall_bias, float):
         checked_bias(job.settings.recall_bias, structure.labels)
     if weight_filter is not None:
@@ -109,6 +111,7 @@ def _started(problem: Problem, job: Job) -> TrainingStarted:
         passes=None if settings.runs_to_convergence else settings.passes,
         collision_rate=structure.state.collision_rate,
         coverage=coverage_of(structure.template, problem.sample),
+        beam=structure.beam,
         tokenizer=structure.tokenizer if structure.template.reads_text else None,
         notes=(*problem.notes, *dict.fromkeys(_warnings(problem, job))),
     )

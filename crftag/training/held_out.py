@@ -40,6 +40,7 @@ class HeldOut:
         labels = structure.labels
         self._shape, self._learnt, self._outside = structure.shape, labels.learnt, labels.outside
         self._states = states_of(labels, well_formed=structure.switches.well_formed)
+        self._beam = structure.beam
         self._blocks: list[tuple[Batch, LabelIds, WholeTexts | None]] = []
         self._source: str | None = None
         self.labels, self.scheme = self._states.names, self._states.scheme
@@ -109,7 +110,9 @@ class HeldOut:
 
     def tag(self, values: Floats, bias: float = 0.0) -> Iterator[Labelled]:
         """Yield gold and predicted labels, leaving out sentences that have an unknown label."""
-        decoder = Decoder(Weights(self._shape, values), self._states, self._outside, bias)
+        decoder = Decoder(
+            Weights(self._shape, values), self._states, self._outside, bias, self._beam
+        )
         for batch, gold, whole in self._blocks:
             complete, lengths = fully_labelled(gold.ids, batch.offsets), np.diff(batch.offsets)
             if complete.any():

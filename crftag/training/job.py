@@ -13,6 +13,7 @@ from crftag.features.template.loading import load_template
 from crftag.features.template.template import Template
 from crftag.files import FilePath
 from crftag.labels.encoding import learnt_scheme_for
+from crftag.labels.parts import Splitter
 from crftag.model.parameters import Parameters, Switches
 from crftag.training.events import Progress
 from crftag.training.optimizers import LBFGS_HISTORY, UNPENALIZED
@@ -23,6 +24,7 @@ from crftag.training.settings import Resources, Settings
 class Job:
     """init: a model to continue.
     switches: None takes them from the template's dialect.
+    splitter: gives the parts of a label, in place of the rule in the settings.
     history: the number of corrections that L-BFGS keeps.
     interrupted: polled often. If it returns True, the run ends with the best weights so far.
     reading: how to read the corpus, which also settles the model's tokenizer.
@@ -33,6 +35,7 @@ class Job:
     resources: Resources = field(default_factory=Resources)
     init: Parameters | None = None
     switches: Switches | None = None
+    splitter: Splitter | None = None
     history: int = LBFGS_HISTORY
     progress: Progress | None = None
     interrupted: Callable[[], bool] = lambda: False
@@ -99,6 +102,8 @@ def _inherited_settings(model: Parameters) -> dict[str, Any]:
         names += ["l1", "l2"]
     return {
         **{name: stored[name] for name in names if name in stored},
+        "parts": labels.parts_rule,
+        "beam": model.beam,
         "hash_bits": model.state_index.hash_bits,
         "learn_scheme": "corpus" if labels.learnt_scheme == labels.scheme else labels.learnt_scheme,
     }
@@ -110,6 +115,7 @@ def _check_compatible(model: Parameters, settings: Settings) -> None:
     learnt = learnt_scheme_for(labels.scheme, settings.learn_scheme)
     for flag, differs in (
         ("--hash-bits", settings.hash_bits != model.state_index.hash_bits),
+        ("--parts", bool(labels.parts) and settings.parts != labels.parts_rule),
         ("--learn-scheme", learnt != learnt_scheme_for(labels.scheme, labels.learnt_scheme)),
     ):
         if differs:

@@ -88,10 +88,12 @@ def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
     def split(sentences: range) -> Split:
         rest, held_out = batch.without(sentences), HeldOut(structure).holding(batch, sentences)
         return Split(
-            LocalLoss(rest, shape, threads), examples._replace(batch=rest), held_out.counts
+            LocalLoss(rest, shape, threads, structure.beam),
+            examples._replace(batch=rest),
+            held_out.counts,
         )
 
-    loss, notes = LocalLoss(batch, shape, threads), corpus.notes(job.template)
+    loss, notes = LocalLoss(batch, shape, threads, structure.beam), corpus.notes(job.template)
     return Problem(
         structure,
         loss,

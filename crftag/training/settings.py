@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
 from crftag.errors import SettingsError
+from crftag.labels import parts
 from crftag.training.optimizers import OPTIMIZERS, UNPENALIZED
 
+PRUNED_PASSES = 10
 PAIRS = ("auto", "seen", "all")
 LEARNT_SCHEMES = ("corpus", "iob2", "ioe2", "iobes", "bilou", "bmes", "iob1", "ioe1", "none")
 CORPUS_SCHEMES = (*LEARNT_SCHEMES[1:], "io", "grobid")
@@ -27,6 +29,9 @@ class Settings:
     scheme: that of the corpus's labels. None detects it.
     unknown_label: the label of a token whose label is not known.
     recall_bias: a number, or `auto` to choose it on held-out sentences. None is 0.
+    parts: the rule that splits labels into parts, which share weights. None is `auto`.
+    beam: how many labels of a token are considered; 0 is all. None chooses by the number of labels.
+    any_optimizer: nobody chose the optimiser, so a run that is pruned may use a quicker one.
     """
 
     optimizer: str = "lbfgs"
@@ -43,6 +48,9 @@ class Settings:
     seed: int = 0
     scheme: str | None = None
     recall_bias: float | str | None = None
+    parts: str | None = None
+    beam: int | None = None
+    any_optimizer: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         self._check_choice("optimizer", tuple(OPTIMIZERS))
@@ -63,6 +71,16 @@ class Settings:
             from crftag.model.parameters import checked_bias
 
             object.__setattr__(self, "recall_bias", checked_bias(self.recall_bias))
+        if self.beam is not None:
+            from crftag.model.parameters import checked_beam
+
+            object.__setattr__(self, "beam", checked_beam(self.beam))
+        if self.parts is not None:
+            try:
+                parts.checked_rule(self.parts)
+            except ValueError:
+                problem = f"parts must be {parts.EXPECTED_RULE}, not {self.parts!r:.60}"
+                raise SettingsError(problem) from None
         if not isinstance(self.unknown_label, str | None):
             raise SettingsError(f"unknown_label must be text, not {self.unknown_label!r}")
         if self.optimizer in UNPENALIZED and (self.l1 or self.l2):
@@ -74,13 +92,26 @@ class Settings:
     @staticmethod
     def resolve(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
         """Return the defaults, overridden by the given values that are not None."""
-        known = [field.name for field in fields(Settings)]
+        known = [each.name for each in fields(Settings) if each.compare]
         for name in given.keys() - set(known):
             raise SettingsError(f"there is no setting {name!r}", f"Choose from {', '.join(known)}.")
         chosen = {name: value for name, value in given.items() if value is not None}
         if {**defaults, **chosen}.get("optimizer") in UNPENALIZED:
             defaults = {**defaults, "l1": 0.0, "l2": 0.0}
-        return Settings(**{**defaults, **chosen})
+        stated = {**defaults, **chosen}
+        return Settings(
+            **stated, any_optimizer=stated.keys().isdisjoint(("optimizer", "tolerance"))
+        )
+
+    def when_pruned(self) -> Settings:
+        """Return the settings for a pruned run, which by default is a few passes of SGD.
+
+        L-BFGS needs many times as many, to reach the minimum of an objective that is approximate.
+        """
+        if not self.any_optimizer:
+            return self
+        passes = PRUNED_PASSES if self.max_iter is None else self.max_iter
+        return replace(self, optimizer="sgd", max_iter=passes, any_optimizer=False)
 
     @property
     def passes(self) -> int:
@@ -91,11 +122,10 @@ class Settings:
         return OPTIMIZERS[self.optimizer].converges and self.max_iter is None
 
     def to_json(self) -> dict[str, Any]:
-        settings = asdict(self)
-        del settings["scheme"]  # The model's labels record it.
-        if self.recall_bias is None:
-            del settings["recall_bias"]  # so that such a model keeps the bytes of format 1
-        return settings
+        """Leave out what the model records elsewhere, and what format 1 lacks unless it is used."""
+        unsaid = ["scheme", "parts", "beam", "any_optimizer"]
+        unsaid += ["recall_bias"] if self.recall_bias is None else []
+        return {name: value for name, value in asdict(self).items() if name not in unsaid}
 
     def _check_choice(self, name: str, choices: tuple[str, ...]) -> None:
         if (value := getattr(self, name)) not in choices:

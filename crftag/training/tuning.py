@@ -161,7 +161,7 @@ def _fit_each(
         biases: Sequence[float] = [asked if isinstance(asked, float) else 0.0]
         fitted = fit(data, replace(job, settings=replace(settings, recall_bias=biases[0])))
         # A run that ends at the minimum may start anywhere. Any other must start as `train` does.
-        if settings.runs_to_convergence:
+        if (settings.when_pruned() if fitted.structure.beam else settings).runs_to_convergence:
             data.start = fitted.values
         if recall_bias.is_wanted(settings, fitted.structure.labels):
             biases = recall_bias.GRID

@@ -53,7 +53,7 @@ def test_every_public_name_exists():
 
 
 def test_train_takes_every_setting():
-    assert {field.name for field in fields(Settings)} <= {
+    assert {field.name for field in fields(Settings) if field.compare} <= {
         *inspect.signature(crftag.train).parameters
     }
 

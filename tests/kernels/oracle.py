@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 from hypothesis import strategies as st
-from scipy.special import logsumexp
+from numpy.testing import assert_allclose
+from scipy.special import logsumexp, softmax
 
 from crftag.kernels.arrays import offsets_of
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.lattice import Lattice
-from crftag.kernels.weights import Shape, Weights, stride_of
+from crftag.kernels.weights import Members, Shape, Weights, stride_of
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -70,19 +71,34 @@ def every_path(lattice, sentence):
     return paths, scores
 
 
-def random_problem(rng, lengths, labels, by_input=False, partial=False, extras=False):
+def random_shape(rng, labels, transition_rows, vector_rows, full_rows):
+    """Return a shape with 7 state features."""
+    sets = [
+        np.sort(rng.permutation(labels)[: rng.integers(0, labels + 1)])
+        for _ in range(7 - full_rows)
+    ]
+    offsets = offsets_of(list(map(len, sets))).astype(np.int32)
+    return Shape(
+        labels,
+        transition_rows,
+        vector_rows,
+        full_rows,
+        offsets,
+        np.concatenate(sets).astype(np.uint16),
+    )
+
+
+def random_problem(rng, lengths, labels, by_input=False, partial=False, extras=False, parts=False):
     """Return a labelled batch and weights. `extras` adds values, vectors and sentence weights."""
     offsets = offsets_of(lengths)
     tokens = offsets[-1]
-    sets = [np.sort(rng.permutation(labels)[: rng.integers(0, labels + 1)]) for _ in range(4)]
-    shape = Shape(
-        labels,
-        2 * by_input,
-        2 * extras,
-        3,
-        offsets_of(list(map(len, sets))).astype(np.int32),
-        np.concatenate(sets).astype(np.uint16),
-    )
+    shape = random_shape(rng, labels, 2 * by_input, 2 * extras, 3)
+    if parts:
+        has = rng.random((labels, rng.integers(1, 12))) < 0.3
+        has[rng.integers(0, labels, has.shape[1]), np.arange(has.shape[1])] = True
+        members = Members(offsets_of(has.sum(1)).astype("i"), np.nonzero(has)[1].astype("i"))
+        shared = random_shape(rng, has.shape[1], 0, 2 * extras, 5)
+        shape = replace(shape, shared=replace(shared, members=members))
     values = (rng.normal(size=shape.size) * real_places(shape)).astype(np.float32)
     gold = rng.integers(0, labels, tokens, dtype=np.int32)
     label_sets = None
@@ -108,15 +124,17 @@ def problems(draw, max_length=4, labels=(1, 2, 3), max_sentences=3):
         draw(seeds),
         draw(st.lists(st.integers(1, max_length), min_size=1, max_size=max_sentences)),
         draw(st.sampled_from(labels)),
-        *(draw(st.booleans()) for _ in range(3)),
+        *(draw(st.booleans()) for _ in range(4)),
     )
 
 
 def real_places(shape):
     """Return 1 for each weight and 0 for the padding."""
     places = np.ones(shape.size, np.float32)
-    for part in shape.split(places)[:-1]:
+    for part in shape.split(places)[:-2]:
         part[..., shape.labels :] = 0
+    if shape.shared:
+        shape.split(places).shared[:] = real_places(shape.shared)
     return places
 
 
@@ -132,12 +150,40 @@ def state_scores(batch, shape, values):
                 continue
             for place in range(*shape.sparse_offsets[row - shape.full_rows :][:2]):
                 scores[token, shape.sparse_labels[place]] += value * parts.sparse[place]
+    if shape.shared:
+        of_parts, (offsets, ids) = (
+            state_scores(batch, shape.shared, parts.shared),
+            shape.shared.members,
+        )
+        for label in range(shape.labels):
+            scores[:, label] += of_parts[:, ids[offsets[label] : offsets[label + 1]]].sum(1)
     return scores if batch.vectors is None else scores + batch.vectors @ parts.vectors
 
 
-def loss(batch, shape, values):
-    """Return Σ −log p(Y|X) in double precision."""
-    lattice = Lattice.of(batch, Weights(shape, values), state_scores(batch, shape, values))
+def beam_labels(lattice, beam, margin):
+    """Return (T, W) which labels end one of the paths that a beam search keeps at each token."""
+    kept, labels = np.zeros(lattice.scores.shape, bool), len(lattice.bigrams)
+    for first, end in itertools.pairwise(lattice.offsets):
+        alive = {}
+        for token in range(first, end):
+            edges, reached = edge_scores(lattice, token), {}
+            for j in range(labels):
+                before = max((score + edges[i, j] for i, score in alive.items()), default=-np.inf)
+                score = (lattice.start[j] if token == first else before) + float(
+                    lattice.scores[token, j]
+                )
+                reached[j] = score + (lattice.end[j] if token == end - 1 else 0)
+            floor = max(reached.values()) - margin if beam < labels else -np.inf
+            best = sorted(reached, key=lambda j: -reached[j])[:beam]
+            alive = {j: reached[j] for j in best if reached[j] > floor}
+            kept[token, list(alive)] = True
+    return kept
+
+
+def loss(batch, shape, values, allowed=True):
+    """Return Σ −log p(Y|X) in double precision, over the paths of the (T, W) `allowed` labels."""
+    scores = np.where(allowed, state_scores(batch, shape, values), -np.inf)
+    lattice = Lattice.of(batch, Weights(shape, values), scores)
     total = 0.0
     for sentence in range(batch.sentences):
         paths, scores = every_path(lattice, sentence)
@@ -147,3 +193,24 @@ def loss(batch, shape, values):
         weight = 1.0 if batch.weights is None else float(batch.weights[sentence])
         total += weight * (logsumexp(scores) - logsumexp(scores[agree]))
     return total
+
+
+def check_against_enumeration(crf, lattice):
+    labels = lattice.labels
+    pairs = np.array(list(itertools.product(range(labels), repeat=2)), np.int32)
+    posterior = crf.forward_backward(lattice, pairs)
+    best, best_scores = crf.viterbi(lattice)
+    # Scores in single precision are rounded in proportion to their size.
+    slack = 1e-5 + 1e-6 * np.abs(np.nan_to_num(lattice.scores, neginf=0)).max()
+    for sentence, (first, end) in enumerate(itertools.pairwise(lattice.offsets)):
+        paths, scores = every_path(lattice, sentence)
+        assert_allclose(posterior.log_partitions[sentence], logsumexp(scores), 1e-6, slack)
+        assert_allclose(best_scores[sentence], scores.max(), 1e-6, slack)
+        assert_allclose(scores[(paths == best[first:end]).all(1)], scores.max(), 1e-6, slack)
+        chances = softmax(scores) if scores.max() > -np.inf else np.zeros(len(scores))
+        for t, token in enumerate(range(first, end)):
+            expected = np.bincount(paths[:, t], chances, labels)
+            assert_allclose(posterior.marginals[token, :labels], expected, atol=slack)
+            assert not posterior.marginals[token, :labels][expected == 0].any()
+            both = np.bincount(paths[:, t - 1] * labels + paths[:, t], chances, labels**2)
+            assert_allclose(posterior.pair_marginals[token], both * (t > 0), atol=slack)

@@ -1,4 +1,3 @@
-import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -17,56 +16,16 @@ from tests.kernels import oracle
 WIDE = (5, 9, 17, 25, 50, 70)  # label counts that end in each size of tile and panel
 
 
-@pytest.fixture(params=["baseline", "avx2", "avx512"])
-def compiled(request):
-    before = native.instruction_set()
-    native.use(request.param)
-    if native.instruction_set().replace("neon", "baseline") != request.param:
-        native.use(before)
-        pytest.skip(f"this processor lacks {request.param}")
-    yield native
-    native.use(before)
-
-
-@pytest.fixture(params=["numpy", "baseline", "best"])
-def crf(request):
-    before = native.instruction_set()
-    native.use(request.param)
-    yield reference if request.param == "numpy" else native
-    native.use(before)
-
-
-def check_against_enumeration(crf, lattice):
-    labels = lattice.labels
-    pairs = np.array(list(itertools.product(range(labels), repeat=2)), np.int32)
-    posterior = crf.forward_backward(lattice, pairs)
-    best, best_scores = crf.viterbi(lattice)
-    # Scores in single precision are rounded in proportion to their size.
-    slack = 1e-5 + 1e-6 * np.abs(np.nan_to_num(lattice.scores, neginf=0)).max()
-    for sentence, (first, end) in enumerate(itertools.pairwise(lattice.offsets)):
-        paths, scores = oracle.every_path(lattice, sentence)
-        assert_allclose(posterior.log_partitions[sentence], logsumexp(scores), 1e-6, slack)
-        assert_allclose(best_scores[sentence], scores.max(), 1e-6, slack)
-        assert_allclose(scores[(paths == best[first:end]).all(1)], scores.max(), 1e-6, slack)
-        chances = softmax(scores) if scores.max() > -np.inf else np.zeros(len(scores))
-        for t, token in enumerate(range(first, end)):
-            expected = np.bincount(paths[:, t], chances, labels)
-            assert_allclose(posterior.marginals[token, :labels], expected, atol=slack)
-            assert not posterior.marginals[token, :labels][expected == 0].any()
-            both = np.bincount(paths[:, t - 1] * labels + paths[:, t], chances, labels**2)
-            assert_allclose(posterior.pair_marginals[token], both * (t > 0), atol=slack)
-
-
 @given(lattice=oracle.lattices())
 def test_partition_marginals_and_best_path_equal_enumeration(crf, lattice):
-    check_against_enumeration(crf, lattice)
+    oracle.check_against_enumeration(crf, lattice)
 
 
 @pytest.mark.parametrize("by_input", [False, True])
 def test_ten_tokens_and_three_labels(crf, by_input):
     lattice = oracle.random_lattice(np.random.default_rng(1), [10], 3, by_input=by_input)
     assert len(oracle.every_path(lattice, 0)[0]) == 3**10
-    check_against_enumeration(crf, lattice)
+    oracle.check_against_enumeration(crf, lattice)
 
 
 @given(rng=oracle.seeds)
@@ -145,7 +104,7 @@ def test_gradient_equals_finite_differences(crf, size, problem, rng):
     shape, values = weights.shape, weights.values.astype(float)
     loss, gradient, _ = gradient_of(crf, batch, weights)
     assert loss == pytest.approx(oracle.loss(batch, shape, values), rel=1e-5, abs=2e-5 * size)
-    for part in range(7):
+    for part in range(8):
         nudge = np.zeros(shape.size)
         shape.split(nudge)[part][...] = rng.normal(size=shape.split(nudge)[part].shape)
         up, down = (oracle.loss(batch, shape, values + step * nudge) for step in (1e-6, -1e-6))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import crftag
-from crftag.analysis.inspection import all_weights
+from crftag.analysis.inspection import all_weights, label_names
 
 DATA = Path(__file__).resolve().parents[2] / "data"
 WORDS = "state: [bias, 'word[-1..1]']\n"
@@ -30,10 +30,10 @@ def parameters(model):
 
 def weights(model):
     """Return {(feature name or kind, labels...): weight}."""
-    labels, found = parameters(model).labels.learnt, {}
+    labels, found = label_names(parameters(model)), {}
     for kind, names, *arrays in all_weights(parameters(model)):
         for row, previous, label, value in zip(*arrays, strict=True):
-            name = names[row] if kind in ("state", "transition") else kind
+            name = names[row] if kind in ("state", "part", "transition") else kind
             pair = (labels[each] for each in (previous, label) if each >= 0)
             found[(name, *pair)] = float(value)
     return found

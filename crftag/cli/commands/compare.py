@@ -87,7 +87,7 @@ def _streams(
 
     if not any(map(predictions.is_model, taggers)):
         options.encoder_needs_model(encoder, False)
-        options.bias_needs_model(recall_bias, False)
+        options.tagging_needs_model("--recall-bias", recall_bias, False)
         layout, blocks = predictions.read_gold(gold, reading)
         copies = zip(_tee(blocks), taggers, strict=True)
         return [predictions.from_files(layout, copy, path, reading) for copy, path in copies], []

@@ -38,6 +38,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 @options.optional_model("Tag FILE with this model.")
 @options.encoder_copy
 @options.recall_bias
+@options.beam
 @options.scheme
 @options.strict
 @click.option(
@@ -67,6 +68,7 @@ def command(
     model_path: str | None,
     encoder: str | None,
     recall_bias: float | None,
+    beam: int | None,
     scheme: str | None,
     strict: bool,
     errors: int,
@@ -92,7 +94,8 @@ def command(
     paths = files or ("-",)
     _check_usage(paths, model_path, html)
     options.encoder_needs_model(encoder, model_path is not None)
-    options.bias_needs_model(recall_bias, model_path is not None)
+    options.tagging_needs_model("--recall-bias", recall_bias, model_path is not None)
+    options.tagging_needs_model("--beam", beam, model_path is not None)
     options.one_output_format(json=as_json, markdown=markdown, conlleval=conlleval)
     if conlleval and errors:
         raise SettingsError("--conlleval cannot show examples", "Leave out --errors.")
@@ -106,7 +109,7 @@ def command(
         scores, summary = _score_files(paths, reading, settings), None
     else:
         scores, summary = _score_model(
-            model_path, encoder, recall_bias, paths[0], reading, settings, threads, bool(html)
+            model_path, encoder, recall_bias, beam, paths[0], reading, settings, threads, bool(html)
         )
     for warning in scores.warnings:
         say(warning)
@@ -149,6 +152,7 @@ def _score_model(
     model_path: str,
     encoder: str | None,
     recall_bias: float | None,
+    beam: int | None,
     gold: str,
     reading: ReadOptions,
     settings: Scoring,
@@ -160,7 +164,7 @@ def _score_model(
     from crftag.evaluation.scoring import score
     from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias)
+    tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias, beam=beam)
     mention_slow_kernels()
     settings = settings.for_model(tagger.scheme)
     if not with_summary:

@@ -16,6 +16,7 @@ from crftag.corpus.layout import ReadOptions
 @options.model
 @options.encoder_copy
 @options.recall_bias
+@options.beam
 @click.option(
     "--top",
     type=click.IntRange(min=0),
@@ -33,6 +34,7 @@ def command(
     model_path: str,
     encoder: str | None,
     recall_bias: float | None,
+    beam: int | None,
     top: int | None,
     matrices: bool,
     unconstrained: bool,
@@ -51,7 +53,11 @@ def command(
 
     check_destination(None, files or ["-"])
     tagger = Tagger.load(
-        model_path, constrained=not unconstrained, encoder=encoder, recall_bias=recall_bias
+        model_path,
+        constrained=not unconstrained,
+        encoder=encoder,
+        recall_bias=recall_bias,
+        beam=beam,
     )
     mention_slow_kernels()
     mention_typing(files)

@@ -61,20 +61,17 @@ def command(
     options.one_output_format(tsv=tsv, json=as_json)
     model = model_file.load(model_path)
     chosen = [_label_number(model, label) for label in dict.fromkeys(labels)]
+    names = inspection.label_names(model)
     if tsv:
-        sys.stdout.buffer.writelines(
-            inspection.as_tsv(_weights(model, pattern, chosen), model.labels.learnt)
-        )
+        sys.stdout.buffer.writelines(inspection.as_tsv(_weights(model, pattern, chosen), names))
     elif as_json:
         report = json_text(as_data(model, chosen, top or TOP), controls_only=True)
         sys.stdout.buffer.write(report.removesuffix("}").encode() + b', "weights": ')
-        sys.stdout.buffer.writelines(
-            inspection.as_json(_weights(model, pattern, chosen), model.labels.learnt)
-        )
+        sys.stdout.buffer.writelines(inspection.as_json(_weights(model, pattern, chosen), names))
         sys.stdout.buffer.write(b"}\n")
     elif pattern is None:
         click.echo(as_text(model, model_path, chosen, top or TOP))
-    elif table := weight_table(_weights(model, pattern, chosen), model.labels.learnt, top):
+    elif table := weight_table(_weights(model, pattern, chosen), names, top):
         click.echo(table)
     else:
         say(f"No weight has a feature that matches {quoted(pattern)}.")
@@ -92,9 +89,9 @@ def _label_number(model: Parameters, label: str) -> int:
 
 
 def _weights(model: Parameters, pattern: str | None, labels: list[int]) -> list[WeightList]:
-    from crftag.analysis.inspection import all_weights
+    from crftag.analysis.inspection import all_weights, with_their_parts
 
-    found = all_weights(model)
+    found, labels = all_weights(model), with_their_parts(model, labels)
     if pattern is not None:
         found = [listed.matching(_matcher(pattern)) for listed in found]
     return [listed.with_labels(labels) for listed in found] if labels else found

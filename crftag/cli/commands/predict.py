@@ -23,6 +23,7 @@ MAX_NBEST_COLUMNS = 65_536
 @options.model
 @options.encoder_copy
 @options.recall_bias
+@options.beam
 @options.output
 @click.option(
     "--output-dir",
@@ -67,6 +68,7 @@ def command(
     model_path: str,
     encoder: str | None,
     recall_bias: float | None,
+    beam: int | None,
     output: str | None,
     output_dir: str | None,
     output_format: str | None,
@@ -110,6 +112,7 @@ def command(
         encoder=encoder,
         recall_bias=recall_bias,
         mmap=mmap,
+        beam=beam,
     )
     mention_slow_kernels()
     mention_typing(files)

@@ -21,6 +21,7 @@ from crftag.analysis.inspection import (
 )
 from crftag.display import counted, printable, table, width
 from crftag.labels import schemes
+from crftag.labels.parts import described
 from crftag.model.parameters import Parameters
 
 MAX_MATRIX_LABELS = 50
@@ -56,7 +57,11 @@ def weight_table(lists: Sequence[WeightList], labels: Sequence[str], top: int | 
         kind, names, *columns = listed.take(np.argsort(-abs(listed.values), kind="stable")[:top])
         for row, previous, label, value in zip(*map(np.asarray, columns), strict=True):
             before = "(start)" if kind == "start" else "" if previous == NONE else labels[previous]
-            steps = [before, labels[label], "(end)" if kind == "end" else ""]
+            steps = [
+                before,
+                f"part {labels[label]}" if kind == "part" else labels[label],
+                "(end)" if kind == "end" else "",
+            ]
             found.append((float(value), " -> ".join(filter(None, steps)), names[row]))
     found.sort(key=lambda weight: -abs(weight[0]))
     rows = [[f"{value:+.3f}", steps, name] for value, steps, name in found[:top]]
@@ -120,6 +125,8 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
         ["switches", _formatted(facts["switches"])],
     ]
     rows += [["raw text", model.tokenizer.describe()]] if facts["tokenizer"] else []
+    rows += [["parts", described(labels)]] if labels.parts else []
+    rows += [["beam", str(model.beam)]] if model.beam else []
     rows += [["encoder", _formatted(encoder)] for encoder in facts.get("encoders", ())]
     yield _section(f"Model {path}", table(rows, "<<"))
     rows = [

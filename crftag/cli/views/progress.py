@@ -19,6 +19,7 @@ from crftag.display import counted
 from crftag.errors import OutputError
 from crftag.features.coverage import Coverage
 from crftag.files import in_place
+from crftag.labels.parts import described as described_parts
 from crftag.model import model_file
 from crftag.training.events import Event, FoldStarted, IterationDone, ReadProgress, TrainingStarted
 
@@ -94,6 +95,10 @@ class Monitor(ExitStack):
             say(note)
         if event.tokenizer is not None:
             say(f"Raw text will be {event.tokenizer.describe()}.")
+        if labels.parts:
+            say(f"The labels share {described_parts(labels)}.")
+        if event.beam:
+            say(f"Pruning to {counted(event.beam, 'label')} for each token; --beam 0 is exact.")
         rate = event.collision_rate
         collisions = f"; about {rate:.1%} of features collide" if rate else ""
         say(

@@ -220,7 +220,8 @@ class Template:
         if self.dialect == "yaml":
             header["columns"] = [[column.name, column.place] for column in self.columns]
             # Format 1 has no such default, and a model's own settings say what was asked for.
-            header["training"] = {k: v for k, v in self.training.items() if k != "recall_bias"}
+            newer = ("recall_bias", "parts", "beam")
+            header["training"] = {k: v for k, v in self.training.items() if k not in newer}
         else:
             if self.dialect in _PATTERN_LANGUAGES:
                 header["patterns"] = [line.pattern for line in lines if not line.dense]

@@ -14,6 +14,7 @@ from crftag.kernels.native.buffers cimport f32, f64, i32, i64, u8, u16
 cdef extern from "interface.h" nogil:
     ctypedef bint bool
     enum: MOST_TOGETHER
+    enum: WIDEST_BEAM
 
     ctypedef struct Rows:
         const int64_t *offsets
@@ -29,9 +30,14 @@ cdef extern from "interface.h" nogil:
         const float *weights
 
     ctypedef struct Shape:
-        int64_t labels, stride, transition_rows, vector_rows, full_rows
+        int64_t labels, stride, transition_rows, vector_rows, full_rows, dense_at, sparse_at
         const int32_t *sparse_offsets
         const uint16_t *sparse_labels
+
+    ctypedef struct LabelParts:
+        Shape shape
+        const int32_t *offsets
+        const int32_t *ids
 
     ctypedef struct Sums:
         int64_t tokens, count, parts, stride
@@ -53,6 +59,7 @@ cdef extern from "interface.h" nogil:
         const int64_t *offsets
         const float *scores
         Edges edges
+        bool pruned
 
     ctypedef struct Results "Posterior":
         double *log_partitions
@@ -64,15 +71,19 @@ cdef extern from "interface.h" nogil:
     ctypedef struct Lesson:
         Batch batch
         Shape shape
+        LabelParts parts
         const int64_t *sentences
-        int64_t count
+        int64_t count, beam
         double loss
 
     ctypedef struct Kernels:
         const char *name
-        bool state_scores(const Batch *, int64_t, const Shape *, const float *, float *) nogil
+        bool state_scores(
+            const Batch *, int64_t, const Shape *, const LabelParts *, const float *, float *
+        ) nogil
         void add_sums(const Sums *, float *) nogil
         bool viterbi(const Lattice *, int32_t *, double *) nogil
+        bool prune(const Lattice *, int64_t, float *, int32_t *, double *) nogil
         bool forward_backward(const Lattice *, const Results *) nogil
         bool add_gradient(Lesson *, const float *, float *, float *) nogil
         bool descend(Lesson *, int64_t, const float *, float *, const float *) nogil
@@ -112,18 +123,36 @@ cdef Batch batch_of(batch, shape) except *:
     )
 
 
-cdef Shape shape_of(weights) except *:
-    shape = weights.shape
-    require(len(weights.values) == shape.size)
+cdef Shape shape_at(shape, int64_t start) except *:
+    _, _, _, _, dense_at, _, _, sparse_at, _ = shape.bounds
     return Shape(
         shape.labels,
         shape.stride,
         shape.transition_rows,
         shape.vector_rows,
         shape.full_rows,
+        start + dense_at,
+        start + sparse_at,
         i32(shape.sparse_offsets),
         u16(shape.sparse_labels),
     )
+
+
+cdef Shape shape_of(weights) except *:
+    require(len(weights.values) == weights.shape.size)
+    return shape_at(weights.shape, 0)
+
+
+cdef LabelParts parts_of(shape) except *:
+    cdef LabelParts parts
+    parts.offsets = parts.ids = NULL
+    shared = shape.shared
+    if shared is None:
+        return parts
+    require(shared.state_rows == shape.state_rows and shared.vector_rows == shape.vector_rows)
+    require(len(shared.members.offsets) == shape.labels + 1)
+    _, _, _, _, _, _, start, _, _ = shape.bounds
+    return LabelParts(shape_at(shared, start), i32(shared.members.offsets), i32(shared.members.ids))
 
 
 cdef Lattice lattice_of(lattice) except *:
@@ -141,16 +170,25 @@ cdef Lattice lattice_of(lattice) except *:
     )
     if edges.transition.offsets:
         require(lattice.transition_weights.shape[1:] == (labels, stride))
-    return Lattice(len(lattice.offsets) - 1, i64(lattice.offsets), f32(lattice.scores), edges)
+    return Lattice(
+        len(lattice.offsets) - 1, i64(lattice.offsets), f32(lattice.scores), edges, lattice.pruned
+    )
 
 
-cdef Lesson lesson_of(batch, sentences, weights, tuple vectors) except *:
+cdef Lesson lesson_of(batch, sentences, weights, int64_t beam, tuple vectors) except *:
+    require(0 <= beam <= WIDEST_BEAM)
     require(batch.labels is not None)
     require(batch.vectors is not None or not weights.shape.vector_rows)
     for vector in vectors:
         require(vector is None or len(vector) == len(weights.values))
     return Lesson(
-        batch_of(batch, weights.shape), shape_of(weights), i64(sentences), len(sentences), 0
+        batch_of(batch, weights.shape),
+        shape_of(weights),
+        parts_of(weights.shape),
+        i64(sentences),
+        len(sentences),
+        beam,
+        0,
     )
 
 
@@ -173,12 +211,13 @@ def instruction_set():
 def state_scores(batch, weights):
     cdef Batch source = batch_of(batch, weights.shape)
     cdef Shape shape = shape_of(weights)
+    cdef LabelParts parts = parts_of(weights.shape)
     cdef int64_t sentences = batch.sentences
     scores = np.empty((batch.tokens, shape.stride), np.float32)
     cdef float *values = f32(weights.values)
     cdef float *out = f32(scores, True)
     with nogil:
-        fine = kernels.state_scores(&source, sentences, &shape, values, out)
+        fine = kernels.state_scores(&source, sentences, &shape, &parts, values, out)
     allocated(fine)
     return scores
 
@@ -213,6 +252,19 @@ def viterbi(lattice):
     return labels, scores
 
 
+def prune(lattice, int64_t beam):
+    require(0 < beam <= WIDEST_BEAM)
+    cdef Lattice source = lattice_of(lattice)
+    labels, scores = np.empty(len(lattice.scores), np.int32), np.empty(source.sentences)
+    cdef float *pruned = f32(lattice.scores, True)
+    cdef int32_t *labels_out = i32(labels, True)
+    cdef double *scores_out = f64(scores, True)
+    with nogil:
+        fine = kernels.prune(&source, beam, pruned, labels_out, scores_out)
+    allocated(fine)
+    return labels, scores
+
+
 def forward_backward(lattice, pairs=None):
     cdef Lattice source = lattice_of(lattice)
     count = 0 if pairs is None else len(pairs)
@@ -234,8 +286,8 @@ def forward_backward(lattice, pairs=None):
     return posterior
 
 
-def add_gradient(batch, sentences, weights, gradient, curvature=None):
-    cdef Lesson lesson = lesson_of(batch, sentences, weights, (gradient, curvature))
+def add_gradient(batch, sentences, weights, gradient, curvature=None, beam=0):
+    cdef Lesson lesson = lesson_of(batch, sentences, weights, beam, (gradient, curvature))
     cdef float *values = f32(weights.values)
     cdef float *gradient_out = f32(gradient, True)
     cdef float *curvature_out = f32(curvature, True)
@@ -245,8 +297,8 @@ def add_gradient(batch, sentences, weights, gradient, curvature=None):
     return lesson.loss
 
 
-def descend(batch, sentences, int64_t together, steps, weights, rates):
-    cdef Lesson lesson = lesson_of(batch, sentences, weights, (rates,))
+def descend(batch, sentences, int64_t together, steps, weights, rates, beam=0):
+    cdef Lesson lesson = lesson_of(batch, sentences, weights, beam, (rates,))
     require(0 < together <= MOST_TOGETHER and len(steps) * together >= lesson.count)
     cdef float *sizes = f32(steps)
     cdef float *values = f32(weights.values, True)
@@ -257,8 +309,8 @@ def descend(batch, sentences, int64_t together, steps, weights, rates):
     return lesson.loss
 
 
-def correct(batch, sentences, ages, weights, rates, lag):
-    cdef Lesson lesson = lesson_of(batch, sentences, weights, (rates, lag))
+def correct(batch, sentences, ages, weights, rates, lag, beam=0):
+    cdef Lesson lesson = lesson_of(batch, sentences, weights, beam, (rates, lag))
     require(len(ages) == lesson.count)
     cdef float *times = f32(ages)
     cdef float *values = f32(weights.values, True)

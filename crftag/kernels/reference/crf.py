@@ -6,14 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from crftag.kernels.arrays import Array, Doubles, Floats, Ids, Offsets, ranges
+from crftag.kernels.arrays import Array, Doubles, Flags, Floats, Ids, Offsets, ranges
 from crftag.kernels.batch import Batch, Rows, Sums
 from crftag.kernels.lattice import Lattice, Posterior
+from crftag.kernels.reference.beam import kept_labels
 from crftag.kernels.reference.inference import PathSums, best_paths
 from crftag.kernels.reference.products import Change, Expectations, StateFeatures
 from crftag.kernels.weights import Weights
 
 # A step of SGD skips the state features of a token whose marginals are this close to gold.
+# With a beam it skips each such label, which leaves most weights at zero.
 NEGLIGIBLE = 1e-3
 _TOKENS_AT_ONCE = 1 << 14
 
@@ -38,6 +40,18 @@ def viterbi(lattice: Lattice) -> tuple[Ids, Doubles]:
     return best_paths(lattice)
 
 
+def prune(lattice: Lattice, beam: int) -> tuple[Ids, Doubles]:
+    """Forbid in `lattice.scores` the labels that a beam search drops, and then do as `viterbi`.
+
+    A sentence in which the search finds no legal path keeps all of its labels.
+    """
+    kept = kept_labels(lattice, beam)
+    lost = ~kept[lattice.offsets[1:] - 1].any(axis=1)
+    kept[np.repeat(lost, np.diff(lattice.offsets))] = True
+    lattice.scores[~kept] = -np.inf
+    return best_paths(lattice)
+
+
 def forward_backward(lattice: Lattice, pairs: Ids | None = None) -> Posterior:
     """Return log Z(X), the marginals, and those of the (P, 2) label pairs (previous, current)."""
     pairs = np.zeros((0, 2), np.int32) if pairs is None else pairs
@@ -55,59 +69,85 @@ def add_gradient(
     weights: Weights,
     gradient: Floats,
     curvature: Floats | None = None,
+    beam: int = 0,
 ) -> float:
     """Return Σ −log p(Y|X) over some sentences, and add its gradient, E[f] − f(Y), to `gradient`.
 
     With partial labels, p(Y|X) sums over the paths that agree with them, and f(Y) is their mean.
     `curvature` gains an estimate of the Hessian's diagonal: Σ f² p(1 − p) for state weights and
     Σ f² p for those of transitions, starts and ends, where p is the marginal.
+
+    With a `beam`, all sums are over the labels that it keeps and those that it keeps among the
+    gold labels. The gradient is that of the loss with those held fixed.
     """
     loss = 0.0
     pieces = 1 + int(np.diff(batch.offsets)[sentences].sum()) // _TOKENS_AT_ONCE
     for piece in np.array_split(sentences, pieces):
         part = _select(batch, piece)
         features, lattice = _lattice(part, weights)
+        lattice = _pruned(part, lattice, beam)
         expected, gold = _expected(part, lattice), _gold(part, lattice)
         loss += expected.score - gold.score
         Change.of(features, expected.minus(gold)).add_to(gradient)
         if curvature is not None:
             squares = _squared(part)
             spread = _expected(squares, lattice)
-            sentence_weights = _token_weights(part)[:, None]
-            spread.states *= 1 - spread.states / np.maximum(sentence_weights, 1e-30)
-            Change.of(StateFeatures(squares, weights.shape), spread).add_to(curvature)
+            inverse = 1 / np.maximum(_token_weights(part)[:, None], 1e-30)
+            by_part = features.by_part(spread.states)
+            for amounts in (spread.states, by_part):
+                if amounts is not None:
+                    amounts *= 1 - amounts * inverse
+            Change.of(StateFeatures(squares, weights.shape), spread, by_part).add_to(curvature)
     return loss
 
 
 def descend(
-    batch: Batch, sentences: Offsets, together: int, steps: Floats, weights: Weights, rates: Floats
+    batch: Batch,
+    sentences: Offsets,
+    together: int,
+    steps: Floats,
+    weights: Weights,
+    rates: Floats,
+    beam: int = 0,
 ) -> float:
     """Step θ −= step · rates ⊙ gradient for each `together` sentences in turn; return the loss."""
     loss = 0.0
     for at, step in zip(range(0, len(sentences), together), steps, strict=True):
         part = _select(batch, sentences[at : at + together])
         features, lattice = _lattice(part, weights)
+        lattice = _pruned(part, lattice, beam)
         expected, gold = _expected(part, lattice), _gold(part, lattice)
         loss += expected.score - gold.score
         excess = expected.minus(gold)
-        excess.states[np.abs(excess.states).max(axis=1) < NEGLIGIBLE * _token_weights(part)] = 0
+        small = np.abs(excess.states) < NEGLIGIBLE * _token_weights(part)[:, None]
+        excess.states[small if beam else small.all(axis=1)] = 0
         Change.of(features, excess).add_to(weights.values, -float(step), rates)
     return loss
 
 
 def correct(
-    batch: Batch, sentences: Offsets, ages: Floats, weights: Weights, rates: Floats, lag: Floats
+    batch: Batch,
+    sentences: Offsets,
+    ages: Floats,
+    weights: Weights,
+    rates: Floats,
+    lag: Floats,
+    beam: int = 0,
 ) -> float:
     """Take a perceptron step for each sentence in turn; return Σ the fraction of wrong labels.
 
     The step is rates ⊙ (f(Y) − f(best path)), where Y is the best path that agrees with the
     labels. `lag` gains the step times its age, so that the mean of θ over n steps is θ − lag / n.
+    With a `beam`, both paths are those that it finds.
     """
     loss = 0.0
     for sentence, age in zip(sentences, ages, strict=True):
         part = _select(batch, np.array([sentence]))
         features, lattice = _lattice(part, weights)
-        guess, gold = viterbi(lattice)[0], viterbi(_agreeing(part, lattice))[0]
+        guess, gold = (
+            viterbi(_only(each, kept_labels(each, beam)) if beam else each)[0]
+            for each in (lattice, _agreeing(part, lattice))
+        )
         if (guess != gold).any():
             loss += float((guess != gold).mean() * _token_weights(part)[0])
             wanted, got = (Expectations.of_paths(part, lattice, path) for path in (gold, guess))
@@ -120,6 +160,16 @@ def correct(
 def _lattice(batch: Batch, weights: Weights) -> tuple[StateFeatures, Lattice]:
     features = StateFeatures(batch, weights.shape)
     return features, Lattice.of(batch, weights, features.times(weights))
+
+
+def _pruned(batch: Batch, lattice: Lattice, beam: int) -> Lattice:
+    if not beam:
+        return lattice
+    return _only(lattice, kept_labels(lattice, beam) | kept_labels(_agreeing(batch, lattice), beam))
+
+
+def _only(lattice: Lattice, allowed: Flags) -> Lattice:
+    return replace(lattice, scores=np.where(allowed, lattice.scores, -np.inf))
 
 
 def _expected(batch: Batch, lattice: Lattice) -> Expectations:
@@ -140,7 +190,7 @@ def _agreeing(batch: Batch, lattice: Lattice) -> Lattice:
     if batch.label_sets is not None:
         partial = batch.labels < 0
         allowed[partial, : lattice.labels] = batch.label_sets[~batch.labels[partial]]
-    return replace(lattice, scores=np.where(allowed, lattice.scores, -np.inf))
+    return _only(lattice, allowed)
 
 
 def _token_weights(batch: Batch) -> Array:

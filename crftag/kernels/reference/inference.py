@@ -33,7 +33,7 @@ def _scaled(scores: Doubles) -> tuple[Doubles, Doubles]:
     return np.exp(scores - top), top
 
 
-def _scores(lattice: Lattice) -> Doubles:
+def node_scores(lattice: Lattice) -> Doubles:
     """Return (T, L) state scores, with the start and end scores added."""
     labels = lattice.labels
     scores = lattice.scores[:, :labels].astype(np.float64)
@@ -42,7 +42,7 @@ def _scores(lattice: Lattice) -> Doubles:
     return scores
 
 
-def _steps(offsets: Offsets) -> list[Offsets]:
+def steps_of(offsets: Offsets) -> list[Offsets]:
     """Return the second tokens of all sentences, then the third ones, and so on."""
     lengths = np.diff(offsets)
     longest_first = offsets[np.argsort(-lengths, kind="stable")]
@@ -50,7 +50,7 @@ def _steps(offsets: Offsets) -> list[Offsets]:
     return [longest_first[:count] + t for t, count in enumerate(longer[1:-1].tolist(), 1)]
 
 
-def _edges(lattice: Lattice, tokens: Offsets) -> Iterator[tuple[Offsets, Doubles]]:
+def edges_into(lattice: Lattice, tokens: Offsets) -> Iterator[tuple[Offsets, Doubles]]:
     """Yield the tokens N at a time, with the transition scores into them: (N or 1, L, L)."""
     most = max(1, _STEP_SIZE // lattice.labels**2)
     for at in range(0, len(tokens), most):
@@ -71,7 +71,7 @@ class PathSums:
         self._top = bigrams.max(initial=_LOWEST)
         self._factors = np.exp(bigrams - self._top)
 
-        steps, scores = _steps(offsets), _scores(lattice)
+        steps, scores = steps_of(offsets), node_scores(lattice)
         self._alpha, self._beta = alpha, beta = scores.copy(), np.zeros_like(scores)
         for tokens in steps:
             alpha[tokens] += self._product(alpha[tokens - 1], tokens, forward=True)
@@ -97,7 +97,7 @@ class PathSums:
                 logs: Doubles = np.log(sums) + (top + self._top)
                 return logs
         done, parts = 0, []
-        for some, edges in _edges(self._lattice, tokens):
+        for some, edges in edges_into(self._lattice, tokens):
             own, done = rows[done : done + len(some), :, None], done + len(some)
             parts.append(logsumexp(own + (edges if forward else edges.swapaxes(1, 2)), axis=1))
         return np.concatenate(parts)
@@ -111,7 +111,7 @@ class PathSums:
 
         That is alpha_t-1(i) · M_t(i, j) · beta_t(j) / Z.
         """
-        for tokens, edges in _edges(self._lattice, self._later):
+        for tokens, edges in edges_into(self._lattice, self._later):
             before, after = self._alpha[tokens - 1], self._onward[tokens]
             yield tokens, np.exp(before[:, :, None] + edges + after[:, None, :])
 
@@ -128,14 +128,14 @@ class PathSums:
 
 def best_paths(lattice: Lattice) -> tuple[Ids, Doubles]:
     """Return the (T) labels of the best paths and their (S) scores. Ties go to the lower id."""
-    best, steps, lasts = _scores(lattice), _steps(lattice.offsets), lattice.offsets[1:] - 1
+    best, steps, lasts = node_scores(lattice), steps_of(lattice.offsets), lattice.offsets[1:] - 1
     for step in steps:
-        for tokens, edges in _edges(lattice, step):
+        for tokens, edges in edges_into(lattice, step):
             best[tokens] += (best[tokens - 1].T[:, :, None] + edges.swapaxes(0, 1)).max(axis=0)
     path = np.zeros(len(best), np.int32)
     path[lasts] = best[lasts].argmax(axis=1)
     for step in reversed(steps):
-        for tokens, edges in _edges(lattice, step):
+        for tokens, edges in edges_into(lattice, step):
             arrivals = edges[np.arange(len(edges)), :, path[tokens]]
             path[tokens - 1] = (best[tokens - 1] + arrivals).argmax(axis=1)
     return path, best[lasts].max(axis=1)

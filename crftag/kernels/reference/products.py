@@ -27,6 +27,7 @@ class StateFeatures:
         from scipy.sparse import csr_array
 
         self.shape, self.vectors = shape, batch.vectors
+        self.shared = StateFeatures(batch, shape.shared) if shape.shared else None
         offsets, rows = batch.state.offsets, batch.state.rows
         values = np.ones(len(rows)) if batch.state.values is None else batch.state.values
         full, others = (
@@ -54,7 +55,26 @@ class StateFeatures:
         scores += np.bincount(self.cells, amounts, scores.size).reshape(scores.shape)
         if self.vectors is not None:
             scores += np.einsum("td,dl->tl", self.vectors.astype(np.float64), parts.vectors)
+        if self.shared and weights.shared:
+            scores += self.shared.times(weights.shared) @ self.shared.shape.to_labels
         return scores
+
+    def by_part(self, states: Doubles) -> Doubles | None:
+        """Return for each part, if labels have any, the sum of the (T, W) amounts of its labels."""
+        return None if self.shared is None else states @ self.shared.shape.to_labels.T
+
+    def transposed_times(self, states: Doubles) -> dict[str, tuple[Array | slice, Array]]:
+        """Return Xᵀ states, as the places in each kind of state weights and their amounts."""
+        vectors = self.vectors
+        if vectors is None:
+            vectors = np.zeros((len(states), self.shape.vector_rows), np.float32)
+        places, which = _distinct(self.places, len(self.shape.sparse_labels))
+        sparse = np.bincount(which, self.values * states.take(self.cells), len(places))
+        return {
+            "vectors": (slice(None), np.einsum("td,tl->dl", vectors, states)),
+            "full": (self.full_rows, self.full.T @ states),
+            "sparse": (places, sparse),
+        }
 
 
 @dataclass
@@ -106,7 +126,7 @@ class Expectations:
         total._with_boundaries(batch)
         assert lattice.transition_weights is not None
         total.score = float(
-            (total.states * lattice.scores).sum()
+            (weights * lattice.scores[tokens, path]).sum()
             + (total.bigrams * lattice.bigrams).sum()
             + (total.start * lattice.start + total.end * lattice.end).sum()
             + (total.transitions * lattice.transition_weights[total.transition_rows]).sum()
@@ -156,32 +176,28 @@ class Change:
     """An amount to add to some places of each part of the weights."""
 
     shape: Shape
-    amounts: list[tuple[Array | slice, Array]]
+    amounts: dict[str, tuple[Array | slice, Array]]
+    shared: Change | None = None
 
     @staticmethod
-    def of(features: StateFeatures, counts: Expectations) -> Change:
-        """Return Σ f · counts for each weight."""
-        vectors = features.vectors
-        if vectors is None:
-            vectors = np.zeros((len(counts.states), features.shape.vector_rows), np.float32)
-        places, which = _distinct(features.places, len(features.shape.sparse_labels))
-        sparse = np.bincount(
-            which, features.values * counts.states.take(features.cells), len(places)
-        )
-        whole = slice(None)
-        amounts: list[tuple[Array | slice, Array]] = [
-            (whole, counts.bigrams),
-            (whole, counts.start),
-            (whole, counts.end),
-            (counts.transition_rows, counts.transitions),
-            (whole, np.einsum("td,tl->dl", vectors, counts.states)),
-            (features.full_rows, features.full.T @ counts.states),
-            (places, sparse),
-        ]
-        return Change(features.shape, amounts)
+    def of(features: StateFeatures, counts: Expectations, by_part: Doubles | None = None) -> Change:
+        """Return Σ f · counts for each weight. `by_part` replaces those of the parts."""
+        whole, shared = slice(None), None
+        amounts: dict[str, tuple[Array | slice, Array]] = {
+            "bigrams": (whole, counts.bigrams),
+            "start": (whole, counts.start),
+            "end": (whole, counts.end),
+            "transitions": (counts.transition_rows, counts.transitions),
+        }
+        by_part = features.by_part(counts.states) if by_part is None else by_part
+        if features.shared and by_part is not None:
+            shared = Change(features.shared.shape, features.shared.transposed_times(by_part))
+        return Change(features.shape, amounts | features.transposed_times(counts.states), shared)
 
     def add_to(self, vector: Floats, factor: float = 1.0, rates: Floats | None = None) -> None:
-        scales = None if rates is None else self.shape.split(rates)
-        for number, part in enumerate(self.shape.split(vector)):
-            where, amount = self.amounts[number]
-            part[where] += factor * amount * (1.0 if scales is None else scales[number][where])
+        parts, scales = self.shape.split(vector), None if rates is None else self.shape.split(rates)
+        for name, (where, amount) in self.amounts.items():
+            scale = 1.0 if scales is None else getattr(scales, name)[where]
+            getattr(parts, name)[where] += factor * amount * scale
+        if self.shared:
+            self.shared.add_to(parts.shared, factor, None if scales is None else scales.shared)

@@ -11,7 +11,7 @@ its own start.
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,8 +19,9 @@ from crftag.display import quoted
 from crftag.errors import LimitError, ModelError
 from crftag.features.listing import END_ATTRIBUTE, START_ATTRIBUTE
 from crftag.kernels.arrays import Array, Strings, offsets_of, ranges
+from crftag.kernels.weights import Weights
 from crftag.model.foreign.common import BIGRAMS, ForeignModel, ForeignWeights, check_labels, damaged
-from crftag.model.parameters import Parameters, state_weights
+from crftag.model.parameters import Parameters, state_weights, total_state_weights
 
 # Magic, size, type, version, weights (written as 0), labels, attributes, and the chunks' offsets.
 _HEADER = struct.Struct("<4sI4s9I")
@@ -114,8 +115,7 @@ def write(model: Parameters) -> bytes:
     edges = _nonzero_records(_TRANSITION, model.weights.parts.bigrams)
     weights = np.concatenate([state, edges])
     max_size = 32 * len(weights) + sum(len(name) + 48 for name in (*labels, *attributes)) + 8192
-    if max_size >= 1 << 32:
-        raise LimitError("a CRFsuite model cannot exceed 4 GB", "Train with --l1 or --pairs seen.")
+    _check_size(max_size, "Train with --l1 or --pairs seen.")
 
     chunks = [
         _CHUNK.pack(b"FEAT", _CHUNK.size + weights.nbytes, len(weights)) + weights.tobytes(),
@@ -170,7 +170,7 @@ def _attributes(model: Parameters) -> tuple[list[bytes], Array]:
     """Return the names of the attributes, and their weights in order."""
     names, parts = model.state_index.names().to_bytes(), model.weights.parts
     dense = () if model.template is None else model.template.vector_names
-    added, rows = [name.encode() for name in dense], [parts.vectors]
+    added, rows = [name.encode() for name in dense], [model.weights.total_vectors()]
     if parts.start.any() or parts.end.any():
         added += [START_ATTRIBUTE, END_ATTRIBUTE]
         rows += [parts.start[None], parts.end[None]]
@@ -178,9 +178,26 @@ def _attributes(model: Parameters) -> tuple[list[bytes], Array]:
         raise ModelError(
             f"the feature {quoted(name.decode())} has a name that the export needs", "Rename it."
         )
-    own = _records(_STATE, *state_weights(model.weights))
     extra = _nonzero_records(_STATE, np.vstack(rows), len(names))
-    return names + added, np.concatenate([own, extra])
+    return names + added, np.concatenate([*_state_records(model.weights), extra])
+
+
+def _state_records(weights: Weights) -> Iterator[Array]:
+    """CRFsuite knows no parts, so each label gets the sum of its own weight and its parts'."""
+    if not weights.shared:
+        yield _records(_STATE, *state_weights(weights))
+        return
+    _check_size(
+        32 * sum(int(np.count_nonzero(table)) for _, table in total_state_weights(weights)),
+        "Train with --parts none.",
+    )
+    for first, table in total_state_weights(weights):
+        yield _nonzero_records(_STATE, table, first)
+
+
+def _check_size(size: int, remedy: str) -> None:
+    if size >= 1 << 32:
+        raise LimitError("a CRFsuite model cannot exceed 4 GB", remedy)
 
 
 def _lists(magic: bytes, offset: int, lengths: Array, spare: int, first: int) -> bytes:

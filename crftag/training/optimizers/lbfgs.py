@@ -25,6 +25,9 @@ MIN_CURVATURE = 0.05
 REFRESH = 10  # iterations between estimates of the curvature
 SUFFICIENT_DECREASE = 1e-4
 MAX_TRIALS = 20
+# A pruned objective jumps a little whenever a beam changes. Once only a short step helps, the jumps
+# are as large as what is left to gain.
+MAX_PRUNED_TRIALS = 3
 ROUNDING = 2e-7  # the single-precision rounding error of the objective, at most, per token
 SHORTEST_WINDOW = 5
 WINDOWS_IN_A_RUN = 7  # a long run converges slowly, and its trend shows only over a longer window
@@ -194,7 +197,7 @@ class _LineSearch(NamedTuple):
     def run(self, point: _Point, trial: _Point, curvature: Floats | None) -> float | None:
         """Backtrack until `trial` is low enough, and return the decrease; None if it never is."""
         length = 1.0
-        for _ in range(MAX_TRIALS):
+        for _ in range(MAX_PRUNED_TRIALS if self.objective.beam else MAX_TRIALS):
             expected = self._move(point, trial, length)
             trial.objective = self.objective(trial.values, trial.gradient, curvature)
             if not expected > 0:

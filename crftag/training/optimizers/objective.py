@@ -36,6 +36,7 @@ class Objective:
     """trainable: 1 for each position of the vector that holds a weight, and 0 elsewhere.
 
     flat_directions: directions in which the loss is flat, if any are known.
+    beam: that with which the loss prunes its lattices, or 0.
     """
 
     loss: Loss
@@ -44,6 +45,7 @@ class Objective:
     l1: float
     l2: float
     flat_directions: FlatDirections | None = None
+    beam: int = 0
 
     def __call__(self, values: Floats, gradient: Floats, curvature: Floats | None = None) -> float:
         """Return the objective. `gradient` gets that of its smooth part, all but the L1 term."""
@@ -63,9 +65,9 @@ class LocalLoss:
     separately and added in order, so the result is bit-identical with any number of threads.
     """
 
-    def __init__(self, batch: Batch, shape: Shape, threads: int) -> None:
-        self._batch, self._shape = batch, shape
-        self._shards = _shards(batch, shape)
+    def __init__(self, batch: Batch, shape: Shape, threads: int, beam: int = 0) -> None:
+        self._batch, self._shape, self._beam = batch, shape, beam
+        self._shards = _shards(batch, shape, beam)
         self._threads = min(threads, len(self._shards))
         self._spare: list[Floats] = []
 
@@ -76,8 +78,11 @@ class LocalLoss:
             vectors = [self._borrow() for _ in totals] if number else totals
             for vector in vectors:
                 vector.fill(0)
-            shard = self._shards[number]
-            return kernels.crf.add_gradient(self._batch, shard, weights, *vectors), vectors
+            shard, curved = self._shards[number], None if curvature is None else vectors[1]
+            loss = kernels.crf.add_gradient(
+                self._batch, shard, weights, vectors[0], curved, self._beam
+            )
+            return loss, vectors
 
         loss = 0.0
         for part, vectors in self._in_order(evaluate):
@@ -108,10 +113,11 @@ class LocalLoss:
             return self._shape.zeros()
 
 
-def _shards(batch: Batch, shape: Shape) -> list[Offsets]:
+def _shards(batch: Batch, shape: Shape, beam: int) -> list[Offsets]:
     """Split the sentences into 2^k shards, few enough that adding their gradients is cheap."""
     tokens = batch.tokens
-    rows = len(batch.state.rows) / tokens + shape.vector_rows / _DENSE_SPEEDUP + shape.labels
+    rows = len(batch.state.rows) / tokens + shape.vector_rows / _DENSE_SPEEDUP
+    rows += beam or shape.labels
     affordable = min(tokens * rows * shape.stride / (24 * shape.size), tokens / 2000, MAX_SHARDS)
     count = 1 if tokens < 4000 else 2 ** max(1, int(np.log2(max(affordable, 1))))
     cuts = np.searchsorted(batch.offsets[1:], np.arange(1, count) * tokens / count)

@@ -26,7 +26,9 @@ def optimize(objective: Objective, values: Floats, run: Run) -> Iterator[Step]:
     for epoch in range(epochs):
         ages = np.arange(epoch * len(sentences), (epoch + 1) * len(sentences)).astype(np.float32)
         order = random.permutation(sentences)
-        loss = kernels.crf.correct(batch, order, ages, weights, objective.trainable, lag)
+        loss = kernels.crf.correct(
+            batch, order, ages, weights, objective.trainable, lag, objective.beam
+        )
         kernels.vectors.combine(mean, values, -1 / ((epoch + 1) * len(sentences)), lag)
         reason = "converged" if loss == 0 else "max_iter" if epoch + 1 == epochs else None
         yield Step(mean, "perceptron", loss, reason)

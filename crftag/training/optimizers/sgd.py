@@ -56,7 +56,7 @@ def optimize(objective: Objective, values: Floats, run: Run) -> Iterator[Step]:
             )
             chosen = order[part[0] * MINIBATCH : (part[-1] + 1) * MINIBATCH]
             loss += kernels.crf.descend(
-                batch, chosen, MINIBATCH, steps.astype(np.float32), weights, rates
+                batch, chosen, MINIBATCH, steps.astype(np.float32), weights, rates, objective.beam
             )
             share = float(steps.sum()) / groups
             if objective.l2:
@@ -102,9 +102,13 @@ def _rates(shape: Shape, trainable: Floats, examples: Examples) -> Floats:
     parts = shape.split(rates)
     parts.bigrams[:] = parts.start[:] = parts.end[:] = bigrams
     parts.transitions[:] = transition[:, None, None]
-    parts.vectors[:] = vectors[:, None]
-    parts.full[:] = state[: shape.full_rows, None]
-    parts.sparse[:] = np.repeat(state[shape.full_rows :], np.diff(shape.sparse_offsets))
+    blocks = [(shape, parts)]
+    if shape.shared:
+        blocks.append((shape.shared, shape.shared.split(parts.shared)))
+    for own, block in blocks:
+        block.vectors[:] = vectors[:, None]
+        block.full[:] = state[: own.full_rows, None]
+        block.sparse[:] = np.repeat(state[own.full_rows :], np.diff(own.sparse_offsets))
     rates *= trainable
     rates /= np.float32(score_change * max(1.0, batch.tokens / LARGE_CORPUS) ** (1 / 3))
     return rates

@@ -8,7 +8,7 @@ from crftag.display import counted
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Flags, Floats, Offsets
 from crftag.kernels.weights import Shape
-from crftag.labels import corpus_scheme, encoding, schemes
+from crftag.labels import corpus_scheme, encoding, parts, schemes
 from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Switches
 from crftag.training.data import disk_arrays
@@ -20,6 +20,8 @@ from crftag.training.structure import pairs
 from crftag.training.structure.structure import Structure
 from crftag.training.structure.warm_start import WarmStart
 
+MAX_EXACT_LABELS = 100  # Up to about here, exact inference is as fast.
+BEAM = 8
 _NONE: Offsets = np.zeros(0, np.int64)
 
 
@@ -35,9 +37,16 @@ def build_structure(
     labels, sets = _labels(corpus, job)
     features.relabel(corpus.labels, sets)
     count = len(labels.learnt)
-    warm_start = None if init is None else WarmStart(init, corpus, count)
+    # Other tools' templates and features train as they do in those tools, unless told otherwise.
+    own = template.dialect == "yaml"
+    rule = settings.parts or ("auto" if own else "none")
+    labels = parts.with_parts(labels, rule, job.splitter, init.labels if init else None)
+    beam = settings.beam
+    if beam is None:
+        beam = BEAM if own and count > MAX_EXACT_LABELS else 0
+    warm_start = None if init is None else WarmStart(init, corpus, labels)
 
-    layout = _arrange(corpus, features, count, template, settings, warm_start)
+    layout = _arrange(corpus, features, labels, template, settings, warm_start)
     order, edge_order = layout.state_order, layout.transition_order
     _require_memory(layout.shape, int(np.diff(corpus.offsets).max()), settings)
     features.renumber(
@@ -66,6 +75,7 @@ def build_structure(
         corpus.words if init is None else np.union1d(corpus.words, init.known_words),
         corpus.layouts[0] if corpus.layouts else None,
         corpus.survey.tokenizer(job.reading),
+        beam=beam if beam < count else 0,
     )
     return structure, warm_start.weights(structure) if warm_start else None
 
@@ -91,21 +101,31 @@ def _labels(corpus: IndexedCorpus, job: Job) -> tuple[LabelSet, Flags | None]:
 def _arrange(
     corpus: IndexedCorpus,
     features: CorpusFeatures,
-    count: int,
+    labels: LabelSet,
     template: Template,
     settings: Settings,
     warm_start: WarmStart | None,
 ) -> pairs.WeightLayout:
-    counts = corpus.state.counts
+    counts, count = corpus.state.counts, len(labels.learnt)
     kept = counts >= settings.min_count
-    complete = kept & pairs.with_all_labels(counts, settings.pairs, count)
-    seen = features.seen_pairs(kept & ~complete, count)
+    # Under `auto` the parts of labels take over the weights that speak against a label. They have
+    # none for rare features, which would learn the corpus by heart.
+    by_parts = bool(labels.parts) and settings.pairs == "auto"
+    complete = kept & pairs.with_all_labels(counts, "seen" if by_parts else settings.pairs, count)
+    own = pairs.Pairs(complete, features.seen_pairs(kept & ~complete, count), count)
+    members = labels.members if labels.parts else None
+    shared = None
+    if by_parts:
+        frequent = kept & (counts >= pairs.FREQUENT)
+        shared = pairs.Pairs(frequent, _NONE, len(labels.part_names))
+    elif members:
+        shared = own.of_parts(members)
     edges_kept = corpus.transition.counts >= settings.min_count
     if warm_start:
-        seen = np.union1d(seen, warm_start.pairs[~complete[warm_start.pairs // count]])
+        own, shared = own.plus(warm_start.pairs), shared and shared.plus(warm_start.part_pairs)
         edges_kept[warm_start.transition_rows] = True
     edge_order = np.flatnonzero(edges_kept).astype(np.int32)
-    return pairs.arrange(counts, complete, seen, count, edge_order, len(template.vector_names))
+    return pairs.arrange(counts, own, edge_order, len(template.vector_names), shared, members)
 
 
 def _bigrams(features: CorpusFeatures, switches: Switches, count: int) -> Offsets | None:

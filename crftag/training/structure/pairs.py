@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from crftag.errors import LimitError
-from crftag.kernels.arrays import Array, Flags, Floats, Ids, Offsets, offsets_of
-from crftag.kernels.weights import Shape, stride_of
+from crftag.kernels.arrays import Array, Flags, Floats, Ids, Offsets, offsets_of, ranges
+from crftag.kernels.weights import Members, Shape, stride_of
 
 # Under `auto`, a feature is frequent once it occurs this often, and more so with many labels:
 # a feature seen 10 times says little about each of 500.
@@ -30,6 +31,7 @@ class WeightLayout:
 
     state_order, transition_order: for each row of the shape, its row in the indexed corpus.
     limited: the full rows that may use only some labels, and `limits`: those (row, label) pairs.
+    shared: the same for the weights of the labels' parts.
     """
 
     shape: Shape
@@ -37,42 +39,87 @@ class WeightLayout:
     transition_order: Ids
     limited: Flags
     limits: tuple[Array, Array]
+    shared: WeightLayout | None = None
+
+
+class Pairs(NamedTuple):
+    """The `complete` rows have all L labels, and others the sorted pairs row · L + label `seen`."""
+
+    complete: Flags
+    seen: Offsets
+    labels: int
+
+    def sizes(self) -> Offsets:
+        return np.bincount(self.seen // self.labels, minlength=len(self.complete))
+
+    def full(self, counts: Array) -> Flags:
+        """A row that is often read and well filled is faster as a full one, even with gaps."""
+        sizes, stride = self.sizes(), stride_of(self.labels)
+        full: Flags = self.complete | ((counts * sizes >= 4 * stride) & (8 * sizes >= stride))
+        return full
+
+    def of_parts(self, members: Members) -> Pairs:
+        """Return the pairs of each row with the parts of its labels."""
+        count = int(members.ids.max()) + 1
+        rows, labels = np.divmod(self.seen, self.labels)
+        sizes = np.diff(members.offsets)[labels]
+        codes = np.repeat(rows * count, sizes) + members.ids[ranges(members.offsets[labels], sizes)]
+        codes.sort()
+        return Pairs(self.complete, codes[np.diff(codes, prepend=-1) > 0], count)
+
+    def plus(self, codes: Offsets) -> Pairs:
+        return self._replace(
+            seen=np.union1d(self.seen, codes[~self.complete[codes // self.labels]])
+        )
 
 
 def arrange(
     counts: Array,
-    complete: Flags,
-    seen: Offsets,
-    labels: int,
+    own: Pairs,
     transition_order: Ids,
     vector_rows: int,
+    shared: Pairs | None = None,
+    members: Members | None = None,
 ) -> WeightLayout:
-    """Lay out the `complete` rows, and the sorted pairs row · L + label that are `seen` of others.
+    """Lay out the weights of the labels, and any `shared` ones of their parts.
 
-    A row that is often read and well filled is faster as a full one, even with some entries unused.
-    Full rows go most frequent first, so that the hottest share cache lines. Sparse rows keep their
-    order of first appearance, in which a pass over the corpus meets most of them.
+    Full rows go most frequent first, so that the hottest share cache lines. Next come those that
+    are full only for the parts. Sparse rows keep their order of first appearance, in which a pass
+    over the corpus meets most of them.
     """
-    rows, pair_labels = np.divmod(seen, labels)
-    sizes = np.bincount(rows, minlength=len(counts))
-    stride = stride_of(labels)
-    is_full = complete | ((counts * sizes >= 4 * stride) & (8 * sizes >= stride))
-    full, sparse = np.flatnonzero(is_full), np.flatnonzero(~is_full & (sizes > 0))
-    full = full[np.argsort(-counts[full], kind="stable")]
-    in_full = is_full[rows]
-    if len(seen) > MAX_WEIGHTS:
+    is_full, is_used = own.full(counts), own.sizes() > 0
+    is_shared_full = is_full
+    if shared:
+        is_shared_full, is_used = is_full | shared.full(counts), is_used | (shared.sizes() > 0)
+    tiers = np.flatnonzero(is_full), np.flatnonzero(is_shared_full & ~is_full)
+    by_count = [rows[np.argsort(-counts[rows], kind="stable")] for rows in tiers]
+    order = np.concatenate([*by_count, np.flatnonzero(is_used & ~is_shared_full)]).astype(np.int32)
+    layout = _lay_out(own, order, len(tiers[0]), transition_order, vector_rows)
+    if not shared:
+        return layout
+    inner = _lay_out(shared, order, sum(map(len, tiers)), transition_order[:0], vector_rows)
+    inner = replace(inner, shape=replace(inner.shape, members=members))
+    return replace(layout, shape=replace(layout.shape, shared=inner.shape), shared=inner)
+
+
+def _lay_out(
+    pairs: Pairs, order: Ids, full_rows: int, transition_order: Ids, vector_rows: int
+) -> WeightLayout:
+    if len(pairs.seen) > MAX_WEIGHTS:
         raise LimitError(f"more than {MAX_WEIGHTS:,} weights", "Use --min-count or --hash-bits.")
+    rows, labels = np.divmod(pairs.seen, pairs.labels)
+    rows = inverse(order, len(pairs.complete))[rows]
+    in_full = rows < full_rows
     shape = Shape(
-        labels,
+        pairs.labels,
         len(transition_order),
         vector_rows,
-        len(full),
-        offsets_of(sizes[sparse]).astype(np.int32),
-        pair_labels[~in_full].astype(np.uint16),
+        full_rows,
+        offsets_of(pairs.sizes()[order[full_rows:]]).astype(np.int32),
+        labels[~in_full].astype(np.uint16)[np.argsort(rows[~in_full], kind="stable")],
     )
-    order = np.concatenate([full, sparse]).astype(np.int32)
-    limits = inverse(order, len(counts))[rows[in_full]], pair_labels[in_full]
-    return WeightLayout(shape, order, transition_order, ~complete[full], limits)
+    limits = rows[in_full], labels[in_full]
+    return WeightLayout(shape, order, transition_order, ~pairs.complete[order[:full_rows]], limits)
 
 
 def inverse(order: Array, count: int) -> Ids:
@@ -101,8 +148,15 @@ def trainable_mask(
     parts.start[:labels] = parts.end[:labels] = boundaries
     parts.transitions[complete_transitions, :, :labels] = 1
     parts.transitions[np.unravel_index(transitions, (shape.transition_rows, labels, labels))] = 1
+    _mark_states(layout, trainable)
+    return trainable
+
+
+def _mark_states(layout: WeightLayout, trainable: Floats) -> None:
+    parts, labels = layout.shape.split(trainable), layout.shape.labels
     parts.vectors[:, :labels] = 1
     parts.full[:, :labels] = ~layout.limited[:, None]
     parts.full[layout.limits] = 1
     parts.sparse[:] = 1
-    return trainable
+    if layout.shared:
+        _mark_states(layout.shared, parts.shared)

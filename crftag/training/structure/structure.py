@@ -26,6 +26,7 @@ class Structure:
     """state_order, transition_order: the builder's row for each row of the shape.
 
     trainable: 1 for each position of the vector that holds a weight, and 0 elsewhere.
+    beam: as in `Parameters`.
     """
 
     template: Template
@@ -40,10 +41,17 @@ class Structure:
     words: Hashes
     layout: Layout | None = None
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
+    beam: int = 0
 
     def objective(self, loss: Loss, settings: Settings) -> Objective:
         return Objective(
-            loss, self.shape, self.trainable, settings.l1, settings.l2, self._flat_directions()
+            loss,
+            self.shape,
+            self.trainable,
+            settings.l1,
+            settings.l2,
+            self._flat_directions(),
+            self.beam,
         )
 
     def _flat_directions(self) -> FlatDirections | None:
@@ -79,5 +87,6 @@ class Structure:
             self.switches,
             self.layout,
             self.words,
+            beam=self.beam,
             chosen_tokenizer=self.tokenizer if self.template.reads_text else None,
         )

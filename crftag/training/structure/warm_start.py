@@ -8,8 +8,10 @@ from crftag.features.index import FeatureIndex, IndexBuilder
 from crftag.features.keys import Keys
 from crftag.features.operations.vectors import is_standardized
 from crftag.features.template.template import Template
-from crftag.kernels.arrays import Floats, Ids
-from crftag.model.parameters import Parameters, rows_of_sparse, state_weights
+from crftag.kernels.arrays import Array, Floats, Ids
+from crftag.kernels.weights import Weights
+from crftag.labels.label_set import LabelSet
+from crftag.model.parameters import Parameters, StateWeights, rows_of_sparse, state_weights
 from crftag.training.data.indexing import IndexedCorpus
 from crftag.training.structure.pairs import inverse
 from crftag.training.structure.structure import Structure
@@ -19,12 +21,21 @@ class WarmStart:
     """A model's features, added to those of a corpus. Its labels are the first of the new ones.
 
     pairs: row · L + label, in the corpus's rows, of each state weight that the model has.
+    part_pairs: the same for the weights of the labels' parts.
     """
 
-    def __init__(self, model: Parameters, corpus: IndexedCorpus, labels: int) -> None:
-        self._model, self._state = model, state_weights(model.weights)
-        self._rows = _add_features(model.state_index, corpus.state)[self._state.rows]
-        self.pairs = self._rows * np.int64(labels) + self._state.labels
+    def __init__(self, model: Parameters, corpus: IndexedCorpus, labels: LabelSet) -> None:
+        self._model, rows = model, _add_features(model.state_index, corpus.state)
+        own = state_weights(model.weights)
+        self._state = own._replace(rows=rows[own.rows])
+        self.pairs = self._state.rows * np.int64(len(labels.learnt)) + own.labels
+        self.part_pairs = self.pairs[:0]
+        if model.weights.shared:
+            numbers = {name: number for number, name in enumerate(labels.part_names)}
+            self._parts = np.array([numbers[name] for name in model.labels.part_names])
+            old = state_weights(model.weights.shared)
+            self._shared = StateWeights(rows[old.rows], self._parts[old.labels], old.values)
+            self.part_pairs = self._shared.rows * np.int64(len(numbers)) + self._shared.labels
         self.transition_rows = _add_features(model.transition_index, corpus.transition)
 
     def weights(self, structure: Structure) -> Floats:
@@ -39,22 +50,33 @@ class WarmStart:
             new.start[:known], new.end[:known] = old.start[:known], old.end[:known]
         edges = inverse(structure.transition_order, len(structure.transition))[self.transition_rows]
         new.transitions[edges, :known, :known] = old.transitions[..., :known]
+        weights = Weights(shape, values)
+        self._copy_states(structure, self._model.weights, self._state, np.arange(known), weights)
+        if self._model.weights.shared and weights.shared:
+            shared = self._model.weights.shared
+            self._copy_states(structure, shared, self._shared, self._parts, weights.shared)
+        structure.trainable[values != 0] = 1
+        return values
+
+    def _copy_states(
+        self, structure: Structure, source: Weights, listed: StateWeights, ids: Array, to: Weights
+    ) -> None:
+        """Copy dense and state weights. ids: the new number of each old label or part."""
+        shape, old, new = to.shape, source.parts, to.parts
         places = {name: row for row, name in enumerate(structure.template.vector_names)}
         template = self._model.template
         changed = _changed_vectors(template, structure.template) if template else set()
         for row, name in enumerate(template.vector_names if template else ()):
             if name in places and name.partition("[")[0] not in changed:
-                new.vectors[places[name], :known] = old.vectors[row, :known]
+                new.vectors[places[name], ids] = old.vectors[row, : len(ids)]
 
-        _, labels, weights = self._state
-        rows = inverse(structure.state_order, len(structure.state))[self._rows].astype(np.int64)
+        _, labels, weights = listed
+        rows = inverse(structure.state_order, len(structure.state))[listed.rows].astype(np.int64)
         full = rows < shape.full_rows
         new.full[rows[full], labels[full]] = weights[full]
         codes = rows_of_sparse(shape) * shape.labels + shape.sparse_labels
         wanted = rows[~full] * shape.labels + labels[~full]
         new.sparse[np.searchsorted(codes, wanted)] = weights[~full]
-        structure.trainable[values != 0] = 1
-        return values
 
 
 def _add_features(index: FeatureIndex, builder: IndexBuilder) -> Ids:

@@ -1,20 +1,20 @@
 /* The kernels that tagging calls. */
 #pragma once
-#include "state_features.h"
+#include "label_parts.h"
+#include "candidates.h"
 #include "inference.h"
 #include "viterbi.h"
 
 static bool state_scores(const Batch *batch, int64_t sentences, const Shape *shape,
-                         const float *weights, float *scores) {
+                         const LabelParts *parts, const float *weights, float *scores) {
     Arena arena = {0};
-    Features features = {.shape = shape};
+    Scorer scorer = scorer_of(shape, parts, NULL);
     Window window;
     bool fine = true;
     for (int64_t s = 0; fine && s < sentences; s += window.count) {
         open_window(&window, batch->offsets, NULL, NULL, s, sentences, WINDOW_TOKENS);
-        fine = list_features(&features, &arena, batch, &window, weights);
-        if (fine)
-            gather(&features, weights, scores + batch->offsets[s] * shape->stride);
+        fine = score_states(&scorer, &arena, batch, &window, weights,
+                            scores + batch->offsets[s] * shape->stride);
     }
     release(&arena);
     return fine;
@@ -72,6 +72,33 @@ static bool viterbi(const Lattice *lattice, int32_t *labels, double *scores) {
     return fine;
 }
 
+/* `pruned` is the lattice's own scores, to be written. */
+static bool prune(const Lattice *lattice, int64_t width, float *pruned, int32_t *labels,
+                  double *scores) {
+    const int64_t stride = lattice->edges.stride;
+    Arena arena = {0};
+    Beam beam = {.edges = &lattice->edges, .arena = &arena, .width = width};
+    Viterbi exact = {.edges = &lattice->edges, .arena = &arena};
+    float *kept = NULL;
+    bool fine = prepare_beam(&beam);
+    for (int64_t s = 0; fine && s < lattice->sentences; s++) {
+        int64_t first = lattice->offsets[s], length = lattice->offsets[s + 1] - first;
+        float *rows = pruned + first * stride;
+        fine = search(&beam, rows, first, length, labels + first, scores + s) &&
+               RESERVE(&arena, kept, length * stride);
+        if (fine && scores[s] == -INFINITY) {
+            fine = prepare_viterbi(&exact) &&
+                   best_path(&exact, rows, first, length, labels + first, scores + s);
+        } else if (fine) {
+            forbid_all(kept, length * stride);
+            copy_kept(&beam, length, rows, kept);
+            memcpy(rows, kept, length * stride * sizeof(float));
+        }
+    }
+    release(&arena);
+    return fine;
+}
+
 /* What the floor alone has put on a label is no probability: a forbidden label gets exactly 0. */
 static void drop_floor(float *marginals, int64_t count) {
     for (int64_t at = 0; at < count; at++)
@@ -80,20 +107,50 @@ static void drop_floor(float *marginals, int64_t count) {
                                                               : marginals[at];
 }
 
+/* Write the results of the window's one sentence, which is number s of a pruned lattice. */
+static bool infer_pruned(Candidates *work, const Window *window, const float *scores,
+                         float *marginals, int64_t s, const Posterior *posterior) {
+    if (!clear_pairs(work, window))
+        return false;
+    posterior->log_partitions[s] = infer_among_candidates(work, window, 0, scores, 1, marginals);
+    for (int64_t t = 1; t < tokens_in(window); t++) {
+        float *out = posterior->pair_marginals + (t + window->shifts[0]) * posterior->pair_count;
+        for (int64_t p = 0; p < posterior->pair_count; p++) {
+            const float *pair =
+                pair_at(work, t, posterior->pairs[2 * p], posterior->pairs[2 * p + 1]);
+            out[p] = pair ? *pair : 0;
+        }
+    }
+    return true;
+}
+
 static bool forward_backward(const Lattice *lattice, const Posterior *posterior) {
     const int64_t stride = lattice->edges.stride, pairs = posterior->pair_count;
     unsigned mode = flush_subnormals();
     Arena arena = {0};
     Inference work = {.edges = &lattice->edges, .arena = &arena};
+    Candidates candidates = {.edges = &lattice->edges, .arena = &arena};
     const PairSink sink = {.posterior = posterior};
     Window window;
-    bool fine = prepare_inference(&work);
+    bool fine = true;
     for (int64_t s = 0; fine && s < lattice->sentences; s += window.count) {
-        open_window(&window, lattice->offsets, NULL, NULL, s, lattice->sentences, WINDOW_TOKENS);
+        /* In a pruned lattice each sentence goes alone, since some may have kept all their labels.
+         */
+        open_window(&window, lattice->offsets, NULL, NULL, s, lattice->sentences,
+                    lattice->pruned ? 1 : WINDOW_TOKENS);
         int64_t first = lattice->offsets[s], tokens = tokens_in(&window);
+        const float *scores = lattice->scores + first * stride;
         float *marginals = posterior->marginals + first * stride;
-        fine = infer(&work, &window, lattice->scores + first * stride, 1, marginals, &sink);
-        memcpy(posterior->log_partitions + s, work.log_partitions, window.count * sizeof(double));
+        if (lattice->pruned && !(fine = list_candidates(&candidates, &window, scores)))
+            break;
+        if (lattice->pruned && candidates.most <= WIDEST_BEAM) {
+            fine = infer_pruned(&candidates, &window, scores, marginals, s, posterior);
+        } else {
+            fine = (work.factors || prepare_inference(&work)) &&
+                   infer(&work, &window, scores, 1, marginals, &sink);
+            memcpy(posterior->log_partitions + s, work.log_partitions,
+                   window.count * sizeof(double));
+        }
         drop_floor(marginals, tokens * stride);
         drop_floor(posterior->pair_marginals + first * pairs, tokens * pairs);
     }

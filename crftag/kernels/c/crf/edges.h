@@ -29,6 +29,20 @@ INLINE const float *edges_into(const Edges *edges, int64_t token, float *scratch
     return scratch;
 }
 
+/* One row of that matrix, built in the (W) `scratch` if need be. */
+INLINE const float *edges_from(const Edges *edges, int64_t token, int64_t previous,
+                               float *scratch) {
+    const Rows *rows = &edges->transition;
+    const int64_t row = previous * edges->stride, size = edges->labels * edges->stride;
+    if (!rows->offsets)
+        return edges->bigrams + row;
+    memcpy(scratch, edges->bigrams + row, edges->stride * sizeof(float));
+    for (int64_t at = rows->offsets[token]; at < rows->offsets[token + 1]; at++)
+        add_scaled(scratch, value_at(rows, at),
+                   edges->transition_weights + rows->rows[at] * size + row, edges->stride);
+    return scratch;
+}
+
 /* One entry of that matrix. */
 INLINE float edge_into(const Edges *edges, int64_t token, int64_t previous, int64_t label) {
     const Rows *rows = &edges->transition;

@@ -29,9 +29,17 @@ typedef struct {
 
 typedef struct {
     int64_t labels, stride, transition_rows, vector_rows, full_rows;
+    int64_t dense_at, sparse_at; /* where those weights start in the flat vector */
     const int32_t *sparse_offsets;
     const uint16_t *sparse_labels;
 } Shape;
+
+/* Label j has the parts ids[offsets[j]..offsets[j + 1]), which are the "labels" of `shape`. */
+typedef struct {
+    Shape shape;
+    const int32_t *offsets; /* NULL where labels have no parts */
+    const int32_t *ids;
+} LabelParts;
 
 typedef struct {
     int64_t tokens, count, parts, stride; /* T, the length of `windows`, K and W */
@@ -52,6 +60,7 @@ typedef struct {
     const int64_t *offsets;
     const float *scores;
     Edges edges;
+    bool pruned;
 } Lattice;
 
 typedef struct {
@@ -66,20 +75,24 @@ typedef struct {
 typedef struct {
     Batch batch;
     Shape shape;
+    LabelParts parts;
     const int64_t *sentences;
     int64_t count;
+    int64_t beam; /* 0 for exact inference */
     double loss;
 } Lesson;
 
 enum { MOST_TOGETHER = 128 }; /* sentences in one step of SGD */
+enum { WIDEST_BEAM = 64 };
 
 /* Those with a result return false if they ran out of memory. */
 typedef struct {
     const char *name;
-    bool (*state_scores)(const Batch *, int64_t sentences, const Shape *, const float *weights,
-                         float *scores);
+    bool (*state_scores)(const Batch *, int64_t sentences, const Shape *, const LabelParts *,
+                         const float *weights, float *scores);
     void (*add_sums)(const Sums *, float *scores);
     bool (*viterbi)(const Lattice *, int32_t *labels, double *scores);
+    bool (*prune)(const Lattice *, int64_t beam, float *pruned, int32_t *labels, double *scores);
     bool (*forward_backward)(const Lattice *, const Posterior *);
     bool (*add_gradient)(Lesson *, const float *weights, float *gradient, float *curvature);
     bool (*descend)(Lesson *, int64_t together, const float *steps, float *weights,

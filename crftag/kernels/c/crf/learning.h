@@ -1,7 +1,11 @@
 /* The kernels that training calls. Each finds a window's excess, what the model expects less what
- * the labels show, and adds it to a vector that is laid out like the weights. */
+ * the labels show, and adds it to a vector that is laid out like the weights.
+ *
+ * With a beam, the excess of label pairs is kept beside the candidates, so that nothing in a step
+ * costs as much as all the bigrams do. */
 #pragma once
-#include "state_features.h"
+#include "label_parts.h"
+#include "candidates.h"
 #include "inference.h"
 #include "viterbi.h"
 
@@ -12,16 +16,20 @@ typedef struct {
     Arena arena;
     Edges edges;
     Window window;
-    Features features;
+    Scorer scorer;
     Inference inference;
+    Beam beam;
+    Candidates candidates;
     float *scores, *excess, *spare; /* (T, W) */
+    int64_t counted_from;           /* the first place of `counts` that is used */
     float *counts;                  /* (L + 2, W): the excess of the bigrams, start and end */
     PairSink sink;
 } Learner;
 
-/* The excess of transition features is summed in `transitions`, or if that is NULL in scratch. */
+/* The excess of transition features is summed in `transitions`, or if that is NULL in scratch.
+ * `companion` is as in `Features`. */
 static bool start_learning(Learner *work, Lesson *lesson, const float *weights,
-                           float *transitions) {
+                           const float *companion, float *transitions) {
     const Shape *shape = &lesson->shape;
     const int64_t size = shape->labels * shape->stride;
     *work = (Learner){
@@ -29,12 +37,17 @@ static bool start_learning(Learner *work, Lesson *lesson, const float *weights,
         .edges = {shape->labels, shape->stride, weights, weights + size,
                   weights + size + shape->stride, weights + transitions_at(shape),
                   lesson->batch.transition},
-        .features = {.shape = shape},
+        .scorer = scorer_of(shape, &lesson->parts, companion),
         .inference = {.edges = &work->edges, .arena = &work->arena},
+        .beam = {.edges = &work->edges, .arena = &work->arena, .width = lesson->beam},
+        .candidates = {.edges = &work->edges, .arena = &work->arena},
+        .counted_from = lesson->beam ? size : 0,
         .sink = {.transitions = transitions},
     };
     bool fine = RESERVE(&work->arena, work->counts, transitions_at(shape));
     work->sink.bigrams = work->counts;
+    if ((work->scorer.own.pruned = lesson->beam))
+        return fine && prepare_beam(&work->beam);
     return fine && (transitions ||
                     RESERVE(&work->arena, work->sink.transitions, shape->transition_rows * size));
 }
@@ -48,10 +61,10 @@ static bool score_window(Learner *work, int64_t from, int64_t to, int64_t enough
     int64_t size = tokens_in(&work->window) * work->edges.stride;
     if (!RESERVE(&work->arena, work->scores, size) || !RESERVE(&work->arena, work->excess, size) ||
         !RESERVE(&work->arena, work->spare, size) ||
-        !list_features(&work->features, &work->arena, batch, &work->window, weights))
+        !score_states(&work->scorer, &work->arena, batch, &work->window, weights, work->scores))
         return false;
-    gather(&work->features, weights, work->scores);
-    memset(work->counts, 0, transitions_at(&work->lesson->shape) * sizeof(float));
+    memset(work->counts + work->counted_from, 0,
+           (transitions_at(&work->lesson->shape) - work->counted_from) * sizeof(float));
     return true;
 }
 
@@ -86,6 +99,45 @@ static void keep_to_gold(Learner *work) {
     }
 }
 
+/* Search each sentence of the window, and copy the scores of what is kept to `spare`. */
+static bool keep_beams(Learner *work, int32_t *paths) {
+    for (int64_t s = 0; s < work->window.count; s++) {
+        const int64_t first = work->window.offsets[s], at = first * work->edges.stride;
+        double score;
+        if (!search(&work->beam, work->scores + at, first + work->window.shifts[s],
+                    length_of(work, s), paths ? paths + first : NULL, &score))
+            return false;
+        copy_kept(&work->beam, length_of(work, s), work->scores + at, work->spare + at);
+    }
+    return true;
+}
+
+/* Forbid all labels but those that a beam keeps, and those that it keeps among the gold labels.
+ * `guesses` and `golds` may be NULL, or get the best path of each search. */
+static bool prune_window(Learner *work, int32_t *guesses, int32_t *golds) {
+    const int64_t stride = work->edges.stride, cells = tokens_in(&work->window) * stride;
+    forbid_all(work->spare, cells);
+    if (!keep_beams(work, guesses))
+        return false;
+    if (is_partly_labelled(work)) {
+        keep_to_gold(work);
+        if (!keep_beams(work, golds))
+            return false;
+    } else {
+        for (int64_t s = 0, at = 0; s < work->window.count; s++) {
+            for (int64_t t = 0; t < length_of(work, s); t++, at++) {
+                const int32_t gold = gold_of(work, s)[t];
+                work->spare[at * stride + gold] = work->scores[at * stride + gold];
+                if (golds)
+                    golds[at] = gold;
+            }
+        }
+    }
+    memcpy(work->scores, work->spare, cells * sizeof(float));
+    return list_candidates(&work->candidates, &work->window, work->scores) &&
+           clear_pairs(&work->candidates, &work->window);
+}
+
 /* Add weight * a path of sentence s to the excess, and return the path's score. */
 static double count_path(Learner *work, int64_t s, const int32_t *path, float weight) {
     const Edges *edges = &work->edges;
@@ -96,21 +148,42 @@ static double count_path(Learner *work, int64_t s, const int32_t *path, float we
         int64_t token = first + t + work->window.shifts[s];
         score += work->scores[cell];
         work->excess[cell] += weight;
-        if (t > 0) {
-            score += edge_into(edges, token, path[t - 1], path[t]);
+        if (t == 0)
+            continue;
+        score += edge_into(edges, token, path[t - 1], path[t]);
+        if (!work->lesson->beam) {
             deliver_one(&work->sink, edges, token, path[t - 1], path[t], weight);
+            continue;
         }
+        /* A path is always among the candidates, unless weights have overflowed. */
+        float *pair = pair_at(&work->candidates, first + t, path[t - 1], path[t]);
+        if (pair)
+            *pair += weight;
     }
     return score;
 }
 
 /* Add sign * the marginals' pairs to the excess, and sign * log Z to the loss. */
 static bool expect(Learner *work, float sign, float *marginals) {
+    if (work->lesson->beam) {
+        for (int64_t s = 0; s < work->window.count; s++) {
+            float weight = sign * work->window.weights[s];
+            work->lesson->loss +=
+                weight * infer_among_candidates(&work->candidates, &work->window, s, work->scores,
+                                                weight, marginals);
+        }
+        return true;
+    }
     if (!infer(&work->inference, &work->window, work->scores, sign, marginals, &work->sink))
         return false;
     for (int64_t s = 0; s < work->window.count; s++)
         work->lesson->loss += sign * work->window.weights[s] * work->inference.log_partitions[s];
     return true;
+}
+
+/* Set the excess to what the model expects of a window that has been scored. */
+static bool expect_all(Learner *work) {
+    return (!work->lesson->beam || prune_window(work, NULL, NULL)) && expect(work, 1, work->excess);
 }
 
 static bool subtract_gold(Learner *work) {
@@ -138,44 +211,65 @@ static void add_boundaries(const Learner *work, const float *rows, float *target
     }
 }
 
-/* Call while the excess holds the expectations alone. Leaves w p (1 - p) in `scratch`. */
-static void add_edge_curvature(Learner *work, float *curvature, float *scratch) {
-    const int64_t stride = work->edges.stride, *offsets = work->window.offsets;
-    add_scaled(curvature, 1, work->counts, work->edges.labels * stride);
-    add_boundaries(work, work->excess, curvature);
-    for (int64_t s = 0; s < work->window.count; s++) {
-        float inverse = 1 / fmaxf(work->window.weights[s], 1e-30f);
-        for (int64_t j = offsets[s] * stride; j < offsets[s + 1] * stride; j += LANES)
-            AT(scratch + j) = AT(work->excess + j) * (1 - AT(work->excess + j) * inverse);
+/* Turn rows of w p, where w is the sentence's weight, into w p (1 - p). */
+static void variances(const Window *window, int64_t stride, const float *rows, float *out) {
+    for (int64_t s = 0; s < window->count; s++) {
+        float inverse = 1 / fmaxf(window->weights[s], 1e-30f);
+        for (int64_t j = window->offsets[s] * stride; j < window->offsets[s + 1] * stride;
+             j += LANES)
+            AT(out + j) = AT(rows + j) * (1 - AT(rows + j) * inverse);
     }
+}
+
+/* Call while the excess holds the expectations alone. */
+static void add_edge_curvature(Learner *work, float *curvature) {
+    if (work->lesson->beam)
+        add_pairs(&work->candidates, &work->window, transitions_at(&work->lesson->shape), 1, true,
+                  NULL, curvature);
+    else
+        add_scaled(curvature, 1, work->counts, work->edges.labels * work->edges.stride);
+    add_boundaries(work, work->excess, curvature);
+}
+
+/* Call last of all, since it squares the features' values. Overwrites the expectations. */
+static void add_state_curvature(Learner *work, float *expected, float *curvature) {
+    Scorer *scorer = &work->scorer;
+    if (has_parts(scorer)) {
+        sum_by_part(scorer, expected, scorer->rows);
+        variances(&work->window, scorer->shared.shape->stride, scorer->rows, scorer->rows);
+        square_values(&scorer->shared);
+        scatter(&scorer->shared, scorer->rows, curvature, NULL);
+    }
+    variances(&work->window, work->edges.stride, expected, expected);
+    square_values(&scorer->own);
+    scatter(&scorer->own, expected, curvature, NULL);
 }
 
 static bool add_gradient(Lesson *lesson, const float *weights, float *gradient, float *curvature) {
     const int64_t head = transitions_at(&lesson->shape);
     unsigned mode = flush_subnormals();
     Learner work;
-    float *spread = NULL;
-    bool fine = start_learning(&work, lesson, weights, gradient + head) &&
-                prepare_inference(&work.inference);
-    work.features.companion = gradient;
+    float *expected = NULL;
+    bool fine = start_learning(&work, lesson, weights, gradient, gradient + head) &&
+                (lesson->beam || prepare_inference(&work.inference));
     for (int64_t at = 0; fine && at < lesson->count; at += work.window.count) {
         work.sink.squares = curvature ? curvature + head : NULL;
-        fine = score_window(&work, at, lesson->count, WINDOW_TOKENS, weights) &&
-               expect(&work, 1, work.excess) &&
-               (!curvature ||
-                RESERVE(&work.arena, spread, tokens_in(&work.window) * work.edges.stride));
-        if (fine && curvature)
-            add_edge_curvature(&work, curvature, spread);
+        fine = score_window(&work, at, lesson->count, WINDOW_TOKENS, weights) && expect_all(&work);
+        const int64_t cells = tokens_in(&work.window) * work.edges.stride, from = work.counted_from;
+        if (fine && curvature && (fine = RESERVE(&work.arena, expected, cells))) {
+            memcpy(expected, work.excess, cells * sizeof(float));
+            add_edge_curvature(&work, curvature);
+        }
         work.sink.squares = NULL;
         if (!(fine = fine && subtract_gold(&work)))
             break;
         add_boundaries(&work, work.excess, work.counts);
-        add_scaled(gradient, 1, work.counts, head);
-        scatter(&work.features, work.excess, gradient, NULL);
-        if (curvature) {
-            square_values(&work.features);
-            scatter(&work.features, spread, curvature, NULL);
-        }
+        add_scaled(gradient + from, 1, work.counts + from, head - from);
+        if (lesson->beam)
+            add_pairs(&work.candidates, &work.window, head, 1, false, NULL, gradient);
+        scatter_states(&work.scorer, work.excess, gradient, NULL);
+        if (curvature)
+            add_state_curvature(&work, expected, curvature);
     }
     release(&work.arena);
     restore_subnormals(mode);
@@ -187,13 +281,21 @@ INLINE void add_rated(float *target, float factor, const float *rates, const flo
     EACH_VECTOR(j, length) AT(target + j) += factor * AT(rates + j) * AT(amounts + j);
 }
 
+/* target += factor * rates * the excess of the pairs that `counts` or the candidates hold. */
+static void step_edges(Learner *work, float factor, const float *rates, float *target) {
+    const int64_t head = transitions_at(&work->lesson->shape), from = work->counted_from;
+    add_rated(target + from, factor, rates + from, work->counts + from, head - from);
+    if (work->lesson->beam)
+        add_pairs(&work->candidates, &work->window, head, factor, false, rates, target);
+}
+
 /* weights += factor * rates * the excess, and lag, if there is one, gains `age` times as much. */
 static void take_step(Learner *work, float factor, const float *rates, float *weights, float age,
                       float *lag) {
     const Rows *rows = &work->edges.transition;
     const int64_t head = transitions_at(&work->lesson->shape), stride = work->edges.stride;
     const int64_t size = work->edges.labels * stride, cells = tokens_in(&work->window) * stride;
-    for (int64_t s = 0; rows->offsets && s < work->window.count; s++) {
+    for (int64_t s = 0; rows->offsets && !work->lesson->beam && s < work->window.count; s++) {
         const int64_t *offsets = rows->offsets + work->window.shifts[s] + work->window.offsets[s];
         for (int64_t at = offsets[1]; at < offsets[length_of(work, s)]; at++) {
             int64_t place = head + rows->rows[at] * size;
@@ -204,13 +306,13 @@ static void take_step(Learner *work, float factor, const float *rates, float *we
             memset(pending, 0, size * sizeof(float));
         }
     }
-    add_rated(weights, factor, rates, work->counts, head);
+    step_edges(work, factor, rates, weights);
     scale(work->excess, factor, cells);
-    scatter(&work->features, work->excess, weights, rates);
+    scatter_states(&work->scorer, work->excess, weights, rates);
     if (lag) {
-        add_rated(lag, factor * age, rates, work->counts, head);
+        step_edges(work, factor * age, rates, lag);
         scale(work->excess, age, cells);
-        scatter(&work->features, work->excess, lag, rates);
+        scatter_states(&work->scorer, work->excess, lag, rates);
     }
 }
 
@@ -219,8 +321,13 @@ static void drop_negligible(Learner *work) {
     float *row = work->excess;
     for (int64_t s = 0; s < work->window.count; s++) {
         float least = NEGLIGIBLE * work->window.weights[s];
-        for (int64_t t = 0; t < length_of(work, s); t++, row += stride)
-            scale(row, largest_magnitude(row, stride) >= least, stride);
+        for (int64_t t = 0; t < length_of(work, s); t++, row += stride) {
+            if (!work->lesson->beam)
+                scale(row, largest_magnitude(row, stride) >= least, stride);
+            else
+                EACH_VECTOR(j, stride)
+                INTS_AT(row + j) &= (Vec)(INTS_AT(row + j) & 0x7fffffff) >= least;
+        }
     }
 }
 
@@ -228,12 +335,11 @@ static bool descend(Lesson *lesson, int64_t together, const float *steps, float 
                     const float *rates) {
     unsigned mode = flush_subnormals();
     Learner work;
-    bool fine = start_learning(&work, lesson, weights, NULL);
-    work.features.companion = rates;
+    bool fine = start_learning(&work, lesson, weights, rates, NULL);
     for (int64_t at = 0; fine && at < lesson->count; at += together) {
         int64_t to = at + together < lesson->count ? at + together : lesson->count;
-        fine = prepare_inference(&work.inference) &&
-               score_window(&work, at, to, INT64_MAX, weights) && expect(&work, 1, work.excess) &&
+        fine = (lesson->beam || prepare_inference(&work.inference)) &&
+               score_window(&work, at, to, INT64_MAX, weights) && expect_all(&work) &&
                subtract_gold(&work);
         if (fine) {
             add_boundaries(&work, work.excess, work.counts);
@@ -249,6 +355,8 @@ static bool descend(Lesson *lesson, int64_t together, const float *steps, float 
 /* Find the best path of the window's one sentence, and the best that agrees with its labels. */
 static bool guess_and_gold(Learner *work, Viterbi *decoder, int32_t *guess, int32_t *gold) {
     const int64_t first = work->window.shifts[0], length = length_of(work, 0);
+    if (work->lesson->beam)
+        return prune_window(work, guess, gold);
     double score;
     if (!prepare_viterbi(decoder) ||
         !best_path(decoder, work->scores, first, length, guess, &score))
@@ -265,7 +373,7 @@ static bool correct(Lesson *lesson, const float *ages, float *weights, const flo
     Learner work;
     Viterbi decoder = {.edges = &work.edges, .arena = &work.arena};
     int32_t *paths = NULL;
-    bool fine = start_learning(&work, lesson, weights, NULL);
+    bool fine = start_learning(&work, lesson, weights, NULL, NULL);
     for (int64_t at = 0; fine && at < lesson->count; at++) {
         fine = score_window(&work, at, at + 1, INT64_MAX, weights);
         int64_t length = length_of(&work, 0), mistakes = 0;

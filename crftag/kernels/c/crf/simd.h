@@ -27,11 +27,50 @@ INLINE Vec maximum(Vec a, Vec b) {
 #endif
 }
 
+/* A bit for each lane of a comparison that holds. */
+INLINE unsigned bits_of(IntVec holds) {
+#if defined(__x86_64__) && LANES == 8
+    return _mm256_movemask_ps((__m256)holds);
+#elif defined(__x86_64__)
+    return _mm_movemask_ps((__m128)holds);
+#else
+    unsigned bits = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        bits |= holds[lane] & 1 << lane;
+    return bits;
+#endif
+}
+
 #if defined(__clang__)
 #define SHUFFLE(v, ...) __builtin_shufflevector(v, v, __VA_ARGS__)
+#define SHUFFLE_TWO(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define SHUFFLE(v, ...) __builtin_shuffle(v, (IntVec){__VA_ARGS__})
+#define SHUFFLE_TWO(a, b, ...) __builtin_shuffle(a, b, (IntVec){__VA_ARGS__})
 #endif
+
+/* Transpose LANES rows of LANES floats. Each round swaps the off-diagonal blocks of one size. */
+#define SWAP_BLOCKS(rows, size, low, high)                                                         \
+    for (int r = 0; r < LANES; r++)                                                                \
+        if (!(r & size)) {                                                                         \
+            Vec a = rows[r], b = rows[r + size];                                                   \
+            rows[r] = SHUFFLE_TWO(a, b, LIST low);                                                 \
+            rows[r + size] = SHUFFLE_TWO(a, b, LIST high);                                         \
+        }
+#define LIST(...) __VA_ARGS__
+
+INLINE void transpose(const float *square, Vec *rows) {
+    for (int r = 0; r < LANES; r++)
+        rows[r] = AT(square + r * LANES);
+#if LANES == 8
+    SWAP_BLOCKS(rows, 1, (0, 8, 2, 10, 4, 12, 6, 14), (1, 9, 3, 11, 5, 13, 7, 15))
+    SWAP_BLOCKS(rows, 2, (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15))
+    SWAP_BLOCKS(rows, 4, (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15))
+#else
+    SWAP_BLOCKS(rows, 1, (0, 4, 2, 6), (1, 5, 3, 7))
+    SWAP_BLOCKS(rows, 2, (0, 1, 4, 5), (2, 3, 6, 7))
+#endif
+}
 
 /* Combine all lanes, leaving the result in each. */
 #if LANES == 8

@@ -8,16 +8,8 @@ INLINE int64_t transitions_at(const Shape *shape) {
     return (shape->labels + 2) * shape->stride;
 }
 
-INLINE int64_t dense_at(const Shape *shape) {
-    return transitions_at(shape) + shape->transition_rows * shape->labels * shape->stride;
-}
-
 INLINE int64_t full_rows_at(const Shape *shape) {
-    return dense_at(shape) + shape->vector_rows * shape->stride;
-}
-
-INLINE int64_t sparse_at(const Shape *shape) {
-    return full_rows_at(shape) + shape->full_rows * shape->stride;
+    return shape->dense_at + shape->vector_rows * shape->stride;
 }
 
 /* Parallel lists: a number (a row, or a place among the sparse weights), a value and a token. */
@@ -38,6 +30,7 @@ typedef struct {
     int64_t *targets;     /* beside the cells: token * W + label */
     Dense dense;          /* of no tokens where the batch has no vectors */
     bool squared;         /* whether the dense values stand for their squares */
+    bool pruned;          /* whether most of the amounts to scatter are zero */
 } Features;
 
 enum { PREFETCH_AHEAD = 24 };
@@ -111,9 +104,9 @@ static void sort_by_kind(Features *features, const Batch *batch, const Window *w
 static bool list_cells(Features *features, Arena *arena, const float *weights) {
     const Shape *shape = features->shape;
     const Entries sparse = features->sparse;
-    const float *sparse_weights = weights + sparse_at(shape);
+    const float *sparse_weights = weights + shape->sparse_at;
     const float *companion =
-        (features->companion ? features->companion : weights) + sparse_at(shape);
+        (features->companion ? features->companion : weights) + shape->sparse_at;
     int64_t count = 0;
     for (int64_t at = 0; at < sparse.count; at++)
         __builtin_prefetch(shape->sparse_offsets + (sparse.numbers[at] - shape->full_rows));
@@ -202,13 +195,13 @@ INLINE void gather_tile(int vectors, int64_t column, const Entries full, int64_t
 static void gather(const Features *features, const float *weights, float *scores) {
     const Shape *shape = features->shape;
     const int64_t stride = shape->stride, *offsets = features->full_offsets;
-    const float *rows = weights + full_rows_at(shape), *sparse = weights + sparse_at(shape);
+    const float *rows = weights + full_rows_at(shape), *sparse = weights + shape->sparse_at;
     const Entries full = features->full, cells = features->cells;
     for (int64_t t = 0; t < features->tokens; t++) {
         EACH_TILE(0, stride, gather_tile, full, offsets[t], offsets[t + 1], rows, stride,
                   scores + t * stride)
     }
-    add_dense_scores(features->dense, weights + dense_at(shape), scores);
+    add_dense_scores(features->dense, weights + shape->dense_at, scores);
     for (int64_t at = 0; at < cells.count; at++)
         scores[features->targets[at]] += cells.values[at] * sparse[cells.numbers[at]];
 }
@@ -231,25 +224,40 @@ INLINE void scatter_tile(int vectors, int64_t column, const Entries full, int64_
     }
 }
 
+/* The same for only those vectors of a token's amounts that are not all zero. */
+INLINE void scatter_few(const Entries full, int64_t from, int64_t to, float *rows,
+                        const float *rates, int64_t stride, const float *amounts) {
+    EACH_VECTOR(column, stride)
+    if (bits_of(AT(amounts + column) != 0))
+        scatter_tile(1, column, full, from, to, rows, rates, stride, amounts);
+}
+
 /* For each feature of token t: target += value * amounts[t], times `rates` if there are any.
  * With rates, a token whose amounts are all zero costs nothing. */
 INLINE void scatter(const Features *features, const float *amounts, float *target,
                     const float *rates) {
     const Shape *shape = features->shape;
     const int64_t stride = shape->stride, *offsets = features->full_offsets;
-    const int64_t rows = full_rows_at(shape), sparse = sparse_at(shape);
+    const int64_t rows = full_rows_at(shape), sparse = shape->sparse_at;
     const Entries full = features->full, cells = features->cells;
     for (int64_t t = 0; t < features->tokens; t++) {
+        if (features->pruned) {
+            scatter_few(full, offsets[t], offsets[t + 1], target + rows,
+                        rates ? rates + rows : NULL, stride, amounts + t * stride);
+            continue;
+        }
         if (rates && largest_magnitude(amounts + t * stride, stride) == 0)
             continue;
         EACH_TILE(0, stride, scatter_tile, full, offsets[t], offsets[t + 1], target + rows,
                   rates ? rates + rows : NULL, stride, amounts + t * stride)
     }
-    add_dense_amounts(features->dense, features->squared, amounts, target + dense_at(shape),
-                      rates ? rates + dense_at(shape) : NULL);
+    add_dense_amounts(features->dense, features->squared, amounts, target + shape->dense_at,
+                      rates ? rates + shape->dense_at : NULL);
     for (int64_t at = 0; at < cells.count; at++) {
         int32_t place = cells.numbers[at];
         float amount = amounts[features->targets[at]];
+        if (features->pruned && amount == 0)
+            continue;
         target[sparse + place] += cells.values[at] * amount * (rates ? rates[sparse + place] : 1);
     }
 }

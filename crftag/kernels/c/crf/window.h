@@ -2,7 +2,7 @@
 #pragma once
 #include "simd.h"
 
-enum { WINDOW_TOKENS = 384, WINDOW_SENTENCES = MOST_TOGETHER, ARENA_BLOCKS = 48 };
+enum { WINDOW_TOKENS = 384, WINDOW_SENTENCES = MOST_TOGETHER, ARENA_BLOCKS = 96 };
 
 typedef struct {
     int64_t count;
