@@ -83,7 +83,7 @@ def measure(corpus, template_path):
                 f"{1e3 * (cpu - sum(loss.cpu) / len(loss.cpu)):.0f} ms for the optimiser; "
                 + passes(local, job)
             )
-            sharded = ClusterData(cluster, [SharedPath.of(str(corpus))], reading)
+            sharded = ClusterData(cluster, [SharedPath.of(str(corpus))], reading, job.columns)
             problem = sharded.prepare(job)
             objective = problem.structure.objective(problem.loss, job.settings)
             loss, cpu, sent = time_steps(objective)

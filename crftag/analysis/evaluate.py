@@ -10,7 +10,6 @@ import numpy as np
 from crftag.corpus.block import Block
 from crftag.corpus.layout import ReadOptions
 from crftag.corpus.sentences import Sentences
-from crftag.errors import CorpusError
 from crftag.evaluation.calibration import Calibration
 from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.evaluation.mistakes import found_in
@@ -56,12 +55,9 @@ def tag_gold(
 ) -> Iterator[Labelled]:
     """Yield the sentences with the model's labels, and add them to the charts that are given."""
     biases = () if recall_curve is None else recall_curve.biases
-    options = DecodeOptions(confidence=calibration is not None, biases=biases)
+    options = DecodeOptions(confidence=calibration is not None, biases=biases, layers=True)
     for sentences, decoded in tagger.tag(filter(len, gold), options, threads):
-        if sentences.labels is None:
-            remedy = "Give labelled sentences."
-            raise CorpusError("the tokens have no labels", remedy, sentences.source)
-        labels = LabelIds.of(sentences.labels)
+        labels = LabelIds.of(tagger.gold(sentences))
         if sentences.whole is not None and tagger.scheme not in ("none", "iob2"):
             # A text's labels are crftag's own, so they are spelt as the model spells its.
             spans = schemes.spans(*labels, sentences.offsets, "iob2")
@@ -73,9 +69,17 @@ def tag_gold(
         labelled = Labelled(
             sentences,
             labels,
-            LabelIds(tagger.labels, decoded.labels),
+            LabelIds(tagger.names(decoded), decoded.labels),
             are_known(tagger.template.words_of(sentences), tagger.parameters),
+            layer=tagger.layer,
+            layers={
+                name: (LabelIds.of(own), LabelIds.of(predicted))
+                for name, predicted in decoded.layers.items()
+                if (own := tagger.gold_of(sentences, name)) is not None
+            },
         )
+        if tagger.parameters.lemmas is not None:
+            labelled = labelled.as_edits()
         if calibration is not None:
             _calibrate(calibration, labelled, decoded, tagger.scheme)
         if recall_curve is not None:
@@ -88,7 +92,7 @@ def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, s
         assert decoded.confidence is not None
         ids = {name: label for label, name in enumerate(labelled.predicted.names)}
         gold = np.array([ids.get(name, -1) for name in labelled.gold.names])[labelled.gold.ids]
-        calibration.add(decoded.confidence, gold == decoded.labels)
+        calibration.add(decoded.confidence, gold == labelled.predicted.ids)
     else:
         assert decoded.span_probabilities is not None
         gold_spans, predicted = labelled.spans(scheme, False, {})

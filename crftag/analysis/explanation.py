@@ -86,7 +86,7 @@ def explain(
     # The tagger's own extractor sums the scores of most features, and so cannot name them.
     extractor = Extractor(tagger.template)
     for sentences, decoded in tagger.tag(stream, DecodeOptions(lattice=True), threads=1):
-        analysis = _Analysis(tagger, extractor.extract(sentences), decoded)
+        analysis = _Analysis(tagger, extractor.extract(tagger.inputs(sentences, decoded)), decoded)
         words = ["_"] * sentences.tokens if sentences.words is None else sentences.words.to_texts()
         scores = kernels.paths.scores(analysis.lattice, analysis.path).tolist()
         for sentence, score in enumerate(scores):

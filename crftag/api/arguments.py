@@ -35,7 +35,12 @@ def reading(
         raise SettingsError(f"encoding must be a name, not {encoding!r:.60}")
     if not isinstance(text, str | None):
         raise SettingsError(f"text_column must be a name, not {text!r:.60}")
-    word, label = _column("word_column", word), _column("label_column", label)
+    word = _column("word_column", word)
+    if isinstance(label, list | tuple) and label and None not in label:
+        label = tuple(str(_column("label_column", each)) for each in label)
+        label = label if len(label) > 1 else label[0]
+    else:
+        label = _column("label_column", label)
     weight = _column("weight_column", weight)
     return ReadOptions(
         format,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.text_spans import spans_by_text
 from crftag.corpus.texts import TextSpan
-from crftag.kernels.arrays import Array
 from crftag.tagging.decoder import Decoded
 
 
@@ -21,6 +20,9 @@ class Document:
 
     offsets: (start, end) of each token in the text.
     spans: none if the labels do not mark spans. A segmenter's are its words, and have no type.
+        Of several layers, they are those of the first that marks spans.
+    layers: the labels of each layer, by its name.
+    sentences: (start, end) of each sentence among the tokens.
     """
 
     text: str
@@ -28,6 +30,8 @@ class Document:
     offsets: list[tuple[int, int]]
     labels: list[str]
     spans: list[TextSpan]
+    layers: dict[str, list[str]] = field(default_factory=dict)
+    sentences: list[tuple[int, int]] = field(default_factory=list)
 
     @property
     def fields(self) -> dict[str, list[str]]:
@@ -39,8 +43,10 @@ class Document:
         return fields
 
 
-def documents_of(names: Array, sentences: Sentences, decoded: Decoded) -> list[Document]:
-    """Return a document for each whole text. `names` are those of the labels."""
+def documents_of(
+    layers: dict[str, list[str]], chosen: str, sentences: Sentences, decoded: Decoded
+) -> list[Document]:
+    """Return a document for each whole text, with the `labels` of the chosen layer."""
     whole = sentences.whole
     assert whole is not None and decoded.spans is not None
     bounds = sentences.offsets[whole.sentences]
@@ -48,18 +54,24 @@ def documents_of(names: Array, sentences: Sentences, decoded: Decoded) -> list[D
     offsets = [
         *zip((whole.starts - origins).tolist(), (whole.ends - origins).tolist(), strict=True)
     ]
-    labels = names.take(decoded.labels).tolist()
+    breaks = sentences.offsets.tolist()
     found = spans_by_text(sentences, decoded.spans, decoded.span_probabilities)
     return [
         Document(
             item.text,
             [item.text[start:end] for start, end in offsets[first:last]],
             offsets[first:last],
-            labels[first:last],
+            layers[chosen][first:last],
             spans if any(decoded.spans.type_names) else _words(spans),
+            {name: labels[first:last] for name, labels in layers.items()},
+            [*pairwise(token - first for token in breaks[top : bottom + 1])],
         )
-        for item, (first, last), spans in zip(
-            whole.items, pairwise(bounds.tolist()), found, strict=True
+        for item, (first, last), (top, bottom), spans in zip(
+            whole.items,
+            pairwise(bounds.tolist()),
+            pairwise(whole.sentences.tolist()),
+            found,
+            strict=True,
         )
     ]
 

@@ -20,6 +20,7 @@ def evaluate(
     model: Model | FilePath,
     gold: corpora.Corpus,
     *,
+    layer: str | None = None,
     recall_bias: float | None = None,
     beam: int | None = None,
     scheme: str | None = None,
@@ -30,7 +31,7 @@ def evaluate(
     format: str = "auto",
     encoding: str | None = None,
     word_column: int | str | None = None,
-    label_column: int | str | None = None,
+    label_column: int | str | Sequence[int | str] | None = None,
     label_names: Sequence[str] | None = None,
     text_column: str | None = None,
     tokenize: str | None = None,
@@ -41,7 +42,10 @@ def evaluate(
     """
     tagger = (model if isinstance(model, Model) else load(model)).tagger
     if recall_bias is not None or beam is not None:
-        tagger = Tagger(tagger.parameters.with_recall_bias(recall_bias).with_beam(beam))
+        changed = tagger.model.with_recall_bias(recall_bias).with_beam(beam)
+        tagger = Tagger(changed, layer=tagger.layer)
+    if layer is not None:
+        tagger = tagger.choosing(layer)
     scoring = Scoring(
         None if scheme == "auto" else scheme,
         bool(strict),

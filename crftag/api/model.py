@@ -20,7 +20,7 @@ from crftag.display import counted
 from crftag.errors import CorpusError
 from crftag.features.operations.encoder import open_encoder
 from crftag.files import FilePath, check_output
-from crftag.kernels.arrays import Offsets
+from crftag.kernels.arrays import Array, Offsets
 from crftag.model import model_file
 from crftag.model.parameters import Parameters
 from crftag.tagging.decoder import Decoded, DecodeOptions
@@ -72,9 +72,9 @@ def load(
     return model
 
 
-def _from_bytes(data: bytes) -> Model:
+def _from_bytes(data: bytes, layer: str | None = None) -> Model:
     """Pickles name this function, so it has to stay."""
-    return Model(model_file.from_bytes(data))
+    return Model(model_file.from_bytes(data)).layer(layer)
 
 
 class Model:
@@ -85,8 +85,17 @@ class Model:
     """
 
     def __init__(self, parameters: Parameters) -> None:
-        self.tagger = Tagger(parameters)
-        self._names = np.array(self.tagger.labels, object)
+        self._use(Tagger(parameters))
+
+    def _use(self, tagger: Tagger) -> None:
+        self.tagger, self._parser = tagger, tagger.for_spans()
+        # Only spans have probabilities in a document.
+        marks_spans = self._parser.scheme != "none"
+        self._for_documents = DecodeOptions(spans=True, confidence=marks_spans, layers=True)
+        self._label_names = np.array(tagger.labels, object)
+
+    def _names(self, decoded: Decoded) -> Array:
+        return np.array(decoded.names, object) if decoded.names else self._label_names
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -94,9 +103,20 @@ class Model:
         return self.tagger.labels
 
     @property
+    def layers(self) -> tuple[str, ...]:
+        """The names of the layers, in order. `tag` gives the labels of the first."""
+        return self.tagger.layers
+
+    def layer(self, name: str | None) -> Model:
+        """Return the same model, whose labels, spans and probabilities are those of this layer."""
+        other = object.__new__(type(self))
+        other._use(self.tagger.choosing(name))
+        return other
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that the template reads of each token."""
-        return tuple(self.tagger.template.column_names)
+        return tuple(self.tagger.template.column_names[: len(self.tagger.columns)])
 
     @property
     def recall_bias(self) -> float:
@@ -111,13 +131,13 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Write the model. A file of that name is replaced only once the new one is complete."""
         check_output(name := arguments.path("the model", path))
-        model_file.save(self.tagger.parameters, name)
+        model_file.save(self.tagger.model, name)
 
     def parse(self, text: str) -> Document:
         """Split a string as the model's corpus was split, and label it."""
         corpora.require_words_only(self.tagger.template)
         sentences = split([python_texts.text_of(text)], self.tagger.parameters.tokenizer)
-        (documents,) = self.tagger.tag([sentences], _WITH_SPANS, 1, self._documents_of)
+        (documents,) = self._parser.tag([sentences], self._for_documents, 1, self._documents_of)
         return documents[0]
 
     def parse_many(self, texts: Iterable[str], *, threads: int | None = None) -> Iterator[Document]:
@@ -127,7 +147,7 @@ class Model:
             remedy = "Give a list of strings, or give one string to parse."
             raise CorpusError(f"expected texts, found {texts!r:.60}", remedy)
         stream = python_texts.unlabelled(texts, self.tagger.parameters.tokenizer)
-        tagged = self.tagger.tag(stream, _WITH_SPANS, arguments.threads(threads))
+        tagged = self._parser.tag(stream, self._for_documents, arguments.threads(threads))
         return (document for pair in tagged for document in self._documents_of(*pair))
 
     def tag(self, tokens: Iterable[Token]) -> list[str]:
@@ -168,10 +188,14 @@ class Model:
         return (result or [Labelling([], 1.0)] for result in results)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_bytes, (model_file.to_bytes(self.tagger.parameters),)
+        data, layer = model_file.to_bytes(self.tagger.model), self.tagger.layer
+        return _from_bytes, (data,) if layer == self.layers[0] else (data, layer)
 
     def __repr__(self) -> str:
-        weights = int(np.count_nonzero(self.tagger.parameters.weights.values))
+        layers = self.tagger.model.by_layer()
+        weights = sum(int(np.count_nonzero(each.weights.values)) for each in layers.values())
+        if len(layers) > 1:
+            return f"<crftag.Model: {', '.join(layers)}; {counted(weights, 'weight')}>"
         return f"<crftag.Model: {counted(len(self.labels), 'label')}, {counted(weights, 'weight')}>"
 
     def _one(self, tokens: Any, options: DecodeOptions, convert: Converter[Item]) -> list[Item]:
@@ -205,10 +229,12 @@ class Model:
         return results()
 
     def _documents_of(self, sentences: Sentences, decoded: Decoded) -> list[Document]:
-        return documents_of(self._names, sentences, decoded)
+        layers = {name: labels.to_texts() for name, labels in decoded.layers.items()}
+        layers = layers or {self.tagger.layer: self._names(decoded).take(decoded.labels).tolist()}
+        return documents_of(layers, self.tagger.layer, sentences, decoded)
 
     def _labels_of(self, sentences: Sentences, decoded: Decoded) -> list[list[str]]:
-        return _split(self._names.take(decoded.labels).tolist(), sentences.offsets)
+        return _split(self._names(decoded).take(decoded.labels).tolist(), sentences.offsets)
 
     def _spans_of(self, sentence: Sentences, decoded: Decoded) -> list[list[Span]]:
         """For a batch of one sentence."""
@@ -233,7 +259,7 @@ class Model:
     def _nbest_of(self, _: Sentences, decoded: Decoded) -> list[list[Labelling]]:
         ranking = decoded.nbest
         assert ranking is not None
-        paths = _split(self._names.take(ranking.labels).tolist(), ranking.offsets)
+        paths = _split(self._names(decoded).take(ranking.labels).tolist(), ranking.offsets)
         return _split([*map(Labelling, paths, ranking.probabilities.tolist())], ranking.sentences)
 
 

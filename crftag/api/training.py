@@ -14,10 +14,9 @@ from crftag.errors import SettingsError
 from crftag.features.template.loading import parse_template
 from crftag.features.template.template import Template
 from crftag.files import FilePath
-from crftag.training.events import Event, IterationDone, Progress, TrainingStarted
-from crftag.training.fit import fit
+from crftag.training import layers
+from crftag.training.events import Event, IterationDone, LayerStarted, Progress, TrainingStarted
 from crftag.training.job import build_job
-from crftag.training.problem import LocalData
 from crftag.training.settings import Resources
 
 
@@ -36,6 +35,13 @@ class Iteration:
     objective: float
     dev_score: float | None
     seconds: float
+
+
+@dataclass(frozen=True)
+class LayerIteration(Iteration):
+    """A pass for one layer of a model with layers. Each counts its passes and seconds anew."""
+
+    layer: str
 
 
 def train(
@@ -69,7 +75,7 @@ def train(
     format: str = "auto",
     encoding: str | None = None,
     word_column: int | str | None = None,
-    label_column: int | str | None = None,
+    label_column: int | str | Sequence[int | str] | None = None,
     label_names: Sequence[str] | None = None,
     weight_column: int | str | None = None,
     text_column: str | None = None,
@@ -119,7 +125,7 @@ def train(
     )
     start = None
     if init is not None:
-        start = (init if isinstance(init, Model) else load(init)).tagger.parameters
+        start = (init if isinstance(init, Model) else load(init)).tagger.model
     encoder = None if encoder is None else arguments.path("encoder", encoder)
     vectors = None if vectors is None else arguments.path("vectors", vectors)
     job = build_job(_template(template), given, reading, resources, start, encoder, vectors)
@@ -129,8 +135,8 @@ def train(
         warnings.warn(note, stacklevel=2)
     reader = partial(read, columns=job.columns)
     held_out = None if dev is None else corpora.labelled(dev, chosen, job.dev_reading, reader)
-    data = LocalData(corpora.labelled(corpus, chosen, job.reading, reader))
-    return Model(fit(data, job, held_out).model())
+    data = layers.LocalSentences(corpora.labelled(corpus, chosen, job.reading, reader))
+    return Model(layers.train(data, job, held_out))
 
 
 def _template(given: FilePath | None) -> Template | str | None:
@@ -155,6 +161,8 @@ def _reporter(progress: Callable[[Iteration], object] | None) -> Progress:
         raise SettingsError(f"progress must be a function, not {progress!r:.60}")
 
     def report(event: Event) -> None:
+        if isinstance(event, LayerStarted) and event.note:
+            warnings.warn(event.note, stacklevel=6)
         if isinstance(event, TrainingStarted):
             for note in event.notes:
                 warnings.warn(note, stacklevel=4)
@@ -163,7 +171,7 @@ def _reporter(progress: Callable[[Iteration], object] | None) -> Progress:
                     warnings.warn(coverage.warning, stacklevel=4)
         # The event itself holds the run's weights, which a caller's list of them would keep alive.
         if isinstance(event, IterationDone) and progress is not None:
-            scores = event.objective, event.dev_score
-            progress(Iteration(event.iteration, event.method, *scores, event.seconds))
+            fields = event.iteration, event.method, event.objective, event.dev_score, event.seconds
+            progress(LayerIteration(*fields, event.layer) if event.layer else Iteration(*fields))
 
     return report

@@ -60,6 +60,9 @@ beam = click.option(
     metavar="N",
     help="Consider only N labels for each token; 0 is exact.  [default: the model's]",
 )
+layer = click.option(
+    "--layer", metavar="NAME", help="Which of a model's layers.  [default: the first]"
+)
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),

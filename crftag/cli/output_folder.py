@@ -34,7 +34,7 @@ def tag_into(
     else:
         from crftag.cluster.tagging import tag_files
 
-        outcomes = tag_files(scheduler, tagger.parameters, options, left, threads)
+        outcomes = tag_files(scheduler, tagger.model, options, left, threads)
     with ExitStack() as stack:
         stack.enter_context(signals.handling(signal.default_int_handler))
         stack.callback(folder.remove_partial_files, output_dir, left)

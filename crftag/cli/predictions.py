@@ -27,14 +27,27 @@ def read_gold(path: str, reading: ReadOptions) -> tuple[Layout, Iterator[Block]]
     return first.layout, chain(iter([first]), blocks)
 
 
-def from_file(path: str, reading: ReadOptions) -> Iterator[Labelled]:
-    return map(sources.labelled, announced(sources.read_scored(path, reading)))
+def from_file(path: str, reading: ReadOptions, layer: str | None = None) -> Iterator[Labelled]:
+    stream = map(sources.labelled, announced(sources.read_scored(path, reading)))
+    return sources.of_layer(stream, layer)
 
 
 def from_files(
-    layout: Layout, gold: Iterator[Block], predicted: str, reading: ReadOptions
+    layout: Layout,
+    gold: Iterator[Block],
+    predicted: str,
+    reading: ReadOptions,
+    layer: str | None = None,
 ) -> Iterator[Labelled]:
-    return sources.paired(gold, announced(sources.read_predicted(predicted, reading, layout)))
+    stream = sources.paired(gold, announced(sources.read_predicted(predicted, reading, layout)))
+    return sources.of_layer(stream, layer)
+
+
+def with_layer(tagger: Tagger, layer: str | None, reading: ReadOptions) -> Tagger:
+    """Choose the layer to score, which a `--label-column` of its name also does."""
+    column = str(reading.label_column).casefold()
+    named = (name for name in tagger.layers if name.casefold() == column)
+    return tagger.choosing(layer or next(named, None))
 
 
 def is_model(path: str) -> bool:

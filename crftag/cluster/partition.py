@@ -10,12 +10,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from crftag.cluster.paths import SharedPath
-from crftag.corpus.layout import Layout, ReadOptions
+from crftag.corpus.layout import Column, Layout, ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.tokenizer import Tokenizer
@@ -23,6 +23,7 @@ from crftag.errors import ClusterError
 from crftag.features.extraction import Extractor
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Ids, Offsets, offsets_of
+from crftag.training.data.layer_view import LayerCounts, LayerView
 from crftag.training.data.survey import Survey
 
 
@@ -37,21 +38,34 @@ class FileScan:
     survey: Survey = field(default_factory=Survey)
 
 
-def scan(path: SharedPath, options: ReadOptions, template: Template) -> FileScan:
+def scan(path: SharedPath, options: ReadOptions, columns: Sequence[Column]) -> FileScan:
     lengths, layout, survey = [np.zeros(0, np.int32)], None, Survey()
     with path.named_in_errors():
-        for block in read(path.absolute, options, template.columns):
+        for block in read(path.absolute, options, columns):
             if len(survey.add(block.sentences)):
                 layout = layout or block.layout
                 lengths.append(np.diff(block.sentences.offsets).astype(np.int32))
     return FileScan(path, os.path.getsize(path.absolute), np.concatenate(lengths), layout, survey)
 
 
+def count_layers(
+    path: SharedPath, options: ReadOptions, columns: Sequence[Column]
+) -> LayerCounts | None:
+    """Return None, having read little, for a file with one plain column of labels."""
+    counts = LayerCounts()
+    with path.named_in_errors():
+        for block in read(path.absolute, options, columns):
+            if len(block.sentences) and not block.layout.layers:
+                return None
+            counts.add(block.sentences)
+    return counts
+
+
 def tokenizer_of(
-    paths: Sequence[SharedPath], options: ReadOptions, template: Template
+    paths: Sequence[SharedPath], options: ReadOptions, columns: Sequence[Column]
 ) -> Tokenizer:
     """Return the tokenizer that one machine would choose for files, some of which hold texts."""
-    blocks = read([path.absolute for path in paths], options, template.columns)
+    blocks = read([path.absolute for path in paths], options, columns)
     return next(whole for block in blocks if (whole := block.sentences.whole) is not None).tokenizer
 
 
@@ -67,24 +81,33 @@ class SentenceRange:
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """The text of one shard. context: the preceding sentences that its features depend on."""
+    """The text of one shard. context: the preceding sentences that its features depend on.
+
+    columns: those to read. view: of a corpus with layers, from the context's first token on.
+    """
 
     ranges: tuple[SentenceRange, ...]
     context: SentenceRange
     options: ReadOptions
     template: Template
+    columns: Sequence[Column]
+    view: LayerView | None = None
+    context_tokens: int = 0
 
     def extractor(self, threads: int | None = None, dense: bool = True) -> Extractor:
         """Return an extractor in the state that it would have here in a single pass."""
         extractor = Extractor(self.template, threads, dense=False)
-        for sentences in self._read(self.context):
+        for sentences in self._viewed([self.context], 0):
             extractor.extract(sentences)
         extractor.dense = dense
         return extractor
 
     def __iter__(self) -> Iterator[Sentences]:
-        for sentence_range in self.ranges:
-            yield from self._read(sentence_range)
+        return self._viewed(self.ranges, self.context_tokens)
+
+    def _viewed(self, ranges: Sequence[SentenceRange], first: int) -> Iterator[Sentences]:
+        stream = chain.from_iterable(map(self._read, ranges))
+        return stream if self.view is None else self.view.of(stream, first)
 
     def _read(self, sentence_range: SentenceRange) -> Iterator[Sentences]:
         path, passed = sentence_range.path, 0
@@ -94,7 +117,7 @@ class Partition:
             if os.path.getsize(path.absolute) != sentence_range.size:
                 raise corpus_changed(path.name)
         with path.named_in_errors():
-            for block in read(path.absolute, self.options, self.template.columns):
+            for block in read(path.absolute, self.options, self.columns):
                 count = len(block.sentences)
                 first, last = (
                     max(sentence_range.first - passed, 0),
@@ -121,6 +144,8 @@ def cut(
     count: int,
     options: ReadOptions,
     template: Template,
+    columns: Sequence[Column],
+    view: LayerView | None = None,
 ) -> list[Partition]:
     """Return at most `count` partitions, none empty, with about equal numbers of tokens.
 
@@ -139,5 +164,7 @@ def cut(
         first_range = ranges[0]
         earliest = max(first_range.first - (first - int(reached)), 0)
         context = replace(first_range, first=earliest, last=first_range.first)
-        partitions.append(Partition(ranges, context, options, template))
+        start, own, end = offsets[[first - (context.last - context.first), first, last]].tolist()
+        seen = view and view.between(start, end)
+        partitions.append(Partition(ranges, context, options, template, columns, seen, own - start))
     return partitions

@@ -60,7 +60,12 @@ def _tag(
 
     def work() -> None:
         with source.named_in_errors():
-            tag_file(model.tagger, options, FilePair(source.absolute, target, brat), threads=1)
+            tag_file(
+                model.tagger.choosing(options.layer),
+                options,
+                FilePair(source.absolute, target, brat),
+                threads=1,
+            )
 
     return input_error(work)
 

@@ -21,17 +21,17 @@ from crftag.cluster.paths import SharedPath
 from crftag.cluster.worker import IndexRows, Shard, ShardLoss, count_features
 from crftag.cluster.worker_state import Placement, WorkerObjects
 from crftag.corpus import limits
-from crftag.corpus.layout import Layout, ReadOptions
+from crftag.corpus.layout import Column, Layout, ReadOptions
 from crftag.errors import CorpusError, SettingsError
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, KeyTable
-from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.weights import Weights
 from crftag.labels.encoding import UNKNOWN
 from crftag.training.data import min_count
 from crftag.training.data.disk_arrays import MemoryBudget, SpillArray
 from crftag.training.data.indexing import IndexedCorpus, no_sentences
+from crftag.training.data.layer_view import LayerCounts, LayerView
 from crftag.training.data.survey import Survey
 from crftag.training.events import ReadProgress
 from crftag.training.held_out import HeldOut
@@ -47,14 +47,18 @@ def on_cluster(
     scheduler: str, paths: Sequence[str], reading: ReadOptions, job: Job
 ) -> Iterator[ClusterData]:
     """Connect to a scheduler, and yield the files as data for `fit`."""
+    _require_distributed(job)
+    shared = [SharedPath.of(path) for path in paths]
+    with connected(scheduler, job.resources.threads, job.resources.temp_dir) as cluster:
+        yield ClusterData(cluster, shared, reading, job.columns)
+
+
+def _require_distributed(job: Job) -> None:
     if not OPTIMIZERS[job.settings.optimizer].distributed:
         raise SettingsError(
             f"--optimizer {job.settings.optimizer} is serial, and cannot use --scheduler",
             "Give --optimizer lbfgs, or train on one machine.",
         )
-    shared = [SharedPath.of(path) for path in paths]
-    with connected(scheduler, job.resources.threads, job.resources.temp_dir) as cluster:
-        yield ClusterData(cluster, shared, reading)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +68,32 @@ class ClusterData:
     cluster: Cluster
     paths: Sequence[SharedPath]
     reading: ReadOptions
+    columns: Sequence[Column]
+    view: LayerView | None = None
+
+    def count_layers(self, job: Job) -> LayerCounts | None:
+        if self.reading.label_column is None and not self.reading.default_layers:
+            return None
+        tasks = (partial(partition.count_layers, x, self.reading, self.columns) for x in self.paths)
+        total, found = LayerCounts(), self.cluster.gather([*map(self.cluster.submit, tasks)])
+        for path, counts in zip(self.paths, found, strict=True):
+            total.merge(counts or LayerCounts(Layout()), path.name)
+        return total if total.layout and total.layout.layers else None
+
+    def data(self, view: LayerView | None = None) -> ClusterData:
+        return replace(self, view=view)
 
     def prepare(self, job: Job) -> Problem:
+        _require_distributed(job)
         cluster, reading, template = self.cluster, self.reading, job.template
-        if job.columns != template.columns:
-            template = replace(template, columns=job.columns)
-        settings, scans, survey = job.settings, self._scan(reading, template), Survey()
+        settings, scans, survey = job.settings, self._scan(reading), Survey()
         tokenizers = {each.survey.split_by for each in scans} - {None}
         if tokenizers:
             # Each scan chose for its own file, and the corpus needs one choice.
-            choose = partial(partition.tokenizer_of, self.paths, reading, template)
+            choose = partial(partition.tokenizer_of, self.paths, reading, self.columns)
             reading = replace(reading, tokenizer=cluster.gather([cluster.submit(choose)])[0])
             if tokenizers != {reading.tokenizer}:
-                scans = self._scan(reading, template)
+                scans = self._scan(reading)
         for each in scans:
             survey.merge(each.survey)
         layouts = tuple(each.layout for each in scans if each.layout is not None)
@@ -87,7 +104,9 @@ class ClusterData:
         if job.progress:
             job.progress(ReadProgress(len(offsets) - 1, tokens))
 
-        parts = partition.cut(scans, offsets, len(cluster.workers()), reading, template)
+        parts = partition.cut(
+            scans, offsets, len(cluster.workers()), reading, template, self.columns, self.view
+        )
         budget = MemoryBudget.of(job.resources)
         resources = _worker_resources(cluster, job.resources, len(parts))
         frequent = None
@@ -107,14 +126,15 @@ class ClusterData:
             )
 
         def split(sentences: range) -> Split:
-            counts = partial(_sharded_counts, shards, HeldOut(structure), sentences)
-            return Split(_ShardedLoss(shards, sentences), None, counts)
+            ask = partial(_held_out, shards, HeldOut(structure), sentences)
+            counts, labels = partial(ask, HeldOut.counts), partial(ask, HeldOut.predict)
+            return Split(_ShardedLoss(shards, sentences), None, counts, labels)
 
         loss, notes = _ShardedLoss(shards), corpus.notes(template)
         return Problem(structure, loss, start, offsets, layouts, corpus.sample, split, None, notes)
 
-    def _scan(self, reading: ReadOptions, template: Template) -> list[partition.FileScan]:
-        tasks = (partial(partition.scan, path, reading, template) for path in self.paths)
+    def _scan(self, reading: ReadOptions) -> list[partition.FileScan]:
+        tasks = (partial(partition.scan, path, reading, self.columns) for path in self.paths)
         return self.cluster.gather([self.cluster.submit(task) for task in tasks])
 
 
@@ -214,14 +234,19 @@ class _ShardedFeatures:
         return distinct
 
 
-def _sharded_counts(
-    shards: WorkerObjects[Shard], blank: HeldOut, sentences: range, values: Floats, bias: float
+def _held_out(
+    shards: WorkerObjects[Shard],
+    blank: HeldOut,
+    sentences: range,
+    method: Callable[[HeldOut, Floats, float], Array],
+    values: Floats,
+    bias: float,
 ) -> Array:
-    counts = partial(Shard.counts, blank=blank, sentences=sentences, bias=bias)
+    ask = partial(Shard.held_out, method=method, blank=blank, sentences=sentences, bias=bias)
 
     def plan(placements: list[Placement]) -> list[Any]:
         sent = shards.cluster.submit(partial(np.asarray, values), on=placements[0].worker)
-        return [shards.submit(counts, placement, sent) for placement in placements]
+        return [shards.submit(ask, placement, sent) for placement in placements]
 
     return np.concatenate(shards.run(plan))
 

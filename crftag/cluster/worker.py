@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -129,9 +130,16 @@ class Shard(LocalFeatures):
             loss(Weights(shape, self._aligned(values)), gradient, curvature), gradient, curvature
         )
 
-    def counts(self, values: Floats, blank: HeldOut, sentences: range, bias: float) -> Array:
-        """Return `HeldOut.counts` of those of these sentences of the corpus that are here."""
-        return blank.holding(self.batch, self._own(sentences)).counts(self._aligned(values), bias)
+    def held_out(
+        self,
+        values: Floats,
+        method: Callable[[HeldOut, Floats, float], Array],
+        blank: HeldOut,
+        sentences: range,
+        bias: float,
+    ) -> Array:
+        """Call a method of `HeldOut` for those of these sentences of the corpus that are here."""
+        return method(blank.holding(self.batch, self._own(sentences)), self._aligned(values), bias)
 
     def _own(self, sentences: range) -> range:
         start, stop = sentences.start - self._first, sentences.stop - self._first

@@ -10,7 +10,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus import limits
-from crftag.corpus.layout import Layout
+from crftag.corpus.layout import Layer, Layout
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Lines, Source
 from crftag.display import counted, printable, quoted
@@ -83,6 +83,19 @@ class Block:
         return self.with_names(
             values_under(self.cells.column(self.layout.label), self.layout.label_key)
         )
+
+    def labels_of(self, layer: Layer) -> Strings:
+        """Return the labels of a layer that the file has, in NFC."""
+        assert layer.place is not None
+        cells = values_under(self.cells.column(layer.place), self.layout.key_of(layer.column))
+        if (empty := cells.starts == cells.ends).any():
+            raise CorpusError(
+                f"the label is empty in {self.layout.place(layer.place)}",
+                "Fill it in, with _ where there is none, or give another --label-column.",
+                self.sentences.source,
+                self.sentences.line(int(empty.argmax())),
+            )
+        return composed(self.with_names(cells))
 
     def with_names(self, labels: Strings) -> Strings:
         """Return (T) labels with each class id replaced by its name."""

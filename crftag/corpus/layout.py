@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -29,7 +30,11 @@ class ReadOptions:
 
     label_names: the names of the class ids 0, 1, 2 and so on.
 
+    label_column: of several layers, a tuple, or one string with commas. See `detection.layers`.
+
     The last members are set by the caller, not by the user.
+    default_layers: the `label_column` if there is none, of which the file need not have all.
+    layers_as_inputs: a template's column may fall on that of a layer other than the last.
     tokenizer: that of a model. Without one, labelled texts get the one that fits them best.
     scoring: the gold spans of texts must not affect where sentences end.
     training: `tokenize` is for the model to store, so it does not make the input running text.
@@ -39,7 +44,7 @@ class ReadOptions:
     format: str = "auto"
     encoding: str | None = None
     word_column: int | str | None = None
-    label_column: int | str | None = None
+    label_column: int | str | tuple[str, ...] | None = None
     tokenize: str | None = None
     weight_column: int | str | None = None
     given_column: int | str | None = None
@@ -49,6 +54,8 @@ class ReadOptions:
     scoring: bool = False
     training: bool = False
     unlabelled: bool = False
+    default_layers: tuple[str, ...] = ()
+    layers_as_inputs: bool = False
 
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))
@@ -71,8 +78,15 @@ class ReadOptions:
         if self.encoding is not None:
             _check_encoding(self.encoding)
         for option in COLUMN_OPTIONS:
-            if (value := getattr(self, option)) is not None:
+            if isinstance(value := getattr(self, option), int | str):
                 object.__setattr__(self, option, column_of(value, option))
+
+    @property
+    def one_label_column(self) -> int | str | None:
+        """The label column, for a format that has no layers."""
+        if isinstance(self.label_column, tuple):
+            raise SettingsError("texts with spans have one layer", "Give one label column.")
+        return self.label_column
 
     @property
     def chosen_format(self) -> Format | None:
@@ -139,6 +153,46 @@ class Column:
     place: int | None = None
 
 
+class Layer(NamedTuple):
+    """A column of labels, which has a CRF of its own. place: None if this file lacks it.
+
+    column: what the file calls it, such as `UPOS` or `MISC:name`, if it names its columns.
+    """
+
+    name: str
+    place: int | None
+    column: str | None
+
+    @property
+    def spelt(self) -> str:
+        """The layer as `--label-column` takes it."""
+        column = self.column or str((self.place or 0) + 1)
+        return column if column == self.name else f"{self.name}={column}"
+
+
+def layer_name(file_format: str, column: str | None, place: int | None) -> str:
+    """Return what a layer is called if nobody names it: as its column is, or by its number."""
+    if column and file_format == "conllu":
+        name, colon, key = column.partition(":")
+        return name.lower() + colon + key
+    numbered = place is not None and FORMATS[file_format].delimited
+    return column or (str((place or 0) + 1) if numbered else "label")
+
+
+def layer_named(asked: object, names: Sequence[str]) -> str:
+    """Return the layer that a user asks for, in any case. None is the first."""
+    for name in names:
+        if asked is None or name.casefold() == str(asked).casefold():
+            return name
+    remedy = f"Choose from {printable(', '.join(names))}."
+    raise SettingsError(f"there is no layer {quoted(str(asked))}", remedy)
+
+
+def names_lemmas(layer: str) -> bool:
+    """Whether a layer of this name holds lemmas, as `lemma`, `LEMMAS` and `misc:Lemma` do."""
+    return layer.rpartition(":")[2].casefold() in ("lemma", "lemmas")
+
+
 @dataclass(frozen=True)
 class Layout:
     """Which column of a file holds what. Columns count from 0, and None means there is none.
@@ -148,6 +202,7 @@ class Layout:
     word_name, label_name: the names of those two columns, if the format names its columns.
     characters: whether tokens are single characters, so that running text must be split likewise.
     labels_in_inputs: whether an input column has values that are also labels.
+    layers: all the columns of labels, from `label` on, unless that is the only one and is plain.
 
     The members from `encoding` on describe one file only, and a model does not store them.
     skipped_lines: how many lines the titles and the header take.
@@ -171,6 +226,7 @@ class Layout:
     label_name: str | None = None
     characters: bool = False
     labels_in_inputs: bool = False
+    layers: tuple[Layer, ...] = ()
     encoding: str = field(default="utf-8", compare=False)
     separator: str = field(default="\t", compare=False)
     names: tuple[str, ...] = field(default=(), compare=False)
@@ -193,8 +249,21 @@ class Layout:
     @property
     def label_key(self) -> str | None:
         """The key under which a column of CoNLL-U holds the labels, as in `MISC:name`."""
-        keyed = self.format == "conllu" and self.label_name not in self.names
-        return (self.label_name or "").partition(":")[2] or None if keyed else None
+        return self.key_of(self.label_name)
+
+    def key_of(self, column: str | None) -> str | None:
+        keyed = self.format == "conllu" and column not in self.names
+        return (column or "").partition(":")[2] or None if keyed else None
+
+    @property
+    def layer_name(self) -> str:
+        """The name of the layer in the column `label`."""
+        own = (x.name for x in self.layers if x.place is not None and x.place == self.label)
+        return next(own, None) or layer_name(self.format, self.label_name, self.label)
+
+    @property
+    def label_places(self) -> set[int | None]:
+        return {self.label, *(each.place for each in self.layers)}
 
     def describe(self) -> str:
         """Return the one line that says how a file was read."""
@@ -211,7 +280,10 @@ class Layout:
                 "given labels": self.given,
             }
             places = [f"{role} in {self.place(at)}" for role, at in roles.items() if at is not None]
-            if self.label_key:
+            found = [x.column or self.place(x.place) for x in self.layers if x.place is not None]
+            if len(found) > 1 and self.word is not None:
+                places[1] = f"labels in {' + '.join(found)}"
+            elif self.label_key:
                 places[1] += f":{self.label_key}"
             parts.append(", ".join(places))
         return printable("; ".join(filter(None, [*parts, self.details, self.splitting])))
@@ -223,22 +295,30 @@ class Layout:
 
     def to_json(self) -> dict[str, Any]:
         stored = {_KEYS.get(name, name): getattr(self, name) for name in _STORED}
-        return {**stored, "inputs": list(self.inputs)}
+        layers = {"layers": self.layers} if self.layers else {}
+        return {**stored, "inputs": list(self.inputs), **layers}
 
     @staticmethod
     def from_json(stored: Any) -> Layout:
         if not _is_valid(stored):
             raise ModelError("the model's column layout is damaged", "Train the model again.")
         members = {name: stored[_KEYS.get(name, name)] for name in _STORED}
-        return Layout(**members, inputs=tuple(stored["inputs"]))
+        layers = tuple(Layer(*each) for each in stored.get("layers", ()))
+        return Layout(**members, inputs=tuple(stored["inputs"]), layers=layers)
 
 
 def _is_valid(stored: Any) -> bool:
     try:
         width = stored["width"]
         places = [stored[key] for key in _PLACES if stored[key] is not None] + stored["inputs"]
+        layers = [Layer(*each) for each in stored.get("layers", ())]
+        places += [each.place for each in layers]
         return (
-            stored["format"] in INPUT_FORMATS
+            all(
+                isinstance(x.name, str) and x.name and isinstance(x.column, str | None)
+                for x in layers
+            )
+            and stored["format"] in INPUT_FORMATS
             and type(width) is int
             and 0 <= width < 1 << 20
             and all(type(place) is int and 0 <= place < width for place in places)

@@ -9,6 +9,7 @@ SENTENCE_BYTES = 128 << 20
 SENTENCE_TOKENS = 1_000_000
 BLANK_LINES = 2_000_000  # in a row. A spreadsheet may save a million.
 COLUMNS = 10_000
+LAYERS = 32
 LABELS = 4096
 WEIGHT = 1e12  # of a sentence. Sums of much larger ones overflow single precision.
 

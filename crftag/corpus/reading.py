@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -13,12 +14,13 @@ from crftag.corpus import limits
 from crftag.corpus.block import Block, composed
 from crftag.corpus.detection.file_format import detect
 from crftag.corpus.formats.table import FOLDER_FORMAT
-from crftag.corpus.layout import Column, Labels, Layout, ReadOptions, ReadRequest
+from crftag.corpus.layout import Column, Labels, Layout, ReadOptions, ReadRequest, names_lemmas
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Source, opened
 from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.files import FilePath
+from crftag.kernels.arrays import Strings
 
 BLOCK_TOKENS = 16_384
 # Even the richest morphological tag sets have more tokens per label than this in a whole corpus.
@@ -78,7 +80,7 @@ def _read(
             for block in reader(source, request):
                 if starts_document and len(block.sentences):
                     block, starts_document = _with_document_start(block), False
-                block = _with_composed_labels(block, request)
+                block = _with_layers(_with_composed_labels(block, request), request)
                 validator.check(block)
                 _resize(source, block, block_tokens)
                 yield replace(block, prefix=prefix) if prefix else block
@@ -123,6 +125,13 @@ def _with_composed_labels(block: Block, request: ReadRequest) -> Block:
     return block if sentences is block.sentences else replace(block, sentences=sentences)
 
 
+def _with_layers(block: Block, request: ReadRequest) -> Block:
+    if request.tagging or not block.layout.layers:
+        return block
+    layers = {x.name: block.labels_of(x) for x in block.layout.layers if x.place is not None}
+    return replace(block, sentences=replace(block.sentences, layers=layers))
+
+
 def _resize(source: Source, block: Block, tokens: int) -> None:
     if block.sentences.tokens > min(100, tokens // 4):
         size = int(block.lines.offsets[-1] - block.lines.offsets[0])
@@ -144,14 +153,30 @@ class LabelValidator:
 
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
+        self._layers: defaultdict[str, _LabelCount] = defaultdict(_LabelCount)
+
+    def check(self, block: Block) -> None:
+        sentences, layout = block.sentences, block.layout
+        if sentences.labels is None or self._request.tagging:
+            return
+        if not layout.layers:
+            self._layers[""].add(block, sentences.labels, layout.label or 0)
+        for name, place, _ in layout.layers:
+            if place is not None and not names_lemmas(name):
+                self._layers[name].add(block, sentences.layers[name], place)
+
+    def finish(self) -> None:
+        for each in self._layers.values():
+            each.finish()
+
+
+class _LabelCount:
+    def __init__(self) -> None:
         self._seen: dict[bytes, None] = {}
         self._tokens = 0
         self._last: tuple[str, str | None, int | None] = "", None, None
 
-    def check(self, block: Block) -> None:
-        labels = block.sentences.labels
-        if labels is None or self._request.tagging:
-            return
+    def add(self, block: Block, labels: Strings, column: int) -> None:
         ids, distinct = kernels.text.intern(labels)
         for index, label in enumerate(distinct.to_bytes()):
             if label not in self._seen and any(gap in label for gap in b"\t\r\n"):
@@ -164,7 +189,7 @@ class LabelValidator:
             self._seen[label] = None
         self._tokens += len(labels)
         if len(labels):
-            place = block.layout.place(block.layout.label or 0)
+            place = block.layout.place(column)
             self._last = place, block.sentences.source, block.sentences.line(0)
         if len(self._seen) > limits.LABELS:
             self.finish()
@@ -178,7 +203,8 @@ class LabelValidator:
             raise CorpusError(
                 f"the labels look like words: {place} has"
                 f" {count:,} distinct values in {self._tokens:,} tokens, such as {examples}",
-                f"Give the right --label-column. The limit is {limits.LABELS:,} labels.",
+                "Give the right --label-column, or if they are lemmas, say so, as in lemma=3."
+                f" The limit is {limits.LABELS:,} labels.",
                 source,
                 line,
             )

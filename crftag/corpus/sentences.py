@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,6 +50,7 @@ class Sentences:
         the same bytes.
     layout: how the file was read, which a model trained on it stores.
     whole: the texts that the sentences were split from, if a text may have several or none.
+    layers: the gold labels of each of the layout's layers that the file has. Tagging reads none.
     """
 
     offsets: Offsets
@@ -64,6 +66,7 @@ class Sentences:
     texts: Strings | None = None
     layout: Layout | None = None
     whole: WholeTexts | None = None
+    layers: Mapping[str, Strings] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -103,6 +106,7 @@ class Sentences:
             words=self.words and self.words.take(tokens),
             texts=self.texts and self.texts.take(own),
             whole=None,
+            layers={name: labels.take(tokens) for name, labels in self.layers.items()},
         )
 
     def texts_between(self, first: int, last: int) -> Sentences:

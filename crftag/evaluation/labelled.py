@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.kernels.arrays import Flags, Ids, Offsets, Strings
 from crftag.labels import schemes
+from crftag.labels.edits import edit_of, map_pairs
 from crftag.labels.schemes import Spans
 
 
@@ -27,6 +28,23 @@ class LabelIds(NamedTuple):
         ids, distinct = kernels.text.intern(strings)
         return LabelIds(distinct.to_texts(), ids)
 
+    def take(self, tokens: slice) -> LabelIds:
+        return LabelIds(self.names, self.ids[tokens])
+
+    def matches(self, other: LabelIds) -> int:
+        """Return how many tokens have the same label in both."""
+        numbers = {name: number for number, name in enumerate(self.names)}
+        return int(
+            (np.array([numbers.get(x, -1) for x in other.names])[other.ids] == self.ids).sum()
+        )
+
+    def as_edits(self, words: Strings | None) -> LabelIds:
+        """Return lemmas as edits of their words. Those are far fewer, and agree just as often."""
+        if words is None:
+            return self
+        found, places = map_pairs(lambda *pair: edit_of(*pair).label, words, *self)
+        return LabelIds.of(Strings.from_texts(found).take(places))
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
@@ -34,6 +52,7 @@ class Labelled:
 
     known: (T) whether a model saw each word in training.
     predicted_spans: in characters, if a file of texts gave them. They need not fit the tokens.
+    layer: the name of their layer. layers: the gold and predicted labels of all, if there are more.
     """
 
     sentences: Sentences
@@ -41,6 +60,8 @@ class Labelled:
     predicted: LabelIds
     known: Flags | None = None
     predicted_spans: Spans | None = None
+    layer: str | None = None
+    layers: Mapping[str, tuple[LabelIds, LabelIds]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         whole = self.sentences.whole
@@ -72,6 +93,12 @@ class Labelled:
             types.setdefault(name, len(types))
         return _renumbered(gold, types), _renumbered(predicted, types)
 
+    def as_edits(self) -> Labelled:
+        words = self.sentences.words
+        return replace(
+            self, gold=self.gold.as_edits(words), predicted=self.predicted.as_edits(words)
+        )
+
     def between(self, first: int, last: int) -> Labelled:
         """Return the units from `first` up to `last`."""
         tokens, whole = slice(*self.units[[first, last]]), self.sentences.whole
@@ -83,6 +110,8 @@ class Labelled:
             LabelIds(self.predicted.names, self.predicted.ids[tokens]),
             None if self.known is None else self.known[tokens],
             None if spans is None or whole is None else whole.spans_between(spans, first, last),
+            self.layer,
+            {name: (a.take(tokens), b.take(tokens)) for name, (a, b) in self.layers.items()},
         )
 
 

@@ -85,6 +85,13 @@ class Share(NamedTuple):
         return {"accuracy": self.accuracy, **self._asdict()}
 
 
+class LayerScore(NamedTuple):
+    """f1: over spans, or None where the labels are not spans."""
+
+    accuracy: float
+    f1: float | None
+
+
 class Confusion(NamedTuple):
     """How often one mistake is made, between labels (kind `wrong_label`) or types of span.
 
@@ -149,6 +156,7 @@ class Scores:
     known, unknown: with a model, the tokens whose word was and was not seen in training.
     warnings: messages about labels that may not have been read as the user meant.
     unit: what `sentences` and `sentence_accuracy` count: `text`, in a corpus of offsets.
+    layers: the main scores of each layer. layer: the one that all the other scores are of.
     """
 
     sentences: int
@@ -172,6 +180,12 @@ class Scores:
     examples: tuple[Example, ...] = field(repr=False)
     warnings: tuple[str, ...] = field(repr=False)
     unit: str = field(default="sentence", repr=False)
+    layers: Mapping[str, LayerScore] = field(default_factory=dict, repr=False)
+    layer: str | None = field(default=None, repr=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of the first release has no layers."""
+        self.__dict__.update({"layers": {}, **state})
 
     @property
     def metric(self) -> str:
@@ -199,6 +213,8 @@ class Scores:
         return {
             **{key: getattr(self, key) for key in (*plain, *plain_too)},
             **({"texts": self.sentences} if self.unit == "text" else {}),
+            "layer": self.layer,
+            "layers": {name: each._asdict() for name, each in self.layers.items()},
             "intervals": {name: list(interval) for name, interval in self.intervals.items()},
             "labels": {name: counts.to_json() for name, counts in self.labels.items()},
             "types": {name: counts.to_json() for name, counts in self.types.items()},

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crftag.corpus.layout import names_lemmas
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError, LimitError, SettingsError
 from crftag.evaluation import resampling
 from crftag.evaluation.counts import ClassCounter, SpanCounter, TokenCounter, Triples
 from crftag.evaluation.labelled import LabelIds, Labelled
-from crftag.evaluation.scores import Interval, Scores, Share, ratio, total
+from crftag.evaluation.scores import Interval, LayerScore, Scores, Share, ratio, total
 from crftag.kernels.arrays import Ids
 from crftag.labels import corpus_scheme, schemes
 
@@ -55,10 +56,39 @@ class Scoring:
 
 def score(stream: Iterable[Labelled], settings: Scoring | None = None) -> Scores:
     """Return the scores of a stream, which do not depend on how it is split into batches."""
-    scorer = Scorer(settings or Scoring())
+    settings = settings or Scoring()
+    scorer = Scorer(settings)
+    layer, others = None, dict[str, _LayerScorer | None]()
     for labelled in stream:
         scorer.add(labelled)
-    return scorer.scores(scorer.scheme())
+        layer = labelled.layer
+        for name, (gold, predicted) in labelled.layers.items():
+            if name not in others:
+                others[name] = None if name == layer else _LayerScorer(name, settings.strict)
+            if other := others[name]:
+                other.add(Labelled(labelled.sentences, gold, predicted))
+    scores = scorer.scores(scorer.scheme())
+    own = LayerScore(scores.accuracy, scores.f1)
+    layers = {name: other.score() if other else own for name, other in others.items()}
+    return replace(scores, layer=layer, layers=layers or ({layer: own} if layer else {}))
+
+
+class _LayerScorer:
+    """Scores a layer other than the chosen one. Lemmas are too many to count one by one."""
+
+    def __init__(self, name: str, strict: bool) -> None:
+        self._scorer = None if names_lemmas(name) else Scorer(Scoring(None, strict, 0))
+        self._tokens = self._correct = 0
+
+    def add(self, labelled: Labelled) -> None:
+        self._tokens += labelled.sentences.tokens
+        self._correct += labelled.gold.matches(labelled.predicted)
+        if self._scorer:
+            self._scorer.add(labelled)
+
+    def score(self) -> LayerScore:
+        f1 = self._scorer.scores(self._scorer.scheme()).f1 if self._scorer else None
+        return LayerScore(ratio(self._correct, self._tokens), f1)
 
 
 class Scorer:

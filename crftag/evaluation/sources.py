@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from crftag.corpus.block import Block
-from crftag.corpus.layout import Labels, Layout, ReadOptions
+from crftag.corpus.block import Block, composed
+from crftag.corpus.formats.conllu import NAMES
+from crftag.corpus.layout import Labels, Layout, ReadOptions, layer_named, names_lemmas
 from crftag.corpus.reading import read
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import opened
@@ -22,6 +23,7 @@ from crftag.files import FilePath
 
 # Small, since up to three files are read at once. Larger blocks would be only a little faster.
 BLOCK_TOKENS = 6144
+UD_LAYERS = ("upos", "xpos", "feats", "lemma")
 
 
 def read_scored(path: FilePath, options: ReadOptions) -> Iterator[Block]:
@@ -65,7 +67,35 @@ def labelled(block: Block) -> Labelled:
     if whole is not None and whole.items[0].predicted is not None:
         items = [item._replace(spans=item.predicted) for item in whole.items]
         return _with_spans(Labelled(sentences, gold, gold), split(items, whole.tokenizer))
-    return Labelled(sentences, gold, gold if predicted is None else LabelIds.of(predicted))
+    ours = gold if predicted is None else LabelIds.of(predicted)
+    return Labelled(sentences, gold, ours, layer=block.layout.layer_name, layers=_layers(block))
+
+
+def _layers(block: Block) -> dict[str, tuple[LabelIds, LabelIds]]:
+    """Return the gold and predicted labels of several layers, in the manner of `labelled`."""
+    layout, found = block.layout, {}
+    for number, layer in enumerate(layout.layers if len(layout.layers) > 1 else ()):
+        if layer.place is not None:
+            gold = predicted = LabelIds.of(block.sentences.layers[layer.name])
+            if layout.predicted is not None:
+                place = layout.predicted + number
+                predicted = LabelIds.of(block.labels_of(layer._replace(place=place, column=None)))
+            found[layer.name] = gold, predicted
+    if layout.names == NAMES and not layout.layers and layout.layer_name in UD_LAYERS:
+        for name in UD_LAYERS:
+            labels = LabelIds.of(composed(block.column(name)))
+            found[name] = labels, labels
+    return found
+
+
+def of_layer(stream: Iterable[Labelled], layer: str | None) -> Iterator[Labelled]:
+    """Yield the labels of the layer that is to be scored in full. None is the first."""
+    for each in stream:
+        if layer is not None:
+            name = layer_named(layer, [*each.layers] or [str(each.layer)])
+            gold, predicted = each.layers.get(name, (each.gold, each.predicted))
+            each = replace(each, gold=gold, predicted=predicted, layer=name)
+        yield each.as_edits() if names_lemmas(each.layer or "") else each
 
 
 def read_predicted(path: FilePath, options: ReadOptions, gold: Layout) -> Iterator[Block]:
@@ -92,7 +122,9 @@ def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labell
     """Yield the gold sentences with the labels that another file gives their tokens or texts."""
     for ours, theirs in side_by_side(map(labelled, gold), map(_predictions, predicted)):
         if (whole := ours.sentences.whole) is None:
-            yield replace(ours, predicted=theirs.gold)
+            shared = (name for name in ours.layers if name in theirs.layers)
+            layers = {name: (ours.layers[name][0], theirs.layers[name][0]) for name in shared}
+            yield replace(ours, predicted=theirs.gold, layers=layers)
             continue
         yield _with_spans(ours, split_again(theirs.sentences, whole.tokenizer, joining=False))
 

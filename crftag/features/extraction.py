@@ -94,7 +94,14 @@ class Extractor:
             (KeyTable(), GrowableArray(np.zeros(0, np.int32))) for _ in self._plan.sources
         ]
 
-    def extract(self, sentences: Sentences) -> Extracted:
+    def extract(self, sentences: Sentences, vectors: Floats | None = None) -> Extracted:
+        """vectors: the dense features, if another extractor has computed them."""
+        if vectors is not None and self.dense:
+            self.dense = False
+            try:
+                return self.extract(sentences)._replace(vectors=vectors)
+            finally:
+                self.dense = True
         if self.template.dialect == "attributes":
             return Extracted(sentences.offsets, _attribute_keys(sentences), None, None)
         if sentences.attributes is not None:

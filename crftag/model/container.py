@@ -39,11 +39,16 @@ def damaged(detail: str, source: str | None) -> ModelError:
 def pack(
     header: Mapping[str, Any], sections: Mapping[str, Array], version: int = 1
 ) -> Iterator[bytes | memoryview]:
-    """Yield the pieces of a file. The arrays are not copied."""
+    """Yield the pieces of a file. The arrays are not copied, and one that recurs is stored once."""
     table, body, at = {}, [], 0
+    offsets: dict[tuple[int, int], int] = {}
     for name, array in sorted(sections.items()):
         stored = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
-        table[name] = {"type": stored.dtype.str, "shape": array.shape, "offset": at}
+        memory = stored.__array_interface__["data"][0], stored.nbytes
+        offset = offsets.setdefault(memory, at) if stored.nbytes else at
+        table[name] = {"type": stored.dtype.str, "shape": array.shape, "offset": offset}
+        if offset != at:
+            continue
         padding = bytes(-stored.nbytes % ALIGNMENT)
         body += [stored.reshape(-1).view(np.uint8).data, memoryview(padding)]
         at += stored.nbytes + len(padding)

@@ -71,14 +71,19 @@ def load(path: FilePath, encoder: str | None = None, shared: bool = False) -> Pa
         return model
     if model.template is None or not model.template.encoders:
         raise SettingsError("the model uses no encoder", "Leave out --encoder.", source)
-    return replace(model, template=model.template.with_encoder_at(encoder))
+    return model.with_each_layer(
+        lambda each: replace(
+            each, template=each.template and each.template.with_encoder_at(encoder)
+        )
+    )
 
 
 def from_bytes(data: container.Bytes, source: str | None = None) -> Parameters:
     header, sections = container.unpack(data, source)
     try:
-        parameters = _parameters(header, sections)
-        _check(parameters)
+        parameters = _with_later_layers(_parameters(header, sections), header, sections)
+        for layer in (parameters, *parameters.later):
+            _check(layer)
     except CrftagError as error:
         raise container.damaged(error.problem, source) from None
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
@@ -87,6 +92,16 @@ def from_bytes(data: container.Bytes, source: str | None = None) -> Parameters:
 
 
 def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
+    header, sections = _stored(model)
+    for number, layer in enumerate(model.later, 2):
+        own_header, arrays = _stored(layer)
+        header.setdefault("later_layers", []).append(own_header)
+        sections.update({f"layer{number}/{name}": array for name, array in arrays.items()})
+    return container.pack(header, sections, _format_version(model))
+
+
+def _stored(model: Parameters) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Return the header and the sections of one layer."""
     shape = model.weights.shape
     header: dict[str, Any] = {
         "labels": model.labels.learnt,
@@ -126,7 +141,9 @@ def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
         part = getattr(model, name)
         header[name], arrays = (None, {}) if part is None else part.to_stored()
         sections.update({f"{name}/{key}": array for key, array in arrays.items()})
-    return container.pack(header, sections, _format_version(model))
+    if model.lemmas is not None:
+        sections["lemmas"] = model.lemmas.to_stored()
+    return header, sections
 
 
 def _stores_tokenizer(model: Parameters) -> bool:
@@ -139,6 +156,7 @@ def _format_version(model: Parameters) -> int:
     An older release then refuses only the models that it would misread, and says to upgrade.
     """
     needs_2 = (
+        model.layer is not None,
         model.recall_bias != 0,
         not {model.labels.scheme, model.labels.learnt_scheme}.isdisjoint(schemes.WITHOUT_LETTERS),
         schemes.is_bios(model.labels.corpus, model.labels.scheme),
@@ -149,6 +167,27 @@ def _format_version(model: Parameters) -> int:
         model.layout is not None and model.layout.file_format.whole_texts,
     )
     return 2 if any(needs_2) else 1
+
+
+def _with_later_layers(
+    first: Parameters, header: Mapping[str, Any], sections: Mapping[str, Array]
+) -> Parameters:
+    names = [each.name for each in first.layout.layers] if first.layout else []
+    if not names:
+        _require("later_layers" not in header and first.lemmas is None, "list of layers")
+        return first
+    layers = [first]
+    for number, own in enumerate(header.get("later_layers", ()), 2):
+        prefix = f"layer{number}/"
+        arrays = {k.removeprefix(prefix): v for k, v in sections.items() if k.startswith(prefix)}
+        layers.append(_parameters(own, arrays))
+    _require(len(set(names)) == len(names) == len(layers), "list of layers")
+    for number, layer in enumerate(layers):
+        template = layer.template
+        fits = template and first.template and template.columns == first.template.columns
+        _require(fits and template and len(template.earlier) == number, "list of layers")
+    first, *later = (replace(each, layer=name) for each, name in zip(layers, names, strict=True))
+    return replace(first, later=tuple(later))
 
 
 def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Parameters:
@@ -194,7 +233,11 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         array("sparse_labels", np.uint16),
         shared,
     )
-    tokenizer = header.get("tokenizer")
+    tokenizer, lemmas = header.get("tokenizer"), None
+    if "lemmas" in sections:
+        from crftag.model.lemmas import Lemmatizer
+
+        lemmas = Lemmatizer.from_stored(array("lemmas", np.uint8))
     return Parameters(
         template=None if header["template"] is None else Template.from_stored(*stored("template")),
         labels=labels,
@@ -207,6 +250,7 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         training=dict(header["training"]),
         beam=checked_beam(header.get("beam", 0)),
         chosen_tokenizer=None if tokenizer is None else Tokenizer.from_json(tokenizer),
+        lemmas=lemmas,
     ).with_recall_bias(header.get("recall_bias"))
 
 
@@ -230,6 +274,7 @@ def _check(model: Parameters) -> None:
     _require(values.min() >= -LARGEST_WEIGHT and values.max() <= LARGEST_WEIGHT, "range of weights")
     _require(len(model.transition_index) == shape.transition_rows, "number of transition features")
     vectors = 0 if model.template is None else len(model.template.vector_names)
+    _require(model.layer or not (model.template and model.template.earlier), "list of layers")
     _require(vectors == shape.vector_rows, "number of dense features")
     _require(
         {model.labels.scheme, model.labels.learnt_scheme} <= set(schemes.SCHEMES), "label scheme"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,6 +22,7 @@ from crftag.labels.label_set import LabelSet
 if TYPE_CHECKING:
     from crftag.features.index import FeatureIndex
     from crftag.features.template.template import Template
+    from crftag.model.lemmas import Lemmatizer
 
 LARGEST_BIAS = 1000
 _CELLS_AT_ONCE = 1 << 21
@@ -56,6 +57,8 @@ class Parameters:
     recall_bias: taken from the score of the outside label when a path is chosen.
     beam: how many labels of each token inference considers; 0 is all, which is exact.
     chosen_tokenizer: None stands for the default one. See `tokenizer`.
+    layer: its name, if the layout has layers. lemmas: what its labels mean, if they are edits.
+    later: the model's other layers, in order. See `by_layer`.
     """
 
     template: Template | None
@@ -70,6 +73,18 @@ class Parameters:
     recall_bias: float = 0.0
     beam: int = 0
     chosen_tokenizer: Tokenizer | None = None
+    layer: str | None = None
+    lemmas: Lemmatizer | None = None
+    later: tuple[Parameters, ...] = ()
+
+    def by_layer(self) -> dict[str, Parameters]:
+        """Return every layer by name, from this one on. All have the model's tokenizer."""
+        first = self.layer or (self.layout.layer_name if self.layout else "label")
+        later = (replace(each, chosen_tokenizer=self.tokenizer) for each in self.later)
+        return {first: self, **{str(each.layer): each for each in later}}
+
+    def with_each_layer(self, change: Callable[[Parameters], Parameters]) -> Parameters:
+        return replace(change(self), later=tuple(map(change, self.later)))
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -87,7 +102,11 @@ class Parameters:
         """Return the model with another bias, or as it is for None."""
         if bias is None:
             return self
-        return replace(self, recall_bias=checked_bias(bias, self.labels))
+        if not any(each.labels.outside for each in self.later):
+            return replace(self, recall_bias=checked_bias(bias, self.labels))
+        return self.with_each_layer(
+            lambda each: replace(each, recall_bias=checked_bias(bias) * bool(each.labels.outside))
+        )
 
     def with_bias_in_weights(self) -> Parameters:
         """Return a model without a recall bias that chooses the same paths, for other tools."""
@@ -102,7 +121,9 @@ class Parameters:
 
     def with_beam(self, beam: object) -> Parameters:
         """Return the model with another beam, or as it is for None."""
-        return self if beam is None else replace(self, beam=checked_beam(beam))
+        if beam is None:
+            return self
+        return self.with_each_layer(lambda each: replace(each, beam=checked_beam(beam)))
 
 
 def checked_beam(beam: Any) -> int:

@@ -26,20 +26,23 @@ def purpose_of(tagger: Tagger, probabilities: bool) -> Purpose:
     if scheme != "none":
         ids = np.arange(len(labels) + 1)
         types = set(schemes.spans(labels, ids[:-1].astype(np.int32), ids, scheme).type_names)
-    return Purpose(True, sorted(types), probabilities, tagger.parameters.layout, scheme != "none")
+    return Purpose(True, sorted(types), probabilities, tagger.model.layout, scheme != "none")
 
 
 def texts_of(block: Block, decoded: Decoded, tagger: Tagger, names: Strings) -> list[TaggedText]:
     spans, probabilities = decoded.spans, decoded.span_probabilities
+    labels = tagger.names(decoded)
     if spans is None:
-        spans = schemes.spans(tagger.labels, decoded.labels, block.sentences.offsets, tagger.scheme)
+        spans = schemes.spans(labels, decoded.labels, block.sentences.offsets, tagger.scheme)
     if tagger.scheme == "none":
-        tokens = np.flatnonzero(np.array([name != "O" for name in tagger.labels])[decoded.labels])
-        spans = schemes.Spans(tokens, tokens + 1, decoded.labels[tokens], tuple(tagger.labels))
+        tokens = np.flatnonzero(np.array([name != "O" for name in labels])[decoded.labels])
+        spans = schemes.Spans(tokens, tokens + 1, decoded.labels[tokens], tuple(labels))
         if decoded.confidence is not None:
             probabilities = decoded.confidence[tokens].astype(np.float64)
     by_text = spans_by_text(block.sentences, spans, probabilities)
-    texts = tagged_texts(block.sentences, by_text, names.take(decoded.labels), block.position)
+    texts = tagged_texts(
+        block.sentences, by_text, names.take(decoded.labels), block.position, decoded.layers
+    )
     if decoded.log_probabilities is None:
         return texts
     totals = np.exp(log_probabilities(block, decoded)).tolist()
@@ -71,7 +74,7 @@ def json_lines(
     if filled.any():
         joined = _as_sentences(block, decoded, np.unique(whole.sentences), nbest)
         lines = iter(json_output.json_lines(*joined, tagger.labels, spaced).to_bytes())
-    own = ["tokens", "labels", "spans"]
+    own = ["tokens", "labels", *["layers"] * bool(decoded.layers), "spans"]
     optional = {"probability": decoded.confidence, "confidence": decoded.confidence}
     asked = optional | {"marginals": decoded.marginals, "nbest": decoded.nbest}
     own += [key for key, value in asked.items() if value is not None]
@@ -86,6 +89,8 @@ def json_lines(
             line = next(lines)
         else:
             empty: dict[str, object] = {key: 1.0 if key == "probability" else [] for key in own}
+            if decoded.layers:
+                empty["layers"] = {name: [] for name in decoded.layers}
             line = dumped({"text": item.text} | empty).encode() + b"\n"
         opening = dumped(kept)[:-1].encode(errors="backslashreplace") + b", " * bool(kept)
         written.append(opening + line[1:])

@@ -32,7 +32,7 @@ def columns(
             yield f"P[{name}]", _numbers(values, "" if named else f"{label}/")
     if (ranking := decoded.nbest) is not None:
         check_size(nbest * max(tokens, 1000), nbest)
-        names, lengths = _or_absent(Strings.from_texts(labels)), np.diff(offsets)
+        names, lengths = _or_absent(Strings.from_texts(decoded.names or labels)), np.diff(offsets)
         for rank in range(nbest):
             paths = ranking.sentences[:-1] + rank
             places = ranges(ranking.offsets.take(paths, mode="clip"), lengths)

@@ -39,6 +39,7 @@ class PredictOptions:
     output_format: str
     decoding: DecodeOptions
     constrained: bool = True
+    layer: str | None = None
 
 
 def file_pairs(

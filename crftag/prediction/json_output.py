@@ -30,6 +30,7 @@ def extended(
     """
     members = _members(block, decoded, labels, spaced)
     del members["tokens"], members["labels"]
+    members.pop("layers", None)
     values = [kernels.render.concatenated(parts).to_bytes() for parts in members.values()]
     lines = written.splitlines(keepends=True)
     for row, *cells in zip(block.rows[block.sentences.offsets[:-1]].tolist(), *values, strict=True):
@@ -53,7 +54,7 @@ def _with_members(line: bytes, members: Mapping[str, bytes]) -> bytes:
 def _members(
     block: Block, decoded: Decoded, labels: Sequence[str], spaced: bool
 ) -> dict[str, Values]:
-    offsets, names = block.sentences.offsets, _escaped(labels)
+    offsets, names = block.sentences.offsets, _escaped(decoded.names or labels)
     members: dict[str, Values] = {}
     words = None if block.sentences.words is None else kernels.render.escaped(block.sentences.words)
     if block.sentences.texts is not None:
@@ -61,14 +62,19 @@ def _members(
     if words is not None:
         members["tokens"] = _string_lists(words, offsets)
     members["labels"] = _string_lists(names.take(decoded.labels), offsets)
+    if decoded.layers:
+        escaped = kernels.render.escaped
+        keys = (key.decode() for key in _escaped(list(decoded.layers)).to_bytes())
+        columns = (_string_lists(escaped(each), offsets) for each in decoded.layers.values())
+        members["layers"] = [_objects(dict(zip(keys, columns, strict=True)))]
     members["spans"] = _spans(block, decoded, words, spaced)
     if decoded.log_probabilities is not None and decoded.confidence is not None:
         members["probability"] = [_numbers(np.exp(decoded.log_probabilities))]
         members["confidence"] = _lists(_numbers(decoded.confidence), offsets)
     if decoded.marginals is not None:
-        openings = Strings.from_bytes([b'{"', b', "']).take(np.arange(len(names)).clip(max=1))
-        keys = kernels.render.concatenated([openings, names, b'": '])
-        rows = kernels.render.probabilities(decoded.marginals.astype(np.float64), keys, False)
+        openings = Strings.from_bytes([b'{"', b', "']).take(np.arange(len(labels)).clip(max=1))
+        heads = kernels.render.concatenated([openings, _escaped(labels), b'": '])
+        rows = kernels.render.probabilities(decoded.marginals.astype(np.float64), heads, False)
         members["marginals"] = [b"[", kernels.render.joined(rows, offsets, b"}, "), b"}]"]
     if (ranking := decoded.nbest) is not None:
         paths: dict[str, Values] = {

@@ -37,11 +37,11 @@ class Writer:
         self._tagger, self._labels = tagger, tagger.labels
         self._format = None if output_format == "same" else FORMATS[output_format]
         self._as_json = self._format is not None and self._format.json
-        self._names = Strings.from_texts(tagger.labels)
+        self._label_names = Strings.from_texts(tagger.labels)
         trained = tagger.parameters.layout
         self._spaced = trained is None or not trained.characters
         self._annotates = bool(decoding.confidence or decoding.marginals or decoding.nbest)
-        self.decoding = decoding._replace(spans=self._as_json or self._annotates)
+        self.decoding = decoding._replace(spans=self._as_json or self._annotates, layers=True)
 
     def write(self, block: Block, decoded: Decoded) -> Piece:
         if self._by_text(block):
@@ -67,6 +67,9 @@ class Writer:
             return Frame()
         frame: Frame = self._format.frame(None, self._purpose)
         return frame
+
+    def _names(self, decoded: Decoded) -> Strings:
+        return Strings.from_texts(decoded.names) if decoded.names else self._label_names
 
     def _by_text(self, block: Block) -> bool:
         target = self._target(block)
@@ -101,7 +104,7 @@ class Writer:
         purpose = self._purpose
         if "" in purpose.types and not target.line_per_token:
             raise SettingsError("the model's spans have no types, which this output needs", remedy)
-        texts = by_text.texts_of(block, decoded, self._tagger, self._names)
+        texts = by_text.texts_of(block, decoded, self._tagger, self._names(decoded))
         items = [
             target.write_text(text, purpose).encode(errors="backslashreplace")
             for text in (texts if which is None else [texts[at] for at in which])
@@ -150,7 +153,9 @@ class Writer:
     def _extended(self, block: Block, decoded: Decoded) -> list[bytes]:
         from crftag.prediction.json_output import extended
 
-        written = self._write(block, Tagged(self._names.take(decoded.labels)))
+        written = self._write(
+            block, Tagged(self._names(decoded).take(decoded.labels), layers=decoded.layers)
+        )
         return extended(written, block, decoded, self._labels, self._spaced)
 
     def _write(self, block: Block, tagged: Tagged) -> bytes:
@@ -159,9 +164,9 @@ class Writer:
         return write(block, tagged)
 
     def _tagged(self, block: Block, decoded: Decoded) -> Tagged:
-        labels, offsets = self._names.take(decoded.labels), block.sentences.offsets
+        labels, offsets = self._names(decoded).take(decoded.labels), block.sentences.offsets
         if not self._annotates:
-            return Tagged(labels)
+            return Tagged(labels, layers=decoded.layers)
         from crftag.prediction import extra_columns
 
         target, headers = self._target(block), None
@@ -177,7 +182,7 @@ class Writer:
             repeated = self._format is None and target.line_per_token
             headers = extra_columns.comments(decoded, block.newline if repeated else b"\n")
         names, extra = zip(*columns, strict=True)
-        return Tagged(labels, extra, headers, names)
+        return Tagged(labels, extra, headers, names, decoded.layers)
 
 
 def _of_sentences(tagged: Tagged, first: int, last: int, offsets: Offsets) -> Tagged:
@@ -185,5 +190,6 @@ def _of_sentences(tagged: Tagged, first: int, last: int, offsets: Offsets) -> Ta
     return tagged._replace(
         labels=tagged.labels.take(tokens),
         extra=[column.take(tokens) for column in tagged.extra],
+        layers={name: labels.take(tokens) for name, labels in tagged.layers.items()},
         headers=None if tagged.headers is None else tagged.headers.take(own),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Flags, Ids, Strings
 from crftag.kernels.lattice import Lattice
+
+if TYPE_CHECKING:
+    from crftag.model.lemmas import Lemmatizer
 
 _BLANKS = ("_", "")  # empty cells in CoNLL-U and spreadsheets, unless the model has such a label
 _SHOWN_LABELS = 12
@@ -40,6 +43,13 @@ class Constraints(NamedTuple):
             else:
                 raise _unknown(text, labels, sentences, int((choices == choice).argmax()))
         return Constraints(sentences, choices, texts, sets)
+
+    @staticmethod
+    def of_lemmas(lemmas: Lemmatizer, labels: Sequence[str], sentences: Sentences) -> Constraints:
+        """Allow only the edits that apply to each word."""
+        assert sentences.words is not None
+        sets, choices = lemmas.allowed(sentences.words, labels)
+        return Constraints(sentences, choices, ["?"] * len(sets), sets)
 
     def impossible(self, lattice: Lattice, sentence: int) -> CorpusError:
         """Return the error for a sentence with no legal path, at the first unreachable token."""

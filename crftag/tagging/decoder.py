@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.errors import LimitError
-from crftag.kernels.arrays import Doubles, Floats, Ids, Offsets, offsets_of
+from crftag.kernels.arrays import Doubles, Floats, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.batch import Batch
 from crftag.kernels.lattice import Lattice
 from crftag.kernels.weights import Weights
@@ -33,6 +33,7 @@ class DecodeOptions(NamedTuple):
     nbest: how many of the best paths to list.
     lattice: keep the lattice and the path through its states, for a caller that inspects them.
     biases: other values of the recall bias, for each of which to give the best path too.
+    layers: tag the model's later layers too. The other options are for the chosen layer alone.
     """
 
     posterior: bool = False
@@ -42,6 +43,7 @@ class DecodeOptions(NamedTuple):
     nbest: int = 0
     lattice: bool = False
     biases: tuple[float, ...] = ()
+    layers: bool = False
 
 
 class Ranking(NamedTuple):
@@ -61,6 +63,8 @@ class Decoded(NamedTuple):
 
     log_probabilities: (S) of the paths. confidence: (T) the marginals of their labels.
     marginals: (T, labels). by_bias: (T) labels for each of `DecodeOptions.biases`.
+    names: for lemmas, the layer's labels and then the lemmas, by which the paths are numbered.
+    layers: (T) the labels of each layer that was tagged, if the model has several.
     """
 
     labels: Ids
@@ -73,6 +77,8 @@ class Decoded(NamedTuple):
     lattice: Lattice | None = None
     path: Ids | None = None
     by_bias: tuple[Ids, ...] = ()
+    names: Sequence[str] = ()
+    layers: Mapping[str, Strings] = {}
 
 
 class Decoder:

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections import deque
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 from crftag import kernels
 from crftag.corpus.block import Block
-from crftag.corpus.layout import Column, Labels, ReadOptions
+from crftag.corpus.layout import Column, Labels, ReadOptions, layer_named
 from crftag.corpus.reading import BLOCK_TOKENS, read
 from crftag.corpus.sentences import Sentences
-from crftag.features.extraction import Extracted, Extractor
-from crftag.features.template.template import Template
-from crftag.kernels.batch import Batch
-from crftag.labels.states import states_of
+from crftag.display import quoted
+from crftag.errors import CorpusError
+from crftag.features.extraction import Extracted
+from crftag.kernels.arrays import Floats, Strings
 from crftag.model import model_file
 from crftag.model.parameters import Parameters
-from crftag.tagging.decoder import Decoded, DecodeOptions, Decoder
-from crftag.tagging.score_cache import SummingExtractor
+from crftag.tagging.decoder import Decoded, DecodeOptions
+from crftag.tagging.layer import LayerTagger
 from crftag.tagging.threads import in_order
 
 if TYPE_CHECKING:
@@ -30,29 +31,80 @@ Result = TypeVar("Result")
 _LABELS_ONLY = DecodeOptions()
 
 
-class Tagger:
-    """A model prepared for tagging. Threads may share it.
+class _Work(NamedTuple):
+    """An item on its way through the layers.
 
-    columns: the input columns that the template reads.
+    result: that of the chosen layer. layers: the labels so far.
+    vectors: the last dense features that were computed, with the layer that computed them.
+    """
+
+    item: Any
+    sentences: Sentences
+    result: Decoded | None = None
+    layers: dict[str, Strings] = {}  # noqa: RUF012
+    vectors: tuple[LayerTagger, Floats] | None = None
+
+
+class Tagger:
+    """A model prepared for tagging, with one of its layers chosen. Threads may share it.
+
+    model: all of it. columns: the input columns that its templates read.
+    layer, parameters, template, decoder: the chosen layer's name, and its own.
     labels, scheme: the corpus's labels, then any that only its scheme implies, such as a `B-X`
         that never occurred in IOB1. If not `constrained`, they are the learnt labels.
     """
 
-    def __init__(self, parameters: Parameters, constrained: bool = True) -> None:
-        self.parameters = parameters
-        self.template = parameters.template or Template.for_attributes()
-        self.columns: tuple[Column, ...] = parameters.columns
-        states = states_of(parameters.labels, constrained, parameters.switches.well_formed)
-        self.decoder = Decoder(
-            parameters.weights,
-            states,
-            parameters.labels.outside,
-            parameters.recall_bias,
-            parameters.beam,
-        )
-        self.labels, self.scheme = self.decoder.states.names, self.decoder.states.scheme
-        # An extractor serves one stream at a time, and is reused for the words that it has cached.
-        self._idle: deque[Extractor] = deque()
+    def __init__(
+        self, model: Parameters, constrained: bool = True, layer: str | None = None
+    ) -> None:
+        self.model = model
+        self.columns: tuple[Column, ...] = model.columns
+        self._layers = {
+            name: LayerTagger(own, constrained) for name, own in model.by_layer().items()
+        }
+        self._choose(layer)
+
+    def _choose(self, layer: str | None) -> None:
+        self.layer = layer_named(layer, self.layers)
+        self._chosen = chosen = self._layers[self.layer]
+        self.parameters, self.template = chosen.parameters, chosen.template
+        self.decoder, self.batch, self.names = chosen.decoder, chosen.batch, chosen.names
+        self.labels, self.scheme = chosen.labels, chosen.decoder.states.scheme
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return tuple(self._layers)
+
+    def choosing(self, layer: str | None) -> Tagger:
+        """Return the same tagger with another layer chosen."""
+        other = copy.copy(self)
+        other._choose(layer)
+        return other
+
+    def for_spans(self) -> Tagger:
+        """Return the tagger of this layer if it marks spans, or else of the first that does."""
+        marking = (k for k, each in self._layers.items() if each.decoder.states.scheme != "none")
+        return self if self.scheme != "none" else self.choosing(next(marking, self.layer))
+
+    def inputs(self, sentences: Sentences, decoded: Decoded) -> Sentences:
+        """Return tagged sentences with the columns that the chosen layer has read."""
+        return self._chosen.inputs(sentences, decoded.layers.values())
+
+    def gold(self, sentences: Sentences) -> Strings:
+        """Return the chosen layer's gold labels."""
+        labels = self.gold_of(sentences, self.layer)
+        if labels is None:
+            layer = f" of the layer {quoted(self.layer)}" if self.model.later else ""
+            remedy = "Give labelled sentences" + ", and their --label-column" * bool(layer)
+            raise CorpusError(f"the tokens have no labels{layer}", f"{remedy}.", sentences.source)
+        return labels
+
+    def gold_of(self, sentences: Sentences, layer: str) -> Strings | None:
+        """Return a layer's gold labels as the input has them, if it does."""
+        layout = sentences.layout
+        taken = layout is not None and layout.label in {each.place for each in layout.layers}
+        detected = None if taken or layer != self.layers[0] else sentences.labels
+        return sentences.layers.get(layer, detected)
 
     @staticmethod
     def load(
@@ -62,9 +114,10 @@ class Tagger:
         recall_bias: float | None = None,
         mmap: bool = False,
         beam: int | None = None,
+        layer: str | None = None,
     ) -> Tagger:
         model = model_file.load(path, encoder, mmap).with_recall_bias(recall_bias).with_beam(beam)
-        return Tagger(model, constrained)
+        return Tagger(model, constrained, layer)
 
     def read(
         self,
@@ -74,14 +127,14 @@ class Tagger:
         block_tokens: int = BLOCK_TOKENS,
     ) -> Iterator[Block]:
         """Read files for this model: its template's columns, laid out as in its training corpus."""
-        model = self.parameters
+        model, first = self.model, next(iter(self._layers.values()))
         return read(
             paths,
             replace(options, tokenizer=model.tokenizer, scoring=labels != "optional"),
             self.columns,
             labels=labels,
             trained=model.layout,
-            known=(*model.labels.corpus, *self.labels),
+            known=() if model.lemmas else (*model.labels.corpus, *first.labels),
             block_tokens=block_tokens,
         )
 
@@ -110,47 +163,46 @@ class Tagger:
     ) -> Iterator[Any]:
         """Yield each item of a stream with its labels, in order.
 
-        One thread reads the stream and extracts features, and `threads` others decode.
+        One thread reads the stream and extracts features, and `threads` others decode. Each layer
+        reads the labels that the earlier ones have predicted, and never any of the input.
 
         finish: runs in the decoding threads, and its result is yielded instead of the pair.
         live: the stream may wait for input, as a pipe does. Finished results then do not wait.
         """
+        names = self.layers[: None if options.layers else self.layers.index(self.layer) + 1]
 
-        def work(extracted: tuple[Item, Sentences, Extracted]) -> Any:
-            item, sentences, features = extracted
-            given = None
-            if sentences.given is not None:
-                from crftag.tagging.constraints import Constraints
+        def decode(name: str, extracted: tuple[_Work, Extracted]) -> Any:
+            (work, features), layer, chosen = extracted, self._layers[name], name == self.layer
+            own = layer.decode(
+                work.sentences, features, options if chosen else _LABELS_ONLY, chosen
+            )
+            result = own if chosen else work.result
+            if len(self._layers) == 1:
+                return finish(work.item, own)
+            layers = {**work.layers, name: Strings.from_texts(layer.names(own)).take(own.labels)}
+            if name != names[-1]:
+                return work._replace(result=result, layers=layers)
+            assert result is not None
+            return finish(work.item, result._replace(layers=layers))
 
-                given = Constraints.parse(sentences.given, self.labels, sentences)
-            return finish(item, self.decoder.decode(self.batch(features), options, given))
-
-        return in_order(work, self._extract(stream, threads), kernels.thread_count(threads), live)
-
-    def _extract(
-        self, stream: Iterable[Item], threads: int | None
-    ) -> Iterator[tuple[Item, Sentences, Extracted]]:
-        try:
-            extractor = self._idle.pop()
-            extractor.reset()
-        except IndexError:
-            model = self.parameters
-            extractor = SummingExtractor(self.template, model.state_index, model.weights)
-        extractor.threads = threads
-        for item in stream:
-            sentences = item.sentences if isinstance(item, Block) else item
-            yield item, sentences, extractor.extract(sentences)
-        self._idle.append(extractor)
-
-    def batch(self, features: Extracted) -> Batch:
-        """Look up the features' rows of weights, dropping those that the model lacks."""
-        model, transition = self.parameters, features.transition
-        return Batch(
-            features.offsets,
-            model.state_index.lookup(features.state),
-            None
-            if transition is None or not len(model.transition_index)
-            else model.transition_index.lookup(transition),
-            features.vectors,
-            sums=features.sums,
+        works: Iterator[Any] = (
+            _Work(item, item.sentences if isinstance(item, Block) else item) for item in stream
         )
+        for name in names:
+            extracted = _extract(self._layers[name], works, threads)
+            works = in_order(partial(decode, name), extracted, kernels.thread_count(threads), live)
+        return works
+
+
+def _extract(
+    layer: LayerTagger, works: Iterable[_Work], threads: int | None
+) -> Iterator[tuple[_Work, Extracted]]:
+    with layer.extractor(threads) as extractor:
+        for work in works:
+            known = None
+            if work.vectors is not None and work.vectors[0].dense_features == layer.dense_features:
+                known = work.vectors[1]
+            found = extractor.extract(layer.inputs(work.sentences, work.layers.values()), known)
+            if found.vectors is not None:
+                work = work._replace(vectors=(layer, found.vectors))
+            yield work, found

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from crftag.corpus.tokenizer import Tokenizer
+from crftag.display import printable
 from crftag.features.coverage import Coverage
 from crftag.labels.label_set import LabelSet
 from crftag.model.parameters import Parameters
@@ -57,6 +58,7 @@ class IterationDone:
     dev_score: float | None
     seconds: float
     snapshot: Callable[[], Parameters] = field(repr=False, compare=False)
+    layer: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Return the point of the learning curve, which holds no time."""
@@ -66,11 +68,38 @@ class IterationDone:
 
 @dataclass(frozen=True)
 class FoldStarted:
-    """The weights are learnt, and a short run begins that helps to choose the recall bias."""
+    """The weights are learnt, and a short run begins that leaves out a part of the corpus."""
 
     fold: int
     folds: int
+    purpose: str = "recall bias"
 
 
-Event = ReadProgress | TrainingStarted | IterationDone | FoldStarted
+@dataclass(frozen=True)
+class LayerStarted:
+    """A model with layers begins one of them. left_out: those that the corpus lacks."""
+
+    name: str
+    number: int
+    layers: int
+    left_out: tuple[str, ...]
+
+    @property
+    def note(self) -> str:
+        """What to say once about the layers that are left out, if anything."""
+        if not self.left_out or self.number > 1:
+            return ""
+        return f"The corpus has no {printable(' or '.join(self.left_out))}, so the model has none."
+
+
+@dataclass(frozen=True)
+class LayerDone:
+    """result: as in `Parameters.training`."""
+
+    name: str
+    layers: int
+    result: Mapping[str, Any]
+
+
+Event = ReadProgress | TrainingStarted | IterationDone | FoldStarted | LayerStarted | LayerDone
 Progress = Callable[[Event], object]

@@ -46,7 +46,9 @@ def fit(
     if weight_filter is not None:
         weight_filter(problem)
     if held_out is not None:
-        dev = HeldOut.read(structure, held_out, job.settings.unknown_label, job.resources.threads)
+        dev = HeldOut.read(
+            structure, held_out, job.settings.unknown_label, job.resources.threads, job.lemmas
+        )
         dev.check_labels()
     if job.progress is not None:
         job.progress(_started(problem, job))
@@ -75,7 +77,7 @@ def _with_cross_validated_bias(fitted: Fitted, problem: Problem, job: Job) -> Fi
             break
         if job.progress is not None:
             job.progress(FoldStarted(len(counters) + 1, len(folds)))
-        loss, examples, counts = problem.split(sentences)
+        loss, examples, counts, _ = problem.split(sentences)
         rest = replace(problem, loss=loss, examples=examples, start=start)
         counters.append(partial(counts, fit(rest, quick).values))
     if job.interrupted():

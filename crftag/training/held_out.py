@@ -21,6 +21,8 @@ from crftag.kernels.weights import Weights
 from crftag.labels import schemes
 from crftag.labels.encoding import UNKNOWN
 from crftag.labels.states import states_of
+from crftag.model.lemmas import Lemmatizer
+from crftag.tagging.constraints import Constraints
 from crftag.tagging.decoder import DecodeOptions, Decoder
 from crftag.tagging.tagger import Tagger
 from crftag.training.structure.structure import Structure
@@ -43,6 +45,7 @@ class HeldOut:
         self._beam = structure.beam
         self._blocks: list[tuple[Batch, LabelIds, WholeTexts | None]] = []
         self._source: str | None = None
+        self._allowed: list[Constraints] = []  # for each block, if the labels are edits
         self.labels, self.scheme = self._states.names, self._states.scheme
         self.metric = metric_for(self.scheme)
 
@@ -71,9 +74,11 @@ class HeldOut:
         stream: Iterable[Sentences],
         unknown_label: str | None = None,
         threads: int | None = None,
+        lemmas: Lemmatizer | None = None,
     ) -> HeldOut:
         """Read a dev set, which must be fully labelled."""
         extractor, source = Extractor(structure.template, threads), None
+        allowed: list[Constraints] = []
 
         def parts() -> Iterator[Part]:
             nonlocal source
@@ -82,10 +87,13 @@ class HeldOut:
                 source = sentences.source
                 if len(sentences):
                     gold = _known_labels(sentences, unknown_label)
+                    if lemmas is not None:
+                        labels = structure.labels.learnt
+                        allowed.append(Constraints.of_lemmas(lemmas, labels, sentences))
                     yield extractor.extract(sentences), gold, sentences.whole
 
         held_out = HeldOut.of(structure, parts())
-        held_out._source = source
+        held_out._source, held_out._allowed = source, allowed
         if not held_out._blocks:
             raise empty_dev_set(source)
         return held_out
@@ -108,16 +116,24 @@ class HeldOut:
                 self._source,
             )
 
+    def _decoder(self, values: Floats, bias: float) -> Decoder:
+        return Decoder(Weights(self._shape, values), self._states, self._outside, bias, self._beam)
+
+    def predict(self, values: Floats, bias: float = 0.0) -> Ids:
+        """Return for every token the number of its label in `labels`."""
+        decoder = self._decoder(values, bias)
+        found = (decoder.decode(batch, DecodeOptions()).labels for batch, *_ in self._blocks)
+        return np.concatenate([np.zeros(0, np.int32), *found])
+
     def tag(self, values: Floats, bias: float = 0.0) -> Iterator[Labelled]:
         """Yield gold and predicted labels, leaving out sentences that have an unknown label."""
-        decoder = Decoder(
-            Weights(self._shape, values), self._states, self._outside, bias, self._beam
-        )
-        for batch, gold, whole in self._blocks:
+        decoder = self._decoder(values, bias)
+        for number, (batch, gold, whole) in enumerate(self._blocks):
             complete, lengths = fully_labelled(gold.ids, batch.offsets), np.diff(batch.offsets)
             if complete.any():
                 kept = np.repeat(complete, lengths)
-                predicted = decoder.decode(batch, DecodeOptions()).labels
+                allowed = self._allowed[number] if self._allowed else None
+                predicted = decoder.decode(batch, DecodeOptions(), allowed).labels
                 yield Labelled(
                     Sentences(
                         offsets_of(lengths[complete]), (), whole=whole if complete.all() else None

@@ -14,6 +14,7 @@ from crftag.features.template.template import Template
 from crftag.files import FilePath
 from crftag.labels.encoding import learnt_scheme_for
 from crftag.labels.parts import Splitter
+from crftag.model.lemmas import Lemmatizer
 from crftag.model.parameters import Parameters, Switches
 from crftag.training.events import Progress
 from crftag.training.optimizers import LBFGS_HISTORY, UNPENALIZED
@@ -28,6 +29,9 @@ class Job:
     history: the number of corrections that L-BFGS keeps.
     interrupted: polled often. If it returns True, the run ends with the best weights so far.
     reading: how to read the corpus, which also settles the model's tokenizer.
+    given: the settings that the user gave, which hold for every layer.
+    continues_template: whether the template is that of `init`.
+    lemmas: what the labels mean, if they are edits.
     """
 
     template: Template
@@ -40,6 +44,9 @@ class Job:
     progress: Progress | None = None
     interrupted: Callable[[], bool] = lambda: False
     reading: ReadOptions = field(default_factory=ReadOptions)
+    given: Mapping[str, Any] = field(default_factory=dict)
+    continues_template: bool = False
+    lemmas: Lemmatizer | None = None
 
     @property
     def dev_reading(self) -> ReadOptions:
@@ -74,6 +81,7 @@ def build_job(
 
     The `given` settings override those of a model to continue, which override the template's.
     """
+    continued = template is None and init is not None
     if template is None and init is not None:
         template = init.template or Template.for_attributes()
     elif reading.holds_features:
@@ -82,16 +90,32 @@ def build_job(
         template = Template.for_attributes()
     elif not isinstance(template, Template):
         template = load_template("default" if template is None else template)
-    inherited = {} if init is None else _inherited_settings(init)
-    settings = Settings.resolve({**template.training, **inherited}, given)
-    if init is not None:
-        _check_compatible(init, settings)
+    settings, layers = settings_for(template, given, init), tuple(template.layers)
+    if not layers and init is not None and init.layout is not None:
+        layers = tuple(each.spelt for each in init.layout.layers)
     if vectors is not None:
         template = template.with_vectors(vectors)
     if encoder is not None:
         template = template.with_encoder(encoder)
     reading = replace(reading, tokenizer=None if init is None else init.tokenizer, training=True)
-    return Job(template, settings, resources, init, reading=reading)
+    reading = replace(reading, default_layers=layers, layers_as_inputs=not continued)
+    return Job(
+        template,
+        settings,
+        resources,
+        init,
+        reading=reading,
+        given=given,
+        continues_template=continued,
+    )
+
+
+def settings_for(template: Template, given: Mapping[str, Any], init: Parameters | None) -> Settings:
+    inherited = {} if init is None else _inherited_settings(init)
+    settings = Settings.resolve({**template.training, **inherited}, given)
+    if init is not None:
+        _check_compatible(init, settings)
+    return settings
 
 
 def _inherited_settings(model: Parameters) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from crftag import kernels
 from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
-from crftag.kernels.arrays import Array, Floats, Offsets
+from crftag.kernels.arrays import Array, Floats, Ids, Offsets
 from crftag.training.data.indexing import LocalCorpus, LocalFeatures, index_corpus
 from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
@@ -21,11 +21,15 @@ from crftag.training.structure.structure import Structure
 
 
 class Split(NamedTuple):
-    """The loss and examples of a corpus without some sentences, and those sentences' `counts`."""
+    """The loss and examples of a corpus without some sentences, and those sentences' `counts`.
+
+    Those and `labels` are as from `HeldOut`, for some weights and a bias.
+    """
 
     loss: Loss
     examples: Examples | None
     counts: Callable[[Floats, float], Array]
+    labels: Callable[[Floats, float], Ids]
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +95,7 @@ def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
             LocalLoss(rest, shape, threads, structure.beam),
             examples._replace(batch=rest),
             held_out.counts,
+            held_out.predict,
         )
 
     loss, notes = LocalLoss(batch, shape, threads, structure.beam), corpus.notes(job.template)

@@ -75,7 +75,7 @@ def test_a_document(addresses):
     assert doc.fields == {"Number": ["7"], "Street": ["Old\nFerry Rd,"], "Town name": ["Dorvik"]}
     expected = [span.probability for span in addresses.spans(doc.tokens)]
     assert [span.probability for span in doc.spans] == expected
-    assert addresses.parse(" \n") == api.Document(" \n", [], [], [], [])
+    assert addresses.parse(" \n") == api.Document(" \n", [], [], [], [], {"label": []}, [])
 
 
 @given(st.lists(texts, max_size=5))

@@ -24,9 +24,9 @@ state: ['word[-1]', 'again[0]', 'thrice[0]']
 
 
 def partitions_of(paths, count, options, template):
-    scans = [partition.scan(SharedPath.of(str(path)), options, template) for path in paths]
+    scans = [partition.scan(SharedPath.of(str(path)), options, template.columns) for path in paths]
     offsets = offsets_of(np.concatenate([each.lengths for each in scans]))
-    return partition.cut(scans, offsets, count, options, template)
+    return partition.cut(scans, offsets, count, options, template, template.columns)
 
 
 def listed(stream, extractor):

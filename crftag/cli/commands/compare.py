@@ -101,7 +101,8 @@ def _streams(
     def load(path: str) -> Tagger:
         # Often only one of the two has an encoder.
         place = encoder if encoder and Tagger.load(path).template.encoders else None
-        return Tagger.load(path, encoder=place, recall_bias=recall_bias)
+        tagger = Tagger.load(path, encoder=place, recall_bias=recall_bias)
+        return predictions.with_layer(tagger, None, reading)
 
     mention_slow_kernels()
     models = {path: load(path) for path in taggers if predictions.is_model(path)}

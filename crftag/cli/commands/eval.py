@@ -39,6 +39,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 @options.encoder_copy
 @options.recall_bias
 @options.beam
+@click.option("--layer", metavar="NAME", help="The layer to score in full.  [default: the first]")
 @options.scheme
 @options.strict
 @click.option(
@@ -69,6 +70,7 @@ def command(
     encoder: str | None,
     recall_bias: float | None,
     beam: int | None,
+    layer: str | None,
     scheme: str | None,
     strict: bool,
     errors: int,
@@ -106,10 +108,22 @@ def command(
         settings = replace(settings, examples=max(errors, EXAMPLES))
 
     if model_path is None:
-        scores, summary = _score_files(paths, reading, settings), None
+        scores, summary = _score_files(paths, reading, settings, layer), None
+        others = (each.accuracy for name, each in scores.layers.items() if name != scores.layer)
+        if not (as_json or reading.label_column) and set(others) == {1}:
+            scores = replace(scores, layers={})  # A tagger of one column repeats the others.
     else:
         scores, summary = _score_model(
-            model_path, encoder, recall_bias, beam, paths[0], reading, settings, threads, bool(html)
+            model_path,
+            encoder,
+            recall_bias,
+            beam,
+            layer,
+            paths[0],
+            reading,
+            settings,
+            threads,
+            bool(html),
         )
     for warning in scores.warnings:
         say(warning)
@@ -133,14 +147,16 @@ def _check_usage(paths: tuple[str, ...], model_path: str | None, html: str | Non
         check_replaceable(html, "page", "--html", [*paths, *filter(None, [model_path])])
 
 
-def _score_files(paths: tuple[str, ...], reading: ReadOptions, settings: Scoring) -> Scores:
+def _score_files(
+    paths: tuple[str, ...], reading: ReadOptions, settings: Scoring, layer: str | None
+) -> Scores:
     from crftag.cli import predictions
     from crftag.evaluation.scoring import score
 
     if len(paths) == 1:
-        return score(predictions.from_file(paths[0], reading), settings)
+        return score(predictions.from_file(paths[0], reading, layer), settings)
     layout, gold = predictions.read_gold(paths[0], reading)
-    scores = score(predictions.from_files(layout, gold, paths[1], reading), settings)
+    scores = score(predictions.from_files(layout, gold, paths[1], reading, layer), settings)
     # A tagger fills one column of CoNLL-U and repeats the gold in the others.
     if scores.accuracy == 1 and layout.file_format.overwrites_labels and not reading.label_column:
         hint = "The two files agree throughout. If another column was tagged, give --label-column."
@@ -153,6 +169,7 @@ def _score_model(
     encoder: str | None,
     recall_bias: float | None,
     beam: int | None,
+    layer: str | None,
     gold: str,
     reading: ReadOptions,
     settings: Scoring,
@@ -165,6 +182,7 @@ def _score_model(
     from crftag.tagging.tagger import Tagger
 
     tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias, beam=beam)
+    tagger = predictions.with_layer(tagger, layer, reading)
     mention_slow_kernels()
     settings = settings.for_model(tagger.scheme)
     if not with_summary:

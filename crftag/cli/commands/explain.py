@@ -24,6 +24,7 @@ from crftag.corpus.layout import ReadOptions
     help="List each token's N most influential features, and sum the rest.  [default: all]",
 )
 @click.option("--matrices", is_flag=True, help="Also print the matrices whose product is Z(X).")
+@options.layer
 @options.unconstrained
 @given_column
 @reading_options
@@ -37,6 +38,7 @@ def command(
     beam: int | None,
     top: int | None,
     matrices: bool,
+    layer: str | None,
     unconstrained: bool,
     reading: ReadOptions,
     as_json: bool,
@@ -58,6 +60,7 @@ def command(
         encoder=encoder,
         recall_bias=recall_bias,
         beam=beam,
+        layer=layer,
     )
     mention_slow_kernels()
     mention_typing(files)

@@ -34,6 +34,9 @@ def command(model_path: str, tool: str, recall_bias: float | None, output: str |
     elif sys.stdout.isatty():
         raise SettingsError("the exported model is binary", "Give -o FILE, or redirect the output.")
     model = model_file.load(model_path).with_recall_bias(recall_bias)
+    if model.later or model.lemmas:
+        problem = f"the model has {'several layers' if model.later else 'edits for lemmas'}"
+        raise ModelError(problem, "CRFsuite holds one layer of plain labels.", model_path)
     try:
         data = exchange.WRITERS[tool](model)
     except ModelError as error:

@@ -11,7 +11,8 @@ import click
 
 from crftag.cli import options
 from crftag.cli.messages import json_text, say
-from crftag.display import quoted
+from crftag.corpus.layout import layer_named
+from crftag.display import printable, quoted
 from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ TOP = 10
 
 @click.command("inspect")
 @options.model
+@options.layer
 @click.option(
     "--match",
     "pattern",
@@ -47,6 +49,7 @@ TOP = 10
 @options.quiet
 def command(
     model_path: str,
+    layer: str | None,
     pattern: str | None,
     labels: tuple[str, ...],
     top: int | None,
@@ -59,17 +62,22 @@ def command(
     from crftag.model import model_file
 
     options.one_output_format(tsv=tsv, json=as_json)
-    model = model_file.load(model_path)
+    whole = model_file.load(model_path)
+    model = whole.by_layer()[layer_named(layer, list(whole.by_layer()))]
     chosen = [_label_number(model, label) for label in dict.fromkeys(labels)]
     names = inspection.label_names(model)
     if tsv:
         sys.stdout.buffer.writelines(inspection.as_tsv(_weights(model, pattern, chosen), names))
     elif as_json:
-        report = json_text(as_data(model, chosen, top or TOP), controls_only=True)
+        layers = {"layer": model.layer, "layers": list(whole.by_layer())} if model.layer else {}
+        report = json_text({**layers, **as_data(model, chosen, top or TOP)}, controls_only=True)
         sys.stdout.buffer.write(report.removesuffix("}").encode() + b', "weights": ')
         sys.stdout.buffer.writelines(inspection.as_json(_weights(model, pattern, chosen), names))
         sys.stdout.buffer.write(b"}\n")
     elif pattern is None:
+        if whole.later:
+            names = printable(", ".join(whole.by_layer()))
+            click.echo(f"Layer {printable(str(model.layer))} of {names}. --layer shows another.\n")
         click.echo(as_text(model, model_path, chosen, top or TOP))
     elif table := weight_table(_weights(model, pattern, chosen), names, top):
         click.echo(table)

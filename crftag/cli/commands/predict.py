@@ -48,6 +48,12 @@ MAX_NBEST_COLUMNS = 65_536
     default="viterbi",
     help="Choose the most probable path, or the most probable labels.  [default: viterbi]",
 )
+@click.option(
+    "--layer",
+    metavar="NAME",
+    help="The layer for probabilities, given labels, and formats that hold only one.  "
+    "[default: the first]",
+)
 @options.unconstrained
 @given_column
 @click.option(
@@ -76,6 +82,7 @@ def command(
     marginals: bool,
     nbest: int | None,
     decode: str,
+    layer: str | None,
     unconstrained: bool,
     least_confident: int | None,
     reading: ReadOptions,
@@ -113,7 +120,10 @@ def command(
         recall_bias=recall_bias,
         mmap=mmap,
         beam=beam,
+        layer=layer,
     )
+    if layer is None and chosen and chosen.write_text and not chosen.line_per_token:
+        tagger = tagger.for_spans()
     mention_slow_kernels()
     mention_typing(files)
 
@@ -122,7 +132,9 @@ def command(
         from crftag.cli.output_folder import tag_into
         from crftag.prediction.folder import PredictOptions
 
-        settings = PredictOptions(reading, output_format or "same", decoding, not unconstrained)
+        settings = PredictOptions(
+            reading, output_format or "same", decoding, not unconstrained, tagger.layer
+        )
         return tag_into(output_dir, paths, model_path, tagger, settings, scheduler, threads)
     writer = Writer(tagger, output_format or "same", decoding, output)
     on_terminal = output is None and sys.stdout.isatty()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -27,14 +27,7 @@ from crftag.errors import OutputError
 
 if TYPE_CHECKING:
     from crftag.training.job import Job
-    from crftag.training.problem import TrainingData
-
-_REASONS = {
-    "converged": "Converged after {iterations}",
-    "max_iter": "Stopped at the limit of {iterations}",
-    "dev": "Stopped after {iterations}, since the dev score stopped improving",
-    "interrupted": "Interrupted after {iterations}",
-}
+    from crftag.training.layers import Corpus
 
 
 @click.command("train")
@@ -77,10 +70,10 @@ def command(
 ) -> int:
     """Train a model on each CORPUS together. `-` is standard input."""
     began = time.perf_counter()
-    from crftag.cli.views.progress import Monitor
+    from crftag.cli.views.progress import Monitor, summary
     from crftag.model import model_file
     from crftag.training import recall_bias
-    from crftag.training.fit import fit
+    from crftag.training.layers import train
 
     job = job_for(flags, reading, None if init_path is None else model_file.load(init_path))
     inputs = [*corpora, *([] if dev is None else [dev]), *job.template.files]
@@ -92,9 +85,10 @@ def command(
         job = replace(job, progress=monitor, interrupted=monitor.interrupted)
         held_out = None if dev is None else read_dev(dev, job)
         with _training_data(corpora, job, scheduler) as data:
-            model = fit(data, job, held_out).model()
+            model = train(data, job, held_out)
         monitor.close_bar()
-        result = model.training["result"]
+        results = {name: each.training["result"] for name, each in model.by_layer().items()}
+        *_, result = results.values()
         interrupted = result["stop_reason"] == "interrupted"
         model_file.save(model, partial_path if interrupted else model_path)
         if not interrupted:
@@ -103,29 +97,34 @@ def command(
     seconds = time.perf_counter() - began
     if interrupted:
         print_error(
-            f"{_summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
+            f"{summary(result, seconds)} Saved the best model so far as {partial_path}, and left "
             f"{model_path} alone. To continue, add --init {partial_path}."
         )
+    elif model.later:
+        weights = counted(sum(each["weights"] for each in results.values()), "weight")
+        say(f"Saved {len(results)} layers, with {weights}, in {model_path} ({seconds:.1f} s).")
     else:
         if recall_bias.is_wanted(job.settings, model.labels):
             say(_bias_summary(model.recall_bias, dev is not None))
         weights = counted(result["weights"], "weight")
-        say(f"{_summary(result, seconds)} Saved {weights} in {model_path}.")
+        say(f"{summary(result, seconds)} Saved {weights} in {model_path}.")
     if as_json:
-        print_json({**result, "seconds": seconds})
+        layers = {"layers": results} if model.layer else {}
+        stop = {"stop_reason": "interrupted"} if interrupted else {}
+        print_json({**model.training["result"], **stop, **layers, "seconds": seconds})
     return 130 if interrupted else 0
 
 
 def _training_data(
     paths: Sequence[str], job: Job, scheduler: str | None
-) -> AbstractContextManager[TrainingData]:
+) -> AbstractContextManager[Corpus]:
     if scheduler is not None:
         from crftag.cluster.training_data import on_cluster
 
         return on_cluster(scheduler, paths, job.reading, job)
-    from crftag.training.problem import LocalData
+    from crftag.training.layers import LocalSentences
 
-    return nullcontext(LocalData(read_corpus(paths, job)))
+    return nullcontext(LocalSentences(read_corpus(paths, job)))
 
 
 def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str | None) -> None:
@@ -146,15 +145,3 @@ def _bias_summary(bias: float, on_dev: bool) -> str:
     if bias:
         return f"Chose a recall bias of {bias:g} on {sentences}."
     return f"Chose a recall bias of 0: no other was clearly better on {sentences}."
-
-
-def _summary(result: Mapping[str, Any], seconds: float) -> str:
-    text = _REASONS[result["stop_reason"]].format(
-        iterations=counted(result["iterations"], "iteration")
-    )
-    text += f" ({seconds:.1f} s): objective {result['objective']:,.2f}"
-    if "dev_score" in result:
-        metric = "F1" if result["dev_metric"] == "f1" else "accuracy"
-        score, best = 100 * result["dev_score"], result["best_iteration"]
-        text += f", dev {metric} {score:.2f} at iteration {best}"
-    return f"{text}."

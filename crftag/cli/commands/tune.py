@@ -20,14 +20,15 @@ from crftag.cli.training_options import (
     read_dev,
     training_options,
 )
-from crftag.corpus.layout import ReadOptions
-from crftag.display import counted
+from crftag.corpus.layout import Layout, ReadOptions, layer_named
+from crftag.display import counted, printable
 from crftag.errors import SettingsError
 from crftag.training.optimizers import UNPENALIZED
 
 if TYPE_CHECKING:
     from crftag.corpus.sentences import Sentences
     from crftag.training.job import Job
+    from crftag.training.layers import LayerTrainer
     from crftag.training.settings import Settings
 
 DEFAULT_FOLDS = 5
@@ -78,6 +79,11 @@ def _values(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Va
     metavar="MODEL",
     help="Then train on all of each CORPUS with the best settings, and write this file.",
 )
+@click.option(
+    "--layer",
+    metavar="NAME",
+    help="The layer to tune, once the earlier ones are trained.  [default: the first]",
+)
 @training_options
 @reading_options
 @options.threads
@@ -90,6 +96,7 @@ def command(
     l1: Values,
     l2: Values,
     ablate: bool,
+    layer: str | None,
     model_path: str | None,
     reading: ReadOptions,
     as_json: bool,
@@ -102,6 +109,7 @@ def command(
     from crftag.features.coverage import add_to_sample, coverage_of
     from crftag.features.pretrained.sentence_cache import encoding_once
     from crftag.training import tuning
+    from crftag.training.layers import LayerTrainer, LocalSentences, no_columns
 
     if dev is not None and folds is not None:
         raise SettingsError("--dev and --folds are two ways to score", "Give one of them.")
@@ -112,15 +120,32 @@ def command(
         raise SettingsError("CRFsuite's format has no template to ablate", "Leave out --ablate.")
     check_paths([*corpora, *([] if dev is None else [dev]), *template.files], model_path)
     mention_slow_kernels()
-    if ablate or model_path is not None:
+    source = LocalSentences(list(read_corpus(corpora, job)))
+    held_out = None if dev is None else list(read_dev(dev, job))
+    counts, trainer = source.count_layers(job), None
+    if ablate or model_path is not None or counts is not None:
         click.get_current_context().with_resource(encoding_once(job.resources.temp_dir))
 
-    corpus, sample = list(read_corpus(corpora, job)), Counter[str]()
+    if counts is None:
+        corpus = list(source.stream)
+        layer_named(layer, [(corpus[0].layout or Layout()).layer_name])
+        if template.layers:
+            raise no_columns()
+    else:
+        trainer = LayerTrainer(source, counts, job, held_out)
+        name = layer_named(layer, trainer.names)
+        if earlier := trainer.names[: trainer.names.index(name)]:
+            say(f"Training {printable(', '.join(earlier))} first.")
+        trainer.train_until(name)
+        job = trainer.next_job()
+        corpus, own_dev = list(trainer.view(job).of(source.stream)), trainer.dev(job)
+        held_out = None if own_dev is None else list(own_dev)
+        template, choices = job.template, _choices(job.settings, l1, l2, ablate)
+    sample = Counter[str]()
     for sentences in filter(len, corpus):
         add_to_sample(sample, template, sentences)
     say_coverage(coverage_of(template, sample))
     layouts = dict.fromkeys(each.layout.describe() for each in corpus if each.layout)
-    held_out = None if dev is None else list(read_dev(dev, job))
     tuner = tuning.Tuner(corpus, job, held_out, folds or 1, lambda e: say(report.progress_line(e)))
     fits = (len(choices) + ablate * len(template.lines)) * (folds or 1)
     say(
@@ -139,9 +164,8 @@ def command(
     else:
         click.echo(report.to_text(trials, lines, folds, template.dialect == "yaml"))
     if model_path is not None:
-        _save(
-            corpus, replace(job, settings=replace(best, recall_bias=winner.recall_bias)), model_path
-        )
+        job = replace(job, settings=replace(best, recall_bias=winner.recall_bias))
+        _save(corpus, job, trainer, model_path)
 
 
 def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[Settings]:
@@ -159,12 +183,13 @@ def _choices(settings: Settings, l1: Values, l2: Values, ablate: bool) -> list[S
     )
 
 
-def _save(corpus: Sequence[Sentences], job: Job, path: str) -> None:
+def _save(corpus: Sequence[Sentences], job: Job, trainer: LayerTrainer | None, path: str) -> None:
     from crftag.model import model_file
     from crftag.training.fit import fit
     from crftag.training.problem import LocalData
 
     say("Training on the whole corpus.")
-    model = fit(LocalData(corpus), job).model()
+    model = trainer.finish(job.settings) if trainer else fit(LocalData(corpus), job).model()
     model_file.save(model, path)
-    say(f"Saved {counted(model.training['result']['weights'], 'weight')} in {path}.")
+    weights = sum(each.training["result"]["weights"] for each in model.by_layer().values())
+    say(f"Saved {counted(weights, 'weight')} in {path}.")

@@ -8,25 +8,51 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from crftag import notices
 from crftag.cli import signals
 from crftag.cli.messages import print_error, say
-from crftag.display import counted
+from crftag.display import counted, printable
 from crftag.errors import OutputError
 from crftag.features.coverage import Coverage
 from crftag.files import in_place
 from crftag.labels.parts import described as described_parts
 from crftag.model import model_file
-from crftag.training.events import Event, FoldStarted, IterationDone, ReadProgress, TrainingStarted
+from crftag.training.events import (
+    Event,
+    FoldStarted,
+    IterationDone,
+    LayerDone,
+    LayerStarted,
+    ReadProgress,
+    TrainingStarted,
+)
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
 CHECKPOINT_SECONDS = 180.0
+_REASONS = {
+    "converged": "Converged after {iterations}",
+    "max_iter": "Stopped at the limit of {iterations}",
+    "dev": "Stopped after {iterations}, since the dev score stopped improving",
+    "interrupted": "Interrupted after {iterations}",
+}
+
+
+def summary(result: Mapping[str, Any], seconds: float) -> str:
+    text = _REASONS[result["stop_reason"]].format(
+        iterations=counted(result["iterations"], "iteration")
+    )
+    text += f" ({seconds:.1f} s): objective {result['objective']:,.2f}"
+    if "dev_score" in result:
+        metric = "F1" if result["dev_metric"] == "f1" else "accuracy"
+        score, best = 100 * result["dev_score"], result["best_iteration"]
+        text += f", dev {metric} {score:.2f} at iteration {best}"
+    return f"{text}."
 
 
 def say_coverage(coverages: Iterable[Coverage]) -> None:
@@ -49,6 +75,7 @@ class Monitor(ExitStack):
         self._bar: tqdm[Any] | None = None
         self._may_defer = self._signalled = self._saved = False
         self._saved_at = time.monotonic()
+        self._layer_began = 0.0
 
     def __enter__(self) -> Monitor:
         self.enter_context(signals.handling(self._on_signal, signal.SIGINT))
@@ -73,22 +100,36 @@ class Monitor(ExitStack):
             self._begin(event)
         elif isinstance(event, FoldStarted):
             if self._bar is not None:
-                self._bar.set_postfix_str(f"recall bias, fold {event.fold} of {event.folds}")
+                self._bar.set_postfix_str(f"{event.purpose}, fold {event.fold} of {event.folds}")
+        elif isinstance(event, LayerStarted):
+            self.close_bar()
+            self._layer_began = time.perf_counter()
+            if event.note:
+                say(event.note)
+            if event.layers > 1:
+                say(f"Layer {event.number} of {event.layers}: {printable(event.name)}.")
+        elif isinstance(event, LayerDone):
+            self.close_bar()
+            if event.layers > 1 and not self._signalled:
+                say(summary(event.result, time.perf_counter() - self._layer_began))
         else:
             self._advance(event)
 
     def _begin(self, event: TrainingStarted) -> None:
         self.close_bar()
-        if self._log_path is not None:
+        if self._log_path is not None and not self._may_defer:
             self._log = self._open_log(self._log_path)
-        self._may_defer, self._saved_at = True, time.monotonic()
+
+        self._saved_at = self._saved_at if self._may_defer else time.monotonic()
+        self._may_defer = True
         labels = event.labels
         scheme = "" if labels.scheme == "none" else f" in {labels.scheme}"
         if labels.learnt_scheme != labels.scheme:
             scheme += f", learnt as {labels.learnt_scheme}"
+        layouts = f" ({' | '.join(event.layouts)})" if event.layouts else ""
         say(
             f"Read {counted(event.sentences, 'sentence')}, {counted(event.tokens, 'token')} and "
-            f"{counted(len(labels.corpus), 'label')}{scheme} ({' | '.join(event.layouts)})."
+            f"{counted(len(labels.corpus), 'label')}{scheme}{layouts}."
         )
         say_coverage(event.coverage)
         for note in event.notes:
@@ -135,7 +176,8 @@ class Monitor(ExitStack):
         """A log that cannot be written is no reason to lose the run."""
         if self._log is None:
             return
-        line = json.dumps({**event.to_json(), "seconds": event.seconds})
+        layer = {} if event.layer is None else {"layer": event.layer}
+        line = json.dumps({**layer, **event.to_json(), "seconds": event.seconds})
         try:
             print(line, file=self._log, flush=True)
         except OSError as error:

@@ -17,7 +17,20 @@ def with_inputs(
     layout: Layout, rest: Sequence[int], sample: Sample, request: ReadRequest
 ) -> Layout:
     """Set `inputs`, and `word` if it is unset. `rest` are the columns with no role yet."""
-    columns = request.columns
+    columns, labels = request.columns, layout.label_places
+    plain = [at for at in rest if at not in labels]
+    if layout.layers and request.options.layers_as_inputs:
+        # In training, such a column stands for the predictions of that layer.
+        found = [each.place for each in layout.layers if each.place is not None]
+        labels = {found[-1]}
+        rest = sorted({*rest, *found} - labels)
+    else:
+        rest = plain
+    if layout.layers and layout.word is None:
+        if not plain:
+            raise sample.error("there is no column of words", "Check the --label-column.")
+        if not any(column.place for column in columns):
+            layout = replace(layout, word=plain[0])
     if not columns:
         return replace(layout, word=rest[0] if layout.word is None else layout.word)
     if columns[0].name is None and columns[0].place is not None:
@@ -44,7 +57,7 @@ def with_inputs(
             place = next(left, None)
         if place is None:
             raise _missing_column(column, layout, sample, request)
-        if place in (layout.label, layout.given):
+        if place in (*labels, layout.given):
             raise sample.error(
                 f"the template reads {layout.place(place)}, which holds the labels",
                 "Take it out of the template's columns, or give another --label-column.",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crftag.corpus.block import first_named, locate, named
-from crftag.corpus.detection import heuristics
+from crftag.corpus.detection import heuristics, layers
 from crftag.corpus.detection.inputs import refuse_labels_as_inputs, with_inputs
 from crftag.corpus.detection.sample_rows import Sample
 from crftag.corpus.layout import Layout, ReadRequest
@@ -52,7 +52,8 @@ def empty_layout(name: str, source: Source, request: ReadRequest) -> Layout:
 def with_options(layout: Layout, sample: Sample, request: ReadRequest) -> Layout:
     """Set the roles that the user has given."""
     options = request.options
-    if request.labels == "predicted" and layout.width == 1:
+    several = request.trained is not None and len(request.trained.layers) > 1
+    if request.labels == "predicted" and layout.width == 1 and not several:
         return layout
 
     def place(which: int | str | None, needed: bool = True) -> int | None:
@@ -66,14 +67,22 @@ def with_options(layout: Layout, sample: Sample, request: ReadRequest) -> Layout
 
     # Input to be tagged may lack the labels and weights that the same flags found in training.
     labelled = request.labels in ("required", "scored") or layout.file_format.overwrites_labels
+    found, label = layers.find(layout, sample, request, labelled), options.label_column
+    if found or isinstance(label, tuple):
+        # In training, the first that is there.
+        places = (x.place for x in found[: 1 if request.trained else None] if x.place is not None)
+        at = next(places, None)
+    else:
+        at = None if label is None else place(layers.column_and_key(label, layout)[0], labelled)
     layout = replace(
         layout,
         word=place(options.word_column),
-        label=place(options.label_column, labelled),
+        label=at,
         weight=place(options.weight_column, labelled),
         given=place(options.given_column),
+        layers=found,
     )
-    roles = [at for at in (layout.word, layout.label, layout.weight) if at is not None]
+    roles = [at for at in (layout.word, *layout.label_places, layout.weight) if at is not None]
     if len(set(roles)) < len(roles) or (layout.word is not None and layout.word == layout.given):
         raise sample.error("one column is given two roles", "Check the flags that name columns.")
     return layout
@@ -118,7 +127,10 @@ def _as_trained(
         return None
     absences: list[tuple[int | None, ...]] = [(), (trained.weight,)]
     if request.tagging:
-        absences += [(trained.label,), (trained.label, trained.weight)]
+        # Input may have the labels of the first few layers.
+        labels = [each.place for each in trained.layers] or [trained.label]
+        for first in range(len(labels)):
+            absences += [(*labels[first:],), (*labels[first:], trained.weight)]
     for absent in absences:
         kept = [at for at in range(trained.width) if at not in absent]
         if len(kept) != len(free) or not {trained.word, *trained.inputs} <= set(kept):
@@ -131,6 +143,8 @@ def _as_trained(
             number=places.get(trained.number),
             inputs=tuple(places[at] for at in trained.inputs),
         )
+        if trained.layers:
+            found = layers.moved(found, [places.get(each.place) for each in trained.layers])
         weights = sample.column(places[trained.weight]) if trained.weight in places else []
         if all(map(heuristics.is_number, weights)) and _fits_sample(found, free, sample, request):
             return found if layout.number is None else replace(found, number=layout.number)
@@ -163,7 +177,7 @@ def _is_numbered(free: list[int], sample: Sample, request: ReadRequest) -> bool:
 
 
 def _detected(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> Layout:
-    chosen = (layout.word, layout.label)
+    chosen = (layout.word, *layout.label_places)
     if layout.number is None and free[0] not in chosen and _is_numbered(free, sample, request):
         layout, free = replace(layout, number=free[0]), free[1:]
     if layout.word is None:
@@ -186,11 +200,11 @@ def _are_bare_labels(sample: Sample, request: ReadRequest) -> bool:
 
 
 def _by_name(wanted: Sequence[str], layout: Layout, free: list[int]) -> int | None:
-    return first_named(wanted, layout.names, set(free) - {layout.label})
+    return first_named(wanted, layout.names, set(free) - layout.label_places)
 
 
 def _label(layout: Layout, free: list[int], sample: Sample, request: ReadRequest) -> int | None:
-    others = [at for at in free if at != layout.word]
+    others = [at for at in free if at != layout.word and at not in layout.label_places]
     trained = request.trained.label_name if request.trained else None
     found = _by_name([*filter(None, [trained]), *heuristics.LABEL_NAMES], layout, others)
     if found is not None or not others:
@@ -252,7 +266,12 @@ def with_predictions(
     layout: Layout, free: list[int], sample: Sample, request: ReadRequest
 ) -> tuple[Layout, list[int]]:
     """Return the layout, and the columns that are still free for words and gold labels."""
+    count = len(layout.layers)
+    if request.labels == "predicted" and count > 1 and layout.label is not None:
+        return layout, free  # They have been found by name.
     free = _up_to_predictions(layout, free, sample)
+    if count > 1:
+        return _with_predicted_layers(layout, free, sample, request)
     if request.labels == "scored":
         return replace(layout, predicted=free[-1]), free[:-1]
     gold = request.trained
@@ -261,6 +280,26 @@ def with_predictions(
         layout = replace(layout, word=gold.word, number=gold.number, label=gold.width)
         return layout, [at for at in free if at not in (gold.label, gold.number)]
     return layout, free
+
+
+def _with_predicted_layers(
+    layout: Layout, free: list[int], sample: Sample, request: ReadRequest
+) -> tuple[Layout, list[int]]:
+    """The last columns are the predictions of the layers, in order."""
+    count, gold = len(layout.layers), request.trained
+    free, last = free[:-count], free[-count:]
+    if len(last) < count or (request.labels == "scored" and layout.label_places & set(last)):
+        raise sample.error(
+            f"expected the predictions of {count} layers in the last columns",
+            "Give --label-column the layers that were predicted.",
+        )
+    if request.labels == "scored":
+        return replace(layout, predicted=last[0]), free
+    if gold is not None and gold.format == layout.format and layout.width >= gold.width:
+        layout = replace(layout, word=gold.word, number=gold.number)
+        if layout.width == gold.width:
+            last = [at or 0 for _, at, _ in gold.layers]
+    return layers.moved(layout, last), [at for at in free if at != layout.number] or last[:1]
 
 
 def _up_to_predictions(layout: Layout, free: list[int], sample: Sample) -> list[int]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,15 +18,16 @@ from crftag.corpus.block import Block, Cells, assemble, first_named, named
 from crftag.corpus.detection import heuristics, roles
 from crftag.corpus.detection.heuristics import is_range_or_empty_node
 from crftag.corpus.detection.inputs import with_inputs
+from crftag.corpus.detection.layers import column_and_key
 from crftag.corpus.detection.sample_rows import Sample, split
 from crftag.corpus.formats import echo, token_lines
 from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.formats.records import Record
-from crftag.corpus.layout import Layout, ReadRequest
+from crftag.corpus.layout import Layer, Layout, ReadRequest
 from crftag.corpus.source import Lines, Source
 from crftag.display import printable, quoted
-from crftag.errors import CorpusError, SettingsError
-from crftag.kernels.arrays import Offsets, Strings
+from crftag.errors import CorpusError
+from crftag.kernels.arrays import Strings
 
 NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _DECLARATION = "global.columns"
@@ -66,62 +67,54 @@ def _detect_layout(source: Source, request: ReadRequest) -> Layout:
     layout = Layout(
         "conllu", len(names), encoding=source.encoding, separator=separator, names=names
     )
-    key = None
-    if request.options.label_column is not None:
-        column, key = _column_and_key(request.options.label_column, names)
-        request = request._replace(options=replace(request.options, label_column=column))
     layout = roles.with_options(replace(layout, number=named("ID", names)), sample, request)
     word = (
         first_named(("FORM", *heuristics.WORD_NAMES), names) if layout.word is None else layout.word
     )
     if word is None:
         raise sample.error("there is no FORM column", "Give the --word-column.")
-    label, key = _label(names, sample, request) if layout.label is None else (layout.label, key)
+    label, key, asked = layout.label, None, request.options.label_column
+    if label is None:
+        label, key = _label(layout, sample, request)
+    elif layout.layers:
+        key = layout.key_of(next(each.column for each in layout.layers if each.place == label))
+    elif isinstance(asked, str):
+        key = column_and_key(asked, layout)[1]
     taken = (layout.number, label, layout.weight, layout.given)
     rest = [at for at in range(len(names)) if at not in taken]
     layout = replace(layout, word=word, label=label, word_name=names[word])
     if label is not None:
         layout = replace(layout, label_name=names[label] + (f":{key}" if key else ""))
-        if key and request.labels == "required" and request.trained is None:
-            _require_key(source, layout)
+        if request.labels == "required" and request.trained is None and asked is not None:
+            for _, place, column in layout.layers or [Layer("", label, layout.label_name)]:
+                _require_key(source, layout, place or 0, layout.key_of(column))
     return with_inputs(layout, rest, sample, request)
 
 
-def _column_and_key(which: int | str, names: Sequence[str]) -> tuple[int | str, str | None]:
-    """Split `misc:name` or `feats:Case`. Other names may have a colon of their own."""
-    column, _, key = str(which).partition(":")
-    if not key or column.upper() not in ("MISC", "FEATS") or named(str(which), names) is not None:
-        return which, None
-    if re.search(r"[|=\s]", key):
-        raise SettingsError(f"{quoted(key)} cannot be a key", "Give one key, as in misc:name.")
-    return column, key
-
-
-def _require_key(source: Source, layout: Layout) -> None:
+def _require_key(source: Source, layout: Layout, place: int, key: str | None) -> None:
     """A mistyped key would make every label `_`."""
+    if key is None:
+        return
     keys: dict[str, None] = {}
     for text in source.preview():
         cells = split(text, layout.separator)
         if len(cells) == layout.width and not text.startswith("#"):
-            entries = cells[layout.label or 0].split("|")
+            entries = cells[place].split("|")
             keys |= {entry.partition("=")[0]: None for entry in entries if "=" in entry}
-            if layout.label_key in keys:
+            if key in keys:
                 return
     if not source.preview_cut:
         raise source.error(
-            f"no token has the key {quoted(str(layout.label_key))}"
-            f" in {layout.place(layout.label or 0)}",
+            f"no token has the key {quoted(key)} in {layout.place(place)}",
             f"Its keys are {printable(', '.join(list(keys)[:30]))}." if keys else "It has no keys.",
         )
 
 
-def _label(
-    names: Sequence[str], sample: Sample, request: ReadRequest
-) -> tuple[int | None, str | None]:
+def _label(layout: Layout, sample: Sample, request: ReadRequest) -> tuple[int | None, str | None]:
     """Return the column of the labels, and their key in it."""
-    trained, key = request.trained, None
+    names, trained, key = layout.names, request.trained, None
     if trained is not None and trained.file_format.overwrites_labels and trained.label_name:
-        column, key = _column_and_key(trained.label_name, names)
+        column, key = column_and_key(trained.label_name, layout)
         label = named(str(column), names)
     elif "LABEL" in names:
         label = names.index("LABEL")
@@ -131,7 +124,9 @@ def _label(
         label = None  # span labels must not be scored against UPOS, or overwrite it
     else:
         label = named("UPOS", names)
-    if label is None and not request.tagging:
+    if trained is not None and len(trained.layers) > 1 and label in layout.label_places:
+        label = None
+    if label is None and not request.tagging and not (layout.label_places - {None}):
         raise _no_label_column(names, sample.source)
     return label, key
 
@@ -182,62 +177,96 @@ def _block(
 
 
 def write(block: Block, tagged: Tagged) -> bytes:
-    """Fill the label column, and put any extra values in MISC, in place of an earlier run's."""
-    layout = block.layout
-    if layout.label is None:
-        raise _no_label_column(layout.names, block.sentences.source)
-    old = block.cells.column(layout.label)
-    edits: dict[int, tuple[Offsets, Offsets, Sequence[Strings | bytes]]]
-    filled = _label_cells(block, tagged.labels)
-    edits = {layout.label: (old.starts, old.ends, [filled])}
+    """Fill the label columns, and put any extra values in MISC, in place of an earlier run's."""
+    layout, misc = block.layout, named("MISC", block.layout.names)
+    filled: dict[int, Strings] = {}
+    for (_, place, column), labels in _targets(block, tagged):
+        assert place is not None
+        cells = filled[place] if place in filled else block.cells.column(place)
+        filled[place] = _label_cells(block, cells, column, labels)
+    parts: dict[int, list[Strings | bytes]] = {at: [cells] for at, cells in filled.items()}
     if tagged.extra:
-        misc = named("MISC", layout.names)
-        if misc is None or (misc == layout.label and not layout.label_key):
+        whole = any(
+            x.place == misc and not layout.key_of(x.column) for x, _ in _targets(block, tagged)
+        )
+        if misc is None or whole:
             raise CorpusError(
                 "there is no free MISC column for the probabilities",
                 "Give --output-format jsonl or labels.",
                 block.sentences.source,
             )
-        old = block.cells.column(misc)
-        edits[misc] = (
-            old.starts,
-            old.ends,
-            _added_to(filled if misc == layout.label else old, tagged),
+        parts[misc] = _added_to(
+            filled[misc] if misc in filled else block.cells.column(misc), tagged
         )
+    old = {at: block.cells.column(at) for at in parts}
+    edits = {at: (old[at].starts, old[at].ends, parts[at]) for at in parts}
     text = echo.spliced(block, [edits[at] for at in sorted(edits)], tagged.headers)
     if tagged.headers is not None:
         text = _without_older_comments(text, block, tagged.headers)
     return block.prefix + text
 
 
+def _targets(block: Block, tagged: Tagged) -> Iterator[tuple[Layer, Strings]]:
+    """Yield where each layer goes. One that has no column becomes a key of MISC."""
+    layout, misc = block.layout, named("MISC", block.layout.names)
+    if not tagged.layers:
+        if layout.label is None:
+            raise _no_label_column(layout.names, block.sentences.source)
+        yield Layer("", layout.label, layout.label_name), tagged.labels
+        return
+    for number, layer in enumerate(layout.layers):
+        if layer.place is None and not number and layout.label is not None:
+            layer = Layer(layer.name, layout.label, layout.label_name)
+        elif layer.place is None:
+            if misc is None:
+                raise _no_label_column(layout.names, block.sentences.source)
+            layer = Layer(layer.name, misc, _misc_key(layer))
+        yield layer, tagged.layers[layer.name]
+
+
+def column_for(layer: Layer) -> str:
+    """Return where plain CoNLL-U holds a layer: in its column, or else under a key of MISC."""
+    for name in (layer.column or "", layer.name):
+        column, colon, key = name.partition(":")
+        if column.upper() in (("MISC", "FEATS") if key else NAMES[2:-1]):
+            return column.upper() + colon + key
+    return _misc_key(layer)
+
+
+def _misc_key(layer: Layer) -> str:
+    return "MISC:" + re.sub(r"[|=\s]", "_", layer.name.removeprefix("misc:"))
+
+
 def relabel(block: Block, labels: Strings) -> bytes:
-    return echo.relabel(block, _label_cells(block, labels))
+    old = block.cells.column(block.layout.label or 0)
+    return echo.relabel(block, _label_cells(block, old, block.layout.label_name, labels))
 
 
-def _label_cells(block: Block, labels: Strings) -> Strings:
-    """Return the label column with these labels. Under a key, its other entries stay."""
-    layout, key = block.layout, block.layout.label_key
+def _label_cells(block: Block, cells: Strings, column: str | None, labels: Strings) -> Strings:
+    """Return a label column with these labels. Under a key, its other entries stay."""
+    key = block.layout.key_of(column)
     if key is None:
         return labels
-
-    @cache
-    def filled(cell: str, label: str) -> str:
-        if "|" in label:
-            raise CorpusError(
-                f"the label {quoted(label)} has a bar, so {layout.label_name} cannot hold it",
-                "Give a whole column as the --label-column.",
-                block.sentences.source,
-            )
-        entries = [] if cell == "_" else cell.split("|")
-        keys = [entry.partition("=")[0] for entry in entries]
-        at = keys.index(key) if key in keys else len(keys)
-        if key not in keys and layout.place(layout.label or 0).upper() == "FEATS":
-            at = sum(other.lower() < key.lower() for other in keys)  # FEATS are sorted.
-        entries[at : at + (key in keys)] = [] if label == "_" else [f"{key}={label}"]
-        return "|".join(entries) or "_"
-
-    cells = block.cells.column(layout.label or 0)
+    filled = cache(partial(with_entry, str(column), block.sentences.source))
     return Strings.from_texts(map(filled, cells.to_texts(), labels.to_texts()))
+
+
+def with_entry(column: str, source: str | None, cell: str, label: str) -> str:
+    """Return a cell with the label under the key of a column such as `MISC:name`."""
+    if "|" in label:
+        raise CorpusError(
+            f"the label {quoted(label)} has a bar, so {column} cannot hold it",
+            "Give a whole column as the --label-column.",
+            source,
+        )
+    name, _, key = column.partition(":")
+    entries = [] if cell == "_" else cell.split("|")
+    keys = [entry.partition("=")[0] for entry in entries]
+    at = keys.index(key) if key in keys else len(keys)
+    if key not in keys and name.upper() == "FEATS":
+        at = sum(other.lower() < key.lower() for other in keys)  # FEATS are sorted.
+    entries[at : at + (key in keys)] = [] if label == "_" else [f"{key}={label}"]
+    return "|".join(entries) or "_"
 
 
 def _added_to(misc: Strings, tagged: Tagged) -> list[Strings | bytes]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,8 +48,8 @@ def write(tagged: TaggedText, purpose: Purpose) -> str:
     records = [
         example._replace(
             words=words[start:stop],
-            labels=tagged.labels[start:stop],
-            others={"misc": misc},
+            labels=example.labels and tagged.labels[start:stop],
+            others=_cells(tagged, purpose, slice(start, stop), misc),
             comments=comments,
             source=item.source,
             lines=[item.line or 1] * (stop - start),
@@ -60,8 +61,27 @@ def write(tagged: TaggedText, purpose: Purpose) -> str:
     return "".join(conllu.dump(records, example))
 
 
+def _cells(
+    tagged: TaggedText, purpose: Purpose, tokens: slice, misc: Sequence[str]
+) -> dict[str, Sequence[str]]:
+    """Return MISC and, for a model of several layers, their columns in the order of `_example`."""
+    cells = {"MISC": misc}
+    for layer in purpose.trained.layers if purpose.trained and tagged.layers else ():
+        column, labels = conllu.column_for(layer), tagged.layers[layer.name][tokens]
+        name, _, key = column.partition(":")
+        if key:
+            fill = partial(conllu.with_entry, column, tagged.item.source)
+            labels = [*map(fill, cells.get(name, ["_"] * len(labels)), labels)]
+        cells[name] = labels
+    return cells
+
+
 def _example(purpose: Purpose) -> Record:
     """Return a record with the columns that a model's output has."""
+    if purpose.trained and len(purpose.trained.layers) > 1:
+        columns = (conllu.column_for(each).partition(":")[0] for each in purpose.trained.layers)
+        others = {name: ["_"] for name in ("MISC", *columns)}
+        return Record(["x"], None, {**others}, "", None, False, (), 0, None, [1])
     name = purpose.trained.label_name if purpose.trained else None
     labels = ["B-X" if purpose.marks_spans else "X"]
     return Record(["x"], labels, {"misc": ["_"]}, name or "", None, False, (), 0, None, [1])

@@ -15,6 +15,7 @@ from crftag.corpus import limits
 from crftag.corpus.block import Block, Cells, assemble
 from crftag.corpus.detection import heuristics, roles
 from crftag.corpus.detection.csv_header import find_header, has_open_quote, split_row
+from crftag.corpus.detection.layers import PREDICTED
 from crftag.corpus.detection.refusals import refuse_unlikely_roles
 from crftag.corpus.detection.sample_rows import DOCUMENT_MARKER, SAMPLE_ROWS, Sample
 from crftag.corpus.formats import echo, formulas
@@ -265,9 +266,10 @@ def _joined(cells: Iterable[str], delimiter: str) -> str:
 
 
 def write(block: Block, tagged: Tagged) -> bytes:
-    """Add a column `predicted`. A sentence's header goes in a cell of its first row."""
+    """Add `predicted`, or one for each layer. A sentence's header goes in its first row."""
     layout, lines = block.layout, block.lines
-    added = {"predicted": tagged.labels.to_texts()}
+    added = {PREDICTED + name: labels.to_texts() for name, labels in tagged.layers.items()}
+    added = added or {"predicted": tagged.labels.to_texts()}
     added |= {name: column.to_texts() for name, column in tagged.named_extra()}
     if tagged.headers is not None:
         added["header"] = [""] * block.sentences.tokens

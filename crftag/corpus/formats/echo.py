@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +20,19 @@ class Tagged(NamedTuple):
     extra: more columns of T strings, to follow the label.
     headers: (S) a line to put above each sentence, without its line end.
     names: what the extra columns are called, in formats that name theirs.
+    layers: the labels of every layer, if the model has several. `labels` is then one of them.
     """
 
     labels: Strings
     extra: Sequence[Strings] = ()
     headers: Strings | None = None
     names: Sequence[str] = ()
+    layers: Mapping[str, Strings] = {}
+
+    @property
+    def columns(self) -> list[Strings]:
+        """The columns to add to a table."""
+        return [*(self.layers.values() or [self.labels]), *self.extra]
 
     def named_extra(self) -> list[tuple[str, Strings]]:
         names = self.names or [f"Extra{index + 1}" for index in range(len(self.extra))]
@@ -35,7 +42,7 @@ class Tagged(NamedTuple):
 def append_labels(block: Block, tagged: Tagged) -> bytes:
     """Repeat the lines with new columns, which take the place of any trailing padding."""
     starts = block.lines.content.ends[block.rows]
-    added = between(block.layout.separator.encode(), [tagged.labels, *tagged.extra])
+    added = between(block.layout.separator.encode(), tagged.columns)
     if block.layout.separator == "\t" and len(starts):
         added[:0] = _tabs_of_empty_cells(block)
     edit = (starts, block.lines.padded_ends(starts), added)
@@ -133,7 +140,7 @@ def between(separator: bytes, columns: Sequence[Strings]) -> list[Strings | byte
 
 def as_columns(block: Block, tagged: Tagged, *before: Strings) -> bytes:
     """Return a new tab-separated column file: any columns `before`, the labels and the extras."""
-    parts = between(b"\t", [*before, tagged.labels, *tagged.extra])[1:]
+    parts = between(b"\t", [*before, *tagged.columns])[1:]
     if tagged.headers is not None:
         parts.insert(0, header_lines(block, tagged.headers, b"\n"))
     parts.append(endings(block.sentences.offsets, b"\n", b"\n\n"))

@@ -13,6 +13,7 @@ import numpy as np
 from crftag.corpus.block import Block, Cells, assemble, weight_of
 from crftag.corpus.detection import heuristics, roles
 from crftag.corpus.detection.inputs import with_inputs
+from crftag.corpus.detection.layers import PREDICTED
 from crftag.corpus.detection.sample_rows import Sample
 from crftag.corpus.formats import echo
 from crftag.corpus.formats.echo import Tagged
@@ -84,6 +85,7 @@ def _columns(
         )
     # A list that is asked for stays whatever its length, so that a wrong one gets its own message.
     asked = {*_LABELS, *_PREDICTIONS, options.label_column, options.given_column}
+    asked |= set(str(options.label_column).split(","))
     asked |= {column.name for column in request.columns}
     fitting = {key for key in lengths if word is None or lengths[key] == lengths[word]}
     wanted = asked | (fitting - {"comments", "spans"})
@@ -143,6 +145,8 @@ def _block(lines: Lines, layout: Layout, source: Source, request: ReadRequest) -
     needed = {layout.word, layout.given, layout.predicted, *layout.inputs}
     if request.tagging:
         layout = replace(layout, label=None)
+    else:
+        needed |= layout.label_places
     rows, lengths, weights, documents = [], [], [], []
     weight_key = str(request.options.weight_column or "weight")
     for index in np.flatnonzero(lines.content.starts < lines.content.ends).tolist():
@@ -151,7 +155,7 @@ def _block(lines: Lines, layout: Layout, source: Source, request: ReadRequest) -
         words = record.get(layout.names[layout.word or 0] if layout.names else "tokens")
         count = len(words) if isinstance(words, list) else -1
         for at, key in enumerate(layout.names):
-            strict = at in needed or at == layout.label
+            strict = at in needed
             columns[at] += _values(record, key, count, strict, source, line)
         if count > 0 and layout.names:
             rows.append(index)
@@ -212,10 +216,18 @@ def _objects(block: Block) -> Iterator[str]:
 
 
 def write(block: Block, tagged: Tagged) -> bytes:
-    """Add `labels` to each object, or `predicted` if the input has gold labels."""
+    """Add `labels` to each object, or `predicted` if the input has gold labels.
+
+    Each of several layers is added under its own name, or likewise as `predicted_NAME`.
+    """
     layout = block.layout
     gold = layout.label_name is not None or "labels" in layout.names
     added = {"predicted" if gold else "labels": _by_sentence(block, tagged.labels)}
+    if tagged.layers:
+        added = {
+            PREDICTED * (name in layout.names) + name: _by_sentence(block, labels)
+            for name, labels in tagged.layers.items()
+        }
     added |= {name: _by_sentence(block, column) for name, column in tagged.named_extra()}
     headers = None if tagged.headers is None else tagged.headers.to_texts()
 

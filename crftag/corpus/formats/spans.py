@@ -67,7 +67,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
 class _Reader:
     def __init__(self, source: Source, request: ReadRequest) -> None:
         self._source, self._request = source, request
-        column = request.options.label_column
+        column = request.options.one_label_column
         self._span_key = None if column is None or request.labels == "predicted" else str(column)
         self._item = Item(None, 1)
         self._text_key: str | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ class TaggedText(NamedTuple):
     sentences: (S + 1) boundaries among the tokens.
     number: its place among all the texts that were read, from 1.
     probability: of its labels, if probabilities are to be written.
+    layers: (T) the labels of each layer, if the model has several.
     """
 
     item: AnnotatedText
@@ -29,6 +30,7 @@ class TaggedText(NamedTuple):
     sentences: Sequence[int] = (0,)
     number: int = 1
     probability: float | None = None
+    layers: Mapping[str, Sequence[str]] = {}
 
 
 class Purpose(NamedTuple):
@@ -51,19 +53,24 @@ def tagged_texts(
     spans: Sequence[Sequence[TextSpan]],
     labels: Strings | None,
     before: int = 0,
+    layers: Mapping[str, Strings] = {},
 ) -> list[TaggedText]:
     """spans: as from `text_spans.spans_by_text`. before: how many texts precede these."""
     whole = whole_texts(sentences)
     starts, ends = whole.starts.tolist(), whole.ends.tolist()
     names = [] if labels is None else labels.to_texts()
     offsets, origins = sentences.offsets.tolist(), whole.origins.tolist()
+    columns = {name: each.to_texts() for name, each in layers.items()}
     texts = []
     for at, (first, last) in enumerate(pairwise(whole.sentences.tolist())):
         start, stop, origin = offsets[first], offsets[last], origins[at]
         tokens = [(starts[token] - origin, ends[token] - origin) for token in range(start, stop)]
         bounds = [offset - start for offset in offsets[first : last + 1]]
         number = before + at + 1
+        own = {name: each[start:stop] for name, each in columns.items()}
         texts.append(
-            TaggedText(whole.items[at], spans[at], tokens, names[start:stop], bounds, number)
+            TaggedText(
+                whole.items[at], spans[at], tokens, names[start:stop], bounds, number, layers=own
+            )
         )
     return texts

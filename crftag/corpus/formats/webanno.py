@@ -81,7 +81,7 @@ class _Sentence:
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     columns, width = _columns(source)
     layout = layout_of("webanno", True, source, request)
-    column = None if request.tagging else _chosen(columns, request.options.label_column, source)
+    column = None if request.tagging else _chosen(columns, request.options.one_label_column, source)
     if column is not None:
         others = ", ".join(each.name for each in columns if each is not column)
         details = f"spans in {column.name}" + f", not in {others}" * bool(others)

@@ -40,7 +40,7 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelSummary | None =
         size=tables.size(scores),
         tiles="".join(map(_tile, tables.summary(scores).rows[1:])),
         warnings="".join(f'<p class="warning">{_text(each)}</p>' for each in scores.warnings),
-        tables="".join(map(_table, shown)),
+        tables="".join(map(_table, [*tables.layers(scores), *shown])),
         model=_model_sections(model) if model else "",
         footer=f"crftag {VERSION}. {method if scores.intervals else ''}",
         style="\n".join(map(_asset, _STYLES)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from crftag.display import counted
+from crftag.display import counted, printable
 from crftag.evaluation.scores import Confusion, Counts, Interval, Scores, averages, ratio, total
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ def size(scores: Scores) -> str:
 def headline(scores: Scores) -> str:
     interval = between(scores.intervals.get(scores.metric))
     notes = filter(None, [interval and f"95% interval {interval}", settings(scores)])
-    return f"{TITLES[scores.metric]} {percent(scores.score)} ({'; '.join(notes)})"
+    layer = f" of {printable(str(scores.layer))}" if len(scores.layers) > 1 else ""
+    return f"{TITLES[scores.metric]}{layer} {percent(scores.score)} ({'; '.join(notes)})"
 
 
 def summary(scores: Scores) -> Table:
@@ -92,6 +93,14 @@ def summary(scores: Scores) -> Table:
     ]
     header = ["", "score", "95% interval" if scores.intervals else "", "correct"]
     return Table("Summary", header, rows, "<><<")
+
+
+def layers(scores: Scores) -> list[Table]:
+    """Return the table of the layers, if there are several."""
+    rows = [[name, *map(percent, each)] for name, each in scores.layers.items()]
+    width = 2 + any(each.f1 is not None for each in scores.layers.values())
+    header, rows = ["layer", "accuracy", "F1"][:width], [row[:width] for row in rows]
+    return [Table("Layers", header, rows, "<>>"[:width])] if len(rows) > 1 else []
 
 
 def classes(title: str, heading: str, counts: Mapping[str, Counts]) -> Table:
@@ -138,7 +147,7 @@ def confusions(scores: Scores) -> Table:
 
 def of_scores(scores: Scores) -> list[Table]:
     parts = (summary, types, kinds, confusions, labels)
-    return [table for part in parts if (table := part(scores)).rows]
+    return [*layers(scores), *(table for part in parts if (table := part(scores)).rows)]
 
 
 def conclusion(comparison: Comparison) -> str:

@@ -13,10 +13,10 @@ from crftag.features.spec import locate, read_error
 from crftag.features.template.template import Template
 from crftag.files import FilePath, open_text
 
-SHIPPED = ("default", "pos", "ner", "chunk", "segment", "fields")
+SHIPPED = ("default", "pos", "ner", "chunk", "segment", "fields", "ud")
 MAX_LENGTH = 1 << 20
 _SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".wapiti": "wapiti"}
-_YAML = r"""(?m)^[ \t]*(\{|---|["']?(columns|fields|state|transition|training)["']?\s*:)"""
+_YAML = r"""(?m)^[ \t]*(\{|---|["']?(columns|fields|state|transition|training|layers)["']?\s*:)"""
 _PATTERNS = r"(?m)^([UBub*].*%|[UBub*]\S*\s*(#.*)?$)"
 # A first letter or a command that only Wapiti allows.
 _WAPITI = r"(?m)^([ub*]([^#\n]*%|\S*\s*(#.*)?$)|[UB][^#\n]*%([XtTmM]\[|x\[[-0-9,]*[@ +]))"

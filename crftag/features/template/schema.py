@@ -41,7 +41,8 @@ def _operation(name: str, operation: Operation) -> dict[str, Any]:
 
 def _lines(description: str) -> dict[str, Any]:
     line = {**_NAME, "examples": ["bias", "word[0]", "word[-2..2]", "word[-1] & word[0]"]}
-    return {"description": description, "type": ["array", "string", "null"], "items": line}
+    items = {"anyOf": [line, {"type": "array"}]}
+    return {"description": description, "type": ["array", "string", "null"], "items": items}
 
 
 def schema() -> dict[str, Any]:
@@ -50,6 +51,16 @@ def schema() -> dict[str, Any]:
         "properties": {"op": {"enum": list(OPERATIONS)}},
         "required": ["op"],
         "allOf": [_operation(*item) for item in OPERATIONS.items()],
+    }
+    own = {
+        "state": _lines("Features that are paired with the label."),
+        "transition": _lines("Features that are paired with the previous label and the label."),
+        "training": {
+            "description": "Defaults for `crftag train`; its flags override them.",
+            "type": ["object", "null"],
+            "properties": _properties(TRAINING),
+            "additionalProperties": False,
+        },
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -68,13 +79,15 @@ def schema() -> dict[str, Any]:
                 "type": ["object", "null"],
                 "additionalProperties": field,
             },
-            "state": _lines("Features that are paired with the label."),
-            "transition": _lines("Features that are paired with the previous label and the label."),
-            "training": {
-                "description": "Defaults for `crftag train`; its flags override them.",
+            **own,
+            "layers": {
+                "description": "The layers to train, in order, each with any sections of its own.",
                 "type": ["object", "null"],
-                "properties": _properties(TRAINING),
-                "additionalProperties": False,
+                "additionalProperties": {
+                    "type": ["object", "null"],
+                    "properties": own,
+                    "additionalProperties": False,
+                },
             },
         },
         "required": ["state"],

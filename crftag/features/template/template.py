@@ -42,6 +42,8 @@ class Template:
     fields: by name, in dependency order.
     training: the defaults that it gives for training.
     files: the paths that were read for it. notes: warnings for its author. Neither is stored.
+    earlier: what its lines call the earlier layers of a model, whose labels follow the `columns`.
+    layers: the template of each layer that it names, in order. They are not stored with it.
     """
 
     dialect: str
@@ -52,6 +54,8 @@ class Template:
     training: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()
+    layers: Mapping[str, Template] = dataclasses.field(default_factory=dict)
 
     @property
     def normalize(self) -> bool:
@@ -60,7 +64,8 @@ class Template:
 
     @property
     def column_names(self) -> list[str]:
-        return [column.name or str(number) for number, column in enumerate(self.columns)]
+        own = (column.name or str(number) for number, column in enumerate(self.columns))
+        return [*own, *self.earlier]
 
     @property
     def bigram_line(self) -> int | None:
@@ -75,7 +80,7 @@ class Template:
     @property
     def word_column(self) -> int:
         """The index in `columns` of the one named `word`, or else of the first."""
-        names = self.column_names
+        names = self.column_names[: len(self.columns)]
         return names.index("word") if "word" in names else 0
 
     @property
@@ -141,7 +146,25 @@ class Template:
         title = f"# Added by --{field.op}: "
         text = re.sub(rf"(?m)^{title}.*\n", "", self.text)
         text += f"{title}{line.text}, where {field.name} is {json.dumps(_entries(field))}\n"
-        return dataclasses.replace(self, text=text, fields=fields, lines=lines)
+        layers = {name: each.with_dense(field, places) for name, each in self.layers.items()}
+        return dataclasses.replace(self, text=text, fields=fields, lines=lines, layers=layers)
+
+    def with_dense_of(self, other: Template) -> Template:
+        """Return the template with the other's dense fields and lines, sharing their tables."""
+        lines = [line for line in other.lines if line.dense and line not in self.lines]
+        dense = {k: field for k, field in other.fields.items() if OPERATIONS[field.op].dense}
+        return dataclasses.replace(
+            self, fields={**self.fields, **dense}, lines=(*self.lines, *lines)
+        )
+
+    @property
+    def dense_features(self) -> list[object]:
+        """What decides the dense features, so that layers which agree can share them."""
+        slots = [recipe.slots[0] for _, recipe in self.recipes(dense=True)]
+        sources = {self.fields[slot.field].source for slot in slots}
+        # Otherwise they may depend on another layer.
+        own = sources <= set(self.column_names[: len(self.columns)])
+        return [(slot, _entries(self.fields[slot.field]), own or id(self)) for slot in slots]
 
     def with_vectors(self, source: str) -> Template:
         """Return the template with what `--vectors` adds."""
@@ -169,7 +192,8 @@ class Template:
     def with_encoder_at(self, name: str) -> Template:
         """Return the template that reads a copy of its encoder in another place."""
         moved = {field.name: encoder.relocated(field, name) for field in self.encoders}
-        return dataclasses.replace(self, fields={**self.fields, **moved})
+        layers = {layer: each.with_encoder_at(name) for layer, each in self.layers.items()}
+        return dataclasses.replace(self, fields={**self.fields, **moved}, layers=layers)
 
     def recipes(self, transition: bool = False, dense: bool = False) -> list[tuple[int, Recipe]]:
         """Return the recipes of one kind, each with its line, without that of plain bigrams.
@@ -217,6 +241,8 @@ class Template:
     def to_stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header: dict[str, Any] = {"dialect": self.dialect, "text": self.text}
         fields, lines = list(self.fields.values()), list(self.lines)
+        if self.earlier:
+            header["earlier"] = self.earlier
         if self.dialect == "yaml":
             header["columns"] = [[column.name, column.place] for column in self.columns]
             # Format 1 has no such default, and a model's own settings say what was asked for.
@@ -224,12 +250,14 @@ class Template:
             header["training"] = {k: v for k, v in self.training.items() if k not in newer}
         else:
             if self.dialect in _PATTERN_LANGUAGES:
-                header["patterns"] = [line.pattern for line in lines if not line.dense]
-            # What `with_dense` added is stored as in a YAML template.
-            lines = [line for line in lines if line.dense]
-            added = {line.recipes[0].slots[0].field for line in lines}
+                header["patterns"] = [line.pattern for line in lines if line.pattern]
+                if self.earlier:
+                    header["inputs"] = len(self.columns)
+            # What was added to the patterns is stored as in a YAML template.
+            lines = [line for line in lines if line.dense or (self.earlier and not line.pattern)]
+            added = {line.recipes[0].slots[0].field for line in lines if line.dense}
             fields = [field for field in fields if field.name in added]
-        if fields or self.dialect == "yaml":
+        if lines or self.dialect == "yaml":
             header["fields"] = [[field.name, _entries(field)] for field in fields]
             header["lines"] = [["state" if x.state else "transition", x.text] for x in lines]
         return header, {
@@ -250,10 +278,16 @@ class Template:
                 return _restore(header, sections)
             patterns = [pattern.encode("latin-1") for pattern in header["patterns"]]
             template = dataclasses.replace(Template.from_patterns(dialect, patterns), text=text)
+            if earlier := _earlier(header):
+                columns = (Column(None),) * COLUMN_NUMBER.check("inputs", str(header["inputs"]))
+                template = dataclasses.replace(template, columns=columns, earlier=earlier)
+                names = template.column_names
+                if len(set(names)) < len(names) or not _columns_read(template) <= set(names):
+                    raise ValueError("columns")
             if "fields" not in header:
                 return template
             fields, lines = _restore_features(header, sections, template.column_names)
-            if not all(line.dense for line in lines):
+            if not all(line.dense or earlier for line in lines):
                 raise ValueError("lines")
             return dataclasses.replace(
                 template, fields={**template.fields, **fields}, lines=template.lines + lines
@@ -271,6 +305,16 @@ def _entries(field: Field) -> dict[str, Any]:
     return {"op": field.op, **source, **field.options}
 
 
+def _earlier(header: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(map(check_name, header.get("earlier", ())))
+
+
+def _columns_read(template: Template) -> set[str]:
+    """Return the columns that the patterns of a CRF++ or Wapiti template read."""
+    slots = (slot for line in template.lines for slot in line.recipes[0].slots)
+    return {slot.field.split()[0] for slot in slots}
+
+
 def _restore(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Template:
     columns = tuple(
         Column(
@@ -278,14 +322,15 @@ def _restore(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Templa
         )
         for name, place in header["columns"]
     )
-    names: Sequence[str] = [str(column.name) for column in columns]
-    if not 0 < len(set(names)) == len(names) <= MAX_COLUMNS:
+    earlier = _earlier(header)
+    names: Sequence[str] = [*(str(column.name) for column in columns), *earlier]
+    if not columns or not len(set(names)) == len(names) <= MAX_COLUMNS:
         raise ValueError("columns")
     fields, lines = _restore_features(header, sections, names)
     training = {
         key: TRAINING[key].check(key, as_text(value)) for key, value in header["training"].items()
     }
-    return Template("yaml", header["text"], columns, fields, lines, training)
+    return Template("yaml", header["text"], columns, fields, lines, training, earlier=earlier)
 
 
 def _restore_features(

@@ -10,10 +10,12 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import yaml
 
+from crftag.corpus import limits
 from crftag.corpus.layout import Column
 from crftag.display import quoted
 from crftag.errors import TemplateError
@@ -27,10 +29,12 @@ from crftag.features.spec import (
     locate,
 )
 from crftag.features.template.fields import check_name, make_field, order_fields
+from crftag.features.template.layers import after
 from crftag.features.template.lines import compile_line
 from crftag.features.template.template import COLUMN_NUMBER, Template
 
-SECTIONS = ("columns", "fields", "state", "transition", "training")
+SECTIONS = ("columns", "fields", "state", "transition", "training", "layers")
+LAYER_SECTIONS = ("state", "transition", "training")
 MAX_NODES = 100_000
 MAX_CHARACTERS = 4_000_000
 MAX_NESTING = 20
@@ -183,6 +187,12 @@ def _list(node: Node) -> list[Node]:
     return [node] if node.value else []
 
 
+def _flat(node: Node) -> list[Node]:
+    """Return a list's items. A list among them, such as an alias, stands for its own."""
+    nested = (_flat(item) if isinstance(item.value, list) else [item] for item in _list(node))
+    return [item for items in nested for item in items]
+
+
 def parse_yaml(text: str, folder: str) -> Template:
     sections = _mapping(parse_document(text), "a template", "`crftag template default` shows")
     for key, node in sections.items():
@@ -190,10 +200,11 @@ def parse_yaml(text: str, folder: str) -> Template:
             raise locate(unknown_name("section", key, SECTIONS), None, node.line)
     columns = _columns(sections.get("columns", Node("word", 1)))
     names = [str(column.name) for column in columns]
+    layers = _layers(sections.get("layers"), names)
+    names += layers
     nodes = _mapping(sections.get("fields"), "fields", "lower: {from: word, op: lower}")
     fields = _fields(nodes, names)
-    lines = _lines(sections, names, fields)
-    training = _training(sections.get("training"))
+    parts = [_layer_parts(sections, own, names, fields) for own in [*layers.values()] or [{}]]
     files: list[str] = []
     notes: list[str] = []
     for name, field in fields.items():
@@ -208,7 +219,45 @@ def parse_yaml(text: str, folder: str) -> Template:
             files += resource.files
             notes += resource.notes
     text = _without_absolute_paths(text, [node.value.get("file") for node in nodes.values()])
-    return Template("yaml", text, columns, fields, lines, training, tuple(files), tuple(notes))
+    first, *later = (
+        Template("yaml", text, columns, fields, *each, tuple(files), tuple(notes), tuple(layers))
+        for each in parts
+    )
+    if not layers:
+        return first
+    return replace(after(first, ()), layers=dict(zip(layers, (first, *later), strict=True)))
+
+
+def _layers(section: Node | None, columns: Sequence[str]) -> dict[str, dict[str, Node]]:
+    """Return each layer's own sections."""
+    layers: dict[str, dict[str, Node]] = {}
+    for name, node in _mapping(section, "layers", "{pos: {}, ner: {state: 'pos[0]'}}").items():
+        with _at(node):
+            if check_name(name) in columns:
+                problem = f"{name} is both a column and a layer"
+                raise TemplateError(problem, "Take it out of the columns.")
+            if len(layers) == limits.LAYERS:
+                raise TemplateError(f"more than {limits.LAYERS} layers", "Use fewer.")
+            layers[name] = _mapping(node, f"the layer {quoted(name)}", "{state: 'pos[0]'}")
+        for key, own in layers[name].items():
+            if key not in LAYER_SECTIONS:
+                raise locate(unknown_name("section", key, LAYER_SECTIONS), None, own.line)
+    return layers
+
+
+def _layer_parts(
+    shared: Mapping[str, Node],
+    own: Mapping[str, Node],
+    columns: Sequence[str],
+    fields: Mapping[str, Field],
+) -> tuple[tuple[Line, ...], dict[str, Any]]:
+    """Return a layer's lines and settings. Its state lines add to the shared ones."""
+    sections = {**shared, **own}
+    state = sections["state"] = shared.get("state", Node("", 1))
+    if _flat(state) and "state" in own:
+        sections["state"] = state._replace(value=_list(state) + _list(own["state"]))
+    training = _training(shared.get("training")) | _training(own.get("training"))
+    return _lines(sections, columns, fields), training
 
 
 def _columns(node: Node) -> tuple[Column, ...]:
@@ -244,12 +293,12 @@ def _fields(nodes: Mapping[str, Node], columns: Sequence[str]) -> dict[str, Fiel
 def _lines(
     sections: Mapping[str, Node], columns: Sequence[str], fields: Mapping[str, Field]
 ) -> tuple[Line, ...]:
-    if not _list(state := sections.get("state", Node("", 1))):
+    if not _flat(state := sections.get("state", Node("", 1))):
         remedy = "List some under state:, such as word[0]."
         raise TemplateError("the template has no state features", remedy, line=state.line)
     lines, count = [], 0
     for transition, section in enumerate((state, sections.get("transition", Node("bias", 1)))):
-        for node in _list(section):
+        for node in _flat(section):
             with _at(node):
                 text = NONEMPTY_TEXT.check("a line such as word[0]", node.value)
                 line = compile_line(text, bool(transition), columns, fields)

@@ -75,9 +75,9 @@ def index_corpus(stream: Iterable[Sentences], job: Job) -> LocalCorpus:
     """Read a corpus. With `min_count`, a large one is counted first to keep the index small."""
     template, settings, budget = job.template, job.settings, MemoryBudget.of(job.resources)
     survey = Survey()
-    stream, frequent = _with_progress(map(survey.add, stream), job.progress), None
+    stream, frequent = with_progress(map(survey.add, stream), job.progress), None
     if min_count.applies(settings):
-        stream = _Rereadable(stream, budget)
+        stream = Rereadable(stream, budget)
         if min_count.worth_counting_first(template, stream.tokens, budget):
             counter = min_count.FeatureCounter(stream, Extractor(template, dense=False), budget)
             frequent = counter.frequent_keys(settings.min_count, job.init)
@@ -139,7 +139,7 @@ def no_sentences(source: str | None) -> CorpusError:
     )
 
 
-def _with_progress(stream: Iterable[Sentences], progress: Progress | None) -> Iterator[Sentences]:
+def with_progress(stream: Iterable[Sentences], progress: Progress | None) -> Iterator[Sentences]:
     """Yield the non-empty batches, and report progress."""
     count, tokens, source = 0, 0, None
     for sentences in stream:
@@ -153,7 +153,7 @@ def _with_progress(stream: Iterable[Sentences], progress: Progress | None) -> It
         raise no_sentences(source)
 
 
-class _Rereadable:
+class Rereadable:
     """A copy of a stream, such as a pipe, that can be read more than once."""
 
     def __init__(self, stream: Iterable[Sentences], budget: MemoryBudget) -> None:
