@@ -39,6 +39,7 @@ WORDS = Task("uner-zh", "seg.txt", "word F1", ("--format", "segmented"))
 ENGLISH = Task("ud-ewt", "conllu", "UPOS accuracy")
 LITHUANIAN = Task("ud-lt", "conllu", "UPOS accuracy")
 MORPHOLOGY = Task("ud-lt", "conllu", "XPOS accuracy", ("--label-column", "xpos"))
+FEATURES = Task("ud-lt", "conllu", "FEATS accuracy", ("--label-column", "feats"))
 
 RUNS = (
     ("chunk", CHUNKS),
@@ -51,6 +52,7 @@ RUNS = (
     ("pos", ENGLISH),
     ("pos", LITHUANIAN),
     ("pos", MORPHOLOGY),
+    ("pos", FEATURES),
     ("segment", WORDS),
     ("default", ENGLISH),
     ("default", SPANISH),

@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [--runs N] [PART...]
 
-The parts are startup, predict, labels, sgd, stopping, numpy and train. By default all of them run,
+The parts are startup, predict, labels, xpos, sgd, stopping, numpy and train. By default all of them run,
 which takes half an hour. The plot of objective against time is saved as build/objective.png.
 """
 
@@ -15,11 +15,12 @@ from statistics import median
 
 import chunking
 from corpora import fetch, read_text
-from timing import CRFTAG, PYTHON, ROOT, machine, run, summary
+from timing import CRFTAG, PYTHON, ROOT, crftag_at, machine, run, summary
 
 PEER = [PYTHON, ROOT / "benchmarks/peer.py"]
 SETTINGS = ["--pairs", "seen", "--l2", "0.5"]
 CONVERGED = 1.001  # times the optimum
+EXACT_COMMIT = "2ca6e01"  # It has neither pruning nor labels with parts.
 SGD_F1 = 0.936  # Both SGD trainers are timed up to this test score.
 
 
@@ -221,6 +222,22 @@ def bench_labels(folder, runs):
     print_speedup("one thread", theirs, ours)
 
 
+def bench_xpos(folder, runs):
+    print(f"Lithuanian XPOS with -t pos and one thread, against commit {EXACT_COMMIT} (one run)")
+    corpus, test = (fetch("ud-lt", f"{split}.conllu") for split in ("train", "test"))
+    flags = ["-m", folder / "xpos.crf", "--label-column", "xpos", "--threads", 1]
+    seconds = []
+    for name, program, count in (
+        (EXACT_COMMIT, crftag_at(EXACT_COMMIT), 1),
+        ("crftag", CRFTAG, runs),
+    ):
+        timed = [run([*program, "train", corpus, "-t", "pos", *flags]) for _ in range(count)]
+        accuracy = json.loads(run([*program, "eval", test, "--json", *flags]).output)["accuracy"]
+        seconds.append(median(done.cpu for done in timed))
+        print(f"  {name}: {seconds[-1]:.1f} s of CPU, accuracy {100 * accuracy:.2f}")
+    print_speedup("training", *seconds)
+
+
 def bench_stopping(folder, _):
     print("The default stopping criterion against --tolerance 1e-5, with the default template")
     products, text = folder / "products.txt", read_text("wnut17", "train.txt")
@@ -259,6 +276,7 @@ PARTS = {
     "startup": bench_startup,
     "predict": bench_predict,
     "labels": bench_labels,
+    "xpos": bench_xpos,
     "sgd": bench_sgd,
     "stopping": bench_stopping,
     "numpy": bench_numpy,

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import site
 import subprocess
 import sys
 import tempfile
@@ -40,6 +41,20 @@ def run(command, environment=None, into=None):
             megabytes=usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
             output=None if into else out.read().decode(),
         )
+
+
+def crftag_at(commit):
+    """Return the command of crftag as it was at a commit, built from git the first time."""
+    target = ROOT / "build" / f"crftag-{commit}"
+    if not target.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            archive = Path(folder, "source.tar")
+            run(["git", "-C", ROOT, "archive", "--prefix=source/", "-o", archive, commit])
+            install = [PYTHON, "-m", "pip", "install", "--no-deps", "--target", target, archive]
+            run(install, {"CRFTAG_REQUIRE_COMPILER": "1"})
+    # -S keeps an editable install of today's crftag out of it.
+    path = os.pathsep.join([str(target), *site.getsitepackages()])
+    return ["env", f"PYTHONPATH={path}", PYTHON, "-S", target / "bin/crftag"]
 
 
 def summary(runs):

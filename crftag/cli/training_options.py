@@ -57,7 +57,7 @@ _OPTIONS = (
     click.option(
         "--optimizer",
         type=click.Choice(list(OPTIMIZERS)),
-        help="The training algorithm.  [default: lbfgs]",
+        help="The training algorithm.  [default: lbfgs; with a beam, 10 passes of sgd]",
     ),
     click.option(
         "--max-iter",

@@ -60,6 +60,7 @@ def rich(data, tmp_path):
         ({"learn_scheme": "iobes"}, {}),
         ({"pairs": "seen", "hash_bits": 9}, {"switches": Switches(bigrams="seen")}),
         ({"min_count": 3}, {"resources": Resources(max_memory=0), "init": True}),
+        ({"parts": "-", "beam": 3}, {}),
     ],
 )
 def test_structure_and_objective_are_those_of_one_machine(settings, more, cluster, rich, data):
@@ -102,6 +103,13 @@ def test_it_ends_at_the_same_objective(penalty, cluster, command, data, tmp_path
     assert json.loads(there.out)["stop_reason"] == "converged"
     objectives = [json.loads(each.out)["objective"] for each in (here, there)]
     assert objectives[1] == pytest.approx(objectives[0], rel=1e-3)
+
+
+def test_a_pruned_run_from_zero_gets_as_low_as_on_one_machine(cluster, command, data, tmp_path):
+    arguments = ["train", data / "dev.conll", "--parts", "-", "--beam", 3, "--json"]
+    arguments += ["-m", tmp_path / "m.crf"]
+    here, there = command(*arguments), command(*arguments, "--scheduler", cluster.address)
+    assert json.loads(there.out)["objective"] < 1.05 * json.loads(here.out)["objective"]
 
 
 def test_the_dev_score_is_that_of_the_saved_model(cluster, command, data, tmp_path):
