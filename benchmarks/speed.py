@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py [--runs N] [PART...]
 
-The parts are startup, predict, labels, xpos, sgd, stopping, numpy and train. By default all of them run,
-which takes half an hour. The plot of objective against time is saved as build/objective.png.
+The parts are startup, predict, labels, xpos, sgd, stopping, numpy and train. By default all of them
+run, which takes half an hour. The plot of objective against time is saved as build/objective.png.
 """
 
 import argparse

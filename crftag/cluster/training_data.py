@@ -261,18 +261,22 @@ class _ShardedLoss:
     def __init__(self, shards: WorkerObjects[Shard], without: range = range(0)) -> None:
         self._shards, self._without = shards, without
 
-    def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
+    def __call__(
+        self, weights: Weights, gradient: Floats, curvature: Floats | None, beam: int = 0
+    ) -> float:
         total: ShardLoss = self._shards.run(
-            partial(self._plan, weights.values, curvature is not None)
+            partial(self._plan, weights.values, curvature is not None, beam)
         )[0]
         gradient[:] = total.gradient
         if curvature is not None:
             curvature[:] = total.curvature
         return total.loss
 
-    def _plan(self, values: Floats, with_curvature: bool, placements: list[Placement]) -> list[Any]:
+    def _plan(
+        self, values: Floats, with_curvature: bool, beam: int, placements: list[Placement]
+    ) -> list[Any]:
         cluster = self._shards.cluster
-        loss = partial(Shard.loss, with_curvature=with_curvature, without=self._without)
+        loss = partial(Shard.loss, with_curvature=with_curvature, beam=beam, without=self._without)
         sent = cluster.submit(partial(np.asarray, values), on=placements[0].worker)
         sums = [self._shards.submit(loss, placement, sent) for placement in placements]
         gap = 1

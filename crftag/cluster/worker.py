@@ -117,17 +117,19 @@ class Shard(LocalFeatures):
 
         threads = self._threads or get_worker().state.nthreads
         self._shape, self._threads, self._first = shape, threads, first
-        self._beam, self._loss = beam, LocalLoss(self.batch, shape, threads, beam)
+        self._loss = LocalLoss(self.batch, shape, threads, beam)
 
-    def loss(self, values: Floats, with_curvature: bool, without: range) -> ShardLoss:
+    def loss(self, values: Floats, with_curvature: bool, beam: int, without: range) -> ShardLoss:
         """without: sentences of the corpus to leave out."""
         shape, loss = self._shape, self._loss
         if own := self._own(without):
-            loss = LocalLoss(self.batch.without(own), shape, self._threads or 1, self._beam)
+            loss = LocalLoss(self.batch.without(own), shape, self._threads or 1, beam)
         gradient = shape.zeros()
         curvature = shape.zeros() if with_curvature else None
         return ShardLoss(
-            loss(Weights(shape, self._aligned(values)), gradient, curvature), gradient, curvature
+            loss(Weights(shape, self._aligned(values)), gradient, curvature, beam),
+            gradient,
+            curvature,
         )
 
     def held_out(

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from crftag.kernels.arrays import Strings
 from crftag.model import container, model_file
 from crftag.model.foreign import crfsuite
 from crftag.tagging.tagger import Tagger
+from crftag.training.optimizers import lbfgs
 from tests.training.runs import parameters, result, sample, train, weights
 
 TEMPLATE = """\
@@ -98,6 +100,18 @@ def test_many_labels_get_parts_a_beam_and_sgd(model):
 )
 def test_other_settings_learn_as_well(model, settings):
     assert accuracy(reloaded(train(CORPUS, TEMPLATE, **settings))) > accuracy(model) - 0.15
+
+
+def test_lbfgs_without_sgd_is_exact_until_a_beam_means_something(model, monkeypatch):
+    # As on a cluster. At first every label is equally probable, which a beam of 8 would not show.
+    optimize = lbfgs.optimize
+    monkeypatch.setattr(
+        lbfgs, "optimize", lambda *a: optimize(*a[:2], replace(a[2], examples=None))
+    )
+    cold = train(CORPUS, TEMPLATE, optimizer="lbfgs")
+    uniform = sum(len(words) for words, _ in CORPUS) * np.log(len(cold.labels))
+    assert cold.training["curve"][0]["objective"] == pytest.approx(uniform, 1e-4)
+    assert result(cold)["objective"] < result(model)["objective"]
 
 
 def test_threads_and_memory_do_not_change_the_model():

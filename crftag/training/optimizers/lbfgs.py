@@ -20,6 +20,7 @@ from crftag.training.optimizers.interface import Run, Step
 from crftag.training.optimizers.objective import Objective
 
 SGD_EPOCHS = 12
+EXACT_UNTIL = 0.1  # of the first objective, in a pruned run that cannot start with SGD
 KNEE = 10.0
 MIN_CURVATURE = 0.05
 REFRESH = 10  # iterations between estimates of the curvature
@@ -60,6 +61,15 @@ def optimize(objective: Objective, values: Floats, run: Run) -> Iterator[Step]:
         epochs = min(SGD_EPOCHS, max(run.passes // 2, 1))
         for step in sgd.optimize(objective, values, replace(run, passes=epochs)):
             yield replace(step, stop_reason=None)
+    elif objective.beam and not run.warm:
+        # While all labels score alike a beam is arbitrary, and its gradient does not lead downhill.
+        enough = None
+        for step in minimize(replace(objective, beam=0), values, run.tolerance, run.history):
+            yield replace(step, stop_reason=None)
+            assert step.objective is not None
+            values, enough = step.values, enough or EXACT_UNTIL * step.objective
+            if step.objective < enough:
+                break
     yield from minimize(objective, values, run.tolerance, run.history)
 
 

@@ -27,7 +27,9 @@ _ShardResult: TypeAlias = (
 class Loss(Protocol):
     """Σ −log p(Y|X) over a corpus, wherever its sentences are."""
 
-    def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
+    def __call__(
+        self, weights: Weights, gradient: Floats, curvature: Floats | None, beam: int = 0
+    ) -> float:
         """Return the loss, and overwrite the vectors with its gradient and its curvature."""
 
 
@@ -36,7 +38,7 @@ class Objective:
     """trainable: 1 for each position of the vector that holds a weight, and 0 elsewhere.
 
     flat_directions: directions in which the loss is flat, if any are known.
-    beam: that with which the loss prunes its lattices, or 0.
+    beam: how many labels of each token the loss considers; 0 is all.
     """
 
     loss: Loss
@@ -49,7 +51,7 @@ class Objective:
 
     def __call__(self, values: Floats, gradient: Floats, curvature: Floats | None = None) -> float:
         """Return the objective. `gradient` gets that of its smooth part, all but the L1 term."""
-        loss = self.loss(Weights(self.shape, values), gradient, curvature)
+        loss = self.loss(Weights(self.shape, values), gradient, curvature, self.beam)
         magnitudes, squares = kernels.vectors.penalize(gradient, values, self.l2, self.trainable)
         return max(loss, 0.0) + self.l1 * magnitudes + self.l2 * squares
 
@@ -66,12 +68,15 @@ class LocalLoss:
     """
 
     def __init__(self, batch: Batch, shape: Shape, threads: int, beam: int = 0) -> None:
-        self._batch, self._shape, self._beam = batch, shape, beam
+        """beam: that of most calls, for whose cost the shards are sized."""
+        self._batch, self._shape = batch, shape
         self._shards = _shards(batch, shape, beam)
         self._threads = min(threads, len(self._shards))
         self._spare: list[Floats] = []
 
-    def __call__(self, weights: Weights, gradient: Floats, curvature: Floats | None) -> float:
+    def __call__(
+        self, weights: Weights, gradient: Floats, curvature: Floats | None, beam: int = 0
+    ) -> float:
         totals = [gradient] if curvature is None else [gradient, curvature]
 
         def evaluate(number: int) -> _ShardResult:
@@ -79,9 +84,7 @@ class LocalLoss:
             for vector in vectors:
                 vector.fill(0)
             shard, curved = self._shards[number], None if curvature is None else vectors[1]
-            loss = kernels.crf.add_gradient(
-                self._batch, shard, weights, vectors[0], curved, self._beam
-            )
+            loss = kernels.crf.add_gradient(self._batch, shard, weights, vectors[0], curved, beam)
             return loss, vectors
 
         loss = 0.0
