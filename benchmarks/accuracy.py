@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpora import CORPORA, fetch, read_text
+from scipy.stats import binomtest
 from timing import CRFTAG, machine, run
 
 
@@ -34,6 +35,8 @@ CHUNKS = Task("conll2000", "txt", "chunk F1")
 SPANISH = Task("conll2002-es", "txt", "entity F1")
 WNUT = Task("wnut17", "txt", "entity F1")
 FASHION = Task("fashion", "jsonl", "entity F1")
+ADDRESSES = Task("usaddress", "xml", "whole records")
+CITATIONS = Task("anystyle", "xml", "whole records")
 CHINESE = Task("uner-zh", "iob2", "entity F1", ("--word-column", "2", "--label-column", "3"))
 WORDS = Task("uner-zh", "seg.txt", "word F1", ("--format", "segmented"))
 ENGLISH = Task("ud-ewt", "conllu", "UPOS accuracy")
@@ -54,6 +57,8 @@ RUNS = (
     ("pos", MORPHOLOGY),
     ("pos", FEATURES),
     ("segment", WORDS),
+    ("fields", ADDRESSES),
+    ("fields", CITATIONS),
     ("default", ENGLISH),
     ("default", SPANISH),
     ("default", WORDS),
@@ -99,6 +104,15 @@ def training_file(task: Task, folder: str) -> Path:
     return path
 
 
+def estimate(scores: dict, metric: str) -> tuple[float, float, float]:
+    """Return a score and its 95% interval."""
+    if metric == "whole records":
+        share, count = scores["sentence_accuracy"], scores["sentences"]
+        return share, *binomtest(round(share * count), count).proportion_ci(method="wilson")
+    key = "f1" if metric.endswith("F1") else "accuracy"
+    return scores[key], *scores["intervals"][key]
+
+
 def row(split: str, template: str, task: Task, flag: str = "", source: str = "") -> str:
     added: list[object] = [f"--{flag}", source] if source else []
     if flag and split == "test" and task.file("dev") in CORPORA[task.corpus]["files"]:
@@ -110,12 +124,11 @@ def row(split: str, template: str, task: Task, flag: str = "", source: str = "")
         seconds = run([*CRFTAG, "train", train, "-t", template, *added, *flags]).cpu
         scores = json.loads(run([*CRFTAG, "eval", gold, "--json", *flags]).output)
         size = model.stat().st_size
-    key = "f1" if task.metric.endswith("F1") else "accuracy"
-    score, (low, high) = 100 * scores[key], scores["intervals"][key]
+    score, low, high = estimate(scores, task.metric)
     setup = f"{template} --{flag} {source}".rstrip() if flag else template
     corpus = task.corpus if task.first is None else f"{task.corpus}, first {task.first}"
     return (
-        f"| `{setup}` | {corpus} | {task.metric} | {score:.2f} "
+        f"| `{setup}` | {corpus} | {task.metric} | {100 * score:.2f} "
         f"| {100 * low:.1f} to {100 * high:.1f} | {seconds:.1f} s | {size / 1e6:.1f} MB |"
     )
 
