@@ -16,6 +16,7 @@ from crftag.labels.schemes import Spans
 
 CONTEXT = 6
 MAX_EXAMPLE_TOKENS = 60
+MAX_SENTENCE_TOKENS = 500
 MAX_WORD_LENGTH = 80
 _MISSED, _SPURIOUS, _WRONG_TYPE, _WRONG_BOUNDARY = range(len(KINDS))
 
@@ -23,7 +24,7 @@ _MISSED, _SPURIOUS, _WRONG_TYPE, _WRONG_BOUNDARY = range(len(KINDS))
 class Mistakes(NamedTuple):
     """One for each gold span that was not found, and each predicted span that overlaps none.
 
-    kinds: places in KINDS. gold, predicted: type ids, or -1. starts, ends: of that span.
+    kinds: places in KINDS. gold, predicted: type ids, or -1. starts, ends: of that span, in order.
     """
 
     kinds: Array
@@ -69,20 +70,21 @@ def classify(unmatched: Spans, extra: Spans) -> Mistakes:
     kinds[met] = np.where(_same_place(unmatched.take(met), partners), _WRONG_TYPE, _WRONG_BOUNDARY)
     guessed[met] = partners.types
     spurious = extra.take(np.greater_equal(*overlapping(unmatched, extra.starts, extra.ends)))
-    return Mistakes(
+    made = Mistakes(
         np.concatenate([kinds, np.full(len(spurious), _SPURIOUS)]),
         np.concatenate([unmatched.types, np.full(len(spurious), -1)]),
         np.concatenate([guessed, spurious.types]),
         np.concatenate([unmatched.starts, spurious.starts]),
         np.concatenate([unmatched.ends, spurious.ends]),
     )
+    order = np.argsort(made.starts, kind="stable")
+    return Mistakes(*(column[order] for column in made))
 
 
 def span_examples(
-    labelled: Labelled, mistakes: Mistakes, extra: Spans, limit: int
+    labelled: Labelled, mistakes: Mistakes, extra: Spans, chosen: Array
 ) -> list[Example]:
-    """Return the first mistakes, each with all the spans that it overlaps."""
-    chosen = np.argsort(mistakes.starts, kind="stable")[:limit]
+    """Return the chosen mistakes, each with all the spans that it overlaps."""
     starts, ends = mistakes.starts[chosen], mistakes.ends[chosen]
     ranges = zip(chosen.tolist(), *overlapping(extra, starts, ends), strict=True)
     examples = []
@@ -98,17 +100,37 @@ def span_examples(
 
 def label_examples(labelled: Labelled, wrong: Array) -> list[Example]:
     """Return an example for each of these tokens."""
-    examples, whole = [], labelled.sentences.whole
-    for token in wrong.tolist():
-        start, end = token, token + 1
-        if whole is not None:
-            start, end = int(whole.starts[token]), int(whole.ends[token])
-        gold, predicted = (
-            [Mark(start, end, labels.names[labels.ids[token]])]
-            for labels in (labelled.gold, labelled.predicted)
-        )
-        examples.append(_example(labelled, "wrong_label", start, gold, predicted))
-    return examples
+    return [_wrong_labels(labelled, [token]) for token in wrong.tolist()]
+
+
+def sentence_examples(labelled: Labelled, wrong: Array, chosen: Array) -> list[Example]:
+    """Return the sentences of the tokens `wrong[chosen]`, each once and with all its wrong tokens.
+
+    A sentence of more than MAX_SENTENCE_TOKENS comes in parts.
+    """
+    offsets, tokens = labelled.sentences.offsets, wrong[chosen]
+    after = offsets.searchsorted(tokens, "right")
+    starts = tokens - (tokens - offsets[after - 1]) % MAX_SENTENCE_TOKENS
+    stops = np.minimum(offsets[after], starts + MAX_SENTENCE_TOKENS)
+    return [
+        _wrong_labels(labelled, wrong[slice(*wrong.searchsorted(extent))].tolist(), extent)
+        for extent in dict.fromkeys(zip(starts.tolist(), stops.tolist(), strict=True))
+    ]
+
+
+def _wrong_labels(
+    labelled: Labelled, tokens: list[int], extent: tuple[int, int] | None = None
+) -> Example:
+    whole = labelled.sentences.whole
+    places = [
+        (token, token + 1) if whole is None else (int(whole.starts[token]), int(whole.ends[token]))
+        for token in tokens
+    ]
+    gold, predicted = (
+        [Mark(*place, names[ids[token]]) for token, place in zip(tokens, places, strict=True)]
+        for names, ids in (labelled.gold, labelled.predicted)
+    )
+    return _example(labelled, "wrong_label", gold[0].start, gold, predicted, extent)
 
 
 def _marks(spans: Spans, first: int, stop: int, start: int) -> list[Mark]:
@@ -123,9 +145,17 @@ def _marks(spans: Spans, first: int, stop: int, start: int) -> list[Mark]:
 
 
 def _example(
-    labelled: Labelled, kind: str, place: int, gold: Sequence[Mark], predicted: Sequence[Mark]
+    labelled: Labelled,
+    kind: str,
+    place: int,
+    gold: Sequence[Mark],
+    predicted: Sequence[Mark],
+    extent: tuple[int, int] | None = None,
 ) -> Example:
-    """The mistake's place and the marks count characters in whole texts, and otherwise tokens."""
+    """The mistake's place and the marks count characters in whole texts, and otherwise tokens.
+
+    extent: the tokens to quote, by default the marks with a little context.
+    """
     sentences, whole, marks = labelled.sentences, labelled.sentences.whole, (*gold, *predicted)
     token, earliest, latest = place, min(m.start for m in marks), max(m.end for m in marks)
     if whole is not None:
@@ -135,6 +165,7 @@ def _example(
     opening, closing = labelled.units[unit - 1 : unit + 1].tolist()
     start = max(opening, max(earliest, token - MAX_EXAMPLE_TOKENS // 2) - CONTEXT)
     stop = min(closing, latest + CONTEXT, start + MAX_EXAMPLE_TOKENS)
+    start, stop = extent or (start, stop)
 
     starts, ends, gaps = list(range(start, stop)), list(range(start + 1, stop + 1)), None
     if whole is not None:

@@ -157,6 +157,7 @@ class Scores:
     warnings: messages about labels that may not have been read as the user meant.
     unit: what `sentences` and `sentence_accuracy` count: `text`, in a corpus of offsets.
     layers: the main scores of each layer. layer: the one that all the other scores are of.
+    sample: the examples for the web page, as `Scoring.sample` describes them.
     """
 
     sentences: int
@@ -182,6 +183,7 @@ class Scores:
     unit: str = field(default="sentence", repr=False)
     layers: Mapping[str, LayerScore] = field(default_factory=dict, repr=False)
     layer: str | None = field(default=None, repr=False)
+    sample: tuple[Example, ...] = field(default=(), repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle of the first release has no layers."""

@@ -28,6 +28,8 @@ class Scoring:
     scheme: None detects it. strict: ill-formed spans do not count.
     resamples, seed: of the bootstrap; 0 resamples gives no intervals.
     examples: how many of the first mistakes to quote.
+    sample: the same for the web page, which also gets a few of every confusion, and wrong labels
+        in their whole sentences.
     """
 
     scheme: str | None = None
@@ -35,6 +37,7 @@ class Scoring:
     resamples: int = 1000
     seed: int = 0
     examples: int = 0
+    sample: int = 0
 
     def __post_init__(self) -> None:
         if self.scheme is not None and self.scheme not in schemes.SCHEMES:
@@ -101,10 +104,12 @@ class Scorer:
         self._steps = np.zeros((2, schemes.STEPS), np.int64)
         self._known: Share | None = None
         self._by_character = False
-        self._tokens = TokenCounter(settings.examples)
+        self._tokens = TokenCounter(settings.examples, settings.sample)
         possible = [settings.scheme] if settings.scheme else set(schemes.SCHEMES) - {"io"}
         self._spans = {
-            span_scheme: SpanCounter(settings.examples, span_scheme, settings.strict)
+            span_scheme: SpanCounter(
+                settings.examples, settings.sample, span_scheme, settings.strict
+            )
             for span_scheme in {self.span_scheme(scheme) for scheme in possible} - {"none"}
         }
 
@@ -197,6 +202,7 @@ class Scorer:
             unknown=known
             and Share(overall.support - known.tokens, overall.correct - known.correct),
             examples=tuple((spans or tokens).examples),
+            sample=tuple((spans or tokens).sample),
             warnings=tuple(self._warnings(scheme)),
             unit="text" if self._by_character else "sentence",
         )

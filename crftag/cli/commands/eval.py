@@ -105,7 +105,7 @@ def command(
     if html:
         from crftag.evaluation.reports.page_data import EXAMPLES
 
-        settings = replace(settings, examples=max(errors, EXAMPLES))
+        settings = replace(settings, sample=EXAMPLES)
 
     if model_path is None:
         scores, summary = _score_files(paths, reading, settings, layer), None
@@ -129,7 +129,7 @@ def command(
         say(warning)
     if html:
         _write_page(html, scores, summary, [*paths[1:], *filter(None, [model_path]), paths[0]])
-    _print(replace(scores, examples=scores.examples[:errors]), as_json, markdown, conlleval)
+    _print(scores, as_json, markdown, conlleval)
     return 0 if fail_under is None else _exit_status(scores, fail_under)
 
 

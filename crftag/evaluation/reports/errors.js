@@ -12,33 +12,39 @@ function joinedWords(words, gaps, start = 0, end = words.length) {
   return words.slice(start, end).map(withGap).join("");
 }
 
-// `badges(name)` returns what follows the words of a mark.
-function markedWords([words, gaps], marks, cut, tone, badges = (name) => badge(name, tone)) {
+// `draw(text, name, index)` returns the element of a mark.
+function markedWords([words, gaps], marks, cut, draw) {
   const parts = cut[0] ? ["… "] : [];
   let done = 0;
   const add = (part, end) => {
     parts.push(part, gapAfter(gaps, end - 1));
     done = end;
   };
-  for (const [start, end, name] of marks) {
+  for (const [index, [start, end, name]] of marks.entries()) {
     if (done < start) add(joinedWords(words, gaps, done, start), start);
-    add(make("mark", { class: tone }, joinedWords(words, gaps, start, end), badges(name)), end);
+    add(draw(joinedWords(words, gaps, start, end), name, index), end);
   }
   if (done < words.length) add(joinedWords(words, gaps, done), words.length);
   return make("div", { dir: "auto" }, parts, cut[1] ? (gaps ? " …" : "… ") : []);
 }
 
-function errorItem([kind, line, words, gold, predicted, cut, gaps]) {
+// `chosen` are the errors of the example that pass the filters.
+function errorItem([[kind, line, words, gold, predicted, cut, gaps], chosen]) {
   const text = [words, gaps];
   const place = line === null ? null : make("small", {}, `line ${line}`);
   if (kind === "wrong_label") {
-    const both = (name) => [
-      badge(name, "for"),
-      make("small", {}, " → "),
-      badge(predicted[0][2], "against"),
-    ];
-    return make("li", {}, make("p", {}, place), markedWords(text, gold, cut, "plain", both));
+    const draw = (word, name, index) =>
+      make(
+        "mark",
+        { class: chosen.some((error) => error.index === index) ? "plain" : "plain other" },
+        word,
+        badge(name, "for"),
+        make("small", {}, " → "),
+        badge(predicted[index][2], "against"),
+      );
+    return make("li", {}, make("p", {}, place), markedWords(text, gold, cut, draw));
   }
+  const toned = (tone) => (span, name) => make("mark", { class: tone }, span, badge(name, tone));
   return make(
     "li",
     {},
@@ -47,11 +53,36 @@ function errorItem([kind, line, words, gold, predicted, cut, gaps]) {
       "dl",
       {},
       make("dt", {}, "gold"),
-      make("dd", {}, markedWords(text, gold, cut, "for")),
+      make("dd", {}, markedWords(text, gold, cut, toned("for"))),
       make("dt", {}, "predicted"),
-      make("dd", {}, markedWords(text, predicted, cut, "against")),
+      make("dd", {}, markedWords(text, predicted, cut, toned("against"))),
     ),
   );
+}
+
+// An example is one error of spans, or a sentence with an error for each wrong label.
+// `phrases` are the words of each of an error's marks.
+function errorsOf([kind, , words, gold, predicted]) {
+  const error = (own, other, index) => ({
+    kind,
+    gold: own[0]?.[2],
+    predicted: other[0]?.[2],
+    phrases: [...own, ...other].map(([start, end]) => words.slice(start, end)),
+    index,
+  });
+  if (kind !== "wrong_label") return [error(gold, predicted)];
+  return gold.map((mark, index) => error([mark], [predicted[index]], index));
+}
+
+const folded = (text) => text.normalize().toLowerCase().replace(/\s/g, "");
+
+// Whether the folded query is one of the words, or several in a row.
+function hasWords(words, query) {
+  return words.some((_, at) => {
+    let run = "";
+    while (at < words.length && run.length < query.length) run += folded(words[at++]);
+    return run === query;
+  });
 }
 
 // Fills the section, and returns a function that sets its filters.
@@ -60,79 +91,83 @@ function errorList(section, { examples, errors, spans, typeConfusions, labelConf
     section.append(note("None: every prediction is correct."));
     return null;
   }
-  let shown = ERRORS_AT_ONCE;
-  let kind = "";
+  const quoted = examples.map((example) => [example, errorsOf(example)]);
+  const quotedErrors = quoted.flatMap(([, its]) => its);
+  const vocabulary = [...new Set(quotedErrors.flatMap((error) => error.phrases.flat()))];
+  const confusions = (spans ? typeConfusions : labelConfusions).map(
+    ([kind, gold, predicted, times]) => ({ kind, gold, predicted, times }),
+  );
   const names = (side) => {
-    const confusions = spans ? typeConfusions : labelConfusions;
     const found = new Set(confusions.map((each) => each[side]).filter((name) => name !== null));
     return [...found].sort(byName).map((name) => [name, name]);
   };
-  const search = searchBox("Find a word", reset);
-  const gold = menu("Gold", [["", "Any gold"], ...names(1)], reset);
-  const predicted = menu("Predicted", [["", "Any prediction"], ...names(2)], reset);
-  const kinds = (spans ? ["", "missed", "spurious", "wrong_type", "wrong_boundary"] : []).map(
-    (value) => {
-      const count = typeConfusions.reduce(
-        (sum, each) => sum + (!value || each[0] === value ? each[3] : 0),
-        0,
-      );
-      const click = () => {
-        kind = value;
-        reset();
-      };
-      return make(
-        "button",
-        { value, click },
-        kindName(value) || "all",
-        make("small", {}, number(count)),
-      );
-    },
-  );
+  const search = searchBox("Find a word in error", update);
+  const completions = make("datalist", { id: "completions" });
+  search.setAttribute("list", completions.id);
+  const gold = menu("Gold", [["", "Any gold"], ...names("gold")], update);
+  const predicted = menu("Predicted", [["", "Any prediction"], ...names("predicted")], update);
+  const kindNames = spans ? ["", "missed", "spurious", "wrong_type", "wrong_boundary"] : [""];
+  // The buttons stand for this menu, which is not shown.
+  const kind = menu("Kind", kindNames.map((value) => [value, value]), update);
+  const kinds = kindNames.map((value) => {
+    const click = () => {
+      kind.value = value;
+      update();
+      remember();
+    };
+    return make("button", { value, click }, kindName(value) || "all", make("small"));
+  });
+  const clear = make("button", { class: "clear", click: () => choose() }, "Clear filters");
   const status = note();
-  const list = make("ol", { class: "errors" });
-  const more = make(
-    "button",
-    {
-      class: "more",
-      click: () => {
-        shown += 50;
-        update();
-      },
-    },
-    "Show more",
-  );
-
-  function matches(example) {
-    const has = (marks, name) => !name || marks.some((mark) => mark[2] === name);
-    return (
-      (!kind || example[0] === kind) &&
-      has(example[3], gold.value) &&
-      has(example[4], predicted.value) &&
-      contains(joinedWords(example[2], example[6]), search.value)
-    );
-  }
+  const list = growingList({ class: "errors" }, ERRORS_AT_ONCE, errorItem);
 
   function update() {
-    const found = examples.filter(matches);
-    const among = examples.length < errors ? `the first ${number(examples.length)} of ` : "";
-    status.textContent = `${number(found.length)} of ${among}${counted(errors, "error")}${spans ? "" : ", as gold → predicted"}`;
-    list.replaceChildren(...found.slice(0, shown).map(errorItem));
-    more.hidden = found.length <= shown;
-    kinds.forEach((button) => button.setAttribute("aria-pressed", button.value === kind));
+    const query = folded(search.value);
+    const passes = (error, ofKind = kind.value) =>
+      (!ofKind || error.kind === ofKind) &&
+      (!gold.value || error.gold === gold.value) &&
+      (!predicted.value || error.predicted === predicted.value) &&
+      (!query || error.phrases.some((words) => hasWords(words, query)));
+    // The confusions count every error, but only the quoted ones have words.
+    const candidates = (query ? quotedErrors : confusions).filter((each) => passes(each, ""));
+    const count = (ofKind) =>
+      candidates.reduce((sum, each) => sum + (passes(each, ofKind) ? (each.times ?? 1) : 0), 0);
+    const found = quoted
+      .map(([example, its]) => [example, its.filter((error) => passes(error))])
+      .filter(([, chosen]) => chosen.length);
+    const listed = found.reduce((sum, [, chosen]) => sum + chosen.length, 0);
+    const total = count(kind.value);
+
+    const among = query && quotedErrors.length < errors ? `the ${number(quotedErrors.length)} quoted of ` : "";
+    status.textContent =
+      `${number(total)} of ${among}${counted(errors, "error")}` +
+      (listed < total ? `, ${number(listed)} quoted` : "") +
+      (spans ? "" : ` in ${counted(found.length, "sentence")}, as gold → predicted`);
+    list.set(found);
+    for (const button of kinds) {
+      button.setAttribute("aria-pressed", button.value === kind.value);
+      button.lastChild.textContent = number(count(button.value));
+    }
+    clear.hidden = ![search, gold, predicted, kind].some((control) => control.value);
+    const begun = query ? vocabulary.filter((word) => folded(word).startsWith(query)) : [];
+    completions.replaceChildren(...begun.slice(0, 10).map((value) => make("option", { value })));
   }
 
-  function reset() {
-    shown = ERRORS_AT_ONCE;
+  // Sets all the filters, and moves the focus to their heading.
+  function choose(...chosen) {
+    [gold.value, predicted.value] = [chosen[1] ?? "", chosen[2] ?? ""];
+    [kind.value, search.value] = [spans ? (chosen[0] ?? "") : "", ""];
     update();
+    remember();
+    section.querySelector("h2").focus({ preventScroll: true });
   }
 
   if (spans) section.append(make("div", { class: "tabs" }, kinds));
-  section.append(make("div", { class: "controls" }, search, gold, predicted, status), list, more);
+  const controls = [search, completions, gold, predicted, clear, status];
+  section.append(make("div", { class: "controls" }, controls), ...list.elements);
   update();
   return (...chosen) => {
-    [gold.value, predicted.value] = [chosen[1] ?? "", chosen[2] ?? ""];
-    [kind, search.value] = [spans ? chosen[0] : "", ""];
-    reset();
+    choose(...chosen);
     section.scrollIntoView();
   };
 }

@@ -1,6 +1,8 @@
 // Heat maps of confusions and transitions. Among many labels they show only the most frequent.
 
 const MAP_SIZES = [14, 25, 50];
+const NARROW_MAP = 6; // columns that fit any screen
+const RANKED_AT_FIRST = 6;
 
 // Rows and columns are {name, special}. `cell` returns {text, about, strength, tone, click} or null.
 function heatMap(corner, rows, columns, cell) {
@@ -42,8 +44,8 @@ function heatCell(cell, readout) {
   return make(
     "td",
     {
-      class: cell.strength > 0.7 ? `${cell.tone} strong` : cell.tone,
-      style: `--strength:${Math.round(100 * cell.strength)}%`,
+      class: cell.tone,
+      style: `--strength:${cell.strength.toFixed(2)}`,
       title: cell.about,
       pointerenter: show,
     },
@@ -78,10 +80,11 @@ const brief = (count) =>
       ? `${Math.round(count / 1e3)}k`
       : `${(count / 1e6).toFixed(1)}M`;
 
-// The labels that take part in the commonest confusions of the labels that match the query.
-function mostConfused(classes, confusions, query, size) {
+// The labels that take part in the commonest confusions of the labels that match the query, in
+// the order of those confusions.
+function mostConfused(classes, ranked, query, size) {
   const chosen = new Set();
-  const pairs = confusions.map(([, gold, predicted]) =>
+  const pairs = ranked.map(({ gold, predicted }) =>
     [gold, predicted].filter((name) => name !== null),
   );
   for (const names of [...pairs, ...classes.map(([name]) => [name])]) {
@@ -89,19 +92,26 @@ function mostConfused(classes, confusions, query, size) {
     const added = names.filter((name) => !chosen.has(name));
     if (chosen.size + added.length <= size) added.forEach((name) => chosen.add(name));
   }
-  return [...chosen].sort(byName);
+  return [...chosen];
 }
 
 // `pick(kind, gold, predicted)` shows the examples of a cell, where there are any of its unit.
 function confusionMap(title, classes, confusions, unit, pick) {
   const key = (...parts) => JSON.stringify(parts);
   const correct = new Map(classes.map(([name, , count]) => [name, count]));
-  const counts = new Map();
-  for (const [kind, gold, predicted, times] of confusions) {
-    const at = key(kind, gold, kind === "wrong_boundary" ? null : predicted);
-    counts.set(at, (counts.get(at) ?? 0) + times);
+  const cells = new Map();
+  for (const [kind, gold, taken, times] of confusions) {
+    const predicted = kind === "wrong_boundary" ? null : taken;
+    const at = key(kind, gold, predicted);
+    cells.set(at, { kind, gold, predicted, times: (cells.get(at)?.times ?? 0) + times });
   }
-  const largest = [...counts.values()].reduce((a, b) => Math.max(a, b), 1);
+  const ranked = [...cells.values()].sort((a, b) => b.times - a.times);
+  const largest = ranked[0]?.times ?? 1;
+  const describe = ({ kind, gold, predicted }) =>
+    gold === null || predicted === null
+      ? `${gold ?? predicted}, ${kindName(kind)}`
+      : `${gold} taken for ${predicted}`;
+  const picker = ({ kind, gold, predicted }) => pick && (() => pick(kind, gold, predicted));
 
   function cell(row, column) {
     if (row.special && column.special) return null;
@@ -109,31 +119,39 @@ function confusionMap(title, classes, confusions, unit, pick) {
     if (gold === predicted) {
       const hits = correct.get(gold);
       const about = `${gold}: ${counted(hits, unit)} correct`;
-      return { text: brief(hits), about, strength: 0.16, tone: "for" };
+      return { text: brief(hits), about, strength: 0.24, tone: "for" };
     }
     const kind = row.special ?? column.special ?? (unit === "span" ? "wrong_type" : "wrong_label");
-    const times = counts.get(key(kind, gold, predicted));
-    if (!times) return null;
-    const what =
-      row.special || column.special
-        ? `${gold ?? predicted}, ${kindName(kind)}`
-        : `${gold} taken for ${predicted}`;
+    const found = cells.get(key(kind, gold, predicted));
+    if (!found) return null;
     return {
-      text: brief(times),
-      about: `${what}: ${counted(times, unit)}`,
-      strength: 0.1 + 0.9 * Math.sqrt(times / Math.max(largest, 20)),
+      text: brief(found.times),
+      about: `${describe(found)}: ${counted(found.times, unit)}`,
+      strength: 0.15 + 0.85 * Math.sqrt(found.times / Math.max(largest, 20)),
       tone: "against",
-      click: pick && (() => pick(kind, gold, predicted)),
+      click: picker(found),
     };
   }
 
+  function rankedItem(each) {
+    const parts = [make("bdi", {}, describe(each)), make("b", {}, number(each.times))];
+    const look = { class: "bar against", style: `--share:${(100 * each.times) / largest}%` };
+    return make("li", {}, make(pick ? "button" : "div", { ...look, click: picker(each) }, parts));
+  }
+
   function draw(query, size) {
-    const names = mostConfused(classes, confusions, query, size).map((name) => ({ name }));
+    const names = mostConfused(classes, ranked, query, size).map((name) => ({ name }));
     if (!names.length) return [note("No label matches.")];
     const extra = (...kinds) =>
       unit === "span" ? kinds.map(([special, name]) => ({ special, name })) : [];
-    const rows = [...names, ...extra(["spurious", "spurious"])];
-    const columns = [...names, ...extra(["wrong_boundary", "boundary"], ["missed", "missed"])];
+    const extraRows = extra(["spurious", "spurious"]);
+    const extraColumns = extra(["wrong_boundary", "boundary"], ["missed", "missed"]);
+    // A map that may have to scroll starts with its largest cells.
+    const wide = names.length + extraColumns.length > NARROW_MAP;
+    if (!wide) names.sort((a, b) => byName(a.name, b.name));
+    const [rows, columns] = [extraRows, extraColumns].map((extras) =>
+      wide ? [...extras, ...names] : [...names, ...extras],
+    );
     const part =
       names.length < classes.length
         ? `The ${names.length} most confused of ${number(classes.length)}. `
@@ -141,7 +159,11 @@ function confusionMap(title, classes, confusions, unit, pick) {
     const [map, readout] = heatMap("predicted →\ngold ↓", rows, columns, cell);
     readout.textContent =
       part + (pick && confusions.length ? "Choose a cell to see its examples." : "");
-    return [map, readout];
+    const list = growingList({ class: "ranked" }, RANKED_AT_FIRST, rankedItem);
+    const matches = (name) => name !== null && contains(name, query);
+    list.set(ranked.filter((each) => matches(each.gold) || matches(each.predicted)));
+    const heading = ranked.length ? [make("h3", {}, "Commonest confusions")] : [];
+    return [map, readout, ...heading, ...list.elements];
   }
   return make(
     "div",

@@ -20,12 +20,11 @@ function sortable(table) {
   });
   headings[4].firstChild.click();
   if (rows.length > 20) {
-    const search = searchBox(
-      `Find among ${number(rows.length)} ${headings[0].textContent}s`,
-      () => {
-        for (const row of rows) row.hidden = !contains(row.cells[0].textContent, search.value);
-      },
-    );
+    const filter = () => {
+      for (const row of rows) row.hidden = !contains(row.cells[0].textContent, search.value);
+    };
+    const search = searchBox(`Find among ${number(rows.length)} ${headings[0].textContent}s`, filter);
+    filter();
     table.parentElement.before(make("div", { class: "controls" }, search));
   }
 }

@@ -53,7 +53,7 @@ def of_scores(scores: Scores) -> dict[str, Any]:
         ],
         "typeConfusions": list(map(_confusion, scores.type_confusions)),
         "labelConfusions": list(map(_confusion, scores.label_confusions)),
-        "examples": list(map(_example, scores.examples[:EXAMPLES])),
+        "examples": list(map(_example, scores.sample)),
     }
 
 

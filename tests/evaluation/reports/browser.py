@@ -106,6 +106,22 @@ class Browser:
             "for (const name of ['input', 'change']) box.dispatchEvent(new Event(name)); }"
         )
 
+    def press(self, key, code):
+        text = {"text": "\r"} if key == "Enter" else {}
+        for kind in ("keyDown", "keyUp"):
+            event = {"type": kind, "key": key, "windowsVirtualKeyCode": code, **text}
+            self.call("Input.dispatchKeyEvent", **event)
+
+    def leave_and_come_back(self, other):
+        entries = self.call("Page.getNavigationHistory")
+        self.open(other)
+        self.events.clear()
+        entry = entries["entries"][entries["currentIndex"]]
+        self.call("Page.navigateToHistoryEntry", entryId=entry["id"])
+        while not self.heard("Page.loadEventFired"):
+            self._receive()
+        self.run("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
     def complaints(self):
         """Return script errors, breaches of the security policy, and requests beyond the page."""
         requests = [each["request"]["url"] for each in self.heard("Network.requestWillBeSent")]

@@ -41,7 +41,7 @@ def browser(tmp_path_factory):
 def show(browser, tmp_path):
     def show(batch, model=None, title="test", **view):
         path = tmp_path / "report.html"
-        scores = score([batch], Scoring(resamples=100, examples=EXAMPLES))
+        scores = score([batch], Scoring(resamples=100, sample=EXAMPLES))
         path.write_text(page.of_scores(scores, title, model), encoding="utf-8")
         browser.open(path, **view)
         return scores
@@ -103,7 +103,150 @@ def test_errors_are_filtered_by_kind_type_and_word(browser, show):
 def test_a_wrong_label_is_shown_with_the_right_one(browser, show):
     show(labelled("N V N", "N N V"))
     browser.click("#confusions tbody tr:last-child button")
-    assert browser.texts(".errors mark") == ["w1V → N"]
+    assert browser.texts(".errors mark:not(.other)") == ["w1V → N"]
+
+
+def with_words(batch, words):
+    sentences = replace(batch.sentences, words=Strings.from_texts(words.split()))
+    return replace(batch, sentences=sentences)
+
+
+def test_a_search_finds_whole_words_in_error_and_not_their_context(browser, show):
+    batch = labelled("O B-ORG | B-LOC O | O B-LOC I-LOC", "O O | O O | O O O")
+    show(with_words(batch, "la UE Bosque UE que San José"))
+    for query, found in {
+        "ue": ["UEORG"],
+        "que": [],
+        "la": [],
+        " san Jose\u0301": ["San JoséLOC"],
+        "josé": ["San JoséLOC"],
+    }.items():
+        browser.enter("#errors input", query)
+        assert browser.texts(".errors mark") == found
+    browser.enter("#errors input", "bo")
+    assert browser.run("[...completions.options].map(e => e.value)") == ["Bosque"]
+
+
+def test_a_sentence_with_wrong_labels_is_shown_whole_and_once(browser, show):
+    show(labelled([["N"] * 100, ["N"], ["V"]], [["V", *["N"] * 98, "A"], ["N"], ["N"]]))
+    words = " ".join(f"w{at}" for at in range(1, 99))
+    assert browser.texts(".errors [dir]") == [f"w0N → V {words} w99N → A ", "w101V → N "]
+    assert browser.texts("#errors .note")[0].startswith("3 of 3 errors in 2 sentences")
+    browser.enter("#errors [aria-label=Predicted]", "V")
+    browser.enter("#errors input", "w99")
+    assert browser.texts(".errors li") == []
+
+
+def test_an_endless_sentence_comes_in_parts(browser, show):
+    show(labelled([["N"] * 1200], [["V", *["N"] * 1198, "V"]]))
+    first, last = (text.split() for text in browser.texts(".errors [dir]"))
+    assert first[-2:] == ["w499", "…"] and last[:2] == ["…", "w1000"]
+
+
+def test_the_counts_follow_the_filters_and_one_button_clears_them(browser, show):
+    show(names())
+    assert browser.texts("#errors .tabs small") == [*"41111"] and not browser.texts(".clear")
+    browser.enter("#errors [aria-label=Predicted]", "PER")
+    assert browser.texts("#errors .tabs small") == [*"20101"]
+    browser.click("#errors [value=spurious]")
+    browser.enter("#errors input", "w0")
+    assert browser.texts("#errors .tabs small") == [*"10001"] and not browser.texts(".errors li")
+    browser.click(".clear")
+    assert browser.texts("#errors .tabs small") == [*"41111"]
+    assert len(browser.texts(".errors li")) == 4 and not browser.texts(".clear")
+
+
+def test_the_filters_survive_back(browser, show, tmp_path):
+    def view():
+        values = "[...document.querySelectorAll('#errors :is(input, select)')].map(e => e.value)"
+        return browser.run(values), browser.texts("#errors [aria-pressed=true], .errors mark")
+
+    show(names())
+    (tmp_path / "other.html").write_text("<link rel=icon href=data:,>")
+    browser.click("#confusions tbody tr:first-child button")
+    browser.enter("#errors input", "w4")
+    browser.leave_and_come_back(tmp_path / "other.html")
+    assert view() == (["w4", "LOC", "ORG"], ["wrong type1", "w4LOC", "w4ORG"])
+
+
+@pytest.mark.parametrize("prefix", ["", "B-"])
+def test_a_confusion_has_examples_however_late_it_comes(browser, show, prefix):
+    gold, predicted = (
+        [[prefix + first]] * (EXAMPLES + 50) + [[prefix + "C"]] * 5 for first in "AB"
+    )
+    predicted[-5:] = [[prefix + "A"]] * 5
+    show(labelled(gold, predicted))
+    browser.click("#confusions tbody tr:nth-child(3) button")
+    assert browser.texts("#errors .note")[0].startswith("5 of 3,055 errors, 3 quoted")
+    assert len(browser.texts(".errors li")) == 3
+
+
+@pytest.mark.parametrize("prefix", ["", "B-"])
+def test_the_sample_does_not_depend_on_the_batches(prefix):
+    labels = np.random.default_rng(0).choice(["O", *(prefix + x for x in "ABC")], (2, 30, 4))
+    batch, settings = labelled(*labels.tolist()), Scoring(resamples=0, sample=10)
+    whole = score([batch], settings).sample
+    assert whole == score([batch.between(at, at + 3) for at in range(0, 30, 3)], settings).sample
+    assert 10 < len(whole) < 60
+
+
+def many_types():
+    """Each type is taken for the next, more often the later it is, and the last is missed."""
+    labels = [*(f"B-TYPE{number:02}" for number in range(18)), "O"]
+    pairs = [labels[at : at + 2] for at in range(18) for _ in range(2 * at + 1)]
+    return labelled([[gold] for gold, _ in pairs], [[predicted] for _, predicted in pairs])
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_wide_map_shows_its_largest_cells_and_ranks_them(browser, show, width):
+    show(many_types(), width=width)
+    in_view = browser.run(
+        "[...document.querySelectorAll('#confusions .panel:not([hidden]) td button')].filter(e => {"
+        "const [cell, box] = [e, e.closest('.scroll')].map(x => x.getBoundingClientRect());"
+        "return cell.right <= box.right && cell.bottom <= box.bottom }).map(e => e.textContent)"
+    )
+    assert {"35", "33", "31"} <= set(in_view)
+    assert browser.texts(".ranked bdi")[:2] == ["TYPE17, missed", "TYPE16 taken for TYPE17"]
+    browser.click(".ranked + .more")
+    assert browser.texts(".ranked b") == [str(times) for times in range(35, 0, -2)]
+    browser.click(".ranked li:nth-child(2) button")
+    assert browser.texts("#errors .note") == ["33 of 324 errors"]
+
+
+def test_the_focus_follows_the_jump_to_the_errors(browser, show):
+    show(names())
+    browser.run("document.querySelector('#confusions tbody button').focus()")
+    browser.press("Enter", 13)
+    assert browser.texts(":focus") == ["Errors"]
+    browser.press("Tab", 9)
+    assert browser.texts("#errors :focus") == ["all1"]
+
+
+# The colour of each cell's text and that behind it, as a canvas paints them.
+COLOURS = """[...document.querySelectorAll('td, .ranked .bar, mark b')].filter(e => e.textContent)
+.map(cell => {
+  const canvas = new OffscreenCanvas(1, 1).getContext('2d', {willReadFrequently: true});
+  const paint = colour => { canvas.fillStyle = colour; canvas.fillRect(0, 0, 1, 1) };
+  const pixel = () => [...canvas.getImageData(0, 0, 1, 1).data].slice(0, 3);
+  const layers = e => e ? [...layers(e.parentElement), getComputedStyle(e)] : [];
+  for (const style of layers(cell)) {
+    paint(style.backgroundColor);
+    paint(style.backgroundImage.match(/(color|rgba?)\\(.*?\\)/)?.[0] ?? 'transparent');
+  }
+  const behind = pixel();
+  paint(getComputedStyle(cell).color);
+  return [pixel(), behind];
+})"""
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_every_number_has_the_contrast_that_wcag_asks_for(browser, show, dark):
+    show(many_types(), facts(list("ABCDEFGHIJ")), dark=dark)
+    channels = np.array(browser.run(COLOURS)) / 255
+    linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+    luminance = linear @ [0.2126, 0.7152, 0.0722] + 0.05
+    assert len(np.unique(channels[:, 1], axis=0)) > 30
+    assert (luminance.max(axis=1) / luminance.min(axis=1)).min() >= 4.5
 
 
 def test_a_model_adds_its_charts(browser, show):
@@ -149,7 +292,7 @@ def test_hundreds_of_labels_fit_the_screen(browser, show, width):
     assert browser.run("document.documentElement.scrollWidth") == width
     assert browser.run("document.documentElement.scrollHeight") < 8000
     assert browser.run("document.querySelectorAll('*').length") < 10_000
-    assert f"first {EXAMPLES:,} of" in browser.texts("#errors .note")[0]
+    assert "errors in 400 sentences" in browser.texts("#errors .note")[0]
     for section in ("#scores", "#confusions"):
         browser.enter(f"{section} input", ".522.")
         assert labels[522] in browser.texts(f"{section} tbody th")
@@ -174,7 +317,7 @@ def test_a_text_is_shown_as_it_was_written(browser, show):
     show(Labelled(sentences, labels, labels))
     shown = ["See DorLOCvik-Elvan (north).", "See DorvikLOC-Elvan (north)."]
     assert browser.texts(".errors dd") == shown
-    browser.enter("#errors input", "vik-elvan (n")
+    browser.enter("#errors input", "dorvik")
     assert browser.texts(".errors dd") == shown
 
 
