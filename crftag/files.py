@@ -124,7 +124,7 @@ def _to_utf8(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
 
     def convert(chunk: bytes, final: bool = False) -> bytes:
         text = decoder.decode(chunk, final)
-        return chunk if unchanged else text.encode()
+        return chunk if unchanged else text.encode("utf-8", errors)
 
     remedy = "Give the file's --encoding."
     state, chunk = decoder.getstate(), b""

@@ -16,6 +16,11 @@ def readable(text: str) -> str:
     return text.encode("latin-1").decode(errors="backslashreplace")
 
 
+def comment(text: str) -> str:
+    """Return the line from a `#` after its last macro. CRF++ keeps that in each feature's name."""
+    return "".join(text.rpartition("%")[2].partition("#")[1:])
+
+
 def compile_line(text: str, _: dict[str, Field]) -> Line | None:
     """Return a line that starts with U or B. CRF++ drops any other."""
     if not text.startswith(("U", "B")):

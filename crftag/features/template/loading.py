@@ -10,6 +10,7 @@ from importlib import import_module
 from crftag.display import quoted
 from crftag.errors import ReadError, TemplateError
 from crftag.features.spec import locate, read_error
+from crftag.features.template import crfpp
 from crftag.features.template.template import Template
 from crftag.files import FilePath, open_text
 
@@ -37,10 +38,11 @@ def load_template(name_or_path: FilePath) -> Template:
 
 
 def read_text(path: str) -> str:
+    """Bytes that are not UTF-8 become surrogates, which only a comment may hold."""
     data = bytearray()
     try:
         with open(path, "rb") as file:
-            for chunk in open_text(file).chunks:
+            for chunk in open_text(file, errors="surrogateescape").chunks:
                 data += chunk
                 if len(data) > 4 * MAX_LENGTH:  # A character has at most 4 bytes.
                     raise _too_large(path)
@@ -52,7 +54,7 @@ def read_text(path: str) -> str:
         reason = getattr(error, "strerror", None) or error
         remedy = f"Give a template file, or one of {', '.join(SHIPPED)}."
         raise TemplateError(f"cannot read the template: {reason}", remedy, path) from None
-    return data.decode()
+    return data.decode(errors="surrogateescape")
 
 
 def _too_large(source: str | None) -> TemplateError:
@@ -68,12 +70,14 @@ def parse_template(text: str, source: str | None = None, folder: FilePath = "") 
     if len(text) > MAX_LENGTH:
         raise _too_large(source)
     text = re.sub(r"(?m)^\ufeff+", "", re.sub(r"\r\r\n|\r\n?", "\n", text)).rstrip("\n\x1a") + "\n"
-    if found := re.search(r"[\0\ud800-\udfff]", text):
+    if found := re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", text):
         line = text.count("\n", 0, found.start()) + 1
         raise TemplateError("the template is not UTF-8 text", "Save it as UTF-8.", source, line)
     dialect = _dialect(text, source or "")
+    _check_encoding(text, dialect, source)
     if dialect != "yaml":
-        template = Template.from_patterns(dialect, text.encode().split(b"\n")[:-1], source)
+        lines = text.encode(errors="surrogateescape").split(b"\n")[:-1]
+        template = Template.from_patterns(dialect, lines, source)
         notes = _ignored_lines(text, source or "template") if dialect == "crfpp" else ()
         return dataclasses.replace(template, notes=notes)
     from crftag.features.template.yaml import parse_yaml
@@ -82,6 +86,18 @@ def parse_template(text: str, source: str | None = None, folder: FilePath = "") 
         return parse_yaml(text, os.fspath(folder))
     except TemplateError as error:
         raise locate(error, source or "template", None) from None
+
+
+def _check_encoding(text: str, dialect: str, source: str | None) -> None:
+    """CRF++ and Wapiti read bytes, so their comments may be in any encoding."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if dialect == "wapiti":
+            line = line.partition("#")[0]
+        elif dialect == "crfpp":
+            line = line.removesuffix(crfpp.comment(line)) if line.startswith(("U", "B")) else ""
+        if found := re.search(r"[\udc80-\udcff]", line):
+            problem = f"byte 0x{ord(found[0]) - 0xDC00:02x} is not valid UTF-8"
+            raise TemplateError(problem, "Save it as UTF-8.", source, number)
 
 
 def _dialect(text: str, source: str) -> str:

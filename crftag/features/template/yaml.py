@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -100,7 +101,9 @@ def _expand(document: yaml.Node) -> Node:
         nodes, characters = nodes + 1, characters + is_scalar * len(node.value)
         _check_document(depth, nodes, characters, line)
         if is_scalar:
-            return Node(node.value, line, (node.start_mark.index, node.end_mark.index))
+            # JSON escapes a character beyond U+FFFF as two surrogates, which YAML leaves apart.
+            text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            return Node(text, line, (node.start_mark.index, node.end_mark.index))
         if isinstance(node, yaml.SequenceNode):
             return Node([expand(item, depth + 1) for item in node.value], line)
         return Node(_pairs([expand(item, depth + 1) for pair in node.value for item in pair]), line)
@@ -193,7 +196,19 @@ def _flat(node: Node) -> list[Node]:
     return [item for items in nested for item in items]
 
 
+def _as_yaml(text: str) -> str:
+    """Respell what JSON allows and YAML 1.1 refuses or misreads. Any other text is unchanged."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    # In JSON, a tab can only be outside a string, and these characters only inside one.
+    special = r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
+    return re.sub(special, lambda found: f"\\u{ord(found[0]):04x}", text.replace("\t", "  "))
+
+
 def parse_yaml(text: str, folder: str) -> Template:
+    text = _as_yaml(text)
     sections = _mapping(parse_document(text), "a template", "`crftag template default` shows")
     for key, node in sections.items():
         if key not in SECTIONS:

@@ -11,6 +11,7 @@ import numpy as np
 from crftag.corpus import limits
 from crftag.errors import LimitError, ModelError, TemplateError
 from crftag.features.index import FeatureIndex
+from crftag.features.template import crfpp
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Array, Strings
 from crftag.kernels.weights import stride_of
@@ -110,9 +111,21 @@ def _in_utf8(model: ForeignModel, encoding: str | None) -> ForeignModel:
             "Train it again with `crftag train`, which takes the same patterns.",
         )
 
+    # A comment is not matched against the corpus, so one in another encoding can keep its bytes.
+    comments = {crfpp.comment(each.decode("latin-1")) for each in model.patterns or ()}
+    kept = tuple(
+        comment
+        for comment in (each.encode("latin-1") for each in sorted(comments, key=len, reverse=True))
+        if "\ufffd" in comment.decode(encoding or "utf-8", "replace")
+    )
+
+    def recode(name: bytes) -> bytes:
+        end = next(filter(name.endswith, kept)) if name.endswith(kept) else b""
+        return name.removesuffix(end).decode(encoding or "utf-8").encode() + end
+
     def recoded(names: Sequence[bytes]) -> list[bytes]:
         try:
-            return [name.decode(encoding or "utf-8").encode() for name in names]
+            return list(map(recode, names))
         except UnicodeError:
             raise ModelError(
                 f"the model is not in {encoding or 'UTF-8'}, or it is damaged",

@@ -17,7 +17,11 @@ _MODEL = re.compile(rb"#mdl#(?:(\d)#)?(\d{1,18})\n")
 _READER = re.compile(rb"#rdr#(\d{1,18})/\d{1,18}(?:/(\d))?\n")
 _LIST = re.compile(rb"#qrk#(\d{1,18})\n")
 _LENGTH = re.compile(rb"(\d{1,18}):")
-_WEIGHT = re.compile(rb"(\d{1,18})=(-?0[xX][0-9a-fA-F]\.?[0-9a-fA-F]*[pP][-+]?\d{1,4})\n")
+# Wapiti writes hexadecimal weights and reads decimal ones too, which wapiti-ruby writes. The point
+# is that of the writer's locale.
+_HEXADECIMAL = rb"[-+]?0[xX][0-9a-fA-F]+(?:[.,][0-9a-fA-F]*)?(?:[pP][-+]?\d{1,4})?"
+_DECIMAL = rb"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,4})?"
+_WEIGHT = re.compile(rb"(\d{1,18})= *(?:(%b)|(%b))[ \t]*\n" % (_HEXADECIMAL, _DECIMAL))
 _MAXENT, _CRF = b"0", b"2"
 _RETRAIN = "Train a CRF with `crftag train`, which takes Wapiti's patterns."
 
@@ -92,10 +96,11 @@ def read(data: bytes) -> ForeignModel:
 def _weights(cursor: _Cursor, count: int) -> tuple[Array, Array]:
     places, values = [], []
     for _ in range(count):
-        place, value = cursor.expect(_WEIGHT, "a weight").groups()
+        place, hexadecimal, decimal = cursor.expect(_WEIGHT, "a weight").groups()
         places.append(int(place))
+        text = (hexadecimal or decimal).decode().replace(",", ".")
         try:
-            values.append(float.fromhex(value.decode()))
+            values.append(float.fromhex(text) if hexadecimal else float(text))
         except OverflowError:
             values.append(np.inf)
     if cursor.data[cursor.at :].strip():

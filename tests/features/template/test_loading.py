@@ -146,10 +146,38 @@ def test_a_windows_copy_is_stored_alike(tmp_path, text, encoding):
         assert load_template(tmp_path / "t.txt").to_stored() == parse_template(text).to_stored()
 
 
-def test_a_file_that_cannot_be_read_is_refused(tmp_path):
-    (tmp_path / "t").write_bytes(CRFPP.encode("cp1252"))
-    with pytest.raises(TemplateError, match="t:3: byte 0xe9 is not valid UTF-8"):
+@pytest.mark.parametrize("encoding", ["shift_jis", "euc_jp", "gbk"])
+@pytest.mark.parametrize(
+    "text",
+    ["# 表示\nU0:%x[0,0]\nB\n", "u:%x[0,0] # 表示\nb\n", "表示\nU0:%x[0,0]\nB\n"],
+    ids=["crfpp", "wapiti", "ignored line"],
+)
+def test_a_comment_among_patterns_may_be_in_any_encoding(tmp_path, text, encoding):
+    (tmp_path / "t").write_bytes(text.encode(encoding))
+    found, expected = load_template(tmp_path / "t"), parse_template(text)
+    assert (found.dialect, found.lines) == (expected.dialect, expected.lines)
+    assert "".join([found.text, *found.notes]).encode()
+
+
+@pytest.mark.parametrize(
+    "text", ["B\nU#é%x[0,0]\n", "b\nu:é%x[0,0] # a\n", "state: word\n# é\n"], ids=repr
+)
+def test_other_bytes_that_are_not_utf8_are_refused(tmp_path, text):
+    (tmp_path / "t").write_bytes(text.encode("cp1252"))
+    with pytest.raises(TemplateError, match="t:2: byte 0xe9 is not valid UTF-8"):
         load_template(tmp_path / "t")
+
+
+@pytest.mark.parametrize("indent", [None, 2, "\t"])
+@pytest.mark.parametrize("ensure_ascii", [False, True])
+def test_json_is_read_as_any_writer_spells_it(indent, ensure_ascii):
+    pattern = "[😀𠀋\x7f\x85\u2028\t]"
+    given = {"fields": {"x": {"from": "word", "op": "match", "pattern": pattern}}, "state": ["x"]}
+    text = json.dumps(given, indent=indent, ensure_ascii=ensure_ascii, separators=(",", ":\t"))
+    assert parse_template(text).fields["x"].options["pattern"] == pattern
+
+
+def test_a_file_that_cannot_be_read_is_refused(tmp_path):
     for path in ("nerr", tmp_path):
         with pytest.raises(TemplateError, match=r"cannot read the template.*one of default, pos"):
             load_template(path)

@@ -116,6 +116,53 @@ def test_crfpp_model_gives_every_path_its_probability(data, encoding):
     assert_scores_as(imported(data, encoding), crfpp_score)
 
 
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_comment_in_another_encoding_stays_in_crfpps_names(encoding):
+    data = CRFPP.encode(encoding or "utf-8")
+    for line in ("U0:%x[0,0]\n", "U0:b\n", "U0:é\n"):
+        line = line.encode(encoding or "utf-8")
+        data = data.replace(line, line[:-1] + " # 単語\n".encode("shift_jis"))
+    assert_scores_as(imported(data, encoding), crfpp_score)
+
+
+def test_a_model_keeps_a_template_with_such_comments(tmp_path, capsys):
+    (tmp_path / "t").write_bytes("# 単語\nU0:%x[0,0] # 単語\nB\n".encode("euc_jp"))
+    crftag.train([(["a", "b"], ["X", "Y"])], tmp_path / "t").save(tmp_path / "m")
+    assert crftag.load(tmp_path / "m").tag(["b"]) == ["Y"]
+    assert run(["inspect", "-m", str(tmp_path / "m")]) == 0
+    assert "U0:a # " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "{:e}".format,
+        "{:f}".format,
+        "{:+.9G}".format,
+        lambda weight: f"{weight:e}".replace(".", ","),
+        lambda weight: weight.hex().upper().replace(".", ","),
+    ],
+)
+def test_wapiti_weights_may_be_spelt_as_any_printf_does(spell):
+    data = WAPITI
+    for at, weight in WAPITI_WEIGHTS.items():
+        data = data.replace(f"\n{at}={weight.hex()}".encode(), f"\n{at}={spell(weight)}".encode())
+    assert b"=0x" not in data
+    assert_scores_as(imported(data), wapiti_score)
+
+
+def test_a_wapiti_model_with_decimal_weights_tags(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("m").write_text(
+        "#mdl#2#2\n#rdr#1/1/0\n9:u:%x[0,0],\n#qrk#2\n1:X,\n1:Y,\n#qrk#2\n3:u:a,\n3:u:b,\n"
+        "0=5.000000e-01\n3=1.250000e+00\n"
+    )
+    Path("a.txt").write_text("a\nb\n")
+    assert run(["import", "m", "-m", "m.crf", "-q"]) == 0
+    assert run(["predict", "-m", "m.crf", "a.txt", "--output-format", "labels"]) == 0
+    assert capsys.readouterr().out == "X\nY\n\n"
+
+
 def test_a_bigram_line_written_twice_counts_twice():
     model = imported(CRFPP.replace("\nB\n", "\nB\nB\n").encode())
     assert_scores_as(model, lambda words, path: crfpp_score(words, path, 2))
