@@ -24,7 +24,7 @@ from crftag.training.settings import Resources
 class Iteration:
     """One pass over the corpus is done.
 
-    method: `lbfgs`, `sgd` or `perceptron`. L-BFGS starts from a few passes of SGD.
+    method: the name of an optimiser. L-BFGS starts from a few passes of SGD.
     objective: exact for `lbfgs`; otherwise summed during the pass, while the weights moved.
     dev_score: span F1 on the dev set, or accuracy where labels are not spans.
     seconds: since the first pass began.

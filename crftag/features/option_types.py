@@ -153,7 +153,7 @@ WINDOW = Option("a range of offsets within 100 tokens, such as -4..-1", _window,
 TRAINING = {
     "l1": real(0),
     "l2": real(0),
-    "optimizer": choice("lbfgs", "sgd", "perceptron"),
+    "optimizer": choice("lbfgs", "sgd", "perceptron", "pa", "arow"),
     "max_iter": integer(1, 10**9),
     "pairs": choice("auto", "seen", "all"),
     "min_count": integer(1, 10**9),

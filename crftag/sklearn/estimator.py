@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,16 +34,23 @@ class NotFittedError(ModelError, AttributeError):
     """Like scikit-learn's, it is both a ValueError and an AttributeError."""
 
 
+class ModelFile(NamedTuple):
+    name: FilePath | None
+
+
 class CRF:
     """A linear-chain CRF over feature dicts, with the arguments of `sklearn_crfsuite.CRF`.
 
     None stands for an argument's default. `fit` refuses those that it does not support.
 
-    algorithm: `lbfgs`, `l2sgd` or `ap`.
+    algorithm: `lbfgs`, `l2sgd`, `ap`, `pa` or `arow`.
     c1, c2: the penalties on Σ|θ| and Σθ², by default 0 and 1.
     min_freq: a state or transition feature gets a weight if its values sum to at least this.
     all_possible_states, all_possible_transitions: also give weights to unseen pairs.
     max_iterations, num_memories, epsilon, period, delta: as in CRFsuite.
+    pa_type, c, error_sensitive, averaging, variance, gamma: as in CRFsuite.
+    linesearch, max_linesearch, calibration_*: checked, but crftag sizes its own steps.
+    keep_tempfiles: do not delete the file that `modelfile` names.
     model_filename: `fit` writes a CRFsuite model there. Before `fit`, it is loaded from there.
     threads: how many to use, by default OMP_NUM_THREADS or else the cores available.
     """
@@ -84,6 +92,7 @@ class CRF:
         given = locals()
         vars(self).update({name: given[name] for name in _defaults(CRF)})
         self.verbose, self.model_filename, self.threads = verbose, model_filename, threads
+        self.keep_tempfiles = keep_tempfiles
         self.training_log_: TrainingLog | None = None
         self._tagger: Tagger | None = None
 
@@ -155,6 +164,13 @@ class CRF:
         return self._tagger
 
     @property
+    def modelfile(self) -> ModelFile:
+        """Names the model as a file of CRFsuite's: `model_filename`, or else a temporary one."""
+        if self.model_filename is not None or self._tagger is None:
+            return ModelFile(self.model_filename)
+        return ModelFile(self._tagger.temporary_file(bool(self.keep_tempfiles)))
+
+    @property
     def classes_(self) -> list[str] | None:
         return None if self.tagger_ is None else self.tagger_.labels()
 
@@ -208,6 +224,14 @@ class CRF:
         changed = (f"{k}={v!r}" for k, v in self.get_params().items() if v is not defaults[k])
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type[CRF]:
+        """eli5 dispatches on this, so here `CRF` can register in time, and only if eli5 is used."""
+        explain = getattr(sys.modules.get("eli5"), "explain_weights", None)
+        if explain is not None and CRF not in explain.registry:
+            explain.register(CRF, _explain_weights)
+        return type(self)
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._tagger is not None or (
             self.model_filename is not None and os.path.isfile(self.model_filename)
@@ -217,6 +241,12 @@ class CRF:
         from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags(None, TargetTags(required=True), input_tags=InputTags(two_d_array=False))
+
+
+def _explain_weights(estimator: CRF, **options: Any) -> Any:
+    from eli5.sklearn_crfsuite import explain_weights_sklearn_crfsuite
+
+    return explain_weights_sklearn_crfsuite(estimator, **options)
 
 
 def _defaults(estimator: type) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from crftag.sklearn.hyperparameters import FitOptions
 from crftag.sklearn.training_log import Recorder, TrainingLog
 from crftag.training.fit import fit
 from crftag.training.job import Job
+from crftag.training.optimizers import UNPENALIZED
 from crftag.training.optimizers.interface import Step, Steps
 from crftag.training.problem import LocalData, Problem
 from crftag.training.settings import Resources
@@ -43,6 +44,7 @@ def fit_like_crfsuite(
         Resources(options.threads),
         switches=options.switches,
         history=options.history,
+        margin=options.margin,
     )
     vectors: Vectors = set()
     fitted = fit(
@@ -102,8 +104,9 @@ def _log_and_stop(options: FitOptions, recorder: Recorder, steps: Steps, problem
     """Pass the steps on, log each pass, and end the run where CRFsuite would.
 
     That is once the last `period` passes have changed the objective by less than the fraction
-    `delta`, or by `epsilon`: for L-BFGS |gradient| ≤ epsilon · max(1, |θ|), and for the perceptron
-    a mean loss below epsilon.
+    `delta`, or by `epsilon`: for L-BFGS |gradient| ≤ epsilon · max(1, |θ|), and for the
+    unpenalized optimisers a mean loss below epsilon. AROW also stops at a loss equal to it, so by
+    default only AROW stops after a pass without mistakes.
     """
     recorder.begin(problem.structure)
     sentences = len(problem.offsets) - 1
@@ -119,7 +122,11 @@ def _log_and_stop(options: FitOptions, recorder: Recorder, steps: Steps, problem
                 max(recent) - min(recent) < options.delta * objective
             )
             gradient_is_small = slope is not None and slope <= options.epsilon * max(1.0, size)
-            loss_is_small = step.method == "perceptron" and objective / sentences < options.epsilon
+            loss_is_small = False
+            if step.method in UNPENALIZED:
+                step, loss = replace(step, stop_reason=None), objective / sentences
+                ties = step.method == "arow" and loss == options.epsilon
+                loss_is_small = loss < options.epsilon or ties
             if has_stalled or gradient_is_small or loss_is_small:
                 step = replace(step, stop_reason="converged")
         yield step

@@ -12,6 +12,7 @@ from typing import Any
 from crftag.api import arguments
 from crftag.errors import SettingsError
 from crftag.model.parameters import Switches
+from crftag.training.optimizers.interface import MarginOptions
 from crftag.training.settings import Settings
 
 _SHARED = {
@@ -23,6 +24,14 @@ _SHARED = {
     "model_filename": None,
     "keep_tempfiles": False,
     "threads": None,
+}
+_ONLINE = {"max_iterations": 100, "epsilon": 0.0}
+_CALIBRATION = {
+    "calibration_eta": 0.1,
+    "calibration_rate": 2.0,
+    "calibration_samples": 1000,
+    "calibration_candidates": 10,
+    "calibration_max_trials": 20,
 }
 # For each algorithm, its optimiser and the arguments that it takes, with CRFsuite's defaults.
 # Without max_iterations, L-BFGS keeps to crftag's own limit. SGD plans its steps for all its
@@ -38,12 +47,20 @@ _ALGORITHMS: dict[str, tuple[str, dict[str, Any]]] = {
             "epsilon": 1e-5,
             "period": 10,
             "delta": 1e-5,
+            "linesearch": "MoreThuente",
+            "max_linesearch": 20,
         },
     ),
-    "l2sgd": ("sgd", {"c2": 1.0, "max_iterations": 200, "period": 10, "delta": 1e-6}),
-    "ap": ("perceptron", {"max_iterations": 100, "epsilon": 0.0}),
+    "l2sgd": (
+        "sgd",
+        {"c2": 1.0, "max_iterations": 200, "period": 10, "delta": 1e-6, **_CALIBRATION},
+    ),
+    "ap": ("perceptron", _ONLINE),
+    "pa": ("pa", {**_ONLINE, "pa_type": 1, "c": 1.0, "error_sensitive": True, "averaging": True}),
+    "arow": ("arow", {**_ONLINE, "variance": 1.0, "gamma": 1.0}),
 }
-_ALIASES = {"averaged-perceptron": "ap"}
+_ALIASES = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}
+_LINE_SEARCHES = ("MoreThuente", "Backtracking", "StrongBacktracking")
 
 
 @dataclass(frozen=True)
@@ -60,11 +77,12 @@ class FitOptions:
     period: int
     delta: float
     history: int
+    margin: MarginOptions
     threads: int | None
 
 
 def options_of(params: Mapping[str, Any]) -> FitOptions:
-    """Return what an estimator's parameters ask for, and refuse any that would have no effect."""
+    """Return what an estimator's parameters ask for, and refuse those of other algorithms."""
     given = {name: value for name, value in params.items() if value is not None}
     algorithm = str(given.get("algorithm", "lbfgs")).lower()
     algorithm = _ALIASES.get(algorithm, algorithm)
@@ -72,6 +90,11 @@ def options_of(params: Mapping[str, Any]) -> FitOptions:
         raise SettingsError(
             f"algorithm={given['algorithm']!r} is not supported",
             f"Choose from {', '.join(_ALGORITHMS)}.",
+        )
+    if "trainer_cls" in given:
+        raise SettingsError(
+            "trainer_cls is not supported, since it would have python-crfsuite do the training",
+            "Leave it out. verbose=True and training_log_ report the progress.",
         )
     optimizer, defaults = _ALGORITHMS[algorithm]
     if refused := [name for name in given if name not in defaults and name not in _SHARED]:
@@ -81,11 +104,8 @@ def options_of(params: Mapping[str, Any]) -> FitOptions:
             f"It takes {', '.join(defaults)}.",
         )
     chosen = {**_SHARED, **defaults, **given}
-    if _flag(chosen, "keep_tempfiles"):
-        raise SettingsError(
-            "keep_tempfiles=True is not supported, since there are no temporary files",
-            "Give model_filename, or call save().",
-        )
+    _flag(chosen, "keep_tempfiles")
+    _check_step_sizes(chosen)
     if (passes := chosen["max_iterations"]) is not None:
         passes = _whole(chosen, "max_iterations", 0)
         if optimizer == "lbfgs":
@@ -110,8 +130,28 @@ def options_of(params: Mapping[str, Any]) -> FitOptions:
         period,
         delta,
         _whole(chosen, "num_memories", 1),
+        _margin_options({**MarginOptions()._asdict(), **chosen}),
         threads_of(chosen["threads"]),
     )
+
+
+def _check_step_sizes(chosen: Mapping[str, Any]) -> None:
+    """These steer CRFsuite's way to the minimum, and not the minimum. crftag takes its own way."""
+    if chosen.get("linesearch", _LINE_SEARCHES[0]) not in _LINE_SEARCHES:
+        raise SettingsError(
+            f"linesearch cannot be {chosen['linesearch']!r}",
+            f"Choose from {', '.join(_LINE_SEARCHES)}.",
+        )
+    for name in ("max_linesearch", *_CALIBRATION):
+        _number(chosen, name, 0)
+
+
+def _margin_options(chosen: Mapping[str, Any]) -> MarginOptions:
+    if (pa_type := _whole(chosen, "pa_type", 0)) > 2:
+        raise SettingsError(f"pa_type must be 0, 1 or 2, not {pa_type}")
+    c, variance, gamma = (_number(chosen, name, 1e-12, 1e12) for name in ("c", "variance", "gamma"))
+    flags = _flag(chosen, "error_sensitive"), _flag(chosen, "averaging")
+    return MarginOptions(pa_type, c, *flags, variance, gamma)
 
 
 def threads_of(given: Any) -> int | None:

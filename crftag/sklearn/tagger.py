@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import tempfile
 import threading
+import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ from crftag.display import counted, quoted
 from crftag.errors import CorpusError
 from crftag.kernels.arrays import Floats, Ids
 from crftag.model import model_file
+from crftag.model.foreign import crfsuite
 from crftag.tagging.decoder import Decoded, DecodeOptions
 
 Pairs = dict[tuple[str, str], float]
@@ -52,6 +56,7 @@ class Tagger:
         self.model = model
         self._ids = {label: number for number, label in enumerate(model.labels)}
         self._current = threading.local()
+        self._file: str | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles name this class, so it has to stay here."""
@@ -91,6 +96,16 @@ class Tagger:
 
     def info(self) -> Info:
         return self._info
+
+    def temporary_file(self, keep: bool) -> str:
+        """Return the name of a CRFsuite model, which is deleted with this tagger unless kept."""
+        if self._file is None:
+            with tempfile.NamedTemporaryFile(suffix=".crfsuite", delete=False) as file:
+                if not keep:
+                    weakref.finalize(self, Path(file.name).unlink, missing_ok=True)
+                file.write(crfsuite.write(self.model.tagger.parameters))
+            self._file = file.name
+        return self._file
 
     @property
     def _sentence(self) -> _Sentence | None:

@@ -96,7 +96,13 @@ def _optimize(problem: Problem, objective: Objective, job: Job) -> Steps:
     yield Step(values, settings.optimizer)
     optimizer = import_module(f"crftag.training.optimizers.{settings.optimizer}")
     run = Run(
-        problem.examples, warm, settings.passes, settings.seed, settings.tolerance, job.history
+        problem.examples,
+        warm,
+        settings.passes,
+        settings.seed,
+        settings.tolerance,
+        job.history,
+        job.margin,
     )
     yield from optimizer.optimize(objective, values, run)
 

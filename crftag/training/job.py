@@ -18,6 +18,7 @@ from crftag.model.lemmas import Lemmatizer
 from crftag.model.parameters import Parameters, Switches
 from crftag.training.events import Progress
 from crftag.training.optimizers import LBFGS_HISTORY, UNPENALIZED
+from crftag.training.optimizers.interface import MarginOptions
 from crftag.training.settings import Resources, Settings
 
 
@@ -41,6 +42,7 @@ class Job:
     switches: Switches | None = None
     splitter: Splitter | None = None
     history: int = LBFGS_HISTORY
+    margin: MarginOptions = field(default_factory=MarginOptions)
     progress: Progress | None = None
     interrupted: Callable[[], bool] = lambda: False
     reading: ReadOptions = field(default_factory=ReadOptions)

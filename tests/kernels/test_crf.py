@@ -8,6 +8,7 @@ from scipy.special import logsumexp, softmax
 
 from crftag.kernels.batch import Batch, Rows, Sums
 from crftag.kernels.lattice import Lattice
+from crftag.kernels.margin import Margin
 from crftag.kernels.native import crf as native
 from crftag.kernels.reference import crf as reference
 from crftag.kernels.weights import Shape, Weights, stride_of
@@ -163,6 +164,19 @@ def test_perceptron_twins_agree_and_lag_gives_the_mean(problem):
         crf.correct(batch, order, ages, weights, rates, lag)
         assert_allclose(weights.values, stepped.values, atol=1e-4)
         assert_allclose(weights.values - lag / len(order), np.mean(history, 0), atol=1e-4)
+
+
+@pytest.mark.parametrize("margin", [Margin(0.5, limit=0.3), Margin(1, slack=2, adaptive=True)])
+@given(problem=oracle.problems(labels=(2, 3, 9), max_sentences=6))
+def test_twins_agree_on_steps_to_a_margin(margin, problem):
+    batch, start = problem
+    order, results = np.arange(batch.sentences), []
+    for crf in (native, reference):
+        weights, lag = Weights(start.shape, start.values.copy()), start.shape.zeros()
+        rates = oracle.real_places(start.shape)
+        loss = crf.correct(batch, order, order.astype("f"), weights, rates, lag, margin=margin)
+        results.append(np.concatenate([weights.values, lag, rates, [loss]]))
+    assert_allclose(*results, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("stride", [8, 16, 24, 56])

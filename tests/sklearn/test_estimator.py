@@ -1,7 +1,9 @@
 """`CRF`, with sklearn-crfsuite as the oracle."""
 
+import gc
 import inspect
 import io
+import os
 import pickle
 import subprocess
 import sys
@@ -23,7 +25,7 @@ from sklearn_crfsuite.metrics import flat_f1_score
 import crftag
 from crftag import kernels
 from crftag.cli.main import run
-from crftag.sklearn import CRF
+from crftag.sklearn import CRF, metrics
 
 TIGHT = {"epsilon": 1e-8, "delta": 1e-9}
 SMALL = [[{"w": "a"}, {"w": "b"}], [["w:b"], {}, {"w": "a"}]], [["X", "Y"], ["Y", "Z", "X"]]
@@ -166,6 +168,115 @@ def test_sgd_nears_the_minimum_and_the_perceptron_learns(train, test):
     assert ours.score(*train) > 0.99 and ours.score(*test) > theirs.score(*test) - 0.03
 
 
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"algorithm": "pa", "pa_type": 0},
+        {"algorithm": "pa", "c": 0.01},
+        {"algorithm": "pa", "pa_type": 2, "c": 0.02, "error_sensitive": False},
+        {"algorithm": "pa", "averaging": False, "all_possible_states": True},
+        {"algorithm": "arow"},
+        {"algorithm": "arow", "variance": 0.2, "gamma": 7, "all_possible_transitions": True},
+    ],
+    ids=str,
+)
+def test_pa_and_arow_take_crfsuites_steps(params, kernel_set):
+    """One sentence leaves nothing to shuffle, and real values leave no ties."""
+    random = np.random.default_rng(1)
+    X = [[dict(zip("abcdef", random.random(6), strict=True)) for _ in range(25)]]
+    y = [random.choice(["X", "Y", "Z"], 25).tolist()]
+    ours, theirs = (k(**params, max_iterations=6).fit(X, y) for k in (CRF, sklearn_crfsuite.CRF))
+    losses = [[entry["loss"] for entry in each.training_log_.iterations] for each in (ours, theirs)]
+    assert len(losses[0]) == 6 and losses[0] == pytest.approx(losses[1], rel=1e-4)
+    # CRFsuite's average also counts the zeros that it starts from.
+    scale = 6 / 7 if params["algorithm"] == "pa" and params.get("averaging", True) else 1
+    for name in ("state_features_", "transition_features_"):
+        scaled = {key: scale * weight for key, weight in getattr(ours, name).items()}
+        assert scaled == pytest.approx(getattr(theirs, name), abs=1e-4)
+
+
+@pytest.mark.parametrize("algorithm", ["pa", "arow"])
+def test_pa_and_arow_tag_about_as_well_as_crfsuites(algorithm, train, data):
+    """The order of the sentences moves one run's accuracy by a point or two."""
+    test, random = dicts_in(data / "test.conll", 1000), np.random.default_rng(0)
+    orders = [random.permutation(len(train[0])) for _ in range(8)]
+    shuffled = [[[part[at] for at in order] for part in train] for order in orders]
+    ours, theirs = (
+        np.mean([kind(algorithm).fit(*each).score(*test) for each in shuffled])
+        for kind in (CRF, sklearn_crfsuite.CRF)
+    )
+    assert ours == pytest.approx(theirs, abs=0.02)
+
+
+@pytest.mark.parametrize("algorithm", ["ap", "pa", "arow"])
+@pytest.mark.parametrize("epsilon", [None, 1e-3])
+def test_a_pass_without_mistakes_ends_the_run_only_where_crfsuites_ends(algorithm, epsilon):
+    ours, theirs = (
+        kind(algorithm, epsilon=epsilon).fit([[["a"], ["b"]]], [["X", "Y"]]).training_log_
+        for kind in (CRF, sklearn_crfsuite.CRF)
+    )
+    assert len(ours.iterations) == len(theirs.iterations)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"linesearch": "StrongBacktracking", "max_linesearch": 50},
+        {"algorithm": "l2sgd", "calibration_eta": 0.05, "calibration_samples": 50},
+    ],
+    ids=str,
+)
+def test_options_for_the_size_of_steps_lead_to_the_same_minimum(params, train):
+    ours, theirs = (kind(**params).fit(*train) for kind in (CRF, sklearn_crfsuite.CRF))
+    assert loss(ours) == pytest.approx(loss(theirs), rel=0.02)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_modelfile_names_a_crfsuite_model(keep, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    crf = CRF(keep_tempfiles=keep)
+    assert crf.modelfile.name is None
+    name = crf.fit(*SMALL).modelfile.name
+    theirs = sklearn_crfsuite.CRF(model_filename=name)
+    assert largest_difference(crf, theirs) < 1e-5 and crf.modelfile.name == name
+    assert pickle.loads(pickle.dumps(crf)).modelfile.name != name
+    del crf
+    gc.collect()
+    assert os.path.exists(name) == keep
+
+
+def test_eli5_explains_it_as_it_does_sklearn_crfsuite(both):
+    eli5 = pytest.importorskip("eli5")
+    ours, theirs = (eli5.explain_weights(each, top=3, feature_re="^lower") for each in both)
+    assert ours.transition_features.coef == pytest.approx(theirs.transition_features.coef, abs=0.01)
+    for a, b in zip(ours.targets, theirs.targets, strict=True):
+        weights = [[each.weight for each in target.feature_weights.pos] for target in (a, b)]
+        assert a.target == b.target and weights[0] == pytest.approx(weights[1], abs=0.01)
+
+
+@pytest.mark.parametrize("before", ["import eli5", "assert 'eli5' not in sys.modules"])
+def test_eli5_may_be_imported_first_or_last(before):
+    pytest.importorskip("eli5")
+    code = f"import sys; {before}; from crftag.sklearn import CRF; crf = CRF().fit(*{SMALL})\n"
+    code += f"{before}; import eli5; print(eli5.format_as_text(eli5.explain_weights(crf)))"
+    assert b"w:a" in subprocess.check_output([sys.executable, "-c", code])
+
+
+def test_metrics_are_sklearn_crfsuites(both, test):
+    predicted = both[0].predict(test[0])
+    for name, options in {
+        "flat_accuracy_score": {},
+        "flat_precision_score": {"average": "macro", "zero_division": 0},
+        "flat_recall_score": {"average": "macro", "zero_division": 0},
+        "flat_f1_score": {"average": "weighted"},
+        "flat_fbeta_score": {"beta": 2, "average": "macro"},
+        "flat_classification_report": {"labels": ["O", "B-PER"], "zero_division": 0},
+        "sequence_accuracy_score": {},
+    }.items():
+        ours, theirs = (getattr(each, name) for each in (metrics, sklearn_crfsuite.metrics))
+        assert ours(test[1], predicted, **options) == theirs(test[1], predicted, **options)
+
+
 def test_sgd_ends_about_as_low_as_crfsuites_under_a_weak_penalty(train):
     ours, theirs = (kind("l2sgd", c2=0.01).fit(*train) for kind in (CRF, sklearn_crfsuite.CRF))
     assert loss(ours) < 1.02 * loss(theirs)
@@ -214,17 +325,20 @@ def test_a_vector_that_occurs_with_one_label_is_spared_too():
 @pytest.mark.parametrize(
     "params",
     [
-        {"algorithm": "arow"},
-        {"algorithm": "pa"},
-        {"linesearch": "Backtracking"},
-        {"max_linesearch": 5},
-        {"algorithm": "l2sgd", "calibration_eta": 0.1},
+        {"algorithm": "mira"},
+        {"algorithm": "pa", "pa_type": 3},
+        {"algorithm": "pa", "c": 0},
+        {"algorithm": "arow", "gamma": 0},
+        {"algorithm": "arow", "c": 1},
+        {"linesearch": "Forward"},
+        {"max_linesearch": -5},
+        {"calibration_eta": 0.1},
         {"algorithm": "l2sgd", "c1": 0.1},
         {"algorithm": "ap", "c2": 0.1},
         {"gamma": 1},
         {"averaging": False},
         {"trainer_cls": pycrfsuite.Trainer},
-        {"keep_tempfiles": True},
+        {"keep_tempfiles": "no"},
         {"c1": -1},
         {"c2": "much"},
         {"delta": float("nan")},
@@ -292,7 +406,7 @@ def test_a_worker_of_a_search_keeps_to_its_share_of_the_cores(share, given, expe
     assert asked == [expected]
 
 
-@pytest.mark.parametrize("algorithm", ["lbfgs", "l2sgd", "ap"])
+@pytest.mark.parametrize("algorithm", ["lbfgs", "l2sgd", "ap", "pa", "arow"])
 def test_degenerate_corpora_train(algorithm, kernel_set):
     assert CRF(algorithm).fit([[{}, {}]], [["X", "Y"]]).predict_single([{}, {}]) == ["X", "Y"]
     assert CRF(algorithm).fit([[["a"]], []], [["X"], []]).predict_single([["b"]]) == ["X"]

@@ -96,6 +96,8 @@ class Template:
         """The oldest version of the model file that can store this template."""
         if self.dialect != "yaml":
             return 2 if any(line.dense for line in self.lines) else 1
+        if self.training.get("optimizer") in ("pa", "arow"):
+            return 2
         if any("standardize" in field.options for field in self.fields.values()):
             return 2
         return max((OPERATIONS[field.op].since for field in self.fields.values()), default=1)

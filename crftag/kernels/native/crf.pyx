@@ -76,6 +76,11 @@ cdef extern from "interface.h" nogil:
         int64_t count, beam
         double loss
 
+    ctypedef struct Margin:
+        double exponent, limit, slack
+        bool adaptive
+        double *scratch
+
     ctypedef struct Kernels:
         const char *name
         bool state_scores(
@@ -87,7 +92,7 @@ cdef extern from "interface.h" nogil:
         bool forward_backward(const Lattice *, const Results *) nogil
         bool add_gradient(Lesson *, const float *, float *, float *) nogil
         bool descend(Lesson *, int64_t, const float *, float *, const float *) nogil
-        bool correct(Lesson *, const float *, float *, const float *, float *) nogil
+        bool correct(Lesson *, const float *, float *, float *, float *, const Margin *) nogil
 
     const Kernels *choose_kernels(const char *name)
 
@@ -309,14 +314,20 @@ def descend(batch, sentences, int64_t together, steps, weights, rates, beam=0):
     return lesson.loss
 
 
-def correct(batch, sentences, ages, weights, rates, lag, beam=0):
+def correct(batch, sentences, ages, weights, rates, lag, beam=0, margin=None):
     cdef Lesson lesson = lesson_of(batch, sentences, weights, beam, (rates, lag))
     require(len(ages) == lesson.count)
     cdef float *times = f32(ages)
     cdef float *values = f32(weights.values, True)
-    cdef float *scales = f32(rates)
+    cdef float *scales = f32(rates, margin is not None and margin.adaptive)
     cdef float *lag_out = f32(lag, True)
+    cdef Margin rule
+    cdef Margin *chosen = NULL
+    if margin is not None:
+        scratch = np.zeros(len(lag))
+        rule.exponent, rule.limit, rule.slack, rule.adaptive = margin
+        rule.scratch, chosen = f64(scratch, True), &rule
     with nogil:
-        fine = kernels.correct(&lesson, times, values, scales, lag_out)
+        fine = kernels.correct(&lesson, times, values, scales, lag_out, chosen)
     allocated(fine)
     return lesson.loss

@@ -9,6 +9,7 @@ import numpy as np
 from crftag.kernels.arrays import Array, Doubles, Flags, Floats, Ids, Offsets, ranges
 from crftag.kernels.batch import Batch, Rows, Sums
 from crftag.kernels.lattice import Lattice, Posterior
+from crftag.kernels.margin import Margin
 from crftag.kernels.reference.beam import kept_labels
 from crftag.kernels.reference.inference import PathSums, best_paths
 from crftag.kernels.reference.products import Change, Expectations, StateFeatures
@@ -133,12 +134,14 @@ def correct(
     rates: Floats,
     lag: Floats,
     beam: int = 0,
+    margin: Margin | None = None,
 ) -> float:
     """Take a perceptron step for each sentence in turn; return Σ the fraction of wrong labels.
 
     The step is rates ⊙ (f(Y) − f(best path)), where Y is the best path that agrees with the
     labels. `lag` gains the step times its age, so that the mean of θ over n steps is θ − lag / n.
     With a `beam`, both paths are those that it finds.
+    With a margin, the step and the loss are those that it defines.
     """
     loss = 0.0
     for sentence, age in zip(sentences, ages, strict=True):
@@ -148,12 +151,22 @@ def correct(
             viterbi(_only(each, kept_labels(each, beam)) if beam else each)[0]
             for each in (lattice, _agreeing(part, lattice))
         )
-        if (guess != gold).any():
-            loss += float((guess != gold).mean() * _token_weights(part)[0])
-            wanted, got = (Expectations.of_paths(part, lattice, path) for path in (gold, guess))
-            change = Change.of(features, wanted.minus(got))
-            change.add_to(weights.values, 1.0, rates)
-            change.add_to(lag, float(age), rates)
+        mistakes, weight = int((guess != gold).sum()), float(_token_weights(part)[0])
+        if not mistakes or not weight:
+            continue
+        wanted, got = (Expectations.of_paths(part, lattice, path) for path in (gold, guess))
+        change = Change.of(features, wanted.minus(got))  # weight · δ
+        if margin is None:
+            size, cost = 1.0, mistakes / len(gold)
+        else:
+            cost = max(0.0, mistakes**margin.exponent - change.dot(weights.values) / weight)
+            norm = change.squared().dot(rates) / weight
+            size = min(margin.limit, cost / (norm + margin.slack)) if norm else 0.0
+        loss += weight * cost
+        change.add_to(weights.values, size, rates)
+        change.add_to(lag, size * float(age), rates)
+        if margin is not None and margin.adaptive:
+            change.squared().add_to_inverse(rates, 1 / (weight * margin.slack))
     return loss
 
 

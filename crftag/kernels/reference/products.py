@@ -194,6 +194,23 @@ class Change:
             shared = Change(features.shared.shape, features.shared.transposed_times(by_part))
         return Change(features.shape, amounts | features.transposed_times(counts.states), shared)
 
+    def squared(self) -> Change:
+        squares = {name: (at, np.square(amount)) for name, (at, amount) in self.amounts.items()}
+        return Change(self.shape, squares, self.shared and self.shared.squared())
+
+    def dot(self, vector: Floats) -> float:
+        return float(sum((part[at] * amount).sum() for part, at, amount in self._within(vector)))
+
+    def add_to_inverse(self, vector: Floats, factor: float) -> None:
+        """Add factor · the amounts to 1 / vector."""
+        for part, at, amount in self._within(vector):
+            part[at] /= 1 + factor * part[at] * amount
+
+    def _within(self, vector: Floats) -> list[tuple[Array, Array | slice, Array]]:
+        parts = self.shape.split(vector)
+        own = [(getattr(parts, name), *placed) for name, placed in self.amounts.items()]
+        return own + (self.shared._within(parts.shared) if self.shared else [])
+
     def add_to(self, vector: Floats, factor: float = 1.0, rates: Floats | None = None) -> None:
         parts, scales = self.shape.split(vector), None if rates is None else self.shape.split(rates)
         for name, (where, amount) in self.amounts.items():

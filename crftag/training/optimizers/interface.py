@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crftag.kernels.arrays import Array, Floats
@@ -16,6 +16,17 @@ class Examples(NamedTuple):
     batch: Batch
     state_counts: Array
     transition_counts: Array
+
+
+class MarginOptions(NamedTuple):
+    """The parameters of `pa` and of `arow`, with CRFsuite's names and defaults."""
+
+    pa_type: int = 1
+    c: float = 1.0
+    error_sensitive: bool = True
+    averaging: bool = True
+    variance: float = 1.0
+    gamma: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,7 @@ class Run:
     seed: int
     tolerance: float
     history: int
+    margin: MarginOptions = field(default_factory=MarginOptions)
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,6 +82,12 @@ typedef struct {
     double loss;
 } Lesson;
 
+typedef struct {
+    double exponent, limit, slack;
+    bool adaptive;
+    double *scratch; /* zeros, laid out like the weights */
+} Margin;
+
 enum { MOST_TOGETHER = 128 }; /* sentences in one step of SGD */
 enum { WIDEST_BEAM = 64 };
 
@@ -97,7 +103,8 @@ typedef struct {
     bool (*add_gradient)(Lesson *, const float *weights, float *gradient, float *curvature);
     bool (*descend)(Lesson *, int64_t together, const float *steps, float *weights,
                     const float *rates);
-    bool (*correct)(Lesson *, const float *ages, float *weights, const float *rates, float *lag);
+    bool (*correct)(Lesson *, const float *ages, float *weights, float *rates, float *lag,
+                    const Margin *);
 } Kernels;
 
 /* For each byte, the places of its set bits in order. `choose_kernels` fills it. */

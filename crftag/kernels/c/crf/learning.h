@@ -7,6 +7,7 @@
 #include "label_parts.h"
 #include "candidates.h"
 #include "inference.h"
+#include "margin.h"
 #include "viterbi.h"
 
 static const float NEGLIGIBLE = 1e-3f;
@@ -326,7 +327,7 @@ static void drop_negligible(Learner *work) {
                 scale(row, largest_magnitude(row, stride) >= least, stride);
             else
                 EACH_VECTOR(j, stride)
-                INTS_AT(row + j) &= (Vec)(INTS_AT(row + j) & 0x7fffffff) >= least;
+            INTS_AT(row + j) &= (Vec)(INTS_AT(row + j) & 0x7fffffff) >= least;
         }
     }
 }
@@ -368,9 +369,10 @@ static bool guess_and_gold(Learner *work, Viterbi *decoder, int32_t *guess, int3
     return best_path(decoder, work->scores, first, length, gold, &score);
 }
 
-static bool correct(Lesson *lesson, const float *ages, float *weights, const float *rates,
-                    float *lag) {
+static bool correct(Lesson *lesson, const float *ages, float *weights, float *rates, float *lag,
+                    const Margin *margin) {
     Learner work;
+    Difference difference = {.sums = margin ? margin->scratch : NULL};
     Viterbi decoder = {.edges = &work.edges, .arena = &work.arena};
     int32_t *paths = NULL;
     bool fine = start_learning(&work, lesson, weights, NULL, NULL);
@@ -384,6 +386,14 @@ static bool correct(Lesson *lesson, const float *ages, float *weights, const flo
         if (mistakes == 0)
             continue;
         float weight = work.window.weights[0];
+        if (margin) {
+            fine = list_difference(&difference, &work.arena, lesson, work.window.shifts[0], length,
+                                   paths, paths + length);
+            if (fine)
+                lesson->loss += step_to_margin(&difference, margin, mistakes, weight, ages[at],
+                                               weights, rates, lag);
+            continue;
+        }
         lesson->loss += (double)weight * mistakes / length;
         memset(work.excess, 0, length * work.edges.stride * sizeof(float));
         count_path(&work, 0, paths, weight);
