@@ -16,7 +16,7 @@ USED = set()
 WORDS = ["Priya", "goes", "to", "India"]
 ERRORS = ["CrftagError", "CorpusError", "TemplateError", "ModelError", "SettingsError"]
 ERRORS += ["OutputError", "LimitError"]
-# Arguments of sklearn-crfsuite that `CRF` holds, and that `fit` refuses.
+# Arguments of sklearn-crfsuite that the first release held, and that its `fit` refused.
 HELD = ["linesearch", "max_linesearch", "calibration_eta", "calibration_rate"]
 HELD += ["calibration_samples", "calibration_candidates", "calibration_max_trials", "pa_type", "c"]
 HELD += ["error_sensitive", "averaging", "variance", "gamma", "keep_tempfiles", "trainer_cls"]
