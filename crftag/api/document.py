@@ -18,7 +18,8 @@ from crftag.tagging.decoder import Decoded
 class Document:
     """What `Model.parse` returns. An offset counts code points, and its end is exclusive.
 
-    offsets: (start, end) of each token in the text.
+    offsets: (start, end) of each token in the text. The words of a multiword token each have
+        their part of it, or all of it if they do not spell it.
     spans: none if the labels do not mark spans. A segmenter's are its words, and have no type.
         Of several layers, they are those of the first that marks spans.
     layers: the labels of each layer, by its name.
@@ -55,11 +56,13 @@ def documents_of(
         *zip((whole.starts - origins).tolist(), (whole.ends - origins).tolist(), strict=True)
     ]
     breaks = sentences.offsets.tolist()
+    assert sentences.words is not None
+    words = sentences.words.to_texts()
     found = spans_by_text(sentences, decoded.spans, decoded.span_probabilities)
     return [
         Document(
             item.text,
-            [item.text[start:end] for start, end in offsets[first:last]],
+            words[first:last],
             offsets[first:last],
             layers[chosen][first:last],
             spans if any(decoded.spans.type_names) else _words(spans),

@@ -61,7 +61,7 @@ def evaluate(
         text=text_column,
         names=label_names,
     )
-    reading = replace(reading, tokenizer=tagger.parameters.tokenizer, scoring=True)
+    reading = replace(reading, tokenizer=tagger.tokenizer, scoring=True)
 
     def read(paths: Sequence[FilePath], options: ReadOptions) -> Iterator[Block]:
         return (block for path in paths for block in read_gold(tagger, path, options))

@@ -136,7 +136,7 @@ class Model:
     def parse(self, text: str) -> Document:
         """Split a string as the model's corpus was split, and label it."""
         corpora.require_words_only(self.tagger.template)
-        sentences = split([python_texts.text_of(text)], self.tagger.parameters.tokenizer)
+        sentences = split([python_texts.text_of(text)], self.tagger.tokenizer)
         (documents,) = self._parser.tag([sentences], self._for_documents, 1, self._documents_of)
         return documents[0]
 
@@ -146,7 +146,7 @@ class Model:
         if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
             remedy = "Give a list of strings, or give one string to parse."
             raise CorpusError(f"expected texts, found {texts!r:.60}", remedy)
-        stream = python_texts.unlabelled(texts, self.tagger.parameters.tokenizer)
+        stream = python_texts.unlabelled(texts, self.tagger.tokenizer)
         tagged = self._parser.tag(stream, self._for_documents, arguments.threads(threads))
         return (document for pair in tagged for document in self._documents_of(*pair))
 

@@ -15,7 +15,14 @@ from crftag.features.template.loading import parse_template
 from crftag.features.template.template import Template
 from crftag.files import FilePath
 from crftag.training import layers
-from crftag.training.events import Event, IterationDone, LayerStarted, Progress, TrainingStarted
+from crftag.training.events import (
+    Event,
+    IterationDone,
+    LayerStarted,
+    Progress,
+    TokenizerStarted,
+    TrainingStarted,
+)
 from crftag.training.job import build_job
 from crftag.training.settings import Resources
 
@@ -163,9 +170,10 @@ def _reporter(progress: Callable[[Iteration], object] | None) -> Progress:
     def report(event: Event) -> None:
         if isinstance(event, LayerStarted) and event.note:
             warnings.warn(event.note, stacklevel=6)
-        if isinstance(event, TrainingStarted):
+        if isinstance(event, TokenizerStarted | TrainingStarted):
             for note in event.notes:
                 warnings.warn(note, stacklevel=4)
+        if isinstance(event, TrainingStarted):
             for coverage in event.coverage:
                 if coverage.other_language:
                     warnings.warn(coverage.warning, stacklevel=4)

@@ -19,12 +19,14 @@ from crftag.corpus.layout import Column, Layout, ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.tokenizer import Tokenizer
+from crftag.corpus.treebank import WrittenSentence
 from crftag.errors import ClusterError
 from crftag.features.extraction import Extractor
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Ids, Offsets, offsets_of
 from crftag.training.data.layer_view import LayerCounts, LayerView
 from crftag.training.data.survey import Survey
+from crftag.training.tokenizer import first_sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,14 @@ def count_layers(
                 return None
             counts.add(block.sentences)
     return counts
+
+
+def written(
+    paths: Sequence[SharedPath], options: ReadOptions, columns: Sequence[Column]
+) -> list[WrittenSentence]:
+    """Return the sentences that one machine would learn a tokenizer from."""
+    blocks = read([path.absolute for path in paths], replace(options, written=True), columns)
+    return first_sentences(block.sentences for block in blocks)
 
 
 def tokenizer_of(

@@ -22,6 +22,7 @@ from crftag.cluster.worker import IndexRows, Shard, ShardLoss, count_features
 from crftag.cluster.worker_state import Placement, WorkerObjects
 from crftag.corpus import limits
 from crftag.corpus.layout import Column, Layout, ReadOptions
+from crftag.corpus.treebank import WrittenSentence
 from crftag.errors import CorpusError, SettingsError
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, KeyTable
@@ -50,7 +51,7 @@ def on_cluster(
     _require_distributed(job)
     shared = [SharedPath.of(path) for path in paths]
     with connected(scheduler, job.resources.threads, job.resources.temp_dir) as cluster:
-        yield ClusterData(cluster, shared, reading, job.columns)
+        yield ClusterData(cluster, shared, replace(reading, written=False), job.columns)
 
 
 def _require_distributed(job: Job) -> None:
@@ -70,6 +71,11 @@ class ClusterData:
     reading: ReadOptions
     columns: Sequence[Column]
     view: LayerView | None = None
+
+    def written(self) -> list[WrittenSentence]:
+        task = partial(partition.written, self.paths, self.reading, self.columns)
+        found: list[WrittenSentence] = self.cluster.gather([self.cluster.submit(task)])[0]
+        return found
 
     def count_layers(self, job: Job) -> LayerCounts | None:
         if self.reading.label_column is None and not self.reading.default_layers:

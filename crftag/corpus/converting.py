@@ -10,7 +10,7 @@ import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block, locate
-from crftag.corpus.converting_texts import TextJoiner, misc_column, own_texts, without_overlaps
+from crftag.corpus.converting_texts import TextJoiner, misc_column, own_texts
 from crftag.corpus.formats import conllu, conllu_text
 from crftag.corpus.formats.annotation_tools import keys_of
 from crftag.corpus.formats.frames import Frame, Piece, framed
@@ -18,6 +18,7 @@ from crftag.corpus.formats.records import Record
 from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, Format
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
 from crftag.corpus.gold_spans import OVERLAP, TRIMMED
+from crftag.corpus.text_spans import without_overlaps
 from crftag.display import printable
 from crftag.errors import CorpusError, SettingsError
 from crftag.kernels.arrays import Ids, Strings

@@ -91,14 +91,5 @@ class TextJoiner:
         self._parts, self._offsets, self._bounds, self._spans = [], [], [0], []
 
 
-def without_overlaps(spans: Sequence[TextSpan]) -> list[TextSpan]:
-    """Return the outer or earlier of spans that are in order of start, with the longest first."""
-    kept: list[TextSpan] = []
-    for span in spans:
-        if not kept or kept[-1].end <= span.start:
-            kept.append(span)
-    return kept
-
-
 def misc_column(block: Block) -> int | None:
     return named("misc", block.layout.names)

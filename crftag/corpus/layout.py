@@ -13,7 +13,7 @@ from crftag.errors import ModelError, SettingsError
 if TYPE_CHECKING:
     from crftag.corpus.tokenizer import Tokenizer
 
-TOKENIZERS = ("words", "spaces", "characters")
+TOKENIZERS = ("words", "spaces", "characters", "learnt")
 COLUMN_OPTIONS = ("word_column", "label_column", "weight_column", "given_column")
 _SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
 # The members of a `Layout` that a model stores, and their keys where those differ.
@@ -39,6 +39,8 @@ class ReadOptions:
     scoring: the gold spans of texts must not affect where sentences end.
     training: `tokenize` is for the model to store, so it does not make the input running text.
     unlabelled: running text, and texts without spans, are read even where labels are required.
+    written: the sentences of CoNLL-U are also given as they were written. A training job then
+        learns a tokenizer from them.
     """
 
     format: str = "auto"
@@ -56,6 +58,7 @@ class ReadOptions:
     unlabelled: bool = False
     default_layers: tuple[str, ...] = ()
     layers_as_inputs: bool = False
+    written: bool = False
 
     def __post_init__(self) -> None:
         _check_choice("format", self.format, ("auto", *INPUT_FORMATS))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -44,7 +43,7 @@ def labelled(pairs: Iterable[Any], options: ReadOptions) -> Iterator[Sentences]:
     if options.scoring:
         items = (item for item in items if item.spans or not is_blank(item.text))
     given = options.tokenizer or Tokenizer()
-    tokenizer, joining = replace(given, way=options.tokenize or given.way), not options.scoring
+    tokenizer, joining = given.splitting(options.tokenize), not options.scoring
     stream: Iterator[Sentences] = (
         split(batch, tokenizer, 1, joining) for batch, _ in batches(items)
     )

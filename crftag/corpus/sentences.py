@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,9 @@ from crftag.corpus.layout import Layout
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
 
 if TYPE_CHECKING:
+    from crftag.corpus.multiwords import Multiwords
     from crftag.corpus.texts import WholeTexts
+    from crftag.corpus.treebank import WrittenSentence
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +48,13 @@ class Sentences:
     given: (T) the labels that tagging must keep, if a column of them was named.
     attributes: the features of a format that holds them in place of columns.
     words: (T) the tokens to show in output and reports, whether or not a template reads them.
-    texts: (S) the raw text of each sentence, if it was read as text. The words are then slices of
-        the same bytes.
+    texts: (S) the raw text of each sentence, if it was read as text. The `surface` is then slices
+        of the same bytes.
     layout: how the file was read, which a model trained on it stores.
     whole: the texts that the sentences were split from, if a text may have several or none.
     layers: the gold labels of each of the layout's layers that the file has. Tagging reads none.
+    multiwords: if the tokenizer expanded any token. Its words then count as the tokens here.
+    written: (S) a treebank's sentences as they were written, if a tokenizer is to learn from them.
     """
 
     offsets: Offsets
@@ -67,6 +71,8 @@ class Sentences:
     layout: Layout | None = None
     whole: WholeTexts | None = None
     layers: Mapping[str, Strings] = field(default_factory=dict)
+    multiwords: Multiwords | None = None
+    written: Sequence[WrittenSentence] | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -75,12 +81,17 @@ class Sentences:
     def tokens(self) -> int:
         return int(self.offsets[-1])
 
+    @property
+    def surface(self) -> Strings | None:
+        """What each token covers of its text: itself, unless it is from a multiword token."""
+        return self.words if self.multiwords is None else self.multiwords.surface
+
     def line(self, token: int) -> int | None:
         return None if self.lines is None else int(self.lines[token])
 
     def char_offsets(self) -> tuple[Offsets, Offsets]:
         """Return where each token starts and ends in the text of its sentence, in code points."""
-        words = self.words
+        words = self.surface
         assert self.texts is not None and words is not None
         origins = np.repeat(self.texts.starts, np.diff(self.offsets))
         if words.data.isascii():
@@ -107,6 +118,8 @@ class Sentences:
             texts=self.texts and self.texts.take(own),
             whole=None,
             layers={name: labels.take(tokens) for name, labels in self.layers.items()},
+            multiwords=self.multiwords and self.multiwords.take(tokens),
+            written=None,
         )
 
     def texts_between(self, first: int, last: int) -> Sentences:

@@ -114,9 +114,11 @@ def split(
         if len(text) > limits.SENTENCE_BYTES:
             problem = f"the text is longer than the limit of {limits.SENTENCE_BYTES >> 20} MiB"
             raise LimitError(problem, "Split it into several.", item.source, item.line)
-    words, starts, ends, _ = tokenizer.tokens(b" ".join(encoded))
+    # A learnt tokenizer takes no context from beyond a line break.
+    tokens = tokenizer.tokens((b" " if tokenizer.learnt is None else b"\n").join(encoded))
+    words, surface, starts, ends = tokens.words, tokens.surface, tokens.starts, tokens.ends
     bounds = starts.searchsorted(origins)
-    opens = tokenizer.sentence_starts(words, bounds)
+    opens = tokenizer.sentence_starts(tokens, bounds)
 
     gold = spans = None
     if all(item.spans is not None for item in items):
@@ -142,9 +144,9 @@ def split(
     # A text's first sentence has the spaces before it, and its last one the spaces after it.
     closing = bounds[owners + 1] == offsets[1:]
     texts = Strings(
-        words.data,
-        np.where(documents, byte_origins[owners], words.starts[firsts]),
-        np.where(closing, byte_origins[owners + 1] - 1, words.ends[offsets[1:] - 1]),
+        surface.data,
+        np.where(documents, byte_origins[owners], surface.starts[firsts]),
+        np.where(closing, byte_origins[owners + 1] - 1, surface.ends[offsets[1:] - 1]),
     )
     return Sentences(
         offsets,
@@ -155,6 +157,7 @@ def split(
         words=words,
         texts=texts,
         whole=whole,
+        multiwords=tokens.multiwords,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -77,6 +78,15 @@ def spans_by_text(
             whole.items, whole.origins.tolist(), bounds, strict=False
         )
     ]
+
+
+def without_overlaps(spans: Sequence[TextSpan]) -> list[TextSpan]:
+    """Return the outer or earlier of spans that are in order of start, with the longest first."""
+    kept: list[TextSpan] = []
+    for span in spans:
+        if not kept or kept[-1].end <= span.start:
+            kept.append(span)
+    return kept
 
 
 def _spans_of(labels: Strings, sentences: Sentences) -> schemes.Spans:

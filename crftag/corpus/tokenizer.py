@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from crftag.corpus.layout import TOKENIZERS, Layout, ReadRequest
-from crftag.errors import ModelError
+from crftag.errors import ModelError, SettingsError
 from crftag.kernels.arrays import Array, Flags, Offsets, Strings
+
+if TYPE_CHECKING:
+    from crftag.corpus.learnt_tokenizer import Learnt, UnitTagger
+    from crftag.corpus.multiwords import Multiwords
 
 LONGEST_SENTENCE = 10_000  # tokens
 _POSSESSIVE = re.compile(r"['’][sS]\b")
@@ -36,7 +40,7 @@ _CLASSES = {
 
 
 @lru_cache(1 << 14)
-def _class_of(char: str) -> int:
+def class_of(char: str) -> int:
     category = unicodedata.category(char)
     if char in _CLASSES:
         return _CLASSES[char]
@@ -58,16 +62,16 @@ def _class_of(char: str) -> int:
     return IDEOGRAPH if name.startswith(("CJK", "HIRAGANA", "IDEOGRAPHIC")) else LETTER
 
 
-_ASCII_CLASSES = bytes(_class_of(chr(code)) for code in range(128)) + bytes(128)
+_ASCII_CLASSES = bytes(class_of(chr(code)) for code in range(128)) + bytes(128)
 
 
 def is_space(char: str) -> bool:
-    return _class_of(char) <= NO_BREAK_SPACE
+    return class_of(char) <= NO_BREAK_SPACE
 
 
 def is_unspaced(char: str) -> bool:
     """Whether a character is of a script that puts no spaces between its words."""
-    return bool(char) and _class_of(char) in (IDEOGRAPH, KATAKANA)
+    return bool(char) and class_of(char) in (IDEOGRAPH, KATAKANA)
 
 
 class Tokens(NamedTuple):
@@ -75,29 +79,55 @@ class Tokens(NamedTuple):
 
     starts, ends: (T) in code points, from where the splitting began.
     spaced: (T) whether each follows a space, or nothing.
+    opens: (T) whether each starts a sentence, if the tokenizer has learnt that.
+    multiwords: if some tokens have several words. Those words are the T, and are not slices.
     """
 
     words: Strings
     starts: Offsets
     ends: Offsets
     spaced: Flags
+    opens: Flags | None = None
+    multiwords: Multiwords | None = None
+
+    @property
+    def surface(self) -> Strings:
+        """The slices of the text that the tokens cover."""
+        return self.words if self.multiwords is None else self.multiwords.surface
 
 
 @dataclass(frozen=True)
 class Tokenizer:
     """How a model splits text. What it does depends on the text alone.
 
-    way: `words`, `spaces` or `characters`.
+    way: `words`, `spaces`, `characters` or `learnt`.
     lines: whether a line break ends a sentence.
     possessives: whether, among words, the `'s` that ends one is a token of its own.
+    learnt, tagger: the CRF of that way, and what runs it, which `tagging.tagger.runnable` adds.
     """
 
     way: str = "words"
     lines: bool = True
     possessives: bool = False
+    learnt: Learnt | None = field(default=None, repr=False)
+    tagger: UnitTagger | None = field(default=None, repr=False, compare=False)
+
+    def splitting(self, way: str | None) -> Tokenizer:
+        """Return the tokenizer that splits in the way that the user gave, if any."""
+        if way == "learnt" and self.learnt is None:
+            raise SettingsError(
+                "there is no learnt tokenizer",
+                "Train a model with --tokenize learnt on a CoNLL-U corpus.",
+            )
+        if way is None or way == self.way:
+            return self
+        return replace(self, way=way, learnt=None, tagger=None)
 
     def tokens(self, data: bytes, start: int = 0, end: int | None = None) -> Tokens:
         """Split UTF-8, or a part of it."""
+        if self.learnt is not None:
+            assert self.tagger is not None
+            return self.learnt.tokens(data, start, end, self.tagger)
         raw = data[start:end]
         text = raw.decode("utf-8", "surrogatepass")
         classes = _classes_of(text)
@@ -121,31 +151,40 @@ class Tokenizer:
             words = Strings(data, byte_offsets[starts], byte_offsets[ends])
         return Tokens(words, starts, ends, ~after_nonspace[starts])
 
-    def sentence_starts(self, words: Strings, texts: Offsets) -> Flags:
+    def sentence_starts(self, tokens: Tokens, texts: Offsets) -> Flags:
         """Return whether each token starts a sentence.
 
         texts: (N + 1) the boundaries of the texts among the tokens.
         """
+        words = tokens.surface
         opens = np.zeros(len(words) + 1, bool)
+        if tokens.opens is not None:
+            opens[:-1] = tokens.opens
         opens[texts] = True
         if self.lines and (b"\n" in words.data or b"\r" in words.data):
             data = np.frombuffer(words.data, np.uint8)
             opens[words.starts.searchsorted(((data == 10) | (data == 13)).nonzero()[0])] = True
         if len(words) > LONGEST_SENTENCE:
             _cut_long_sentences(opens, words)
+            if tokens.multiwords is not None:  # A cut moves to the start of its token.
+                firsts = np.flatnonzero(~tokens.multiwords.continues)
+                inside = np.flatnonzero(opens[:-1] & tokens.multiwords.continues)
+                opens[inside], opens[firsts[firsts.searchsorted(inside) - 1]] = False, True
         return opens[:-1]
 
     def describe(self) -> str:
+        if self.learnt is not None:
+            return "split into sentences and words by a learnt tokenizer"
         way = f"split {'at' if self.way == 'spaces' else 'into'} {self.way}"
         way += " and possessives" * (self.possessives and self.way == "words")
         return way if self.lines else f"{way}, across line breaks"
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"way": self.way, "lines": self.lines, "possessives": self.possessives}
 
     @staticmethod
-    def from_json(stored: Any) -> Tokenizer:
-        tokenizer = Tokenizer(**stored)
+    def from_json(stored: Any, learnt: Learnt | None = None) -> Tokenizer:
+        tokenizer = Tokenizer(**stored, learnt=learnt, tagger=None)
         switches = {type(tokenizer.lines), type(tokenizer.possessives)}
         if tokenizer.way not in TOKENIZERS or switches != {bool}:
             raise ModelError("its tokenizer is unknown")
@@ -160,7 +199,7 @@ def default_tokenizer(trained: Layout | None) -> Tokenizer:
 def tokenizer_for(request: ReadRequest) -> Tokenizer:
     """Return the model's tokenizer, splitting in the way that the user gave, if any."""
     tokenizer = request.options.tokenizer or default_tokenizer(request.trained)
-    return replace(tokenizer, way=request.options.tokenize or tokenizer.way)
+    return tokenizer.splitting(request.options.tokenize)
 
 
 def _classes_of(text: str) -> Array:
@@ -170,7 +209,7 @@ def _classes_of(text: str) -> Array:
     table = np.zeros(int(codes.max()) + 1, np.uint8)
     table[codes] = 1
     present = table.view(bool).nonzero()[0]
-    table[present] = [_class_of(chr(code)) for code in present.tolist()]
+    table[present] = [class_of(chr(code)) for code in present.tolist()]
     classes: Array = table[codes]
     return classes
 

@@ -137,6 +137,8 @@ def _stored(model: Parameters) -> tuple[dict[str, Any], dict[str, Array]]:
         }
         sections["parts/sparse_offsets"] = shape.shared.sparse_offsets
         sections["parts/sparse_labels"] = shape.shared.sparse_labels
+    if (learnt := model.tokenizer.learnt) is not None:
+        sections.update({f"tokenizer/{key}": array for key, array in learnt.to_stored().items()})
     for name in ("template", "state_index", "transition_index"):
         part = getattr(model, name)
         header[name], arrays = (None, {}) if part is None else part.to_stored()
@@ -249,9 +251,17 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         known_words=array("known_words", np.uint64),
         training=dict(header["training"]),
         beam=checked_beam(header.get("beam", 0)),
-        chosen_tokenizer=None if tokenizer is None else Tokenizer.from_json(tokenizer),
+        chosen_tokenizer=None if tokenizer is None else _tokenizer(*stored("tokenizer")),
         lemmas=lemmas,
     ).with_recall_bias(header.get("recall_bias"))
+
+
+def _tokenizer(stored: Any, sections: Mapping[str, Array]) -> Tokenizer:
+    if stored["way"] != "learnt":
+        return Tokenizer.from_json(stored)
+    from crftag.corpus.learnt_tokenizer import Learnt
+
+    return Tokenizer.from_json(stored, Learnt.from_stored(sections))
 
 
 def _names(names: Any) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from crftag.corpus.block import Block
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText, tagged_texts
-from crftag.corpus.text_spans import spans_by_text
+from crftag.corpus.text_spans import spans_by_text, without_overlaps
 from crftag.kernels.arrays import Doubles, Offsets, Strings, offsets_of
 from crftag.labels import schemes
 from crftag.tagging.decoder import Decoded, Ranking
@@ -40,6 +40,8 @@ def texts_of(block: Block, decoded: Decoded, tagger: Tagger, names: Strings) -> 
         if decoded.confidence is not None:
             probabilities = decoded.confidence[tokens].astype(np.float64)
     by_text = spans_by_text(block.sentences, spans, probabilities)
+    if block.sentences.multiwords is not None:  # Two words may cover the same characters.
+        by_text = [without_overlaps(each) for each in by_text]
     texts = tagged_texts(
         block.sentences, by_text, names.take(decoded.labels), block.position, decoded.layers
     )

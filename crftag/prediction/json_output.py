@@ -95,7 +95,7 @@ def _spans(block: Block, decoded: Decoded, words: Strings | None, spaced: bool) 
         "start": [kernels.render.integers(spans.starts - origins)],
         "end": [kernels.render.integers(spans.ends - origins)],
     }
-    if block.sentences.texts is not None and (raw := block.sentences.words) is not None:
+    if block.sentences.texts is not None and (raw := block.sentences.surface) is not None:
         text = Strings(raw.data, raw.starts[spans.starts], raw.ends[spans.ends - 1])
         starts, ends = block.sentences.char_offsets()
         members["text"] = _string(kernels.render.escaped(text))

@@ -5,18 +5,21 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
+
+import numpy as np
 
 from crftag import kernels
 from crftag.corpus.block import Block
 from crftag.corpus.layout import Column, Labels, ReadOptions, layer_named
 from crftag.corpus.reading import BLOCK_TOKENS, read
 from crftag.corpus.sentences import Sentences
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.display import quoted
-from crftag.errors import CorpusError
+from crftag.errors import CorpusError, ModelError
 from crftag.features.extraction import Extracted
-from crftag.kernels.arrays import Floats, Strings
+from crftag.kernels.arrays import Floats, Ids, Strings
 from crftag.model import model_file
 from crftag.model.parameters import Parameters
 from crftag.tagging.decoder import Decoded, DecodeOptions
@@ -57,7 +60,7 @@ class Tagger:
     def __init__(
         self, model: Parameters, constrained: bool = True, layer: str | None = None
     ) -> None:
-        self.model = model
+        self.model, self.tokenizer = model, runnable(model.tokenizer)
         self.columns: tuple[Column, ...] = model.columns
         self._layers = {
             name: LayerTagger(own, constrained) for name, own in model.by_layer().items()
@@ -130,7 +133,7 @@ class Tagger:
         model, first = self.model, next(iter(self._layers.values()))
         return read(
             paths,
-            replace(options, tokenizer=model.tokenizer, scoring=labels != "optional"),
+            replace(options, tokenizer=self.tokenizer, scoring=labels != "optional"),
             self.columns,
             labels=labels,
             trained=model.layout,
@@ -206,3 +209,33 @@ def _extract(
             if found.vectors is not None:
                 work = work._replace(vectors=(layer, found.vectors))
             yield work, found
+
+
+def runnable(tokenizer: Tokenizer) -> Tokenizer:
+    """Return a model's tokenizer with a tagger for its CRF, if it has one."""
+    if tokenizer.learnt is None or tokenizer.tagger is not None:
+        return tokenizer
+    return replace(tokenizer, tagger=_UnitTagger(tokenizer.learnt.crf))
+
+
+class _UnitTagger:
+    """Runs the CRF of a learnt tokenizer, which is opened only once there is text to split."""
+
+    def __init__(self, crf: bytes) -> None:
+        self._crf = crf
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return _UnitTagger, (self._crf,)
+
+    @cached_property
+    def _opened(self) -> tuple[Tagger, Ids]:
+        from crftag.corpus.learnt_tokenizer import COLUMNS, LABELS
+
+        tagger = Tagger(model_file.from_bytes(self._crf))
+        if not set(tagger.labels) <= set(LABELS) or (*tagger.template.column_names,) != COLUMNS:
+            raise ModelError("the model's tokenizer is damaged", "Copy it again, or retrain it.")
+        return tagger, np.array([LABELS.index(label) for label in tagger.labels], np.int32)
+
+    def __call__(self, batches: Iterable[Sentences]) -> Iterator[Ids]:
+        tagger, numbers = self._opened
+        return (numbers[decoded.labels] for _, decoded in tagger.tag(batches, threads=1))

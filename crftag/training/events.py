@@ -101,5 +101,21 @@ class LayerDone:
     result: Mapping[str, Any]
 
 
-Event = ReadProgress | TrainingStarted | IterationDone | FoldStarted | LayerStarted | LayerDone
+@dataclass(frozen=True)
+class TokenizerStarted:
+    """A tokenizer is about to be learnt. notes: what the treebank lacks for that."""
+
+    sentences: int
+    notes: tuple[str, ...]
+
+
+Event = (
+    ReadProgress
+    | TokenizerStarted
+    | TrainingStarted
+    | IterationDone
+    | FoldStarted
+    | LayerStarted
+    | LayerDone
+)
 Progress = Callable[[Event], object]

@@ -16,6 +16,7 @@ from crftag.labels.encoding import learnt_scheme_for
 from crftag.labels.parts import Splitter
 from crftag.model.lemmas import Lemmatizer
 from crftag.model.parameters import Parameters, Switches
+from crftag.tagging.tagger import runnable
 from crftag.training.events import Progress
 from crftag.training.optimizers import LBFGS_HISTORY, UNPENALIZED
 from crftag.training.optimizers.interface import MarginOptions
@@ -53,7 +54,8 @@ class Job:
     @property
     def dev_reading(self) -> ReadOptions:
         """How to read a dev set. `fit` splits its texts again once the tokenizer is known."""
-        return replace(self.reading, tokenizer=self.reading.tokenizer or Tokenizer(), scoring=True)
+        tokenizer = self.reading.tokenizer or Tokenizer()
+        return replace(self.reading, tokenizer=tokenizer, scoring=True, written=False)
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -99,7 +101,10 @@ def build_job(
         template = template.with_vectors(vectors)
     if encoder is not None:
         template = template.with_encoder(encoder)
-    reading = replace(reading, tokenizer=None if init is None else init.tokenizer, training=True)
+    tokenizer = None if init is None else runnable(init.tokenizer)
+    reading = replace(reading, tokenizer=tokenizer, training=True)
+    if reading.tokenize == "learnt":
+        reading = replace(reading, tokenize=None, written=True)
     reading = replace(reading, default_layers=layers, layers_as_inputs=not continued)
     return Job(
         template,

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, tee
 from typing import Protocol
 
 import numpy as np
 
 from crftag.corpus.layout import Layer, Layout
 from crftag.corpus.sentences import Sentences
+from crftag.corpus.treebank import WrittenSentence
 from crftag.display import printable
 from crftag.errors import CorpusError, SettingsError
 from crftag.features.pretrained.sentence_cache import encoding_once
@@ -43,12 +44,22 @@ class Corpus(Protocol):
 
     def data(self, view: LayerView | None = None) -> TrainingData: ...
 
+    def written(self) -> list[WrittenSentence]:
+        """Return the sentences that a tokenizer learns from. It is asked for first, if at all."""
+
 
 class LocalSentences:
     """A stream, which is kept for further passes only if it has layers."""
 
     def __init__(self, stream: Iterable[Sentences]) -> None:
         self.stream = stream
+
+    def written(self) -> list[WrittenSentence]:
+        from crftag.training.tokenizer import first_sentences
+
+        head, rest = tee(self.stream)
+        self.stream = (replace(sentences, written=None) for sentences in rest)
+        return first_sentences(head)
 
     def count_layers(self, job: Job) -> LayerCounts | None:
         rest, seen = iter(self.stream), []
@@ -72,6 +83,7 @@ class LocalSentences:
 
 def train(corpus: Corpus, job: Job, dev: Iterable[Sentences] | None = None) -> Parameters:
     """Return the model. If the job is interrupted, it has the layers that were begun."""
+    job = with_tokenizer(corpus, job)
     counts = corpus.count_layers(job)
     if counts is None:
         if job.template.layers:
@@ -79,6 +91,21 @@ def train(corpus: Corpus, job: Job, dev: Iterable[Sentences] | None = None) -> P
         return fit(corpus.data(), job, dev).model()
     with encoding_once(job.resources.temp_dir):
         return LayerTrainer(corpus, counts, job, dev).finish()
+
+
+def with_tokenizer(corpus: Corpus, job: Job) -> Job:
+    """Learn the tokenizer, if the job asks for that, and return the job that stores it."""
+    if not job.reading.written:
+        return job
+    from crftag.training.tokenizer import learn
+
+    if not job.template.reads_text:
+        raise SettingsError(
+            "the template reads more than words, and a tokenizer gives only those",
+            "Leave out --tokenize learnt, or use a template that reads words alone.",
+        )
+    tokenizer = learn(corpus.written(), job)
+    return replace(job, reading=replace(job.reading, tokenizer=tokenizer, written=False))
 
 
 def no_columns() -> SettingsError:

@@ -15,6 +15,7 @@ from crftag.corpus.layout import ReadOptions
 from crftag.errors import SettingsError
 
 if TYPE_CHECKING:
+    from crftag.evaluation.aligned import AlignedScores
     from crftag.evaluation.reports.page_data import ModelSummary
     from crftag.evaluation.scores import Scores
     from crftag.evaluation.scoring import Scoring
@@ -49,6 +50,11 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
     metavar="N",
     help="Show the first N errors in context.",
 )
+@click.option(
+    "--aligned",
+    is_flag=True,
+    help="Score CoNLL-U that may be split differently: tokens, sentences, words and their columns.",
+)
 @options.as_json
 @options.markdown
 @click.option("--conlleval", is_flag=True, help="Print in the format of the conlleval script.")
@@ -74,6 +80,7 @@ def command(
     scheme: str | None,
     strict: bool,
     errors: int,
+    aligned: bool,
     as_json: bool,
     markdown: bool,
     conlleval: bool,
@@ -90,6 +97,9 @@ def command(
       crftag eval -m MODEL GOLD     tag the gold file, then score
       crftag eval GOLD PREDICTED    score two files of the same tokens or texts
       crftag eval [FILE]            score one whose last two columns are gold and predicted
+
+    With --aligned the files are CoNLL-U of the same characters, and a model tags the gold file's
+    raw text.
     """
     from crftag.evaluation.scoring import Scoring
 
@@ -99,6 +109,11 @@ def command(
     options.tagging_needs_model("--recall-bias", recall_bias, model_path is not None)
     options.tagging_needs_model("--beam", beam, model_path is not None)
     options.one_output_format(json=as_json, markdown=markdown, conlleval=conlleval)
+    if aligned:
+        _check_aligned(paths, model_path, reading)
+        found = _score_aligned(paths, model_path, encoder, recall_bias, reading, threads)
+        _print_aligned(found, as_json, markdown)
+        return 0
     if conlleval and errors:
         raise SettingsError("--conlleval cannot show examples", "Leave out --errors.")
     settings = Scoring(scheme, strict, 0 if conlleval and not html else resamples, seed, errors)
@@ -190,6 +205,55 @@ def _score_model(
     charts = evaluate.new_calibration(tagger), evaluate.new_recall_curve(tagger, settings)
     scores = score(predictions.from_model(tagger, gold, reading, threads, *charts), settings)
     return scores, evaluate.model_summary(tagger.parameters, *charts)
+
+
+def _check_aligned(paths: tuple[str, ...], model_path: str | None, reading: ReadOptions) -> None:
+    if len(paths) == 1 and model_path is None:
+        raise SettingsError(
+            "--aligned compares two analyses of a text", "Give GOLD PREDICTED, or -m MODEL GOLD."
+        )
+    if reading.format not in ("auto", "conllu"):
+        raise SettingsError("--aligned reads only CoNLL-U", "Leave out --format.")
+    usable = {"files", "aligned", "as_json", "markdown", "format", "encoding", "threads", "quiet"}
+    if model_path is not None:
+        usable |= {"model_path", "encoder", "recall_bias", "tokenize"}
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name not in usable and source is click.core.ParameterSource.COMMANDLINE:
+            raise SettingsError(f"{option.opts[-1]} does not apply to --aligned", "Leave it out.")
+
+
+def _score_aligned(
+    paths: tuple[str, ...],
+    model_path: str | None,
+    encoder: str | None,
+    recall_bias: float | None,
+    reading: ReadOptions,
+    threads: int | None,
+) -> AlignedScores:
+    from crftag.evaluation.aligned import Treebank, score
+
+    gold = Treebank.read(paths[0], reading.encoding)
+    if model_path is None:
+        return score(gold, Treebank.read(paths[1], reading.encoding))
+    from crftag.prediction import raw_text
+    from crftag.tagging.tagger import Tagger
+
+    tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias)
+    mention_slow_kernels()
+    if tagger.tokenizer.learnt is None:
+        say("The model takes each paragraph as one sentence. Train it with --tokenize learnt.")
+    return score(gold, raw_text.predicted(tagger, gold, reading.tokenize, threads))
+
+
+def _print_aligned(scores: AlignedScores, as_json: bool, as_markdown: bool) -> None:
+    from crftag.evaluation.reports import markdown, terminal
+
+    if as_json:
+        print_json(scores.to_json())
+    else:
+        click.echo((markdown if as_markdown else terminal).of_aligned(scores))
 
 
 def _write_page(path: str, scores: Scores, summary: ModelSummary | None, inputs: list[str]) -> None:

@@ -109,7 +109,7 @@ def command(
     from crftag.features.coverage import add_to_sample, coverage_of
     from crftag.features.pretrained.sentence_cache import encoding_once
     from crftag.training import tuning
-    from crftag.training.layers import LayerTrainer, LocalSentences, no_columns
+    from crftag.training.layers import LayerTrainer, LocalSentences, no_columns, with_tokenizer
 
     if dev is not None and folds is not None:
         raise SettingsError("--dev and --folds are two ways to score", "Give one of them.")
@@ -122,6 +122,8 @@ def command(
     mention_slow_kernels()
     source = LocalSentences(list(read_corpus(corpora, job)))
     held_out = None if dev is None else list(read_dev(dev, job))
+    if model_path is not None:
+        job = with_tokenizer(source, job)
     counts, trainer = source.count_layers(job), None
     if ablate or model_path is not None or counts is not None:
         click.get_current_context().with_resource(encoding_once(job.resources.temp_dir))

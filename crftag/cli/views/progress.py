@@ -28,6 +28,7 @@ from crftag.training.events import (
     LayerDone,
     LayerStarted,
     ReadProgress,
+    TokenizerStarted,
     TrainingStarted,
 )
 
@@ -98,6 +99,10 @@ class Monitor(ExitStack):
                 bar.update(event.tokens - bar.n)
         elif isinstance(event, TrainingStarted):
             self._begin(event)
+        elif isinstance(event, TokenizerStarted):
+            say(f"Learning a tokenizer from {counted(event.sentences, 'sentence')}.")
+            for note in event.notes:
+                say(note)
         elif isinstance(event, FoldStarted):
             if self._bar is not None:
                 self._bar.set_postfix_str(f"{event.purpose}, fold {event.fold} of {event.folds}")

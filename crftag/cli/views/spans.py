@@ -40,8 +40,9 @@ class TerminalWriter(Writer):
 
     def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> Piece:
         if self._marking(block, decoded):
-            lines = self._marked(block, decoded)
-            return Piece([lines[at] for at in which])
+            lines, whole = self._marked(block, decoded), block.sentences.whole
+            bounds = range(len(lines) + 1) if whole is None else whole.sentences.tolist()
+            return Piece([b"".join(lines[bounds[at] : bounds[at + 1]]) for at in which])
         return _escaped(super().write_each(block, decoded, which))
 
     def _marking(self, block: Block, decoded: Decoded) -> bool:
@@ -66,6 +67,10 @@ class TerminalWriter(Writer):
                     ends[spans.ends[span] - 1],
                     spans.types[span],
                 )
+                if start < done:  # a later word of a multiword token that is already marked
+                    start = done
+                    if start == end:
+                        continue
                 sure = "" if probabilities is None else f" {probabilities[span]:.2f}"
                 mark = self._mark(text[start:end], spans.type_names[kind] + sure, int(kind))
                 line += [printable(text[done:start].replace("\t", " ")), mark]

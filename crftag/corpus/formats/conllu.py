@@ -360,8 +360,6 @@ def _ends_a_sentence(block: Block, index: int, sentence: int) -> bool:
 
 def _as_comment(text: str, layout: Layout) -> str | None:
     """Return the comment for a line, or None if it is no range or empty node."""
-    import json
-
     cells = split(text, layout.separator)
     if layout.number is None or len(cells) != layout.width:
         return None
@@ -369,7 +367,14 @@ def _as_comment(text: str, layout: Layout) -> str | None:
         return None
     roles = {layout.number: "ID", layout.word: "FORM"}
     names = [roles.get(at) or layout.place(at).replace(" ", "").upper() for at in range(len(cells))]
-    filled = {name: cell for name, cell in zip(names, cells, strict=True) if cell != "_"}
+    return row_comment(dict(zip(names, cells, strict=True)))
+
+
+def row_comment(cells: dict[str, str]) -> str:
+    """Return the comment that stands for a range or an empty node."""
+    import json
+
+    filled = {name: cell for name, cell in cells.items() if cell != "_"}
     return _PREFIX + json.dumps(filled, ensure_ascii=False)
 
 

@@ -7,17 +7,20 @@ in `SpacesAfter` or `SpacesBefore`, with UDPipe's escapes.
 from __future__ import annotations
 
 import re
+import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from crftag.corpus.block import Block
+from crftag.corpus.block import Block, named
 from crftag.corpus.formats import conllu
 from crftag.corpus.formats.annotation_tools import keys_of
 from crftag.corpus.formats.frames import Frame
 from crftag.corpus.formats.records import Record
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
+from crftag.corpus.treebank import WrittenSentence, WrittenToken
 
 # A comment on each further sentence of a text that has several.
 CONTINUES = "continues_text = yes"
@@ -25,6 +28,9 @@ CONTINUES = "continues_text = yes"
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
 _UNESCAPES = {escape: char for char, escape in _ESCAPES.items()}
 _ENTRIES = ("SpaceAfter", "SpacesAfter", "SpacesBefore")
+_OPENING = re.compile(r"new(par|doc)\b")
+# What separates tokens but cannot stand in `# text`: tabs, line ends and spaces of no width.
+_UNSEEN = re.compile("\r\n|[\t\n\r\v\f\x1a\x1c-\x1f\x85\u2028\u2029\u200b\ufeff]")
 
 
 class Spaced(NamedTuple):
@@ -42,9 +48,9 @@ def frame(block: Block | None, purpose: Purpose) -> Frame:
 
 
 def write(tagged: TaggedText, purpose: Purpose) -> str:
-    """Write a text's sentences with a model's labels."""
+    """Write a text's sentences with a model's labels, in NFC as the format requires."""
     example, item = _example(purpose), tagged.item
-    words = [item.text[start:end] for start, end in tagged.offsets]
+    words = tagged.words or [item.text[start:end] for start, end in tagged.offsets]
     records = [
         example._replace(
             words=words[start:stop],
@@ -58,7 +64,7 @@ def write(tagged: TaggedText, purpose: Purpose) -> str:
             pairwise(tagged.sentences), described(tagged), strict=True
         )
     ]
-    return "".join(conllu.dump(records, example))
+    return unicodedata.normalize("NFC", "".join(conllu.dump(records, example)))
 
 
 def _cells(
@@ -88,23 +94,50 @@ def _example(purpose: Purpose) -> Record:
 
 
 def described(tagged: TaggedText) -> Iterator[tuple[list[str], list[str]]]:
-    """Yield the comments of each of a text's sentences, and the MISC of its tokens."""
+    """Yield the comments of each of a text's sentences, and the MISC of its words.
+
+    The line of a multiword token is among the comments, and holds the spacing of its words.
+    """
     if not tagged.offsets:
         return
     text, name = tagged.item.text, keys_of(tagged.item).get("id")
     starts, ends = zip(*tagged.offsets, strict=True)
-    misc = _misc(text, starts, ends)
-    several = len(tagged.sentences) > 2
-    for at, (start, stop) in enumerate(pairwise(tagged.sentences)):
+    firsts = [at for at in range(len(starts)) if not (tagged.continues and tagged.continues[at])]
+    stops = [*firsts[1:], len(starts)]
+    places = [(starts[first], ends[stop - 1]) for first, stop in zip(firsts, stops, strict=True)]
+    spacing = _misc(text, *zip(*places, strict=True))
+    bounds = [bisect_left(firsts, bound) for bound in tagged.sentences]
+    several = len(bounds) > 2
+    for at, (start, stop) in enumerate(pairwise(bounds)):
         comments = [f"newdoc id = {_one_line(str(name))}"] if name is not None and not at else []
+        comments += ["newpar"] * (tagged.paragraph and not at)
         comments.append(f"sent_id = {tagged.number}" + f"-{at + 1}" * several)
-        lines = text[starts[start] : ends[stop - 1]].splitlines()
-        comments.append(f"text = {' '.join(lines)}")
+        comments.append(f"text = {_on_one_line(text, places[start:stop])}")
         if at:
             comments.append(CONTINUES)
         elif tagged.probability is not None:
             comments.append(f"probability = {tagged.probability:.6g}")
-        yield comments, misc[start:stop]
+        misc: list[str] = []
+        for token in range(start, stop):
+            count = stops[token] - firsts[token]
+            if count == 1:
+                misc.append(spacing[token])
+            else:
+                key, form = f"{len(misc) + 1}-{len(misc) + count}", text[slice(*places[token])]
+                comments.append(
+                    conllu.row_comment({"ID": key, "FORM": form, "MISC": spacing[token]})
+                )
+                misc += ["_"] * count
+        yield comments, misc
+
+
+def _on_one_line(text: str, places: Sequence[tuple[int, int]]) -> str:
+    """Return the text of some tokens for the comment `text`."""
+    whole = text[places[0][0] : places[-1][1]]
+    if not _UNSEEN.search(whole):
+        return whole
+    gaps = [_UNSEEN.sub(" ", text[end:start]) for (_, end), (start, _) in pairwise(places)]
+    return "".join(text[a:b] + gap for (a, b), gap in zip(places, [*gaps, ""], strict=True))
 
 
 def _one_line(text: str) -> str:
@@ -140,13 +173,10 @@ def without_spacing(misc: str) -> str:
     return "|".join(each for each in misc.split("|") if each.partition("=")[0] not in _ENTRIES)
 
 
-def restored(
+def _tokens(
     words: Sequence[str], misc: Sequence[str] | None, comments: Sequence[str], gap: str
-) -> Spaced:
-    """Return a sentence's text by its MISC, or by its comment `text`, or with `gap` between words.
-
-    A multiword token is written as itself. If its words do not spell it, each covers all of it.
-    """
+) -> tuple[list[tuple[str, dict[str, str], Sequence[str]]], list[str]]:
+    """Return each token's form, MISC and words, and the white space after each."""
     comments, rows = conllu.split_comments(comments, len(words))
     ranges = {first - 1: (key, cells) for first, key, cells in rows if "-" in key}
     tokens: list[tuple[str, dict[str, str], Sequence[str]]] = []
@@ -164,6 +194,35 @@ def restored(
     if not any(key in entries for _, entries, _ in tokens for key in _ENTRIES):
         gaps = _gaps_in_comment([form for form, _, _ in tokens], comments)
     gaps = gaps or [_after(entries, gap) for _, entries, _ in tokens]
+    return tokens, gaps
+
+
+def written(block: Block) -> list[WrittenSentence]:
+    """Return the sentences of a block of CoNLL-U as they were written."""
+    sentences, column = block.sentences, named("MISC", block.layout.names)
+    assert sentences.words is not None
+    words = sentences.words.to_texts()
+    misc = None if column is None else block.cells.column(column).to_texts()
+    found = []
+    bounds = pairwise(sentences.offsets.tolist())
+    for (start, stop), notes in zip(bounds, conllu.comments(block), strict=False):
+        tokens, gaps = _tokens(words[start:stop], misc and misc[start:stop], notes, " ")
+        own = [
+            WrittenToken(form, after, parts if len(parts) > 1 else ())
+            for (form, _, parts), after in zip(tokens, gaps, strict=True)
+        ]
+        found.append(WrittenSentence(own, any(map(_OPENING.match, notes))))
+    return found
+
+
+def restored(
+    words: Sequence[str], misc: Sequence[str] | None, comments: Sequence[str], gap: str
+) -> Spaced:
+    """Return a sentence's text by its MISC, or by its comment `text`, or with `gap` between words.
+
+    A multiword token is written as itself. If its words do not spell it, each covers all of it.
+    """
+    tokens, gaps = _tokens(words, misc, comments, gap)
     parts: list[str] = []
     size, starts, ends = 0, [], []
     for (form, entries, own), after in zip(tokens, gaps, strict=True):

@@ -21,6 +21,9 @@ class TaggedText(NamedTuple):
     number: its place among all the texts that were read, from 1.
     probability: of its labels, if probabilities are to be written.
     layers: (T) the labels of each layer, if the model has several.
+    words: (T) the tokens, if they may differ from the text at their offsets.
+    continues: (T) whether each is in one multiword token with the one before, if any is.
+    paragraph: whether a learnt tokenizer found its sentences.
     """
 
     item: AnnotatedText
@@ -31,6 +34,9 @@ class TaggedText(NamedTuple):
     number: int = 1
     probability: float | None = None
     layers: Mapping[str, Sequence[str]] = {}
+    words: Sequence[str] = ()
+    continues: Sequence[bool] = ()
+    paragraph: bool = False
 
 
 class Purpose(NamedTuple):
@@ -61,6 +67,10 @@ def tagged_texts(
     names = [] if labels is None else labels.to_texts()
     offsets, origins = sentences.offsets.tolist(), whole.origins.tolist()
     columns = {name: each.to_texts() for name, each in layers.items()}
+    words: list[str] = []
+    continues: list[bool] = []
+    if sentences.multiwords is not None and sentences.words is not None:
+        words, continues = sentences.words.to_texts(), sentences.multiwords.continues.tolist()
     texts = []
     for at, (first, last) in enumerate(pairwise(whole.sentences.tolist())):
         start, stop, origin = offsets[first], offsets[last], origins[at]
@@ -70,7 +80,16 @@ def tagged_texts(
         own = {name: each[start:stop] for name, each in columns.items()}
         texts.append(
             TaggedText(
-                whole.items[at], spans[at], tokens, names[start:stop], bounds, number, layers=own
+                whole.items[at],
+                spans[at],
+                tokens,
+                names[start:stop],
+                bounds,
+                number,
+                layers=own,
+                words=words[start:stop],
+                continues=continues[start:stop],
+                paragraph=whole.tokenizer.learnt is not None,
             )
         )
     return texts

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from crftag.corpus.block import Block
 from crftag.corpus.formats import echo, segmented, sentence_lines
@@ -11,6 +12,9 @@ from crftag.corpus.formats.echo import Tagged
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source
 from crftag.corpus.tokenizer import tokenizer_for
+
+if TYPE_CHECKING:
+    from crftag.corpus.texts import AnnotatedText
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Block]:
@@ -27,9 +31,26 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
         segmenting=way == "characters" and _is_segmenter(request),
         splitting=tokenizer.describe(),
     )
+    if tokenizer.learnt is not None:
+        from crftag.corpus.splitting import blocks_of
+
+        yield from blocks_of(_paragraphs(source), layout, request)
+        return
     for lines in source.chunks():
         tokens, rows, _ = sentence_lines.tokens_of(lines, tokenizer, source)
         yield sentence_lines.block_of(source, layout, lines, rows, [tokens])
+
+
+def _paragraphs(source: Source) -> Iterator[AnnotatedText | None]:
+    """Yield the lines that are not blank as texts, each of which may have several sentences."""
+    from crftag.corpus.splitting import is_blank
+    from crftag.corpus.texts import AnnotatedText
+
+    for lines in source.chunks():
+        for index in range(len(lines)):
+            if not is_blank(text := lines.text(index)):
+                yield AnnotatedText(text, None, source.name, lines.first + index)
+        yield None
 
 
 def _is_segmenter(request: ReadRequest) -> bool:

@@ -10,6 +10,7 @@ from crftag.evaluation.reports import examples, tables
 from crftag.evaluation.scores import Scores
 
 if TYPE_CHECKING:
+    from crftag.evaluation.aligned import AlignedScores
     from crftag.evaluation.comparison import Comparison
 
 # Besides markup: `$` opens mathematics, and `:`, `@` and `www.` are made into links.
@@ -34,6 +35,10 @@ def of_comparison(comparison: Comparison, names: tuple[str, str]) -> str:
     return _report(
         tables.conclusion(comparison), comparison.a, tables.of_comparison(comparison, names)
     )
+
+
+def of_aligned(scores: AlignedScores) -> str:
+    return _table(tables.of_aligned(scores))
 
 
 def _report(headline: str, scores: Scores, parts: list[tables.Table]) -> str:

@@ -9,6 +9,7 @@ from crftag.display import counted, printable
 from crftag.evaluation.scores import Confusion, Counts, Interval, Scores, averages, ratio, total
 
 if TYPE_CHECKING:
+    from crftag.evaluation.aligned import AlignedScores
     from crftag.evaluation.comparison import Comparison
 
 CONFUSIONS = 10
@@ -189,3 +190,12 @@ def of_comparison(comparison: Comparison, names: tuple[str, str]) -> list[Table]
         Table("Taggers", header, taggers, "<<><>"),
         Table(f"By {heading}", by_class, rows, "<>>>>"),
     ]
+
+
+def of_aligned(scores: AlignedScores) -> Table:
+    rows = [
+        [name, *map(percent, counts.rates), *(f"{count:,}" for count in counts)]
+        for name, counts in scores.counts.items()
+    ]
+    header = ["", "precision", "recall", "F1", "gold", "predicted", "correct"]
+    return Table("Aligned by characters", header, rows, "<>>>>>>")

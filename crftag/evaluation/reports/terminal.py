@@ -10,6 +10,7 @@ from crftag.evaluation.reports import examples, tables
 from crftag.evaluation.scores import Example, Scores
 
 if TYPE_CHECKING:
+    from crftag.evaluation.aligned import AlignedScores
     from crftag.evaluation.comparison import Comparison
 
 _SCREEN_LINES = 80
@@ -23,6 +24,10 @@ def of_scores(scores: Scores) -> str:
 def of_comparison(comparison: Comparison, names: tuple[str, str]) -> str:
     parts = map(_table, tables.of_comparison(comparison, names))
     return _report(tables.conclusion(comparison), comparison.a, parts)
+
+
+def of_aligned(scores: AlignedScores) -> str:
+    return _table(tables.of_aligned(scores))
 
 
 def _report(headline: str, scores: Scores, parts: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from crftag.corpus import gold_spans
 from crftag.corpus.layout import ReadOptions
@@ -41,7 +41,7 @@ class Survey:
     def tokenizer(self, reading: ReadOptions) -> Tokenizer:
         """Return the tokenizer for the model to store."""
         chosen = self.split_by or reading.tokenizer or self.tokens.best()
-        return replace(chosen, way=reading.tokenize or chosen.way)
+        return chosen.splitting(reading.tokenize)
 
     def notes(self) -> tuple[str, ...]:
         """Return a sentence on the items left out, and one on the spans, if there is need."""
