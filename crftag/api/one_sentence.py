@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,11 @@ from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
 from crftag.model.known_words import are_known
 from crftag.tagging.tagger import Tagger
+
+_AMBIGUOUS = (
+    "each inner list was tagged as one token, and its extra columns were ignored."
+    " If they are sentences, call tag_many. If they are tokens, give them as tuples."
+)
 
 
 def refuse_sentences(tokens: Any, tagger: Tagger) -> None:
@@ -28,11 +34,21 @@ def refuse_sentences(tokens: Any, tagger: Tagger) -> None:
     elif _hold_more_words(rows, tagger):
         found = "lists of words"
     else:
+        if isinstance(rows[0], list) and _may_be_sentences(rows, tagger):
+            warnings.warn(_AMBIGUOUS, stacklevel=4)
         return
     raise CorpusError(
         f"expected one sentence, found {found}",
         "Give several sentences to tag_many, or give every token the model's columns.",
     )
+
+
+def _may_be_sentences(rows: Sequence[Sequence[Any]], tagger: Tagger) -> bool:
+    """Whether the rows have unread cells, all of them strings, and no column of gold labels."""
+    unread = list(zip(*rows, strict=True))[max(len(tagger.columns), 1) :]
+    if not unread or not all(isinstance(cell, str) for column in unread for cell in column):
+        return False
+    return not any(set(column) <= set(tagger.labels) for column in unread)
 
 
 def _hold_more_words(rows: Sequence[Sequence[Any]], tagger: Tagger) -> bool:

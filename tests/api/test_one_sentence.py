@@ -31,6 +31,18 @@ def test_sentences_are_refused(model, sentences):
                 method(given)
 
 
+@pytest.mark.parametrize(
+    "rows", [[["Osk", "left"]], [["Osk", "left"], ["Ben", "ran"]], [["9", "OAK"], ["4", "ELM"]]]
+)
+def test_lists_that_may_be_sentences_cause_a_warning(model, rows, recwarn):
+    assert model.tag(list(map(tuple, rows))) == model.tag([row[0] for row in rows])
+    assert not recwarn
+    with pytest.warns(UserWarning, match="tag_many") as caught:
+        assert len(model.tag(rows)) == len(rows)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("ignore:each inner list")
 @pytest.mark.parametrize("kind", [list, tuple])
 @pytest.mark.parametrize(
     "rows",
