@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crftag import kernels
+from crftag.corpus.formats.formulas import is_formula
 from crftag.kernels.arrays import Array, Floats, Strings
 from crftag.kernels.weights import Weights
 from crftag.model.parameters import Parameters, StateWeights, state_weights, total_state_weights
@@ -254,11 +255,14 @@ def _columns(
 
 def _tsv_cells(texts: Sequence[str]) -> Strings:
     # Quotation marks are escaped too, since CSV readers give them a meaning.
-    def escape(match: re.Match[str]) -> str:
-        encoded = match[0].encode("utf-8", "surrogateescape")
-        return _NAMED.get(match[0]) or "".join(f"\\x{byte:02x}" for byte in encoded)
+    def escape(char: str) -> str:
+        encoded = char.encode("utf-8", "surrogateescape")
+        return _NAMED.get(char) or "".join(f"\\x{byte:02x}" for byte in encoded)
 
-    return Strings.from_texts(_SPECIAL.sub(escape, text) for text in texts)
+    cells = (_SPECIAL.sub(lambda match: escape(match[0]), text) for text in texts)
+    return Strings.from_texts(
+        escape(cell[0]) + cell[1:] if is_formula(cell) else cell for cell in cells
+    )
 
 
 def _json_cells(texts: Sequence[str]) -> Strings:

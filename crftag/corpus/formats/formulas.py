@@ -9,6 +9,10 @@ import re
 _FORMULA = re.compile(r"'*\s*(?:[=@＝＠]|[-+－＋](?!(?:[0-9]+(?:[.,][0-9]+)?|-*)\Z))")
 
 
+def is_formula(cell: str) -> bool:
+    return not cell.startswith("'") and _FORMULA.match(cell) is not None
+
+
 def escaped(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 

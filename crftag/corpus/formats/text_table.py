@@ -25,7 +25,6 @@ from crftag.errors import CorpusError
 from crftag.normalization import nfc
 
 _QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
-# What makes a spreadsheet run a cell. Some also take the signs in full width.
 
 
 class Row(NamedTuple):
@@ -144,7 +143,7 @@ def _texts(
     while lines.peek() is not None:
         line = lines.count + 1
         row = _row(lines, table, source)
-        yield AnnotatedText(row.cells[column], None, source.name, line, row)
+        yield AnnotatedText(formulas.unescaped(row.cells[column]), None, source.name, line, row)
         if not lines.ready:
             yield None
 

@@ -37,3 +37,13 @@ def test_echoed_cells_stay_as_they_are(tmp_path, capsys):
     (table := tmp_path / "a.csv").write_text("word,note,tag\n'=a,=SUM(A1),B-X\nb,,O\n")
     assert run(["convert", str(table), "--scheme", "iobes", "-q"]) == 0
     assert capsys.readouterr().out == "word,note,tag\n'=a,=SUM(A1),S-X\nb,,O\n"
+
+
+def test_no_cell_of_a_table_of_weights_is_a_formula(tmp_path, capsys):
+    corpus, model = tmp_path / "a.txt", str(tmp_path / "m.crf")
+    corpus.write_text("=A1\t+1.word=x\t-2\nO\t@home\n")
+    assert run(["train", str(corpus), "--format", "crfsuite", "-m", model, "-q"]) == 0
+    assert run(["inspect", "-m", model, "--tsv"]) == 0
+    rows = [line.split("\t") for line in capsys.readouterr().out.splitlines()[1:]]
+    assert {row[1] for row in rows} == {"", r"\x2b1.word=x", "-2", r"\x40home"}
+    assert {row[3] for row in rows} - {""} == {r"\x3dA1", "O"}
