@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
 import numpy as np
 
+from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
 from crftag.features.coverage import coverage_of
 from crftag.labels.corpus_scheme import training_notes
@@ -109,10 +110,11 @@ def _optimize(problem: Problem, objective: Objective, job: Job) -> Steps:
 
 def _started(problem: Problem, job: Job) -> TrainingStarted:
     structure, shape, settings = problem.structure, problem.structure.shape, job.settings
+    labels = structure.labels
     return TrainingStarted(
         sentences=len(problem.offsets) - 1,
         tokens=int(problem.offsets[-1]),
-        labels=structure.labels,
+        labels=labels,
         layouts=tuple(dict.fromkeys(layout.describe() for layout in problem.layouts)),
         features=shape.state_rows + shape.transition_rows + shape.vector_rows,
         weights=int(np.count_nonzero(structure.trainable)),
@@ -121,15 +123,23 @@ def _started(problem: Problem, job: Job) -> TrainingStarted:
         coverage=coverage_of(structure.template, problem.sample),
         beam=structure.beam,
         tokenizer=structure.tokenizer if structure.template.reads_text else None,
-        notes=(*problem.notes, *dict.fromkeys(_warnings(problem, job))),
+        notes=(*problem.notes, *label_warnings(labels.corpus, labels.scheme, problem.layouts, job)),
     )
 
 
-def _warnings(problem: Problem, job: Job) -> Iterator[str]:
-    labels = problem.structure.labels
+def label_warnings(
+    names: Sequence[str], scheme: str, layouts: Iterable[Layout], job: Job
+) -> list[str]:
+    """Return what may be wrong with a corpus's labels, or with the columns that were read."""
+    return list(dict.fromkeys(_warnings(names, scheme, layouts, job)))
+
+
+def _warnings(
+    names: Sequence[str], scheme: str, layouts: Iterable[Layout], job: Job
+) -> Iterator[str]:
     if job.settings.scheme != "none":
-        yield from training_notes(labels.corpus, labels.scheme, job.learns_spans)
-    for layout in problem.layouts:
+        yield from training_notes(names, scheme, job.learns_spans)
+    for layout in layouts:
         if layout.label_doubt:
             yield f"The labels may be the wrong ones: {layout.label_doubt}."
         skipped = layout.format == "columns" and layout.number == 0 and 0 not in layout.inputs

@@ -92,7 +92,7 @@ class _Part(NamedTuple):
 class ExtractedCorpus:
     """The features of a corpus, and after them those of its dev set, if it has one.
 
-    scheme: that of the corpus's labels.
+    label_names: those of the corpus, without the dev set's. scheme: theirs.
     """
 
     def __init__(self, corpus: Sequence[Sentences], dev: Sequence[Sentences], job: Job) -> None:
@@ -104,7 +104,7 @@ class ExtractedCorpus:
         self._labels = self._all.labels
         offsets = batch.offsets[: sum(map(len, corpus)) + 1]
         own = self._labels[: offsets[-1]]
-        names = names[: own.max() + 1]
+        self.label_names = names = names[: own.max() + 1]
         steps = schemes.count_steps(names, own, offsets)
         self.scheme = corpus_scheme.for_model(names, steps, job.settings.scheme, job.learns_spans)
 

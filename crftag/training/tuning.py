@@ -19,7 +19,7 @@ from crftag.kernels.arrays import Array
 from crftag.training import recall_bias
 from crftag.training.data.indexing import no_sentences
 from crftag.training.data.survey import Survey
-from crftag.training.fit import fit
+from crftag.training.fit import fit, label_warnings
 from crftag.training.folds import ExtractedCorpus, Fold, FoldData, cut_corpus
 from crftag.training.held_out import empty_dev_set, metric_for
 from crftag.training.job import Job
@@ -95,7 +95,7 @@ class TrialDone(NamedTuple):
 class Tuner:
     """Scores on the dev set, or without one, by cross-validation.
 
-    notes: what reading the corpus left out or repaired.
+    notes: what reading the corpus left out or repaired, and what may be wrong with its labels.
     """
 
     def __init__(
@@ -110,13 +110,17 @@ class Tuner:
         size, survey = _size(corpus, no_sentences), Survey()
         for batch in corpus:
             survey.add(batch)
-        self.notes, tokenizer = survey.notes(), survey.tokenizer(job.reading)
+        tokenizer = survey.tokenizer(job.reading)
         self._dev = [split_again(batch, tokenizer, joining=False) for batch in dev or ()]
         if dev is None:
             self._folds = cut_corpus(corpus, folds)
         else:
             end = size + _size(self._dev, empty_dev_set)
             self._folds = [Fold((range(size),), range(size, end))]
+        self._extraction: ExtractedCorpus | None = ExtractedCorpus(corpus, self._dev, job)
+        names, scheme = self._extraction.label_names, self._extraction.scheme
+        layouts = filter(None, (batch.layout for batch in corpus))
+        self.notes = (*survey.notes(), *label_warnings(names, scheme, layouts, job))
 
     def search(self, choices: Sequence[Settings]) -> list[Trial]:
         """Try settings that differ from the job's in their penalties alone."""
@@ -136,7 +140,9 @@ class Tuner:
     def _trials(
         self, job: Job, choices: Sequence[Settings], without: Line | None = None
     ) -> list[Trial]:
-        extraction = ExtractedCorpus(self._corpus, self._dev, job)
+        # The job's own features are used once, so that those of only one template are in memory.
+        extraction, self._extraction = self._extraction if without is None else None, None
+        extraction = extraction or ExtractedCorpus(self._corpus, self._dev, job)
         extraction.require_labelled(self._folds)
         found: list[list[_Scored]] = [[] for _ in choices]
         for number, fold in enumerate(self._folds, 1):
