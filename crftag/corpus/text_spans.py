@@ -61,7 +61,7 @@ def spans_by_text(
     """
     whole = whole_texts(sentences)
     spans = whole.in_characters(
-        _spans_of(tagged, sentences) if isinstance(tagged, Strings) else tagged
+        token_spans(tagged, sentences) if isinstance(tagged, Strings) else tagged
     )
     sure = [1.0] * len(spans) if probabilities is None else probabilities.tolist()
     rows = [
@@ -89,7 +89,8 @@ def without_overlaps(spans: Sequence[TextSpan]) -> list[TextSpan]:
     return kept
 
 
-def _spans_of(labels: Strings, sentences: Sentences) -> schemes.Spans:
+def token_spans(labels: Strings, sentences: Sentences) -> schemes.Spans:
+    """Return the spans that (T) labels mark in any scheme."""
     ids, distinct = kernels.text.intern(labels)
     names = distinct.to_texts()
     # Every span scheme gives the same spans. A block may hold too few labels to tell them apart.

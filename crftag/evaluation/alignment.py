@@ -68,11 +68,10 @@ def _check(one: Labelled, other: Labelled) -> None:
 def _check_texts(one: Labelled, other: Labelled) -> None:
     ours, theirs = one.sentences.whole, other.sentences.whole
     if ours is None or theirs is None:
-        texts, tokens = (other, one) if ours is None else (one, other)
         raise CorpusError(
-            f"it holds tokens, but {texts.sentences.source} holds texts with offsets",
-            "Give two files of one kind. `crftag convert` changes one into the other.",
-            tokens.sentences.source,
+            "one tagger's output is tokens, and the other's is texts with offsets",
+            "Give the gold as texts, as `crftag convert --to prodigy` writes them.",
+            one.sentences.source,
         )
     for item, twin in zip(ours.items, theirs.items, strict=True):
         if item.text != twin.text:

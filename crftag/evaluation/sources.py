@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, tee
 
 import numpy as np
 
@@ -120,13 +121,31 @@ def _is_utf8(path: FilePath) -> bool:
 
 def paired(gold: Iterable[Block], predicted: Iterable[Block]) -> Iterator[Labelled]:
     """Yield the gold sentences with the labels that another file gives their tokens or texts."""
-    for ours, theirs in side_by_side(map(labelled, gold), map(_predictions, predicted)):
+    streams = _of_one_kind(map(labelled, gold), map(_predictions, predicted))
+    for ours, theirs in side_by_side(*streams):
         if (whole := ours.sentences.whole) is None:
             shared = (name for name in ours.layers if name in theirs.layers)
             layers = {name: (ours.layers[name][0], theirs.layers[name][0]) for name in shared}
             yield replace(ours, predicted=theirs.gold, layers=layers)
             continue
         yield _with_spans(ours, split_again(theirs.sentences, whole.tokenizer, joining=False))
+
+
+def _of_one_kind(*streams: Iterator[Labelled]) -> list[Iterator[Labelled]]:
+    """If one of two streams has texts and the other tokens, give the tokens those texts."""
+    firsts = [next(stream) for stream in streams]
+    # A list's iterator releases the batch once it is passed, and the list itself would not.
+    both: list[Iterator[Labelled]] = [
+        chain(iter([first]), stream) for first, stream in zip(firsts, streams, strict=True)
+    ]
+    with_texts = [at for at, first in enumerate(firsts) if first.sentences.whole is not None]
+    if len(with_texts) == 1:
+        from crftag.evaluation.tokens_in_texts import as_texts
+
+        (at,) = with_texts
+        both[at], texts = tee(both[at])
+        both[1 - at] = as_texts(both[1 - at], texts)
+    return both
 
 
 def _with_spans(gold: Labelled, predicted: Sentences) -> Labelled:

@@ -91,7 +91,7 @@ def _streams(
         layout, blocks = predictions.read_gold(gold, reading)
         copies = zip(_tee(blocks), taggers, strict=True)
         return [predictions.from_files(layout, copy, path, reading) for copy, path in copies], []
-    if gold == "-" or (os.path.exists(gold) and not os.path.isfile(gold)):
+    if gold == "-" or (os.path.exists(gold) and not (os.path.isfile(gold) or os.path.isdir(gold))):
         raise SettingsError(
             "each model reads the gold file in its own way, so it cannot be a pipe",
             "Save it to a file first.",
