@@ -232,20 +232,10 @@ def assemble(
     columns = {index: cells.column(index) for index in used if index is not None}
     if layout.label is not None:
         columns[layout.label] = values_under(columns[layout.label], layout.label_key)
-    for role, index, remedy in (
-        ("word", layout.word, "Fill it in, or remove the token."),
-        (
-            "label",
-            layout.label,
-            "Fill it in, with O outside spans, or give another --label-column.",
-        ),
-    ):
-        if index is not None and (empty := columns[index].starts == columns[index].ends).any():
-            raise source.error(
-                f"the {role} is empty",
-                remedy,
-                int(numbers[empty.argmax()]),
-            )
+    words = None if layout.word is None else columns[layout.word]
+    if words is not None and (empty := words.starts == words.ends).any():
+        remedy = "Fill it in, or remove the token."
+        raise source.error("the word is empty", remedy, int(numbers[empty.argmax()]))
     if layout.weight is not None:
         weights = _column_weights(source, columns[layout.weight], offsets, numbers)
     sentences = Sentences(
@@ -257,7 +247,7 @@ def assemble(
         source.name,
         numbers,
         None if layout.given is None else columns[layout.given],
-        words=None if layout.word is None else columns[layout.word],
+        words=words,
         texts=texts,
         layout=layout,
     )

@@ -157,7 +157,10 @@ def _gap_after(block: Block) -> bytes:
 
 
 class LabelValidator:
-    """Refuses labels that contain tabs or line ends, or are so many that they must be words."""
+    """Refuses labels that are empty, contain tabs or line ends, or are so many as to be words.
+
+    Input to be tagged may have any, as when only its first sentences have been labelled.
+    """
 
     def __init__(self, request: ReadRequest) -> None:
         self._request = request
@@ -187,13 +190,15 @@ class _LabelCount:
     def add(self, block: Block, labels: Strings, column: int) -> None:
         ids, distinct = kernels.text.intern(labels)
         for index, label in enumerate(distinct.to_bytes()):
-            if label not in self._seen and any(gap in label for gap in b"\t\r\n"):
-                raise CorpusError(
-                    f"the label {quoted(label.decode())} contains a tab or a line end",
-                    "Remove it.",
-                    block.sentences.source,
-                    block.sentences.line(int((ids == index).argmax())),
-                )
+            if label in self._seen:
+                continue
+            if not label or any(gap in label for gap in b"\t\r\n"):
+                where = block.sentences.source, block.sentences.line(int((ids == index).argmax()))
+                if label:
+                    problem = f"the label {quoted(label.decode())} contains a tab or a line end"
+                    raise CorpusError(problem, "Remove it.", *where)
+                remedy = "Fill it in, with O outside spans, or give another --label-column."
+                raise CorpusError("the label is empty", remedy, *where)
             self._seen[label] = None
         self._tokens += len(labels)
         if len(labels):

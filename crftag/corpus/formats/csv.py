@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
@@ -280,6 +281,8 @@ def write(block: Block, tagged: Tagged) -> bytes:
     )
     if layout.names and 0 <= layout.skipped_lines - lines.first < len(lines):
         cells[layout.skipped_lines - lines.first] = list(added)
+    for row, is_header in _rows_without_tokens(block):
+        cells[row] = list(added) if is_header else [""] * len(added)
 
     def extended(text: str, more: Iterable[str]) -> str:
         # Trailing tabs were trimmed with the line's padding.
@@ -291,10 +294,31 @@ def write(block: Block, tagged: Tagged) -> bytes:
     )
 
 
+def _rows_without_tokens(block: Block) -> Iterator[tuple[int, bool]]:
+    """Yield the line of each repeated header and document marker, and whether it is a header."""
+    layout, lines = block.layout, block.lines
+    others = np.ones(len(lines), bool)
+    others[: max(layout.skipped_lines - lines.first + 1, 0)] = False
+    others[block.rows] = others[lines.blanks()] = False
+    rows = [at for at in np.flatnonzero(others).tolist() if lines.text(at).strip(layout.separator)]
+    if rows:  # They may be the upper lines of cells with line breaks.
+        for last, count in zip(block.rows.tolist(), _line_breaks(block), strict=True):
+            others[last - count : last] = False
+    for at in rows:
+        if others[at]:
+            with suppress(csv.Error):
+                cells = split_row(lines.text(at), layout.separator)[: layout.width]
+                yield at, tuple(cells) == layout.names
+
+
+def _line_breaks(block: Block) -> list[int]:
+    """Return how many the cells of each token's row hold."""
+    columns = (block.cells.column(at).to_texts() for at in range(block.layout.width))
+    return ["".join(row).count("\n") for row in zip(*columns, strict=True)]
+
+
 def relabel(block: Block, labels: Strings) -> bytes:
-    layout = block.layout
-    columns = (block.cells.column(at).to_texts() for at in range(layout.width))
-    breaks = ["".join(row).count("\n") for row in zip(*columns, strict=True)]
+    layout, breaks = block.layout, _line_breaks(block)
 
     def texts() -> Iterator[tuple[int, str]]:
         for last, count, label in zip(block.rows.tolist(), breaks, labels.to_texts(), strict=True):
