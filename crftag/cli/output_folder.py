@@ -26,7 +26,9 @@ def tag_into(
     threads: int | None,
 ) -> int:
     """Tag the files that have no output yet, and return the exit status."""
-    pairs = folder.file_pairs(paths, output_dir, model_path, options.output_format == "same")
+    pairs = folder.file_pairs(paths, output_dir, model_path, options)
+    if any(pair.brat for pair in pairs):
+        folder.write_configuration(output_dir, tagger)
     done = {pair for pair in pairs if os.path.exists(pair.target)}
     left = [pair for pair in pairs if pair not in done]
     if scheduler is None or not left:

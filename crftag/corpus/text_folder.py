@@ -26,6 +26,7 @@ def write_folder(folder: str, target: Format, texts: Iterable[TaggedText]) -> No
     real = os.path.realpath(folder)
     temporary = os.path.join(os.path.dirname(real), f".crftag.{os.urandom(4).hex()}.tmp")
     taken: set[str] = set()
+    types: set[str] = set()
     try:
         if os.path.exists(real) and (not os.path.isdir(real) or os.listdir(real)):
             problem = "the output is not an empty folder, and its contents could be lost"
@@ -34,9 +35,10 @@ def write_folder(folder: str, target: Format, texts: Iterable[TaggedText]) -> No
         for text in texts:
             stem = os.path.join(temporary, _name_of(text, taken))
             os.makedirs(os.path.dirname(stem), exist_ok=True)
-            for extension, content in target.files(text).items():
-                with open(stem + extension, "xb") as file:
-                    file.write(content.encode())
+            _write(stem, target.files(text))
+            types.update(span.type for span in text.spans)
+        if target.configuration is not None:
+            _write(temporary + os.sep, target.configuration(types))
         if not os.path.isdir(real):
             os.rename(temporary, real)
         else:  # The folder itself stays, since it may be someone's working directory.
@@ -48,6 +50,12 @@ def write_folder(folder: str, target: Format, texts: Iterable[TaggedText]) -> No
     finally:
         with suppress(OSError):
             shutil.rmtree(temporary)
+
+
+def _write(prefix: str, contents: dict[str, str]) -> None:
+    for ending, content in contents.items():
+        with open(prefix + ending, "xb") as file:
+            file.write(content.encode())
 
 
 def _name_of(text: TaggedText, taken: set[str]) -> str:

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from crftag.corpus.formats.table import FOLDER_FORMAT
-from crftag.corpus.layout import ReadOptions
+from crftag.corpus.detection.file_format import detect
+from crftag.corpus.formats import output_names
+from crftag.corpus.formats.table import FOLDER_FORMAT, FORMATS, Format
+from crftag.corpus.layout import ReadOptions, ReadRequest
 from crftag.corpus.source import opened
 from crftag.errors import CorpusError, CrftagError, LimitError, OutputError, SettingsError
 from crftag.files import check_output, replacing
@@ -19,8 +21,6 @@ from crftag.prediction import stream
 from crftag.prediction.writer import Writer
 from crftag.tagging.decoder import DecodeOptions
 from crftag.tagging.tagger import Tagger
-
-_COMPRESSED = (".gz", ".bz2", ".xz")
 
 
 class FilePair(NamedTuple):
@@ -43,18 +43,18 @@ class PredictOptions:
 
 
 def file_pairs(
-    paths: Sequence[str], folder: str, model_path: str, same: bool = False
+    paths: Sequence[str], folder: str, model_path: str, options: PredictOptions
 ) -> list[FilePair]:
     """Make the folder, and name each output after its input, without `.gz`, `.bz2` or `.xz`.
 
-    same: the format is the input's, so that each document of a brat folder gets its own files.
+    In the input's own format, each document of a brat folder gets its own files.
     """
     if not paths or "-" in paths:
         raise SettingsError(
             "--output-dir names each output after its input file", "Give FILEs, not `-`."
         )
     sources: dict[str, str] = {}
-    outputs = [each for path in paths for each in _outputs(path, same)]
+    outputs = [each for path in paths for each in _outputs(path, options)]
     documents = {name for _, name, brat in outputs if brat}
     for path, name, _ in outputs:
         if os.path.abspath(sources.setdefault(name, path)) != os.path.abspath(path):
@@ -78,10 +78,10 @@ def file_pairs(
     return pairs
 
 
-def _outputs(path: str, same: bool) -> list[FilePair]:
+def _outputs(path: str, options: PredictOptions) -> list[FilePair]:
     """Return the pairs for an input, with targets that are relative to the output folder."""
     stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
-    if same and (os.path.isdir(path) or suffix == ".ann"):
+    if options.output_format == "same" and (os.path.isdir(path) or suffix == ".ann"):
         from crftag.corpus.formats.brat import documents_in
 
         folder = path if os.path.isdir(path) else os.path.dirname(path)
@@ -91,7 +91,30 @@ def _outputs(path: str, same: bool) -> list[FilePair]:
             return [
                 FilePair(f"{each}.txt", name, True) for each, name in zip(stems, names, strict=True)
             ]
-    return [FilePair(path, stem if suffix.lower() in _COMPRESSED else stem + suffix)]
+    name = stem if suffix.lower() in output_names.COMPRESSED else stem + suffix
+    written = FORMATS.get(options.output_format) or _written_instead(path, options.reading)
+    return [FilePair(path, name if written is None else output_names.renamed(name, written))]
+
+
+def _written_instead(path: str, reading: ReadOptions) -> Format | None:
+    """Return the format of a file's output, if `predict` does not write the file's own."""
+    if os.path.isfile(path):
+        # A file that cannot be read is reported when it is tagged.
+        with suppress(CrftagError), opened(path, reading.encoding, eager=False) as source:
+            own = detect(source, ReadRequest(reading, (), "optional", None, frozenset()))
+            return FORMATS.get(own.predicted_as or "")
+    return None
+
+
+def write_configuration(folder: str, tagger: Tagger) -> None:
+    """Declare the model's types in a folder of brat documents, unless it declares its own."""
+    from crftag.prediction.by_text import purpose_of
+
+    assert FOLDER_FORMAT.configuration is not None
+    for name, content in FOLDER_FORMAT.configuration(purpose_of(tagger, False).types).items():
+        if not os.path.lexists(path := os.path.join(folder, name)):
+            with replacing(path) as file:
+                file.write(content.encode())
 
 
 def tag_file(tagger: Tagger, options: PredictOptions, pair: FilePair, threads: int | None) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -11,7 +13,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import print_json, say
 from crftag.cli.options import reading_options
-from crftag.corpus.layout import ReadOptions
+from crftag.corpus.layout import Layout, ReadOptions
 from crftag.display import counted, printable, table
 from crftag.errors import CorpusError
 
@@ -156,7 +158,7 @@ def _label_errors(suspects: list[LabelError] | None) -> str:
 
 def _summary(corpus: CorpusCounts) -> str:
     lines = [
-        f"{printable(str(name))}: {layout.describe()}" for name, layout in corpus.layouts.items()
+        f"{printable(str(name))}: {layout.describe()}" for name, layout in _shown(corpus.layouts)
     ]
     if corpus.texts:
         from crftag.corpus.gold_spans import left_out_note
@@ -207,3 +209,15 @@ def _problems(problems: list[Finding]) -> str:
                 f"... and {count - _SHOWN_PROBLEMS:,} more of kind {kind}; --json lists all"
             )
     return "\n".join(lines)
+
+
+def _shown(layouts: Mapping[str | None, Layout]) -> Iterator[tuple[str | None, Layout]]:
+    """A folder may have thousands of documents, which are all read alike, so they share a line."""
+    for (of_folder, _), group in groupby(
+        layouts.items(), lambda each: (each[1].file_format.read_folder, each[1].describe())
+    ):
+        files = list(group)
+        if of_folder and len(files) > 1:
+            yield f"{files[0][0]} and {len(files) - 1:,} more", files[0][1]
+        else:
+            yield from files

@@ -11,10 +11,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from crftag import notices
 from crftag.corpus import limits
 from crftag.corpus.block import Block
 from crftag.corpus.formats import offset_units
@@ -57,11 +59,12 @@ def read_folder(folder: str, request: ReadRequest) -> Iterator[Block]:
     """Read the documents in a folder and in those below it, in the order of their names."""
     paths = documents_in(folder)
     annotated = any(path.endswith(".ann") for path in paths)
-    if request.options.format not in ("auto", "brat") or not (annotated or request.tagging):
-        paths = []
-    if not paths:
-        wanted = ".txt files" if request.tagging else "brat's .ann and .txt files"
-        problem = f"cannot read a folder, except one of {wanted} as --format brat"
+    if request.options.format not in ("auto", "brat"):
+        problem = f"cannot read a folder as --format {request.options.format}"
+        raise CorpusError(problem, "Name the files in it.", folder)
+    if not (annotated or (paths and request.tagging)):
+        wanted = ".txt" if request.tagging else ".ann"
+        problem = f"cannot read a folder without brat's {wanted} files"
         raise CorpusError(problem, "Name the files in it.", folder)
 
     def items() -> Iterator[AnnotatedText | LeftOut]:
@@ -229,17 +232,35 @@ def files(tagged: TaggedText) -> dict[str, str]:
     return {".txt": mark + tagged.item.text, ".ann": _lines(tagged, len(mark))}
 
 
+def configuration(types: Iterable[str]) -> dict[str, str]:
+    """Return the file that declares a folder's types, without which brat marks them as errors."""
+    names: dict[str, str] = {}
+    for kind in sorted(types):
+        if (other := names.setdefault(_type_name(kind), kind)) != kind:
+            problem = f"brat cannot tell the types {quoted(other)} and {quoted(kind)} apart"
+            raise CorpusError(problem, "Rename one, or write doccano's format.")
+    entities = "".join(f"{name}\n" for name in names)
+    overlaps = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n"
+    sections = f"[entities]\n{entities}\n[relations]\n{overlaps}\n[events]\n\n[attributes]\n"
+    return {"annotation.conf": sections}
+
+
+@cache
+def _type_name(kind: str) -> str:
+    """Return a type as brat can hold it, and say once if that is another name."""
+    if (name := "_".join(kind.split())) != kind:
+        notices.announce(f"brat's types have no spaces, so {quoted(kind)} is {quoted(name)}.")
+    return name
+
+
 def _lines(tagged: TaggedText, shift: int) -> str:
     """A span is cut into fragments at line breaks. Its probability becomes a note."""
     lines = []
     for number, span in enumerate(tagged.spans, 1):
-        if len(span.type.split()) != 1 or span.type != span.type.strip():
-            problem = f"brat cannot hold the type {quoted(span.type)}, which has a space"
-            remedy = "Rename the type, or write doccano's format."
-            raise CorpusError(problem, remedy, tagged.item.source, tagged.item.line)
         found, at = list(_FRAGMENT.finditer(span.text)), span.start + shift
         offsets = ";".join(f"{at + each.start()} {at + each.end()}" for each in found)
-        lines.append(f"T{number}\t{span.type} {offsets}\t{' '.join(each[0] for each in found)}\n")
+        text = " ".join(each[0] for each in found)
+        lines.append(f"T{number}\t{_type_name(span.type)} {offsets}\t{text}\n")
         if tagged.probability is not None:
             lines.append(f"#{number}\tAnnotatorNotes T{number}\tP = {span.probability:.6g}\n")
     return "".join(lines)

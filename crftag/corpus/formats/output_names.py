@@ -6,6 +6,8 @@ import os
 
 from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, Format
 
+COMPRESSED = (".gz", ".bz2", ".xz")
+
 
 def named_by(path: str | None) -> Format | None:
     """Return the format that `convert` writes to a file of this name, if the user names none."""
@@ -25,6 +27,14 @@ def for_tagged_texts(path: str | None, own: Format) -> Format | None:
     return named if named is not None and named.write_text is not None else None
 
 
+def renamed(name: str, written: Format) -> str:
+    """Return an input's name for its output, with a fitting extension if that has texts."""
+    extensions = written.extensions or FORMATS["jsonl"].extensions
+    if written.write_text is None or _extension(name) in extensions:
+        return name
+    return os.path.splitext(name)[0] + extensions[0]
+
+
 def _extension(path: str | None) -> str:
     return os.path.splitext(path or "")[1].lower()
 
@@ -32,6 +42,10 @@ def _extension(path: str | None) -> str:
 def mismatch(path: str | None, written: Format) -> str | None:
     """Return a warning if the file's extension is that of another format than it gets."""
     extension = _extension(path)
+    if extension in COMPRESSED:
+        return f"{path} is not compressed, and gets the format {written.name}."
+    if extension == ".tsv" and not (written.line_per_token or written.implied or written.write):
+        return f"{path} gets the format {written.name}, though its name says TSV."
     owners = [
         each for each in FORMATS.values() if extension in (each.output_extension, *each.extensions)
     ]

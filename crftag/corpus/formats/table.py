@@ -31,6 +31,8 @@ class Format(NamedTuple):
     frame: Callable[..., Any] | None = None
     # (TaggedText) -> its files by extension, where `convert` writes a folder.
     files: Callable[..., dict[str, str]] | None = None
+    # (the span types) -> the files that such a folder has besides, by name.
+    configuration: Callable[..., dict[str, str]] | None = None
     # The format that `predict` writes for this input, if it is another.
     predicted_as: str | None = None
     # (records, the file's first record) -> the output of `convert`. None if it is no target.
@@ -124,10 +126,11 @@ _TABLE = (
         read_folder=_lazy("formats.brat.read_folder"),
         write_text=_lazy("formats.brat.write"),
         files=_lazy("formats.brat.files"),
+        configuration=_lazy("formats.brat.configuration"),
         predicted_as="spans",
         keeps=("overlaps", "ids"),
         detect={
-            "first line": _lazy("detection.signatures.is_brat_line"),
+            **dict.fromkeys(("first line", "header"), _lazy("detection.signatures.is_brat_line")),
             "sample": _lazy("detection.signatures.is_brat_text"),
         },
         extensions=(".ann",),
@@ -269,7 +272,7 @@ _TABLE = (
         "label-studio",
         "Label Studio's format",
         write_text=_lazy("formats.annotation_tools.write_label_studio"),
-        extensions=_JSON_EXTENSIONS,
+        extensions=(".json", ".jsonl", ".ndjson"),
         keeps=("overlaps", "keys"),
         frame=_lazy("formats.annotation_tools.array_frame"),
         writes_any_input=True,

@@ -212,10 +212,18 @@ def test_brat_has_a_fragment_for_each_line_of_a_span(cli):
     assert load("out/000001.ann") == "T1\tLOC 2 6;9 14\tPort Elvan\n"
 
 
+def test_a_brat_folder_declares_its_types_without_spaces(cli):
+    save_texts([("a b", [[0, 1, "X"], [2, 3, "Street name"]])])
+    cli("convert", "in.jsonl", "--to", "brat", "-o", "out")
+    assert '"Street name" is "Street_name"' in cli.err
+    assert load("out/000001.ann") == "T1\tX 0 1\ta\nT2\tStreet_name 2 3\tb\n"
+    assert load("out/annotation.conf").startswith("[entities]\nStreet_name\nX\n\n[relations]\n")
+
+
 def test_a_brat_folder_is_written_whole_or_not_at_all(cli, tmp_path):
-    save_texts([("a", [[0, 1, "X"]]), ("b", [[0, 1, "Place name"]])])
+    save_texts([("a", [[0, 1, "Place_name"]]), ("b", [[0, 1, "Place name"]])])
     cli("convert", "in.jsonl", "--to", "brat", "-o", "out", status=1)
-    assert "in.jsonl:2" in cli.err and "Place name" in cli.err
+    assert 'cannot tell the types "Place name" and "Place_name" apart' in cli.err
     cli("convert", "in.jsonl", "--to", "brat", "-o", ".", status=1)
     assert "not an empty folder" in cli.err
     cli("convert", "in.jsonl", "--to", "brat", status=2)

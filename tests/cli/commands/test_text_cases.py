@@ -32,3 +32,24 @@ def test_case(case, model, tmp_path, monkeypatch, capsys):
         assert out == case["stdout"]
     if "json" in case:
         assert json.loads(out).items() >= case["json"].items()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "names"),
+    [
+        ("a.tsv", {"a.jsonl"}),
+        ("a.tsv --output-format xml", {"a.xml"}),
+        ("b.txt --format text", {"b.txt"}),
+        ("b.txt --format text --output-format conllu", {"b.conllu"}),
+        ("b.ann", {"b.ann", "b.txt", "annotation.conf"}),
+    ],
+)
+def test_outputs_in_a_folder_are_named_for_their_format(
+    arguments, names, model, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    webanno = "#FORMAT=WebAnno TSV 3.3\n#T_SP=x.Name|value\n\n\n#Text=Ana\n1-1\t0-3\tAna\t_\t\n"
+    for name, content in {"a.tsv": webanno, "b.txt": "Ana sings.", "b.ann": ""}.items():
+        (tmp_path / name).write_text(content)
+    assert run(["predict", "-m", str(model), *arguments.split(), "--output-dir", "out"]) == 0
+    assert {path.name for path in (tmp_path / "out").iterdir()} == names
