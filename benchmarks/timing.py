@@ -2,7 +2,6 @@
 
 import os
 import platform
-import site
 import subprocess
 import sys
 import tempfile
@@ -53,7 +52,7 @@ def crftag_at(commit):
             install = [PYTHON, "-m", "pip", "install", "--no-deps", "--target", target, archive]
             run(install, {"CRFTAG_REQUIRE_COMPILER": "1"})
     # -S keeps an editable install of today's crftag out of it.
-    path = os.pathsep.join([str(target), *site.getsitepackages()])
+    path = os.pathsep.join([str(target), *filter(None, sys.path)])
     return ["env", f"PYTHONPATH={path}", PYTHON, "-S", target / "bin/crftag"]
 
 
