@@ -33,7 +33,8 @@ def call(function, *arguments, **named):
 
 def attributes(value):
     inherited = dir(Exception) if isinstance(value, Exception) else []
-    names = (name for name in dir(value) if name[0] != "_" and name not in inherited)
+    skipped = [*inherited, "tagger"]  # `Model.tagger` is for crftag's own layers
+    names = (name for name in dir(value) if name[0] != "_" and name not in skipped)
     return [name for name in names if not callable(getattr(type(value), name, None))]
 
 
