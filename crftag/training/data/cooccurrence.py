@@ -46,7 +46,7 @@ def seen_transitions(batch: Batch, labels: int, bigrams: bool) -> Offsets:
             if batch.label_sets is not None:
                 which, gold = _candidates(gold, batch.label_sets)
                 codes, tokens = codes[which], tokens[which]
-            codes = codes * np.int64(labels) + gold
+            codes = codes.astype(np.int64) * labels + gold
         table.add(codes.view(np.uint64))
     return np.sort(table.keys().view(np.int64))
 

@@ -28,14 +28,16 @@ class WarmStart:
         self._model, rows = model, _add_features(model.state_index, corpus.state)
         own = state_weights(model.weights)
         self._state = own._replace(rows=rows[own.rows])
-        self.pairs = self._state.rows * np.int64(len(labels.learnt)) + own.labels
+        self.pairs = self._state.rows.astype(np.int64) * len(labels.learnt) + own.labels
         self.part_pairs = self.pairs[:0]
         if model.weights.shared:
             numbers = {name: number for number, name in enumerate(labels.part_names)}
             self._parts = np.array([numbers[name] for name in model.labels.part_names])
             old = state_weights(model.weights.shared)
             self._shared = StateWeights(rows[old.rows], self._parts[old.labels], old.values)
-            self.part_pairs = self._shared.rows * np.int64(len(numbers)) + self._shared.labels
+            self.part_pairs = (
+                self._shared.rows.astype(np.int64) * len(numbers) + self._shared.labels
+            )
         self.transition_rows = _add_features(model.transition_index, corpus.transition)
 
     def weights(self, structure: Structure) -> Floats:
