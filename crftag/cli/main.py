@@ -105,15 +105,21 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, open(number, "w", encoding="utf-8", closefd=False))  # noqa: SIM115
 
 
-class _StandardError(io.TextIOWrapper):
+class _StandardError:
     """Drops messages that cannot be written, as after `2>&1 | head`, so that the work goes on."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
         try:
-            super().write(text)
-            self.flush()
+            self._stream.write(text)
+            self._stream.flush()
         except OSError:
-            _discard(self)
+            _discard(self._stream)
         return len(text)
 
 
@@ -124,13 +130,12 @@ def _discard(stream: TextIO) -> None:
 
 def main() -> None:
     _fill_closed_streams()
-    if isinstance(sys.stderr, io.TextIOWrapper):
-        sys.stderr = _StandardError(sys.stderr.buffer)
     # The kernels bring their own threads; BLAS's pool would only cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.stderr = _StandardError(sys.stderr)
     # Nearly all objects are the imported modules', and searching them for cycles finds nothing.
     gc.set_threshold(200_000)
     try:

@@ -180,7 +180,7 @@ def test_asking_for_more_paths_than_exist_gives_them_all():
 
 
 def test_too_many_paths_are_refused():
-    with pytest.raises(LimitError, match="fewer paths"):
+    with pytest.raises(LimitError, match="smaller --nbest"):
         decode(random_case(0, ["N", "V"], lengths=(2000,)), DecodeOptions(nbest=10**6))
 
 
