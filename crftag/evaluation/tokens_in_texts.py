@@ -15,6 +15,7 @@ from crftag.errors import CorpusError
 from crftag.evaluation.labelled import LabelIds, Labelled
 from crftag.kernels.arrays import Strings
 from crftag.labels.schemes import OUTSIDE_NAMES
+from crftag.normalization import normalized
 
 _REMEDY = "The tokens must spell out the texts, in the same order."
 
@@ -80,8 +81,8 @@ class _Placer:
         at, start = 0, None
         while at < len(text):
             token = self.token
-            if token is not None and text.startswith(token.word, at):
-                start, at = at if token.opens else start, at + len(token.word)
+            if token is not None and (end := _end_of(token.word, text, at)) is not None:
+                start, at = at if token.opens else start, end
                 if token.closes is not None and start is not None:
                     spans.append(AnnotatedSpan(start, at, token.closes))
                     start = None
@@ -99,3 +100,15 @@ class _Placer:
             raise self.token.error(f"a span continues past the end of the text at {place}")
         origin = first or item
         return AnnotatedText(text, spans, origin.source, origin.line)
+
+
+def _end_of(word: str, text: str, at: int) -> int | None:
+    """Return where the word ends, if the text has it here. Some writers compose its accents."""
+    if text.startswith(word, at):
+        return at + len(word)
+    if text[at].isspace():
+        return None
+    wanted, end, size = normalized("NFD", word), at, 0
+    while size < len(wanted) and end < len(text):
+        size, end = size + len(normalized("NFD", text[end])), end + 1
+    return end if normalized("NFD", text[at:end]) == wanted else None

@@ -111,3 +111,9 @@
   files: {a.jsonl: "{\"text\": \"Ana sings.\"}\n"}
   run: crftag predict -m ner.crf a.jsonl -o out.tsv
   prints: [though its name says TSV]
+- case: tokens whose accents were composed are found in the text
+  files:
+    a.jsonl: "{\"text\": \"Jose\u0301 saw Le\u00f3n\", \"label\": [[0, 5, \"PER\"], [10, 14, \"LOC\"]]}\n"
+    a.conll: "Jos\u00e9\tB-PER\nsaw\tO\nLeo\u0301n\tB-LOC\n"
+  run: crftag eval a.jsonl a.conll --json
+  json: {f1: 1.0}
