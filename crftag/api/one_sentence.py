@@ -16,6 +16,7 @@ _AMBIGUOUS = (
     "each inner list was tagged as one token, and its extra columns were ignored."
     " If they are sentences, call tag_many. If they are tokens, give them as tuples."
 )
+_TEXTS = "each string has spaces, but was tagged as one token. If they are texts, call parse_many."
 
 
 def refuse_sentences(tokens: Any, tagger: Tagger) -> None:
@@ -23,6 +24,8 @@ def refuse_sentences(tokens: Any, tagger: Tagger) -> None:
     if not isinstance(tokens, list | tuple) or not tokens:
         return
     if not isinstance(tokens[0], list | tuple):
+        if _may_be_texts(tokens, tagger):
+            warnings.warn(_TEXTS, stacklevel=4)
         return
     rows = [token for token in tokens if isinstance(token, list | tuple)]
     if any(isinstance(cell, list | tuple | Mapping) for cell in tokens[0][:1]):
@@ -41,6 +44,14 @@ def refuse_sentences(tokens: Any, tagger: Tagger) -> None:
         f"expected one sentence, found {found}",
         "Give several sentences to tag_many, or give every token the model's columns.",
     )
+
+
+def _may_be_texts(tokens: Sequence[Any], tagger: Tagger) -> bool:
+    """Whether every token has several words, and the model has seen none of them as a token."""
+    if not all(isinstance(token, str) and " " in token.strip() for token in tokens):
+        return False
+    known = are_known(Strings.from_texts(tokens), tagger.parameters)
+    return known is not None and not known.any()
 
 
 def _may_be_sentences(rows: Sequence[Sequence[Any]], tagger: Tagger) -> bool:

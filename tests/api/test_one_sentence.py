@@ -58,3 +58,10 @@ def test_lists_that_may_be_sentences_cause_a_warning(model, rows, recwarn):
 )
 def test_tokens_with_extra_columns_are_tagged(model, kind, rows):
     assert model.tag(list(map(kind, rows))) == model.tag([row[0] for row in rows])
+
+
+def test_strings_that_may_be_texts_cause_a_warning(model, recwarn):
+    assert len(model.tag(["Ana", "lives", "in", "Port Elvan"])) == 4
+    assert not recwarn
+    with pytest.warns(UserWarning, match="parse_many"):
+        model.tag(["Ana lives in Lima.", "Osk left."])
