@@ -277,7 +277,7 @@ def test_cells_survive(predict, separator):
 def test_no_added_cell_is_a_formula(predict, model):
     tagger = model_of(name_finder().template, ["B-=X", "I-=X"], {("bias", "I-=X"): 1.0}, "iob2")
     model_file.save(tagger, model)
-    cells = ["=1+1", "+44 20", "-2", "@a", "＝1"]
+    cells = ["=1+1", "+44 20", "-2+3", "@a", "＝1"]
     written = predict("\n".join(["text", *cells, "a=1"]), "--text-column", "1")
     assert written.split("\n") == ["text,'=X", *(f"{c},'{c}" for c in cells), "a=1,a=1", ""]
 

@@ -28,12 +28,12 @@ MAX_NBEST_COLUMNS = 65_536
 @click.option(
     "--output-dir",
     metavar="DIR",
-    help="Write each FILE's output to its name in this folder, skipping those already there.",
+    help="Write an output file for each FILE in this folder. Existing outputs are skipped.",
 )
 @click.option(
     "--output-format",
     type=click.Choice(("same", *PREDICT_FORMATS)),
-    help="The input with labels added, or another format, such as a tool's.  [default: same]",
+    help="The format to write. `same` is the input with labels added.  [default: same]",
 )
 @click.option(
     "--confidence", is_flag=True, help="Add the probability of each path, label and span."
@@ -90,7 +90,10 @@ def command(
     threads: int | None,
     scheduler: str | None,
 ) -> int:
-    """Tag the sentences in the FILEs, or on standard input."""
+    """Tag the sentences in the FILEs, or on standard input.
+
+    For raw text, give --format text. For a table with a text in each row, give --text-column.
+    """
     from crftag.prediction import stream
     from crftag.prediction.writer import Writer
     from crftag.tagging.decoder import DecodeOptions
