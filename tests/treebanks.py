@@ -73,6 +73,7 @@ def text_of(sentences):
 
 
 def conllu(paragraphs, text=True, misc=True):
+    """The features are out of order, as the format ignores case."""
     lines = []
     for paragraph in paragraphs:
         lines.append("# newpar")
@@ -87,9 +88,18 @@ def conllu(paragraphs, text=True, misc=True):
                     spacing = "_"
                 for word in words:
                     tag, feats = (
-                        ("X", "Case=Nom|Number=Sing") if word[0].isalnum() else ("PUNCT", "_")
+                        ("X", "NumType=Card|Number=Sing") if word[0].isalnum() else ("PUNCT", "_")
                     )
-                    cells = [str(number), word, word.lower(), tag, "_", feats, *"___", spacing]
+                    cells = [
+                        str(number),
+                        word,
+                        word.lower().removesuffix("s"),
+                        tag,
+                        "_",
+                        feats,
+                        *"___",
+                        spacing,
+                    ]
                     lines.append("\t".join(cells))
                     number += 1
             lines.append("")

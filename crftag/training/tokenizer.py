@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from crftag.corpus.learnt_tokenizer import (
     Learnt,
 )
 from crftag.corpus.multiwords import GAP, Expander
+from crftag.corpus.reading import BLOCK_TOKENS
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.tokenizer import Tokenizer
 from crftag.corpus.treebank import WrittenSentence
@@ -91,7 +93,7 @@ def learn(sentences: Sequence[WrittenSentence], job: Job) -> Tokenizer:
     template = load_template(_TEMPLATE)
     settings = Settings.resolve(template.training, {})
     own = Job(template, settings, job.resources, interrupted=job.interrupted)
-    crf = replace(fit(LocalData([corpus]), own).model(), chosen_tokenizer=None)
+    crf = replace(fit(LocalData(_in_blocks(corpus)), own).model(), chosen_tokenizer=None)
     crf = replace(crf, known_words=crf.known_words[:0], training={})
 
     tokens = [token for sentence in sentences for token in sentence.tokens]
@@ -106,6 +108,12 @@ def learn(sentences: Sequence[WrittenSentence], job: Job) -> Tokenizer:
     spaces = bool((labels[:-1] <= INSIDE)[units.tokens.spaced[1:]].any())
     learnt = Learnt(model_file.to_bytes(crf), divided, spaces, Expander.learn(expansions))
     return runnable(Tokenizer("learnt", learnt=learnt))
+
+
+def _in_blocks(corpus: Sentences) -> Iterator[Sentences]:
+    """Yield a few paragraphs at a time, so that their features can be kept within a budget."""
+    firsts = np.unique(corpus.offsets.searchsorted(range(0, corpus.tokens, BLOCK_TOKENS), "right"))
+    return starmap(corpus.between, pairwise([*(firsts - 1).tolist(), len(corpus)]))
 
 
 def _with_sentence_gaps(sentences: Sequence[WrittenSentence]) -> Iterator[WrittenSentence]:

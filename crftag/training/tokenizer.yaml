@@ -5,14 +5,15 @@ fields:
   lower:  {from: word,  op: lower}
   unit:   {from: lower, op: fold_digits}
   class:  {from: word,  op: short_shape}
-  # These have no value at an ideograph or a lone letter, where they would only repeat `unit`.
+  length: {from: word,  op: length, max: 5}
+  # These have no value at a single character, where they would only repeat `unit`.
   long:   {from: unit,  op: capture, pattern: '..+'}
   prefix: {from: long,  op: prefix, n: [1, 2]}
   suffix: {from: long,  op: suffix, n: [1, 2, 3, 4]}
   ending: {from: long,  op: suffix, n: 2}
-  shape:  {from: class, op: capture, pattern: '^[^cn].*'}
   cased:  {from: word,  op: capture, pattern: '..+'}
-  length: {from: long,  op: length, max: 5}
+  # This has none at an ideograph.
+  shape:  {from: class, op: capture, pattern: '^[^cn].*'}
 
 state:
   - bias

@@ -243,3 +243,12 @@ def test_workers_choose_a_recall_bias(cluster, command, tmp_path):
     corpus, flags = write(tmp_path / "c", rare_names(300, 0)), ["-t", "ner", "--max-iter", 8]
     command("train", corpus, *flags, "-m", tmp_path / "m", "--scheduler", cluster.address)
     assert model_file.load(tmp_path / "m").recall_bias > 0
+
+
+def test_the_learnt_tokenizer_is_that_of_one_machine(cluster, command, data, tmp_path):
+    found = []
+    for more in ([], ["--scheduler", cluster.address]):
+        options = ["--tokenize=learnt", "--max-iter=1", "-m", tmp_path / "m.crf", *more]
+        command("train", data / "test.conllu", *options)
+        found.append(model_file.load(tmp_path / "m.crf").tokenizer.learnt)
+    assert found[0] == found[1] is not None

@@ -134,6 +134,43 @@ def test_only_the_start_of_a_large_corpus_teaches_the_tokenizer(tmp_path, monkey
     assert model.tag(["Hoy", "a", "el", "@"])[-1] == "PUNCT"
 
 
+def test_the_smallest_treebank(tmp_path):
+    model = train(tmp_path, treebanks.conllu([[[("a", ["a"], ""), (".", ["."], " ")]]]))
+    assert model.parse("a.").tokens == ["a", "."]
+
+
+def test_spans_over_multiword_tokens(tmp_path, crftag):
+    lines = treebanks.conllu(TRAIN[:60]).replace("\tX\t", "\tO\t").replace("\tPUNCT\t", "\tO\t")
+    model = train(tmp_path, lines.replace("\tel\tO\t", "\tel\tB-A\t"))
+    text = "Hoy río del sol va."
+    assert [span[:4] for span in model.parse(text).spans] == [("A", 8, 11, "del")]
+    assert api.evaluate(model, [(text, [(8, 11, "A")])]).f1 == 1
+    model.save(tmp_path / "m.crf")
+    found = crftag(
+        "predict", "-m", tmp_path / "m.crf", "--format=text", "--output-format=jsonl", stdin=text
+    )
+    (span,) = json.loads(found.out)["spans"]
+    assert (span["text"], span["char_start"], span["char_end"]) == ("del", 8, 11)
+
+
+def test_tune_and_standard_input_give_the_same_tokenizer(crftag, model, path, tmp_path):
+    corpus, options = path.with_name("train.conllu"), ["--tokenize=learnt", "--max-iter=1"]
+    crftag(
+        "train",
+        "-",
+        *options,
+        "--dev",
+        corpus,
+        "--max-memory=0",
+        "-m",
+        tmp_path / "a.crf",
+        stdin=corpus.read_bytes(),
+    )
+    crftag("tune", corpus, *options, "--dev", corpus, "--l2=1", "-m", tmp_path / "b.crf")
+    for name in ("a.crf", "b.crf"):
+        assert api.load(tmp_path / name).tagger.tokenizer == model.tagger.tokenizer
+
+
 def test_it_needs_conllu(data):
     with pytest.raises(CorpusError, match=r"dev\.conll: a tokenizer is learnt from the text of"):
         api.train(data / "dev.conll", tokenize="learnt")
@@ -167,17 +204,20 @@ def awkward_texts():
     ]
 
 
-def test_output_passes_the_ud_validator(crftag, path, tmp_path):
+@pytest.mark.parametrize("way", ["learnt", "words"])
+def test_output_passes_the_ud_validator(way, crftag, path, tmp_path):
     lines = [*map(treebanks.text_of, TEST), "", "Hoy mar del, sol va.", *awkward_texts()]
     lines.append("Hoy\tsin\u00a0embargo va.")
-    options = ["--format", "text", "--output-format", "conllu"]
+    options = ["--format", "text", "--output-format", "conllu", "--tokenize", way]
     output = crftag("predict", "-m", path, *options, stdin="\n".join(lines)).out
-    assert "\tdel\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n" in output
     (tmp_path / "out.conllu").write_text(treebanks.with_heads(output), "utf-8")
     log = io.StringIO()
     state = Validator(lang="ud", level=2, output=log).validate_files([str(tmp_path / "out.conllu")])
     assert state.passed(), log.getvalue()[:3000]
-    assert output.count("# newpar\n") == sum(not all(map(tokenizer.is_space, x)) for x in lines)
+    assert "\tNumber=Sing|NumType=Card\t" in output
+    if way == "learnt":
+        assert "\tdel\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n" in output
+        assert output.count("# newpar\n") == sum(not all(map(tokenizer.is_space, x)) for x in lines)
 
 
 def test_eval_scores_what_predict_writes_for_the_raw_text(crftag, path, tmp_path):

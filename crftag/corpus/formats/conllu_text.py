@@ -10,7 +10,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -64,7 +64,21 @@ def write(tagged: TaggedText, purpose: Purpose) -> str:
             pairwise(tagged.sentences), described(tagged), strict=True
         )
     ]
-    return unicodedata.normalize("NFC", "".join(conllu.dump(records, example)))
+    return unicodedata.normalize("NFC", "".join(conllu.dump([*map(_sorted, records)], example)))
+
+
+def _sorted(record: Record) -> Record:
+    """Put features in the order that the format requires, whatever the corpus had."""
+    if (features := record.others.get("FEATS")) is not None:
+        return record._replace(others={**record.others, "FEATS": [*map(_in_order, features)]})
+    if record.labels and record.label_name.upper() == "FEATS":
+        return record._replace(labels=[*map(_in_order, record.labels)])
+    return record
+
+
+@lru_cache(1 << 12)
+def _in_order(features: str) -> str:
+    return "|".join(sorted(features.split("|"), key=str.lower))
 
 
 def _cells(
