@@ -65,6 +65,7 @@ bench: develop .venv/extras
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/confidence.py
 	$(BIN)/python benchmarks/sklearn_fit.py
+	$(BIN)/python benchmarks/treebank.py
 	$(BIN)/python benchmarks/vectors.py
 	$(BIN)/python benchmarks/encoder.py
 

@@ -2,13 +2,14 @@
 
 Training uses the default settings: the only flags are `-t` and those that select the columns.
 A second table adds `--dev`. A third adds one flag for a pretrained model, and `--dev` where the
-corpus has a dev set.
+corpus has a dev set. The last has the treebank recipe, from raw text with a paragraph on each line.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import re
 import sys
 import tempfile
 from importlib.util import find_spec
@@ -93,6 +94,11 @@ PRETRAINED_RUNS = VECTORS_RUNS + tuple(
 HEADER = """\
 | Template | Corpus | Metric | Score | 95% interval | Training | Model |
 |---|---|---|--:|--:|--:|--:|"""
+TREEBANKS = ("ud-ewt", "ud-lt")
+TREEBANK_SCORES = ("words", "sentences", "upos", "xpos", "feats", "lemma")
+TREEBANK_HEADER = """\
+| Corpus | Words | Sentences | UPOS | XPOS | FEATS | Lemma | Training | Model |
+|---|--:|--:|--:|--:|--:|--:|--:|--:|"""
 
 
 def training_file(task: Task, folder: str) -> Path:
@@ -133,6 +139,30 @@ def row(split: str, template: str, task: Task, flag: str = "", source: str = "")
     )
 
 
+def raw_text(conllu: str) -> str:
+    """Return the `# text` of the sentences, with a line for each document or paragraph."""
+    parts = []
+    for sentence in conllu.strip().split("\n\n"):
+        opens = re.search(r"(?m)^# new(doc|par)\b", sentence)
+        parts += ["\n" if opens else " ", *re.findall(r"(?m)^# text = (.*)", sentence)]
+    return "".join(parts[1:]) + "\n"
+
+
+def treebank_row(split: str, corpus: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        model, text, tagged = (Path(folder, name) for name in ("m.crf", "raw.txt", "out.conllu"))
+        flags = ["-m", model, "--threads", 1]
+        seconds = run([*CRFTAG, "train", fetch(corpus, "train.conllu"), "-t", "ud", *flags]).cpu
+        text.write_text(raw_text(read_text(corpus, f"{split}.conllu")), encoding="utf-8")
+        output = ["--format", "text", "--output-format", "conllu"]
+        run([*CRFTAG, "predict", text, *output, *flags], into=tagged)
+        gold = fetch(corpus, f"{split}.conllu")
+        scores = json.loads(run([*CRFTAG, "eval", gold, tagged, "--aligned", "--json"]).output)
+        size = model.stat().st_size
+    cells = " | ".join(f"{100 * scores[name]['f1']:.2f}" for name in TREEBANK_SCORES)
+    return f"| {corpus} | {cells} | {seconds:.1f} s | {size / 1e6:.1f} MB |"
+
+
 def names_of(template: str, task: Task, flag: str = "plain", source: str = "plain") -> set[str]:
     return {template, task.corpus, flag, source}
 
@@ -149,7 +179,9 @@ def main() -> None:
     )
     options = parser.parse_args()
     names = set(options.names)
-    for name in names.difference(*(names_of(*each) for each in RUNS + DEV_RUNS + PRETRAINED_RUNS)):
+    for name in names.difference(
+        {"ud"}, *(names_of(*each) for each in RUNS + DEV_RUNS + PRETRAINED_RUNS)
+    ):
         parser.error(f"no row of this benchmark has {name!r}")
 
     print(machine())
@@ -164,6 +196,11 @@ def main() -> None:
                 print(row(options.split, template, task, *pretrained), flush=True)
             else:
                 print(f"Skipped {task.corpus}, which has no {options.split} set.", file=sys.stderr)
+    treebanks = [corpus for corpus in TREEBANKS if not names or names & {"ud", corpus}]
+    if treebanks:
+        print(f"\n{TREEBANK_HEADER}", flush=True)
+    for corpus in treebanks:
+        print(treebank_row(options.split, corpus), flush=True)
 
 
 if __name__ == "__main__":

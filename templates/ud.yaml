@@ -1,5 +1,6 @@
-# A Universal Dependencies treebank: parts of speech, features and lemmas, in any language.
+# A treebank in any language: its tokens, sentences, parts of speech, features and lemmas.
 columns: [word]
+tokenize: learnt
 
 fields:
   zeroed: {from: word,   op: fold_digits}                  # 1984 is 0000
@@ -20,6 +21,7 @@ state:
   - suffix[0]
   - short[0]
 
+# A line that reads a layer which the treebank lacks is left out.
 layers:
   upos:
     state:
@@ -37,7 +39,7 @@ layers:
       - short[-1] & short[0] & short[1]
   xpos:
     state:
-      - &context
+      - &context     # What agrees with the word, and its class.
         - lower[-2, -1, 1]
         - end2[-1, 1]
         - upos[-2..2]
@@ -57,9 +59,10 @@ layers:
       - feats[0]
       - upos[0] & suffix[0]
       - upos[0] & short[0]
-    transition: []
+    transition: []   # An edit says nothing of the next one.
 
 training:
-  l2: 0.05
+  l1: 0.03       # halves the model, and scores the same
+  l2: 0.02
   optimizer: sgd
-  max_iter: 8
+  max_iter: 12

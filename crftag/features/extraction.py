@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -46,6 +46,8 @@ CACHE_BYTES = 16 << 20
 MAX_CHAINED_CHARACTERS = 20_000
 CACHE_VALUES = 1 << 16
 _PLANS: WeakKeyDictionary[Template, Plan] = WeakKeyDictionary()
+Shared: TypeAlias = dict[object, Any]
+Computed = TypeVar("Computed")
 
 
 class Extracted(NamedTuple):
@@ -81,6 +83,7 @@ class Extractor:
             for name, field in template.fields.items()
             if "file" in field.options and name in self._plan.places
         }
+        self._shared: Shared | None = None
         self._clear_cache()
         self.reset()
 
@@ -94,14 +97,23 @@ class Extractor:
             (KeyTable(), GrowableArray(np.zeros(0, np.int32))) for _ in self._plan.sources
         ]
 
-    def extract(self, sentences: Sentences, vectors: Floats | None = None) -> Extracted:
-        """vectors: the dense features, if another extractor has computed them."""
-        if vectors is not None and self.dense:
-            self.dense = False
-            try:
-                return self.extract(sentences)._replace(vectors=vectors)
-            finally:
-                self.dense = True
+    def extract(self, sentences: Sentences, shared: Shared | None = None) -> Extracted:
+        """shared: what the extractors of other layers have computed from these same sentences."""
+        self._shared = shared
+        try:
+            return self._extract(sentences)
+        finally:
+            self._shared = None
+
+    def _once(self, key: object, compute: Callable[[], Computed]) -> Computed:
+        if self._shared is None or key is None:
+            return compute()
+        if key not in self._shared:
+            self._shared[key] = compute()
+        found: Computed = self._shared[key]
+        return found
+
+    def _extract(self, sentences: Sentences) -> Extracted:
         if self.template.dialect == "attributes":
             return Extracted(sentences.offsets, _attribute_keys(sentences), None, None)
         if sentences.attributes is not None:
@@ -145,11 +157,26 @@ class Extractor:
         # Chained n-grams multiply, so there one token is checked before the next is begun.
         for part in filter(len, new[:, None] if len(new) > 1 and source.chains_ngrams else [new]):
             try:
-                fields = _apply(source, token_values.values(part))
+                fields = self._fields(source, token_values.values, part)
             except (CorpusError, LimitError):
                 raise _first_error(source, token_values.values, part, sentences) from None
             firsts.extend(self._store(fields, len(part)))
         firsts.view.take(rows, out=out, mode="clip")
+
+    def _fields(
+        self, source: FieldGroup, values: Callable[[Offsets], Values], new: Offsets
+    ) -> list[Values]:
+        """Return the values of a source's fields at some tokens."""
+        origin, definitions = source.origin, self._plan.definitions
+        is_input = isinstance(origin, int) and origin < len(self.template.columns)
+        if self._shared is None or not is_input or source.chains_ngrams:
+            return _apply(source, values(new))
+        tokens = new.tobytes(), self.template.normalize
+        fields = [self._once((origin, tokens), partial(values, new))]
+        for step in source.steps:
+            compute = partial(fields[step.input].then, step.function)
+            fields.append(self._once((definitions[step.field.name], tokens), compute))
+        return fields
 
     def _token_values(
         self, source: FieldGroup, sentences: Sentences, read: FieldReader
@@ -233,7 +260,8 @@ class Extractor:
     def _vectors(self, tokens: Tokens) -> Floats:
         own: dict[str, Floats] = {}
         for name in dict.fromkeys(slot.field for slot in self._plan.dense):
-            own[name] = self._dense_function(name)(self._words(tokens, name))
+            compute = partial(self._dense_values, tokens, name)
+            own[name] = self._once(self._plan.definitions.get(name), compute)
         first_slot = self._plan.dense[0]
         if len(self._plan.dense) == 1 and (first_slot.anchor, first_slot.offset) == (HERE, 0):
             return own[first_slot.field]
@@ -251,6 +279,9 @@ class Extractor:
             vectors[:, start:end] = own[slot.field][places, : end - start]
             vectors[places != wanted, start:end] = 0
         return vectors
+
+    def _dense_values(self, tokens: Tokens, name: str) -> Floats:
+        return self._dense_function(name)(self._words(tokens, name))
 
     def _dense_function(self, name: str) -> DenseFunction:
         if name not in self._dense:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from crftag.corpus.layout import TOKENIZERS
 from crftag.display import quoted
 from crftag.errors import TemplateError
 from crftag.kernels.lattice import WIDEST_BEAM
@@ -150,6 +151,7 @@ SIZES = Option(
 )
 WINDOW = Option("a range of offsets within 100 tokens, such as -4..-1", _window, _RANGE)
 
+TOKENIZE = choice(*TOKENIZERS)
 TRAINING = {
     "l1": real(0),
     "l2": real(0),

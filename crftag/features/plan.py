@@ -101,6 +101,8 @@ class Plan:
     sources: the groups of fields, in dependency order.
     places: the source of each column or field in use, and its number there.
     constants: the literals, and the cells of positions outside the sentence.
+    definitions: of the fields that follow from an input column alone. Those of another template
+        have the same values if they have the same definition.
     """
 
     def __init__(self, template: Template) -> None:
@@ -108,6 +110,12 @@ class Plan:
         self.sources: list[FieldGroup] = []
         self.places: dict[str, tuple[int, int]] = {}
         self._arrange(template)
+        inputs = template.column_names[: len(template.columns)]
+        self.definitions: dict[str, object] = {name: at for at, name in enumerate(inputs)}
+        for name, (_, op, source, options, tables) in self._fields.items():
+            if source in self.definitions and (op == "wapiti" or not OPERATIONS[op].context):
+                memory = tuple(table.__array_interface__["data"][0] for table in tables.values())
+                self.definitions[name] = self.definitions[source], op, repr(options), memory
 
         self._pool = Pool.empty(any(field.op == "number" for field in self._fields.values()))
         self._outside_cells: dict[tuple[str, ...], int] = {}

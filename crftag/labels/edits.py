@@ -52,21 +52,19 @@ class Edit(NamedTuple):
 
         `keep` is for words that no other case spells, so that no two edits give the same lemma.
         """
-        base = self._base(word)
-        return (
-            self.case in cases_for(word)
-            and len(base) > len(self.old_start) + len(self.old_end)
-            and base.startswith(self.old_start)
-            and base.endswith(self.old_end)
-        )
+        return self._stem(word) != "" and self.case in cases_for(word)
 
     def apply(self, word: str) -> str:
-        base = self._base(word)
-        stem = base[len(self.old_start) : len(base) - len(self.old_end)]
-        return CASES[self.case](self.new_start + stem + self.new_end)
+        """Return the lemma, or the word itself if it lacks this start or end."""
+        stem = self._stem(word)
+        return CASES[self.case](self.new_start + stem + self.new_end) if stem else word
 
-    def _base(self, word: str) -> str:
-        return word if self.case == "keep" else word.lower()
+    def _stem(self, word: str) -> str:
+        case, start, _, end, _ = self
+        base = word if case == "keep" else word.lower()
+        if base.endswith(end) and base.startswith(start):
+            return base[len(start) : len(base) - len(end)]
+        return ""
 
 
 def cases_for(word: str) -> tuple[str, ...]:
@@ -79,7 +77,7 @@ def cases_for(word: str) -> tuple[str, ...]:
 
 
 def edit_of(word: str, lemma: str) -> Edit:
-    """Return the edit that keeps the most of the word. It always gives the lemma back."""
+    """Return the edit that keeps the most of the word. No other lemma of the word has the same."""
     if lemma == NO_LEMMA != word:
         return Edit("blank")
     lower = lemma.lower()
@@ -104,6 +102,14 @@ def _escaped(text: str) -> str:
     return re.sub(r"[-%;>\s]", lambda found: f"%{ord(found[0]):02X}", text)
 
 
+def distinct_words(words: Strings) -> tuple[Ids, list[str]]:
+    """Return the number of each word among the distinct ones, and those in NFC."""
+    ids, distinct = kernels.text.intern(words)
+    texts = distinct.to_texts()
+    joined = " ".join(texts)
+    return ids, texts if nfc(joined) == joined else [*map(nfc, texts)]
+
+
 def map_pairs(
     function: Callable[[str, str], str], words: Strings, names: Sequence[str], ids: Array
 ) -> tuple[list[str], Ids]:
@@ -111,8 +117,7 @@ def map_pairs(
 
     Returns the results, and for each token the number of its own.
     """
-    word_ids, distinct = kernels.text.intern(words)
-    texts, count = [*map(nfc, distinct.to_texts())], max(len(names), 1)
+    (word_ids, texts), count = distinct_words(words), max(len(names), 1)
     codes, places = np.unique(word_ids.astype(np.int64) * count + ids, return_inverse=True)
     results = [function(texts[code // count], names[code % count]) for code in codes.tolist()]
     return results, places.astype(np.int32)

@@ -7,17 +7,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from crftag import kernels
 from crftag.kernels.arrays import Array, Flags, Ids, Strings
-from crftag.labels.edits import CASES, Edit, cases_for, edit_of, map_pairs
-from crftag.normalization import nfc
+from crftag.labels.edits import CASES, Edit, cases_for, distinct_words, edit_of, map_pairs
 
 MIN_WORDS = 2  # An edit of fewer distinct words is irregular.
 MAX_EDITS = 1000
 MAX_LISTED = 20  # lemmas of one word
+CACHED_WORDS = 1 << 16
+_Kind: TypeAlias = tuple[object, ...]
 _LISTED = {f"listed{rank + 1}": rank for rank in range(MAX_LISTED)}
 _LISTED_LABELS = tuple(_LISTED)
 
@@ -63,7 +65,7 @@ class Lemmatizer:
             own = self.listed.get(word.lower(), ())
             return own[_LISTED[label]] if _LISTED[label] < len(own) else word
         edit = self.edits.get(label)
-        return edit.apply(word) if edit is not None and edit.applies_to(word) else word
+        return word if edit is None else edit.apply(word)
 
     def parts_of(self, label: str) -> list[str]:
         return self.edits[label].parts if label in self.edits else []
@@ -78,27 +80,34 @@ class Lemmatizer:
         return map_pairs(self.lemma_of, words, names, ids)
 
     def allowed(self, words: Strings, labels: Sequence[str]) -> tuple[Flags, Ids]:
-        """Return (K, L) sets of the labels that apply, and for each word the number of its set."""
-        ids, distinct = kernels.text.intern(words)
-        kinds: dict[tuple[object, ...], int] = {}
-        examples, numbers = list[str](), []
-        for word in map(nfc, distinct.to_texts()):
-            numbers.append(kinds.setdefault(self._kind(word), len(kinds)))
-            if len(kinds) > len(examples):
-                examples.append(word)
+        """Return (K, L) sets of the labels that apply, and for each word the number of its set.
+
+        If none applies to a word, all are allowed, and its lemma is the word itself.
+        """
+        ids, distinct = distinct_words(words)
+        if len(self._kinds) > CACHED_WORDS:
+            self._kinds.clear()
+            self._sets.clear()
+        cached, numbers = self._kinds, dict[_Kind, tuple[int, str]]()
+        kinds = (cached.get(word) or cached.setdefault(word, self._kind(word)) for word in distinct)
+        pairs = zip(kinds, distinct, strict=True)
+        choices = [numbers.setdefault(kind, (len(numbers), word))[0] for kind, word in pairs]
         known = self._sets.setdefault(tuple(labels), {})
-        sets = np.zeros((len(kinds), len(labels)), bool)
+        sets = np.zeros((len(numbers), len(labels)), bool)
         columns = {label: at for at, label in enumerate(labels)}
-        for row, kind, word in zip(sets, kinds, examples, strict=True):
+        for kind, (number, word) in numbers.items():
             if (chosen := known.get(kind)) is None:
-                chosen = np.array([columns[x] for x in self._labels_for(word) if x in columns], int)
-                if len(known) < 1 << 14:
-                    known[kind] = chosen
-            row[chosen if len(chosen) else slice(None)] = True
-        return sets, np.array(numbers, np.int32)[ids]
+                found = [columns[label] for label in self._labels_for(word) if label in columns]
+                chosen = known[kind] = np.array(found or range(len(labels)))
+            sets[number, chosen] = True
+        return sets, np.array(choices, np.int32)[ids]
 
     @cached_property
-    def _sets(self) -> dict[tuple[str, ...], dict[tuple[object, ...], Array]]:
+    def _kinds(self) -> dict[str, _Kind]:
+        return {}
+
+    @cached_property
+    def _sets(self) -> dict[tuple[str, ...], dict[_Kind, Array]]:
         return {}
 
     @cached_property
@@ -117,7 +126,7 @@ class Lemmatizer:
         starts = [edit.old_start for edit in self.edits.values()]
         return frozenset(start[:size] for start in starts for size in range(1, len(start) + 1))
 
-    def _kind(self, word: str) -> tuple[object, ...]:
+    def _kind(self, word: str) -> _Kind:
         """Return all that decides which labels apply to a word, so that many words share a set."""
         lower, cases = word.lower(), cases_for(word)
         if lower in self.listed:

@@ -116,7 +116,7 @@ def _counted(blocks: Iterator[Block]) -> Iterator[Block]:
 
 def _block_tokens(tagger: Tagger, decoding: DecodeOptions, threads: int) -> int:
     """Smaller blocks take less memory, and larger ones less time in Python."""
-    labels = len(tagger.decoder.states)
+    labels = max(len(tagger.choosing(name).decoder.states) for name in tagger.layers)
     # Roughly, a token's bytes of features, scores and text.
     size = 500 + labels * (100 if decoding.marginals else 10) + 50 * decoding.nbest
     most = BLOCK_TOKENS if threads == 1 else _MAX_THREADED_TOKENS

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -40,10 +39,6 @@ class LayerTagger:
         # An extractor serves one stream at a time, and is reused for the words that it has cached.
         self._idle: deque[Extractor] = deque()
 
-    @cached_property
-    def dense_features(self) -> list[object]:
-        return self.template.dense_features
-
     @contextmanager
     def extractor(self, threads: int | None) -> Iterator[Extractor]:
         try:
@@ -56,9 +51,9 @@ class LayerTagger:
         yield extractor
         self._idle.append(extractor)
 
-    def inputs(self, sentences: Sentences, layers: Iterable[Strings]) -> Sentences:
+    def inputs(self, sentences: Sentences, layers: Collection[Strings]) -> Sentences:
         """Return the sentences with the columns that the template reads, given earlier labels."""
-        if not self.template.earlier:
+        if not (layers and self.template.earlier):
             return sentences
         own = [*sentences.columns[: len(self.template.columns)], *layers]
         return replace(sentences, columns=tuple(own[: len(self.template.column_names)]))

@@ -18,8 +18,8 @@ from crftag.corpus.sentences import Sentences
 from crftag.corpus.tokenizer import Tokenizer
 from crftag.display import quoted
 from crftag.errors import CorpusError, ModelError
-from crftag.features.extraction import Extracted
-from crftag.kernels.arrays import Floats, Ids, Strings
+from crftag.features.extraction import Extracted, Shared
+from crftag.kernels.arrays import Ids, Strings
 from crftag.model import model_file
 from crftag.model.parameters import Parameters
 from crftag.tagging.decoder import Decoded, DecodeOptions
@@ -37,15 +37,15 @@ _LABELS_ONLY = DecodeOptions()
 class _Work(NamedTuple):
     """An item on its way through the layers.
 
-    result: that of the chosen layer. layers: the labels so far.
-    vectors: the last dense features that were computed, with the layer that computed them.
+    shared: the values of fields that several layers read, such as an encoder's vectors.
+    layers: the labels so far. result: that of the chosen layer.
     """
 
     item: Any
     sentences: Sentences
+    shared: Shared | None
+    layers: dict[str, Strings]
     result: Decoded | None = None
-    layers: dict[str, Strings] = {}  # noqa: RUF012
-    vectors: tuple[LayerTagger, Floats] | None = None
 
 
 class Tagger:
@@ -189,7 +189,13 @@ class Tagger:
             return finish(work.item, result._replace(layers=layers))
 
         works: Iterator[Any] = (
-            _Work(item, item.sentences if isinstance(item, Block) else item) for item in stream
+            _Work(
+                item,
+                item.sentences if isinstance(item, Block) else item,
+                {} if len(names) > 1 else None,
+                {},
+            )
+            for item in stream
         )
         for name in names:
             extracted = _extract(self._layers[name], works, threads)
@@ -202,13 +208,8 @@ def _extract(
 ) -> Iterator[tuple[_Work, Extracted]]:
     with layer.extractor(threads) as extractor:
         for work in works:
-            known = None
-            if work.vectors is not None and work.vectors[0].dense_features == layer.dense_features:
-                known = work.vectors[1]
-            found = extractor.extract(layer.inputs(work.sentences, work.layers.values()), known)
-            if found.vectors is not None:
-                work = work._replace(vectors=(layer, found.vectors))
-            yield work, found
+            sentences = layer.inputs(work.sentences, work.layers.values())
+            yield work, extractor.extract(sentences, work.shared)
 
 
 def runnable(tokenizer: Tokenizer) -> Tokenizer:

@@ -103,6 +103,8 @@ def build_job(
         template = template.with_encoder(encoder)
     tokenizer = None if init is None else runnable(init.tokenizer)
     reading = replace(reading, tokenizer=tokenizer, training=True)
+    if reading.tokenize is None and (tokenizer is None or tokenizer.way != template.tokenize):
+        reading = replace(reading, tokenize=template.tokenize)
     if reading.tokenize == "learnt":
         reading = replace(reading, tokenize=None, written=True)
     reading = replace(reading, default_layers=layers, layers_as_inputs=not continued)

@@ -178,6 +178,10 @@ class LayerTrainer:
             given = {key: value for key, value in given.items() if key not in _OF_SPANS}
             defaults = {k: v for k, v in template.training.items() if k not in _OF_SPANS}
             template = replace(template, training=defaults)
+        if given.get("optimizer") not in (None, template.training.get("optimizer", "lbfgs")):
+            # The template's number of passes is for its own optimiser.
+            defaults = {k: v for k, v in template.training.items() if k != "max_iter"}
+            template = replace(template, training=defaults)
         lemmas = None
         if name in self._counts.lemmas:
             known = None if init is None else init.lemmas

@@ -76,8 +76,8 @@ def command(
         sys.stdout.buffer.write(b"}\n")
     elif pattern is None:
         if whole.later:
-            names = printable(", ".join(whole.by_layer()))
-            click.echo(f"Layer {printable(str(model.layer))} of {names}. --layer shows another.\n")
+            every = printable(", ".join(whole.by_layer()))
+            click.echo(f"Layer {printable(str(model.layer))} of {every}. --layer shows another.\n")
         click.echo(as_text(model, model_path, chosen, top or TOP))
     elif table := weight_table(_weights(model, pattern, chosen), names, top):
         click.echo(table)

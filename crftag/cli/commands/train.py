@@ -76,6 +76,9 @@ def command(
     from crftag.training.layers import train
 
     job = job_for(flags, reading, None if init_path is None else model_file.load(init_path))
+    if scheduler is not None and job.template.layers and flags["optimizer"] is None:
+        job = replace(job, given={**job.given, "optimizer": "lbfgs"})  # the one that workers run
+        job = replace(job, settings=replace(job.settings, optimizer="lbfgs"))
     inputs = [*corpora, *([] if dev is None else [dev]), *job.template.files]
     _check_files(inputs, init_path, model_path, log_path)
     mention_slow_kernels()

@@ -33,14 +33,14 @@ def of_scores(scores: Scores, title: str, model: page_data.ModelSummary | None =
         shown.insert(0, tables.types(scores))
     return Template(_asset("page.html")).substitute(
         title=_text(title),
-        metric=tables.TITLES[scores.metric],
+        metric=_text(tables.metric(scores).removesuffix(":")),
         score=tables.percent(scores.score),
         interval=interval and f"95% interval {interval}",
         reading=tables.settings(scores),
         size=tables.size(scores),
-        tiles="".join(map(_tile, tables.summary(scores).rows[1:])),
+        tiles="".join(map(_tile, [*tables.summary(scores).rows[1:], *_layers(scores)])),
         warnings="".join(f'<p class="warning">{_text(each)}</p>' for each in scores.warnings),
-        tables="".join(map(_table, [*tables.layers(scores), *shown])),
+        tables="".join(map(_table, shown)),
         model=_model_sections(model) if model else "",
         footer=f"crftag {VERSION}. {method if scores.intervals else ''}",
         style="\n".join(map(_asset, _STYLES)),
@@ -68,6 +68,16 @@ def _asset(name: str) -> str:
 
 def _text(text: str) -> str:
     return html.escape(printable(text))
+
+
+def _layers(scores: Scores) -> list[list[str]]:
+    """Return a tile for each of several layers."""
+    rates = {
+        name: ("accuracy", x.accuracy) if x.f1 is None else ("F1", x.f1)
+        for name, x in scores.layers.items()
+    }
+    tiles = [[f"Layer {_text(k)}", tables.percent(rate), "", of] for k, (of, rate) in rates.items()]
+    return tiles if len(tiles) > 1 else []
 
 
 def _tile(row: list[str]) -> str:

@@ -55,11 +55,15 @@ def size(scores: Scores) -> str:
     return ", ".join(parts if scores.f1 is None else [*parts, counted(spans, "gold span")])
 
 
+def metric(scores: Scores) -> str:
+    layer = f" of layer {printable(str(scores.layer))}:" if len(scores.layers) > 1 else ""
+    return TITLES[scores.metric] + layer
+
+
 def headline(scores: Scores) -> str:
     interval = between(scores.intervals.get(scores.metric))
     notes = filter(None, [interval and f"95% interval {interval}", settings(scores)])
-    layer = f" of {printable(str(scores.layer))}" if len(scores.layers) > 1 else ""
-    return f"{TITLES[scores.metric]}{layer} {percent(scores.score)} ({'; '.join(notes)})"
+    return f"{metric(scores)} {percent(scores.score)} ({'; '.join(notes)})"
 
 
 def summary(scores: Scores) -> Table:

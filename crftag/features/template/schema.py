@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crftag.features.operations.registry import OPERATIONS, Operation
-from crftag.features.option_types import REQUIRED, TRAINING, Option
+from crftag.features.option_types import REQUIRED, TOKENIZE, TRAINING, Option
 from crftag.features.template.template import COLUMN_NUMBER
 
 _NAME = {"type": "string", "minLength": 1}
@@ -80,6 +80,7 @@ def schema() -> dict[str, Any]:
                 "additionalProperties": field,
             },
             **own,
+            "tokenize": {"description": "How the model splits raw text.", **TOKENIZE.schema},
             "layers": {
                 "description": "The layers to train, in order, each with any sections of its own.",
                 "type": ["object", "null"],

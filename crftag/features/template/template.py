@@ -43,7 +43,8 @@ class Template:
     training: the defaults that it gives for training.
     files: the paths that were read for it. notes: warnings for its author. Neither is stored.
     earlier: what its lines call the earlier layers of a model, whose labels follow the `columns`.
-    layers: the template of each layer that it names, in order. They are not stored with it.
+    layers: the template of each layer that it names, in order. tokenize: the default
+        of `--tokenize` in training. Neither is stored.
     """
 
     dialect: str
@@ -56,6 +57,7 @@ class Template:
     notes: tuple[str, ...] = ()
     earlier: tuple[str, ...] = ()
     layers: Mapping[str, Template] = dataclasses.field(default_factory=dict)
+    tokenize: str | None = None
 
     @property
     def normalize(self) -> bool:
@@ -158,15 +160,6 @@ class Template:
         return dataclasses.replace(
             self, fields={**self.fields, **dense}, lines=(*self.lines, *lines)
         )
-
-    @property
-    def dense_features(self) -> list[object]:
-        """What decides the dense features, so that layers which agree can share them."""
-        slots = [recipe.slots[0] for _, recipe in self.recipes(dense=True)]
-        sources = {self.fields[slot.field].source for slot in slots}
-        # Otherwise they may depend on another layer.
-        own = sources <= set(self.column_names[: len(self.columns)])
-        return [(slot, _entries(self.fields[slot.field]), own or id(self)) for slot in slots]
 
     def with_vectors(self, source: str) -> Template:
         """Return the template with what `--vectors` adds."""

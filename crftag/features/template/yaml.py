@@ -21,7 +21,7 @@ from crftag.corpus.layout import Column
 from crftag.display import quoted
 from crftag.errors import TemplateError
 from crftag.features.operations.registry import OPERATIONS
-from crftag.features.option_types import NONEMPTY_TEXT, TRAINING, unknown_name
+from crftag.features.option_types import NONEMPTY_TEXT, TOKENIZE, TRAINING, unknown_name
 from crftag.features.spec import (
     MAX_COLUMNS,
     Field,
@@ -34,7 +34,7 @@ from crftag.features.template.layers import after
 from crftag.features.template.lines import compile_line
 from crftag.features.template.template import COLUMN_NUMBER, Template
 
-SECTIONS = ("columns", "fields", "state", "transition", "training", "layers")
+SECTIONS = ("columns", "fields", "state", "transition", "training", "layers", "tokenize")
 LAYER_SECTIONS = ("state", "transition", "training")
 MAX_NODES = 100_000
 MAX_CHARACTERS = 4_000_000
@@ -238,6 +238,9 @@ def parse_yaml(text: str, folder: str) -> Template:
         Template("yaml", text, columns, fields, *each, tuple(files), tuple(notes), tuple(layers))
         for each in parts
     )
+    if (way := sections.get("tokenize")) is not None:
+        with _at(way):
+            first = replace(first, tokenize=TOKENIZE.check("tokenize", way.plain()))
     if not layers:
         return first
     return replace(after(first, ()), layers=dict(zip(layers, (first, *later), strict=True)))
