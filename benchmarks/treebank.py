@@ -35,7 +35,7 @@ def bench_tagging(folder, ours, theirs, runs):
         "UDPipe": [*PEER, "tag", theirs],
     }
     words = sum(line.partition("\t")[0].isdigit() for line in text.split("\n"))
-    for copies in (1, 10):
+    for copies in (1, 5):
         blank.write_text(without_labels(text) * copies, encoding="utf-8")
         rounds = [
             [run([*command, blank], into=tagged).cpu for command in commands.values()]

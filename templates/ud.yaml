@@ -12,6 +12,11 @@ fields:
   end2:   {from: lower,  op: capture, pattern: '.{1,2}$'}  # unlike suffix, keeps a shorter word
   end3:   {from: lower,  op: capture, pattern: '.{1,3}$'}
   short:  {from: word,   op: short_shape}                  # McCoy is XxXx
+  shape:  {from: word,   op: shape}                        # McCoy is XxXxx
+
+  # The last word before this one that is likely to decide its case or its verb form.
+  governs:  {from: upos,  op: match, pattern: '^(AUX|VERB|ADP|PART)$'}
+  governor: {from: lower, op: nearest, side: before, where: governs}
 
 # Every layer sees the token. Its parts speak for forms that training never met.
 state:
@@ -27,6 +32,8 @@ layers:
     state:
       - word[0]
       - grams[0]
+      - shape[0]
+      - lower[-1] & lower[1]
       - lower[-2, -1, 1, 2]
       - lower[-1] & lower[0]
       - lower[0] & lower[1]
@@ -40,7 +47,11 @@ layers:
   xpos:
     state:
       - &context     # What agrees with the word, and its class.
-        - lower[-2, -1, 1]
+        - lower[-2..2]
+        - lower[-1] & upos[0]
+        - upos[0] & lower[1]
+        - upos[0] & governor[0]
+        - upos[-2] & upos[-1] & upos[0]
         - end2[-1, 1]
         - upos[-2..2]
         - upos[-1] & upos[0]
@@ -51,6 +62,7 @@ layers:
     state:
       - *context
       - xpos[-1..1]
+      - xpos[0] & lower[-1..0]
   lemma:
     state:
       - word[0]

@@ -107,8 +107,8 @@ _READING_OPTIONS = (
     click.option(
         "--label-column",
         metavar="COLUMN",
-        help="The label column: a number from 1, a name, or a key as in misc:name.  "
-        "[default: the last; UPOS]",
+        help="The label column: a number from 1, a name, or a key as in misc:name. Several, with "
+        "commas, are layers.  [default: the last; UPOS]",
     ),
     click.option(
         "--label-names",
