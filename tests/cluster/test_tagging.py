@@ -59,7 +59,7 @@ def test_a_bad_file_gets_no_output_and_a_second_run_does_only_that(where, comman
     assert (tmp_path / "out/a.conll").read_text() == "finished"
     assert (tmp_path / "out/bad").read_bytes() == expected
     os.utime("out/bad", (1, 1))
-    assert "1 predate the model" in command(*arguments).err
+    assert "1 are older than the model" in command(*arguments).err
 
 
 # Run on each worker: the first to reach its third block notes what it has left there, and dies.
@@ -108,8 +108,8 @@ def test_a_worker_killed_while_writing_changes_nothing(cluster, command, model, 
     [
         ("a.conll --scheduler local", 2, "Give --output-dir"),
         ("--output-dir out", 2, "Give FILEs"),
-        ("a.conll --output-dir out -o x", 2, "-o gives one output"),
-        ("a.conll --output-dir out --least-confident 2", 2, "--least-confident gives one"),
+        ("a.conll --output-dir out -o x", 2, "-o and --output-dir"),
+        ("a.conll --output-dir out --least-confident 2", 2, "--least-confident and"),
         ("b.conll.gz x/b.conll --output-dir out", 2, "would both be written to b.conll"),
         ("a.conll --output-dir .", 1, "the output is also an input"),
         ("a.conll --output-dir empty", 1, "cannot make the folder"),
