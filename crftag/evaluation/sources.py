@@ -67,7 +67,8 @@ def labelled(block: Block) -> Labelled:
     whole = sentences.whole
     if whole is not None and whole.items[0].predicted is not None:
         items = [item._replace(spans=item.predicted) for item in whole.items]
-        return _with_spans(Labelled(sentences, gold, gold), split(items, whole.tokenizer))
+        own = Labelled(sentences, gold, gold, layer=block.layout.layer_name)
+        return _with_spans(own, split(items, whole.tokenizer))
     ours = gold if predicted is None else LabelIds.of(predicted)
     return Labelled(sentences, gold, ours, layer=block.layout.layer_name, layers=_layers(block))
 

@@ -44,7 +44,7 @@ def as_texts(tokens: Iterable[Labelled], texts: Iterable[Labelled]) -> Iterator[
         assert sentences.labels is not None
         labels = LabelIds.of(sentences.labels)
         sentences = replace(sentences, source=items[0].source, layout=batch.sentences.layout)
-        yield Labelled(sentences, labels, labels)
+        yield Labelled(sentences, labels, labels, layer=batch.layer)
     if (left := stream.token) is not None:
         raise left.error(f"{quoted(left.word)} comes after the end of the other file")
 
