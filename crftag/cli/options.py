@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from crftag import notices
-from crftag.corpus.formats.table import INPUT_FORMATS
-from crftag.corpus.layout import COLUMN_OPTIONS, TOKENIZERS, ReadOptions, label_names_of
+from crftag.corpus.formats.table import INPUT_FORMATS, TOKENIZERS
+from crftag.corpus.layout import COLUMN_OPTIONS, ReadOptions, label_names_of
 from crftag.errors import SettingsError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -13,7 +13,7 @@ from crftag.corpus.block import Block, locate
 from crftag.corpus.converting_texts import TextJoiner, misc_column, own_texts
 from crftag.corpus.formats import conllu, conllu_text
 from crftag.corpus.formats.annotation_tools import keys_of
-from crftag.corpus.formats.frames import Frame, Piece, framed
+from crftag.corpus.formats.frames import Frame, OutputChunk, framed
 from crftag.corpus.formats.records import Record
 from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, Format
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
@@ -91,7 +91,7 @@ class Converter:
             return target.frame(block, purpose) if target.frame else Frame()
 
         pieces = (
-            Piece(
+            OutputChunk(
                 [write(text, purpose).encode(errors="backslashreplace") for text in texts],
                 frame(block),
                 block.sentences.source,

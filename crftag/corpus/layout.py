@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from crftag.corpus.formats.table import FORMATS, INPUT_FORMATS, Format
+from crftag.corpus.formats.table import FORMATS, INPUT_FORMATS, TOKENIZERS, Format
 from crftag.display import counted, printable, quoted
 from crftag.errors import ModelError, SettingsError
 
 if TYPE_CHECKING:
     from crftag.corpus.tokenizer import Tokenizer
 
-TOKENIZERS = ("words", "spaces", "characters", "learnt")
 COLUMN_OPTIONS = ("word_column", "label_column", "weight_column", "given_column")
 _SEPARATORS = {"\t": "tabs", " ": "spaces", ",": "commas", ";": "semicolons", "|": "bars"}
 # The members of a `Layout` that a model stores, and their keys where those differ.
@@ -345,3 +344,16 @@ class ReadRequest(NamedTuple):
     def tagging(self) -> bool:
         """Whether labels may be absent. A pipe is then not waited for after its first sentence."""
         return self.labels == "optional"
+
+
+def default_tokenizer(trained: Layout | None) -> Tokenizer:
+    """Return the tokenizer of a model that stores none, and whose corpus had this layout."""
+    from crftag.corpus.tokenizer import Tokenizer  # Not at the top, since `--help` needs no NumPy.
+
+    return Tokenizer("characters" if trained is not None and trained.characters else "words")
+
+
+def tokenizer_for(request: ReadRequest) -> Tokenizer:
+    """Return the model's tokenizer, splitting in the way that the user gave, if any."""
+    tokenizer = request.options.tokenizer or default_tokenizer(request.trained)
+    return tokenizer.splitting(request.options.tokenize)

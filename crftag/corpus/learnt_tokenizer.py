@@ -19,7 +19,7 @@ import numpy as np
 
 from crftag.corpus.multiwords import Expander, Multiwords
 from crftag.corpus.sentences import Sentences
-from crftag.corpus.tokenizer import DIGIT, KATAKANA, LETTER, Tokenizer, Tokens, class_of
+from crftag.corpus.tokenizer import DIGIT, KATAKANA, LETTER, TextTokens, Tokenizer, class_of
 from crftag.kernels.arrays import Array, Flags, Ids, Offsets, Strings, offsets_of
 
 # A label says what ends with a unit. The two commonest also say whether the unit starts its token.
@@ -54,7 +54,7 @@ class Characters(NamedTuple):
     codes: the code points of the whole text. scripts: (C) indices of `names`, whose first is "".
     """
 
-    tokens: Tokens
+    tokens: TextTokens
     codes: Array
     scripts: Array
     names: list[str]
@@ -98,7 +98,7 @@ class Characters(NamedTuple):
 class Units(NamedTuple):
     """U units in P paragraphs. gaps: (U) the space after each. paragraphs: (P + 1) boundaries."""
 
-    tokens: Tokens
+    tokens: TextTokens
     gaps: Array
     paragraphs: Offsets
 
@@ -136,7 +136,7 @@ class Learnt:
     spaces: bool
     expander: Expander
 
-    def tokens(self, data: bytes, start: int, end: int | None, tagger: UnitTagger) -> Tokens:
+    def tokens(self, data: bytes, start: int, end: int | None, tagger: UnitTagger) -> TextTokens:
         units = Characters.of(data, start, end).units(self.divided)
         if not len(units.gaps):
             return units.tokens
@@ -147,7 +147,7 @@ class Learnt:
         tokens = _merged(units.tokens, np.append(True, closes[:-1]))._replace(opens=opens)
         return self._expanded(tokens, np.flatnonzero(labels >= MULTIWORD))
 
-    def _expanded(self, tokens: Tokens, chosen: Offsets) -> Tokens:
+    def _expanded(self, tokens: TextTokens, chosen: Offsets) -> TextTokens:
         """Words that spell their token each cover their part of it, and others all of it."""
         forms = tokens.words.take(chosen).to_texts()
         known = {form: self.expander.words(form) for form in set(forms)}
@@ -176,7 +176,7 @@ class Learnt:
         continues = np.ones(len(owners), bool)
         continues[firsts] = False
         assert tokens.opens is not None
-        return Tokens(
+        return TextTokens(
             Strings(bytes(data), words.starts, words.ends),
             starts,
             ends,
@@ -197,12 +197,12 @@ class Learnt:
         return Learnt(sections["crf"].tobytes(), divided, bool(rest["spaces"]), expander)
 
 
-def _merged(tokens: Tokens, opening: Flags) -> Tokens:
+def _merged(tokens: TextTokens, opening: Flags) -> TextTokens:
     """Join each token that is not `opening` to the one before."""
     firsts = opening.nonzero()[0]
     lasts = np.append(firsts[1:], len(opening))[: len(firsts)] - 1
     words = Strings(tokens.words.data, tokens.words.starts[firsts], tokens.words.ends[lasts])
-    return Tokens(words, tokens.starts[firsts], tokens.ends[lasts], tokens.spaced[firsts])
+    return TextTokens(words, tokens.starts[firsts], tokens.ends[lasts], tokens.spaced[firsts])
 
 
 def _tagged(paragraphs: Sentences, tagger: UnitTagger) -> Iterator[Ids]:

@@ -10,11 +10,11 @@ import numpy as np
 from crftag.corpus import limits
 from crftag.corpus.block import Block, Cells
 from crftag.corpus.gold_spans import GoldSpans, labels_of
-from crftag.corpus.layout import Layout, ReadRequest
+from crftag.corpus.layout import Layout, ReadRequest, tokenizer_for
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Lines
 from crftag.corpus.texts import AnnotatedText, LeftOut, WholeTexts
-from crftag.corpus.tokenizer import Tokenizer, is_space, tokenizer_for
+from crftag.corpus.tokenizer import Tokenizer, is_space
 from crftag.errors import CorpusError, LimitError
 from crftag.kernels.arrays import Offsets, Strings, offsets_of, ranges
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from crftag.corpus.layout import TOKENIZERS, Layout, ReadRequest
+from crftag.corpus.formats.table import TOKENIZERS
 from crftag.errors import ModelError, SettingsError
 from crftag.kernels.arrays import Array, Flags, Offsets, Strings
 
 if TYPE_CHECKING:
-    from crftag.corpus.learnt_tokenizer import Learnt, UnitTagger
     from crftag.corpus.multiwords import Multiwords
 
 LONGEST_SENTENCE = 10_000  # tokens
@@ -74,7 +74,7 @@ def is_unspaced(char: str) -> bool:
     return bool(char) and class_of(char) in (IDEOGRAPH, KATAKANA)
 
 
-class Tokens(NamedTuple):
+class TextTokens(NamedTuple):
     """T tokens, as slices of the bytes that were split.
 
     starts, ends: (T) in code points, from where the splitting began.
@@ -96,6 +96,17 @@ class Tokens(NamedTuple):
         return self.words if self.multiwords is None else self.multiwords.surface
 
 
+class LearntRules(Protocol):
+    """What a tokenizer needs of `learnt_tokenizer.Learnt`, which is built on it."""
+
+    @property
+    def crf(self) -> bytes: ...
+
+    def tokens(self, data: bytes, start: int, end: int | None, tagger: Any) -> TextTokens: ...
+
+    def to_stored(self) -> dict[str, Array]: ...
+
+
 @dataclass(frozen=True)
 class Tokenizer:
     """How a model splits text. What it does depends on the text alone.
@@ -109,8 +120,8 @@ class Tokenizer:
     way: str = "words"
     lines: bool = True
     possessives: bool = False
-    learnt: Learnt | None = field(default=None, repr=False)
-    tagger: UnitTagger | None = field(default=None, repr=False, compare=False)
+    learnt: LearntRules | None = field(default=None, repr=False)
+    tagger: Callable[..., Any] | None = field(default=None, repr=False, compare=False)
 
     def splitting(self, way: str | None) -> Tokenizer:
         """Return the tokenizer that splits in the way that the user gave, if any."""
@@ -123,7 +134,7 @@ class Tokenizer:
             return self
         return replace(self, way=way, learnt=None, tagger=None)
 
-    def tokens(self, data: bytes, start: int = 0, end: int | None = None) -> Tokens:
+    def tokens(self, data: bytes, start: int = 0, end: int | None = None) -> TextTokens:
         """Split UTF-8, or a part of it."""
         if self.learnt is not None:
             assert self.tagger is not None
@@ -149,9 +160,9 @@ class Tokenizer:
             is_first_byte = np.frombuffer(raw + b" ", np.uint8) & 0xC0 != 0x80
             byte_offsets = is_first_byte.nonzero()[0] + start
             words = Strings(data, byte_offsets[starts], byte_offsets[ends])
-        return Tokens(words, starts, ends, ~after_nonspace[starts])
+        return TextTokens(words, starts, ends, ~after_nonspace[starts])
 
-    def sentence_starts(self, tokens: Tokens, texts: Offsets) -> Flags:
+    def sentence_starts(self, tokens: TextTokens, texts: Offsets) -> Flags:
         """Return whether each token starts a sentence.
 
         texts: (N + 1) the boundaries of the texts among the tokens.
@@ -183,23 +194,12 @@ class Tokenizer:
         return {"way": self.way, "lines": self.lines, "possessives": self.possessives}
 
     @staticmethod
-    def from_json(stored: Any, learnt: Learnt | None = None) -> Tokenizer:
+    def from_json(stored: Any, learnt: LearntRules | None = None) -> Tokenizer:
         tokenizer = Tokenizer(**stored, learnt=learnt, tagger=None)
         switches = {type(tokenizer.lines), type(tokenizer.possessives)}
         if tokenizer.way not in TOKENIZERS or switches != {bool}:
             raise ModelError("its tokenizer is unknown")
         return tokenizer
-
-
-def default_tokenizer(trained: Layout | None) -> Tokenizer:
-    """Return the tokenizer of a model that stores none, and whose corpus had this layout."""
-    return Tokenizer("characters" if trained is not None and trained.characters else "words")
-
-
-def tokenizer_for(request: ReadRequest) -> Tokenizer:
-    """Return the model's tokenizer, splitting in the way that the user gave, if any."""
-    tokenizer = request.options.tokenizer or default_tokenizer(request.trained)
-    return tokenizer.splitting(request.options.tokenize)
 
 
 def _classes_of(text: str) -> Array:

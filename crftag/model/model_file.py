@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from crftag.corpus.layout import Layout
-from crftag.corpus.tokenizer import Tokenizer, default_tokenizer
+from crftag.corpus.layout import Layout, default_tokenizer
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.errors import CrftagError, ModelError, SettingsError
 from crftag.features.growable_array import mapped
 from crftag.features.index import FeatureIndex

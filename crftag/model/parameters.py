@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus.layout import Column, Layout
-from crftag.corpus.tokenizer import Tokenizer, default_tokenizer
+from crftag.corpus.layout import Column, Layout, default_tokenizer
+from crftag.corpus.tokenizer import Tokenizer
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Ids, offsets_of
 from crftag.kernels.batch import Batch, Rows

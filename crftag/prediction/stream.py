@@ -12,7 +12,7 @@ import numpy as np
 
 from crftag import kernels, notices
 from crftag.corpus.block import Block
-from crftag.corpus.formats.frames import Piece, check_shape, framed
+from crftag.corpus.formats.frames import OutputChunk, check_shape, framed
 from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import BLOCK_TOKENS
 from crftag.prediction.writer import Writer
@@ -78,7 +78,7 @@ def least_confident(
             push = heapq.heappush if len(kept) < count else heapq.heappushpop
             push(kept, (float(surprisals[at]), -(block.position + int(at)), text))
     items = [text for *_, text in sorted(kept, reverse=True)]
-    yield from framed([Piece(items, frame)] if frame else [], writer.empty_frame())
+    yield from framed([OutputChunk(items, frame)] if frame else [], writer.empty_frame())
 
 
 def _tag(

@@ -10,7 +10,7 @@ import numpy as np
 from crftag.corpus.block import Block
 from crftag.corpus.formats import output_names
 from crftag.corpus.formats.echo import Tagged
-from crftag.corpus.formats.frames import Frame, Piece
+from crftag.corpus.formats.frames import Frame, OutputChunk
 from crftag.corpus.formats.table import FORMATS, Format
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Offsets, Strings
@@ -43,7 +43,7 @@ class Writer:
         self._annotates = bool(decoding.confidence or decoding.marginals or decoding.nbest)
         self.decoding = decoding._replace(spans=self._as_json or self._annotates, layers=True)
 
-    def write(self, block: Block, decoded: Decoded) -> Piece:
+    def write(self, block: Block, decoded: Decoded) -> OutputChunk:
         if self._by_text(block):
             return self._texts(block, decoded, None)
         if self._as_json:
@@ -52,14 +52,14 @@ class Writer:
             text = b"".join(self._extended(block, decoded))
         else:
             text = self._write(block, self._tagged(block, decoded))
-        return Piece([text], source=block.sentences.source)
+        return OutputChunk([text], source=block.sentences.source)
 
-    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> Piece:
+    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> OutputChunk:
         """Return some texts, or sentences if the block has no whole texts, each as an item."""
         if self._by_text(block):
             return self._texts(block, decoded, which)
         items = self._each(block, decoded, which) if which else []
-        return Piece(items, Frame(self._heading(block, decoded)), block.sentences.source)
+        return OutputChunk(items, Frame(self._heading(block, decoded)), block.sentences.source)
 
     def empty_frame(self) -> Frame:
         """Return the frame of an output for no input."""
@@ -85,13 +85,15 @@ class Writer:
 
         return purpose_of(self._tagger, self.decoding.confidence)
 
-    def _texts(self, block: Block, decoded: Decoded, which: list[int] | None) -> Piece:
+    def _texts(self, block: Block, decoded: Decoded, which: list[int] | None) -> OutputChunk:
         from crftag.prediction import by_text
 
         target, source, nbest = self._target(block), block.sentences.source, self.decoding.nbest
         if self._as_json:
             lines = by_text.json_lines(block, decoded, self._tagger, nbest, self._spaced)
-            return Piece(lines if which is None else [lines[at] for at in which], source=source)
+            return OutputChunk(
+                lines if which is None else [lines[at] for at in which], source=source
+            )
         remedy = "Give --output-format jsonl."
         if target.write_text is None:
             raise SettingsError(f"{target.title} cannot be written back", remedy, source)
@@ -109,7 +111,7 @@ class Writer:
             target.write_text(text, purpose).encode(errors="backslashreplace")
             for text in (texts if which is None else [texts[at] for at in which])
         ]
-        return Piece(items, target.frame(block, purpose) if target.frame else Frame(), source)
+        return OutputChunk(items, target.frame(block, purpose) if target.frame else Frame(), source)
 
     def _each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
         offsets, whole = block.sentences.offsets, block.sentences.whole

@@ -57,14 +57,14 @@ def choose(counts: SpanCounts) -> float:
     return GRID[peak] if (gains > 0).mean() >= CONFIDENCE else 0.0
 
 
-class Plan(NamedTuple):
+class FoldPlan(NamedTuple):
     """The sentences to hold out in turn, and the settings of the short runs on the rest."""
 
     folds: list[range]
     settings: Settings
 
 
-def plan(problem: Problem, settings: Settings, iterations: int) -> Plan:
+def plan(problem: Problem, settings: Settings, iterations: int) -> FoldPlan:
     """Return as many folds as a run of so many iterations can afford: all, on a small corpus.
 
     Each is of consecutive sentences, since a document on both sides would hide the need for a bias.
@@ -83,4 +83,4 @@ def plan(problem: Problem, settings: Settings, iterations: int) -> Plan:
     chosen = sorted({(2 * number + 1) * parts // (2 * count) for number in range(count)})
     folds = [range(sentences * at // parts, sentences * (at + 1) // parts) for at in chosen]
     quick = replace(settings, optimizer=optimizer, max_iter=passes, recall_bias=None)
-    return Plan(folds if sentences > 1 else [], quick)
+    return FoldPlan(folds if sentences > 1 else [], quick)

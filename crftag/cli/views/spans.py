@@ -9,7 +9,7 @@ import click
 
 from crftag.cli.output import escape_controls
 from crftag.corpus.block import Block
-from crftag.corpus.formats.frames import Piece
+from crftag.corpus.formats.frames import OutputChunk
 from crftag.display import printable
 from crftag.prediction.writer import Writer
 from crftag.tagging.decoder import Decoded, DecodeOptions
@@ -18,7 +18,7 @@ from crftag.tagging.tagger import Tagger
 _COLOURS = ("cyan", "green", "magenta", "yellow", "blue", "red")
 
 
-def _escaped(piece: Piece) -> Piece:
+def _escaped(piece: OutputChunk) -> OutputChunk:
     opening, closing = map(escape_controls, (piece.frame.opening, piece.frame.closing))
     frame = piece.frame._replace(opening=opening, closing=closing)
     return piece._replace(items=list(map(escape_controls, piece.items)), frame=frame)
@@ -33,16 +33,16 @@ class TerminalWriter(Writer):
         self._coloured = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self.decoding = self.decoding._replace(spans=True)
 
-    def write(self, block: Block, decoded: Decoded) -> Piece:
+    def write(self, block: Block, decoded: Decoded) -> OutputChunk:
         if self._marking(block, decoded):
-            return Piece(self._marked(block, decoded))
+            return OutputChunk(self._marked(block, decoded))
         return _escaped(super().write(block, decoded))
 
-    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> Piece:
+    def write_each(self, block: Block, decoded: Decoded, which: list[int]) -> OutputChunk:
         if self._marking(block, decoded):
             lines, whole = self._marked(block, decoded), block.sentences.whole
             bounds = range(len(lines) + 1) if whole is None else whole.sentences.tolist()
-            return Piece([b"".join(lines[bounds[at] : bounds[at + 1]]) for at in which])
+            return OutputChunk([b"".join(lines[bounds[at] : bounds[at + 1]]) for at in which])
         return _escaped(super().write_each(block, decoded, which))
 
     def _marking(self, block: Block, decoded: Decoded) -> bool:

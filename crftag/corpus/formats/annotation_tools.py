@@ -12,7 +12,7 @@ from crftag.corpus.formats.json_items import Item
 from crftag.corpus.formats.offset_units import to_utf16
 from crftag.corpus.formats.spans import ORIGINAL, PREDICTED, JsonRecord, Members, listed
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
-from crftag.corpus.formats.text_table import Row
+from crftag.corpus.formats.text_table import TextRow
 from crftag.corpus.texts import AnnotatedText, TextSpan
 
 _ARRAY = Frame(b"[\n", b",\n", b"\n]\n", "array")
@@ -158,7 +158,7 @@ def _probability(tagged: TaggedText, span: TextSpan | None, key: str) -> dict[st
 def keys_of(item: AnnotatedText) -> Members:
     """Return the keys of the JSON item, or the cells or attributes, that a text came with."""
     record = item.record
-    if isinstance(record, Row):
+    if isinstance(record, TextRow):
         return record.named()
     if not isinstance(record, JsonRecord):
         return dict(record or {})

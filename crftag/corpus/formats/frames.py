@@ -17,7 +17,7 @@ class Frame(NamedTuple):
     shape: object = None
 
 
-class Piece(NamedTuple):
+class OutputChunk(NamedTuple):
     """The output for one block. Its frame is used if it is the first."""
 
     items: Sequence[bytes]
@@ -25,7 +25,7 @@ class Piece(NamedTuple):
     source: str | None = None
 
 
-def check_shape(first: Frame, piece: Piece) -> None:
+def check_shape(first: Frame, piece: OutputChunk) -> None:
     if piece.frame.shape != first.shape:
         raise CorpusError(
             "its shape or columns differ from those of the first file",
@@ -34,7 +34,7 @@ def check_shape(first: Frame, piece: Piece) -> None:
         )
 
 
-def framed(pieces: Iterable[Piece], empty: Frame) -> Iterator[bytes]:
+def framed(pieces: Iterable[OutputChunk], empty: Frame) -> Iterator[bytes]:
     """Yield each piece at once, and at last the closing. empty: the frame if there is no piece."""
     frame, started = None, False
     for piece in pieces:

@@ -33,7 +33,7 @@ class Item(NamedTuple):
 
 def items_of(source: Source, shape: Shape) -> Iterator[Item | None]:
     """Yield the items, and None where reading may have to wait."""
-    return _lines(source) if shape == "lines" else _Parser(source, shape == "array").items()
+    return _lines(source) if shape == "lines" else _JsonParser(source, shape == "array").items()
 
 
 def _lines(source: Source) -> Iterator[Item | None]:
@@ -51,7 +51,7 @@ def _lines(source: Source) -> Iterator[Item | None]:
         yield None
 
 
-class _Parser:
+class _JsonParser:
     """Builds items from ijson's events. Its own `items` takes memory by the square of the depth."""
 
     def __init__(self, source: Source, array: bool) -> None:

@@ -283,7 +283,8 @@ _TABLE = (
 FORMATS = {entry.name: entry for entry in _TABLE}
 # For a file that no test claims, and for converting the tokens that crftag has split from text.
 DEFAULT_FORMAT = FORMATS["columns"]
-# What `--tokenize` implies.
+# The choices of `--tokenize`, and the format that it implies.
+TOKENIZERS = ("words", "spaces", "characters", "learnt")
 TEXT_FORMAT = FORMATS["text"]
 # What a folder holds.
 FOLDER_FORMAT = FORMATS["brat"]

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from crftag.corpus.block import Block
 from crftag.corpus.formats import echo, segmented, sentence_lines
 from crftag.corpus.formats.echo import Tagged
-from crftag.corpus.layout import ReadRequest
+from crftag.corpus.layout import ReadRequest, tokenizer_for
 from crftag.corpus.source import Source
-from crftag.corpus.tokenizer import tokenizer_for
 
 if TYPE_CHECKING:
     from crftag.corpus.texts import AnnotatedText

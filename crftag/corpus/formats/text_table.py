@@ -27,7 +27,7 @@ from crftag.normalization import nfc
 _QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     """written: as in the file, but with as many cells as the header. ending: of its last line."""
 
     cells: Sequence[str]
@@ -148,7 +148,7 @@ def _texts(
             yield None
 
 
-def _row(lines: _Lines, table: Layout, source: Source) -> Row:
+def _row(lines: _Lines, table: Layout, source: Source) -> TextRow:
     separator, width, line = table.separator, table.width, lines.count + 1
     lines.taken.clear()
     first = next(lines)
@@ -169,7 +169,7 @@ def _row(lines: _Lines, table: Layout, source: Source) -> Row:
         written = written[: width - len(cells)]
     elif written:
         written += separator * (width - len(cells))
-    return Row([*cells[:width], *[""] * (width - len(cells))], written, ending, table)
+    return TextRow([*cells[:width], *[""] * (width - len(cells))], written, ending, table)
 
 
 def _parsed(lines: Iterable[str], separator: str) -> list[str]:
@@ -211,7 +211,7 @@ def frame(block: Block, purpose: Purpose) -> Frame:
 
 
 def write(tagged: TaggedText, purpose: Purpose) -> str:
-    row: Row = tagged.item.record
+    row: TextRow = tagged.item.record
     if not row.written and row.layout.width > 1:
         return row.ending
     found: dict[str, list[str]] = {name: [] for name in purpose.types}

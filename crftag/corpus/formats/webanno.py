@@ -67,7 +67,7 @@ class _Row(NamedTuple):
 
 
 @dataclass
-class _Sentence:
+class _TsvSentence:
     line: int
     text_lines: list[str] = field(default_factory=list)
     rows: list[_Row] = field(default_factory=list)
@@ -93,9 +93,9 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
     return blocks_of(items, layout, request)
 
 
-def _groups(sentences: Iterable[_Sentence]) -> Iterator[list[_Sentence]]:
+def _groups(sentences: Iterable[_TsvSentence]) -> Iterator[list[_TsvSentence]]:
     """Yield the runs of sentences that spans join."""
-    group: list[_Sentence] = []
+    group: list[_TsvSentence] = []
     for sentence in sentences:
         if group and not group[-1].span_ids & sentence.span_ids:
             yield group
@@ -106,7 +106,7 @@ def _groups(sentences: Iterable[_Sentence]) -> Iterator[list[_Sentence]]:
 
 
 def _text(
-    group: Sequence[_Sentence], column: _Column | None, source: Source
+    group: Sequence[_TsvSentence], column: _Column | None, source: Source
 ) -> Iterator[AnnotatedText | LeftOut]:
     parts: list[str] = []
     size, end = 0, group[0].rows[0].start  # so far, in code points and in the file's offsets
@@ -193,14 +193,14 @@ def _chosen(columns: Sequence[_Column], name: int | str | None, source: Source) 
     )
 
 
-def _sentences(source: Source, column: _Column | None, width: int) -> Iterator[_Sentence]:
+def _sentences(source: Source, column: _Column | None, width: int) -> Iterator[_TsvSentence]:
     sentence = None
     for line, text in _lines(source):
         if text.startswith(("#Text=", "#Sentence.id=")):
             if sentence is not None and sentence.rows:
                 yield sentence
                 sentence = None
-            sentence = sentence or _Sentence(line)
+            sentence = sentence or _TsvSentence(line)
             key, _, value = text.partition("=")
             if key == "#Text":
                 sentence.text_lines.append(_unescaped(value))

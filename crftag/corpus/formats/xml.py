@@ -69,7 +69,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
 
 
 def _items(source: Source, request: ReadRequest) -> Iterator[AnnotatedText | LeftOut | None]:
-    parser = _Parser(source, labelled=not request.tagging)
+    parser = _XmlParser(source, labelled=not request.tagging)
     for piece in source.pieces():
         yield from parser.feed(piece)
         if request.tagging:
@@ -77,7 +77,7 @@ def _items(source: Source, request: ReadRequest) -> Iterator[AnnotatedText | Lef
     yield from parser.feed(b"", last=True)
 
 
-class _Parser:
+class _XmlParser:
     """Collects the records of a document that is fed in pieces."""
 
     def __init__(self, source: Source, labelled: bool) -> None:

@@ -109,7 +109,7 @@ def whole_word_rows(tables: Mapping[str, Array], words: list[str]) -> Array:
     return rows
 
 
-class Pieces(NamedTuple):
+class WordPieces(NamedTuple):
     """At most one piece of each word: which word, its row and its length in bytes."""
 
     words: Offsets
@@ -117,11 +117,11 @@ class Pieces(NamedTuple):
     sizes: Offsets
 
 
-def split_words(tables: Mapping[str, Array], words: list[str]) -> list[Pieces]:
+def split_words(tables: Mapping[str, Array], words: list[str]) -> list[WordPieces]:
     """Take the longest entry that starts each word, and so on. Bytes that start none are passed."""
     text = Strings.from_texts(_folded(tables, words))
     at, ends = text.starts.copy(), np.minimum(text.ends, text.starts + MAX_WORD_BYTES)
-    found: list[Pieces] = []
+    found: list[WordPieces] = []
     active = np.flatnonzero(at < ends)
     while len(active):
         counts = np.minimum(ends[active] - at[active], MAX_PIECE_BYTES)
@@ -132,7 +132,7 @@ def split_words(tables: Mapping[str, Array], words: list[str]) -> list[Pieces]:
         matched = longest > 0
         entries = places[(firsts + longest - 1)[matched]]
         rows = tables["rows"][entries, -1 if found else 0]
-        found.append(Pieces(active[matched], rows, longest[matched]))
+        found.append(WordPieces(active[matched], rows, longest[matched]))
         at[active] += np.maximum(longest, 1)
         active = active[at[active] < ends[active]]
     return found
