@@ -27,6 +27,7 @@ from crftag.errors import CorpusError, SettingsError
 from crftag.features.index import IndexBuilder
 from crftag.features.keys import Keys, KeyTable
 from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Weights
 from crftag.labels.encoding import UNKNOWN
 from crftag.training.data import min_count
@@ -38,6 +39,7 @@ from crftag.training.events import ReadProgress
 from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
 from crftag.training.optimizers import OPTIMIZERS
+from crftag.training.optimizers.objective import T
 from crftag.training.problem import Problem, Split
 from crftag.training.settings import Resources
 from crftag.training.structure.build import build_structure
@@ -277,6 +279,9 @@ class _ShardedLoss:
         if curvature is not None:
             curvature[:] = total.curvature
         return total.loss
+
+    def map(self, function: Callable[[Batch], T]) -> list[T]:
+        return self._shards.query(methodcaller("apply", function))
 
     def _plan(
         self, values: Floats, with_curvature: bool, beam: int, placements: list[Placement]

@@ -14,12 +14,13 @@ from crftag.cluster.partition import Partition, corpus_changed
 from crftag.errors import ClusterError
 from crftag.features.index import IndexBuilder
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings
+from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
 from crftag.training.data.disk_arrays import MemoryBudget
 from crftag.training.data.indexing import LocalCorpus, LocalFeatures, index_features
 from crftag.training.data.min_count import FeatureCounter
 from crftag.training.held_out import HeldOut
-from crftag.training.optimizers.objective import LocalLoss
+from crftag.training.optimizers.objective import LocalLoss, T
 from crftag.training.settings import Resources, Settings
 
 
@@ -88,6 +89,9 @@ class Shard(LocalFeatures):
 
     def tokens(self) -> int:
         return self.batch.tokens
+
+    def apply(self, function: Callable[[Batch], T]) -> T:
+        return function(self.batch)
 
     def summary(self) -> ShardSummary:
         corpus = self._corpus

@@ -1,8 +1,4 @@
-"""L-BFGS with a diagonal initial inverse Hessian, and its orthant-wise form (OWL-QN) for L1.
-
-Features occur from once to millions of times, so the curvature along them differs as widely. Plain
-L-BFGS spends most of its passes finding that out; here the gradient kernel estimates it.
-"""
+"""L-BFGS, and its orthant-wise form (OWL-QN) for L1."""
 
 from __future__ import annotations
 
@@ -11,18 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from crftag import kernels
 from crftag.kernels.arrays import Floats
 from crftag.training.optimizers import LBFGS_HISTORY, sgd
+from crftag.training.optimizers.initial_hessian import InitialHessian
 from crftag.training.optimizers.interface import Run, Step
 from crftag.training.optimizers.objective import Objective
+from crftag.training.optimizers.real_values import RealValues
 
 SGD_EPOCHS = 12
 EXACT_UNTIL = 0.1  # of the first objective, in a pruned run that cannot start with SGD
-KNEE = 10.0
-MIN_CURVATURE = 0.05
 REFRESH = 10  # iterations between estimates of the curvature
 SUFFICIENT_DECREASE = 1e-4
 MAX_TRIALS = 20
@@ -33,7 +27,6 @@ ROUNDING = 2e-7  # the single-precision rounding error of the objective, at most
 SHORTEST_WINDOW = 5
 WINDOWS_IN_A_RUN = 7  # a long run converges slowly, and its trend shows only over a longer window
 SLOWEST = 0.95
-_BLOCK = 1 << 16
 
 
 class _Correction(NamedTuple):
@@ -56,25 +49,31 @@ class _Point:
 
 def optimize(objective: Objective, values: Floats, run: Run) -> Iterator[Step]:
     """Start with SGD, which gets near the minimum in a few passes, and finish with L-BFGS."""
+    real = RealValues.of(objective)
     if run.examples is not None and not run.warm:
         # The first pass of L-BFGS only evaluates, so a run of one pass is left to SGD.
         epochs = min(SGD_EPOCHS, max(run.passes // 2, 1))
-        for step in sgd.optimize(objective, values, replace(run, passes=epochs)):
+        for step in sgd.descend(objective, values, replace(run, passes=epochs), real):
             yield replace(step, stop_reason=None)
     elif objective.beam and not run.warm:
         # While all labels score alike a beam is arbitrary, and its gradient does not lead downhill.
         enough = None
-        for step in minimize(replace(objective, beam=0), values, run.tolerance, run.history):
+        exact = replace(objective, beam=0)
+        for step in minimize(exact, values, run.tolerance, run.history, real):
             yield replace(step, stop_reason=None)
             assert step.objective is not None
             values, enough = step.values, enough or EXACT_UNTIL * step.objective
             if step.objective < enough:
                 break
-    yield from minimize(objective, values, run.tolerance, run.history)
+    yield from minimize(objective, values, run.tolerance, run.history, real)
 
 
 def minimize(
-    objective: Objective, values: Floats, tolerance: float, history_size: int = LBFGS_HISTORY
+    objective: Objective,
+    values: Floats,
+    tolerance: float,
+    history_size: int = LBFGS_HISTORY,
+    real: RealValues | None = None,
 ) -> Iterator[Step]:
     """Yield a step for each iteration, the first at `values` itself."""
     zeros, flat = objective.shape.zeros, objective.flat_directions
@@ -83,11 +82,11 @@ def minimize(
     if flat:
         flat.project(values)
     point, trial = _Point(values, zeros()), _Point(zeros(), zeros())
-    scale, direction = zeros(), zeros()
-    point.objective = objective(point.values, point.gradient, scale)
+    initial, direction = InitialHessian(objective, real), zeros()
+    point.objective = objective(point.values, point.gradient, initial.diagonal)
     # The curvatures of the bigrams and starts are probabilities that sum to 1 at each token.
-    tokens = sum(float(part.sum()) for part in objective.shape.split(scale)[:2])
-    _invert_curvature(scale, objective)
+    tokens = sum(float(part.sum()) for part in objective.shape.split(initial.diagonal)[:2])
+    initial.invert()
     pseudo_gradient = zeros() if objective.l1 else None
     history: deque[_Correction] = deque()
     convergence = Convergence(tolerance)
@@ -98,14 +97,14 @@ def minimize(
         if pseudo_gradient is not None:
             slope = pseudo_gradient
             kernels.vectors.pseudo_gradient(slope, point.gradient, point.values, objective.l1)
-        _ascent(direction, slope, history, scale)
+        _ascent(direction, slope, history, initial)
         if flat:
             flat.project(direction)
         refreshing = (convergence.iterations + 1) % REFRESH == 0
         search = _LineSearch(objective, slope, direction, ROUNDING * (tokens + 5 * point.objective))
-        decrease = search.run(point, trial, scale if refreshing else None)
+        decrease = search.run(point, trial, initial.diagonal if refreshing else None)
         if refreshing:
-            _invert_curvature(scale, objective)
+            initial.invert()
         if decrease is None:
             if history:
                 history.clear()
@@ -148,36 +147,16 @@ class Convergence:
         return left <= self._tolerance * max(objective, 1e-2)
 
 
-def _invert_curvature(curvature: Floats, objective: Objective) -> None:
-    """Turn c, the curvature with the penalty's, into c^−3/4 below KNEE and c^−1/2 above it.
-
-    The exact inverse would rely too much on the diagonal: frequent features fire together, so
-    weight can shift between them with no curvature but the penalty's.
-    """
-    parts = objective.shape.split(curvature)
-    if len(parts.full):
-        # The kernel's Σ p overstates pairs that are nearly certain, such as O after O. A pair
-        # varies no more than its two labels do, and the most frequent features show how much.
-        variance = parts.full[:64].max(axis=0)
-        for edges in (parts.bigrams, parts.transitions):
-            np.minimum(edges, variance[: objective.shape.labels, None] + variance, out=edges)
-        for boundary in (parts.start, parts.end):
-            np.minimum(boundary, variance / 8, out=boundary)
-    for at in range(0, len(curvature), _BLOCK):
-        block = curvature[at : at + _BLOCK]
-        total = np.abs(block) + np.float32(max(2 * objective.l2 + objective.l1, MIN_CURVATURE))
-        divisor = np.sqrt(total * np.sqrt(np.minimum(total / KNEE, 1)))
-        np.divide(objective.trainable[at : at + _BLOCK], divisor, out=block)
-
-
-def _ascent(out: Floats, slope: Floats, history: deque[_Correction], scale: Floats) -> None:
+def _ascent(
+    out: Floats, slope: Floats, history: deque[_Correction], initial: InitialHessian
+) -> None:
     """Set out = H · slope by the two-loop recursion. Each update also takes the next product."""
     vectors = kernels.vectors
     if not history:
-        np.multiply(slope, scale, out=out)
+        initial.multiply(out, slope)
         out /= max(1.0, vectors.dot(out, out) ** 0.5)
         return
-    np.multiply(history[-1].change, scale, out=out)
+    initial.multiply(out, history[-1].change)
     gamma = history[-1].product / max(vectors.dot(out, history[-1].change), 1e-30)
 
     pairs, alphas, source = list(history), [], slope
@@ -187,7 +166,7 @@ def _ascent(out: Floats, slope: Floats, history: deque[_Correction], scale: Floa
         following = pairs[number - 1].step if number else None
         product = vectors.combine(out, source, -alphas[-1], pairs[number].change, following)
         source = out
-    out *= scale
+    initial.multiply(out, out)
     out *= gamma
     product = vectors.dot(out, pairs[0].change)
     for number, pair in enumerate(pairs):

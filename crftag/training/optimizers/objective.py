@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from crftag.training.optimizers.flat_directions import FlatDirections
 MAX_SHARDS = 64
 _DENSE_SPEEDUP = 8  # about how many dense features cost as much as one sparse feature
 
+T = TypeVar("T")
 _ShardResult: TypeAlias = (
     "tuple[float, list[Floats]]"  # a loss, its gradient and perhaps its curvature
 )
@@ -31,6 +32,9 @@ class Loss(Protocol):
         self, weights: Weights, gradient: Floats, curvature: Floats | None, beam: int = 0
     ) -> float:
         """Return the loss, and overwrite the vectors with its gradient and its curvature."""
+
+    def map(self, function: Callable[[Batch], T]) -> list[T]:
+        """Return a function's result for each part of the corpus."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +99,9 @@ class LocalLoss:
                     kernels.vectors.combine(total, total, 1.0, vector)
                 self._spare += vectors
         return loss
+
+    def map(self, function: Callable[[Batch], T]) -> list[T]:
+        return [function(self._batch)]
 
     def _in_order(self, evaluate: Callable[[int], _ShardResult]) -> Iterator[_ShardResult]:
         """Yield the shards' results in order. Few run at once, which bounds the memory."""
