@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from dataclasses import dataclass, replace
 from functools import partial
@@ -71,6 +72,7 @@ class _History:
         self.curve: list[dict[str, Any]] = []
         self._best: Step | None = None
         self._best_score, self._best_at, self._improved_at = -1.0, 0, 0
+        self._top_score, self._dev_size = -1.0, 0
         asked = settings.recall_bias
         self._bias = asked if isinstance(asked, float) else 0.0
         self._chooses_bias = recall_bias.is_wanted(settings, structure.labels)
@@ -78,19 +80,34 @@ class _History:
     def score(self, step: Step) -> float | None:
         if self._dev is None:
             return None
-        score = self._dev.score(step.values, self._bias)
+        score, margin = self._dev.score(step.values, self._bias), self._margin(step)
         # Weights are judged with a bias that suits them. Choosing one is slow, so it is done ever
         # more rarely, and whenever the old one may be what lowers the score.
-        due = (len(self.curve) + 1).bit_count() == 1 or score < self._best_score - BIAS_MARGIN
+        is_low = score < self._top_score - max(BIAS_MARGIN, margin)
+        due = (len(self.curve) + 1).bit_count() == 1 or is_low
         if self._chooses_bias and due:
             self._bias = recall_bias.choose(partial(self._dev.counts, step.values))
             score = self._dev.score(step.values, self._bias)
-        if score > self._best_score:
+        if score > self._top_score - margin:
             self._improved_at = len(self.curve) + 1
-        if score >= self._best_score:
+        if score >= self._top_score - margin:
             self._best = replace(step, values=step.values.copy())
             self._best_score, self._best_at = score, len(self.curve) + 1
+        self._top_score = max(self._top_score, score)
         return score
+
+    def _margin(self, step: Step) -> float:
+        """Return how far below the top score later weights are still preferred.
+
+        With pretrained features, the highest of many near scores is mostly luck, and the weights
+        that are nearer the minimum do better on new text. So the margin is one standard error.
+        """
+        if self._dev is None or not self._structure.template.has_pretrained_features:
+            return 0.0
+        if not self._dev_size:
+            self._dev_size = max(int(self._dev.counts(step.values)[:, 0].sum()), 1)
+        top = max(self._top_score, 0.0)
+        return math.sqrt(top * (1 - top) / self._dev_size)
 
     def reason_to_stop(self, step: Step) -> str | None:
         if len(self.curve) >= self._settings.passes:

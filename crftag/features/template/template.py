@@ -176,6 +176,10 @@ class Template:
     def encoders(self) -> list[Field]:
         return [field for field in self.fields.values() if field.op == "encoder"]
 
+    @property
+    def has_pretrained_features(self) -> bool:
+        return bool(self.encoders) or any(map(vectors.is_standardized, self.fields.values()))
+
     def with_encoder(self, name: str) -> Template:
         """Return the template with what `--encoder` adds in training."""
         if not name:
