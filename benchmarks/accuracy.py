@@ -119,7 +119,27 @@ def estimate(scores: dict, metric: str) -> tuple[float, float, float]:
     return scores[key], *scores["intervals"][key]
 
 
-def row(split: str, template: str, task: Task, flag: str = "", source: str = "") -> str:
+class Result(NamedTuple):
+    """A score and its 95% interval, in percent, with the CPU time and the bytes of the model."""
+
+    setup: str
+    task: Task
+    score: float
+    low: float
+    high: float
+    seconds: float
+    size: int
+
+    def row(self) -> str:
+        task = self.task
+        corpus = task.corpus if task.first is None else f"{task.corpus}, first {task.first}"
+        return (
+            f"| `{self.setup}` | {corpus} | {task.metric} | {self.score:.2f} | {self.low:.1f} to "
+            f"{self.high:.1f} | {self.seconds:.1f} s | {self.size / 1e6:.1f} MB |"
+        )
+
+
+def measure(split: str, template: str, task: Task, flag: str = "", source: str = "") -> Result:
     added: list[object] = [f"--{flag}", source] if source else []
     if flag and split == "test" and task.file("dev") in CORPORA[task.corpus]["files"]:
         added += ["--dev", fetch(task.corpus, task.file("dev"))]
@@ -132,11 +152,7 @@ def row(split: str, template: str, task: Task, flag: str = "", source: str = "")
         size = model.stat().st_size
     score, low, high = estimate(scores, task.metric)
     setup = f"{template} --{flag} {source}".rstrip() if flag else template
-    corpus = task.corpus if task.first is None else f"{task.corpus}, first {task.first}"
-    return (
-        f"| `{setup}` | {corpus} | {task.metric} | {100 * score:.2f} "
-        f"| {100 * low:.1f} to {100 * high:.1f} | {seconds:.1f} s | {size / 1e6:.1f} MB |"
-    )
+    return Result(setup, task, 100 * score, 100 * low, 100 * high, seconds, size)
 
 
 def raw_text(conllu: str) -> str:
@@ -193,7 +209,7 @@ def main() -> None:
             if pretrained[1:] and "/" not in pretrained[1] and not find_spec(pretrained[1]):
                 print(f"Skipped {pretrained[1]}, which is not installed.", file=sys.stderr)
             elif task.file(options.split) in CORPORA[task.corpus]["files"]:
-                print(row(options.split, template, task, *pretrained), flush=True)
+                print(measure(options.split, template, task, *pretrained).row(), flush=True)
             else:
                 print(f"Skipped {task.corpus}, which has no {options.split} set.", file=sys.stderr)
     treebanks = [corpus for corpus in TREEBANKS if not names or names & {"ud", corpus}]
