@@ -90,6 +90,18 @@ def test_probabilities_and_explanations_agree(crftag, model):
     assert "encoder[0]" in json.dumps(explained)
 
 
+def test_parsing_gives_the_labels_and_probabilities_of_tagging(model):
+    loaded = api.load(model)
+    document, blank = loaded.parse_many([TEXT, ""])
+    assert list(document.labels) == loaded.tag(document.tokens) and not blank.tokens
+    expected = [span.probability for span in loaded.spans(document.tokens)]
+    assert expected and [span.probability for span in document.spans] == pytest.approx(expected)
+
+
+def test_inspect_names_the_encoder(crftag, model, small_encoder):
+    assert small_encoder in crftag("inspect", "-m", model).out
+
+
 def test_tagging_imports_no_pytorch(model):
     code = f"import crftag, sys; crftag.load({str(model)!r}).tag(['a']); print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -1,6 +1,7 @@
 """Standardised word vectors, from their table to a trained model."""
 
 import itertools
+import json
 import pickle
 import struct
 from collections import Counter
@@ -228,3 +229,34 @@ def test_a_table_that_lists_the_words_but_as_rare_ones_is_for_another_language(o
     template = load_template("ner").with_vectors(write_vectors(tmp_path / "v", words, width=3))
     (coverage,) = coverage_of(template, Counter(own))
     assert coverage.listed == 1 and coverage.other_language == (order == "own last")
+
+
+@pytest.mark.parametrize("optimizer", ["lbfgs", "sgd"])
+def test_dev_keeps_the_last_weights_within_a_standard_error_of_the_best(optimizer, english):
+    dev = TRAIN.with_name("dev.conll")
+    model = crftag.train(
+        TRAIN, vectors=english[0], dev=dev, optimizer=optimizer, patience=1, max_iter=30
+    )
+    result, scores = model.training["result"], [p["dev_score"] for p in model.training["curve"]]
+    spans = dev.read_text("utf-8").count("\tB-")
+    error = (max(scores) * (1 - max(scores)) / spans) ** 0.5
+    near = [number for number, score in enumerate(scores, 1) if score >= max(scores) - error]
+    assert result["best_iteration"] == near[-1] > scores.index(max(scores)) + 1
+    assert crftag.evaluate(model, dev).f1 == result["dev_score"] == scores[near[-1] - 1]
+
+
+def test_parsing_probabilities_and_explanations_agree(cities, tmp_path, capfd):
+    path, text = tmp_path / "model.crf", tmp_path / "text.txt"
+    crftag.train(CORPUS, vectors=cities).save(path)
+    text.write_text(f"in {CITIES[-1]}\n")
+    model, tokens = crftag.load(path), ["in", CITIES[-1]]
+    (span,), paths = model.parse(" ".join(tokens)).spans, model.nbest(tokens, 4)
+    assert (span.text, paths[0].labels) == (CITIES[-1], ["O", "B-LOC"])
+    expected = sum(each.probability for each in paths if each.labels[1] == "B-LOC")
+    assert span.probability == pytest.approx(expected, abs=1e-4)
+    assert run(["explain", "-m", str(path), "--format", "text", "--json", str(text)]) == 0
+    (explained,) = json.loads(capfd.readouterr().out)["sentences"]
+    assert explained["probability"] == pytest.approx(paths[0].probability, abs=1e-3)
+    assert "vectors[0]" in json.dumps(explained)
+    assert run(["inspect", "-m", str(path)]) == 0
+    assert "vectors" in capfd.readouterr().out
