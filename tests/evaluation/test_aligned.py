@@ -117,3 +117,9 @@ def test_the_command(crftag, tmp_path):
     assert (
         "--errors does not" in crftag("eval", gold, gold, "--aligned", "--errors=1", status=2).err
     )
+
+
+def test_a_model_of_several_columns_is_refused(crftag, data, tmp_path):
+    crftag("train", data / "dev.conll", "-t", "chunk", "--max-iter=1", "-m", tmp_path / "m.crf")
+    done = crftag("eval", "-m", tmp_path / "m.crf", data / "test.conllu", "--aligned", status=2)
+    assert "m.crf: the model reads more than words" in done.err

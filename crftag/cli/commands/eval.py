@@ -242,6 +242,11 @@ def _score_aligned(
 
     tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias)
     mention_slow_kernels()
+    if not tagger.template.reads_text:
+        remedy = "Leave out --aligned, to score it on the gold tokens."
+        raise SettingsError(
+            "the model reads more than words, so it cannot tag raw text", remedy, model_path
+        )
     if tagger.tokenizer.learnt is None:
         say("The model takes each paragraph as one sentence. Train it with --tokenize learnt.")
     return score(gold, raw_text.predicted(tagger, gold, reading.tokenize, threads))
