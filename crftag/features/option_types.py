@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from crftag.corpus.layout import TOKENIZERS
+from crftag.corpus.formats.table import TOKENIZERS
 from crftag.display import quoted
 from crftag.errors import TemplateError
 from crftag.kernels.lattice import WIDEST_BEAM
