@@ -143,6 +143,13 @@ def _to_utf8(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
         raise EncodingError(f"the text is not {encoding.upper()}", remedy) from None
 
 
+def sibling(path: str, extension: str) -> str:
+    """Return the file of the same name with this extension, in capitals if it exists that way."""
+    stem = os.path.splitext(path)[0]
+    is_upper = not os.path.exists(stem + extension) and os.path.exists(stem + extension.upper())
+    return stem + (extension.upper() if is_upper else extension)
+
+
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before any long work, an output that cannot be written or is one of the inputs."""
     name = os.fspath(path)

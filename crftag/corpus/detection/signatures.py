@@ -11,6 +11,7 @@ from crftag.corpus.detection import heuristics
 from crftag.corpus.formats.table import Format
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source
+from crftag.files import sibling
 
 _XML_PROLOGUE = rb"(?:<!--(?:(?!-->)[^\0])*-->\s*|<![A-Z][^>]*>\s*)*"
 _ROOT_AND_RECORD = _XML_PROLOGUE + rb"<\w[^<>]*>\s*<\w[^<>]*>(?:\s*|[^<\n]*)<"
@@ -83,18 +84,14 @@ def is_webanno(probe: Probe) -> bool:
 
 
 def is_brat_line(probe: Probe) -> bool:
-    if has_extension(probe) and _is_beside(probe.file_name, ".txt"):
+    if has_extension(probe) and os.path.isfile(sibling(probe.file_name, ".txt")):
         return re.match(r"([A-Z#][A-Za-z]*\d\S*|\*)\s+\S+ \S|E\d+\t\S+:T", probe.text) is not None
     return re.match(r"T\d+\t\S+ \d+ \d+(;\d+ \d+)*\t", probe.text) is not None
 
 
 def is_brat_text(probe: Probe) -> bool:
-    is_text = bool(probe.lines) and not probe.tagging and probe.file_name.endswith(".txt")
-    return is_text and _is_beside(probe.file_name, ".ann")
-
-
-def _is_beside(name: str, extension: str) -> bool:
-    return os.path.isfile(os.path.splitext(name)[0] + extension)
+    is_text = bool(probe.lines) and not probe.tagging and probe.file_name.lower().endswith(".txt")
+    return is_text and os.path.isfile(sibling(probe.file_name, ".ann"))
 
 
 def is_csv_row(probe: Probe) -> bool:

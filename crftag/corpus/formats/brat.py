@@ -28,6 +28,7 @@ from crftag.corpus.splitting import blocks_of
 from crftag.corpus.texts import AnnotatedSpan, AnnotatedText, LeftOut
 from crftag.display import quoted
 from crftag.errors import CorpusError
+from crftag.files import sibling
 
 _TEXT_BOUND = re.compile(r"T\d\S*\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*) *(?:\t(.*))?")
 _OTHER = re.compile(r"(?:([REAMN#])[A-Za-z]*\d\S*|(\*))\t")
@@ -58,7 +59,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Block]:
 def read_folder(folder: str, request: ReadRequest) -> Iterator[Block]:
     """Read the documents in a folder and in those below it, in the order of their names."""
     paths = documents_in(folder)
-    annotated = any(path.endswith(".ann") for path in paths)
+    annotated = any(path.lower().endswith(".ann") for path in paths)
     if request.options.format not in ("auto", "brat"):
         problem = f"cannot read a folder as --format {request.options.format}"
         raise CorpusError(problem, "Name the files in it.", folder)
@@ -89,11 +90,11 @@ def documents_in(folder: str) -> list[str]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         visible = {name for name in names if not name.startswith(".")}
+        annotated = {name[:-4] for name in visible if name.lower().endswith(".ann")}
         paths += [
             os.path.join(parent, name)
             for name in sorted(visible)
-            if name.endswith(".ann")
-            or (name.endswith(".txt") and f"{name[:-4]}.ann" not in visible)
+            if name.lower().endswith(".ann" if name[:-4] in annotated else ".txt")
         ]
     return paths
 
@@ -103,7 +104,7 @@ def _document(
 ) -> Iterator[AnnotatedText | LeftOut]:
     stem, extension = os.path.splitext(source.name)
     is_text = extension.lower() == ".txt"
-    other = stem + (".ann" if is_text else ".txt")
+    other = sibling(source.name, ".ann" if is_text else ".txt")
     record = {"id": os.path.relpath(stem, folder or ".").replace(os.sep, "/")}
     if is_text and (request.tagging or not os.path.exists(other)):
         yield AnnotatedText(_content(source), None, source.name, 1, record)

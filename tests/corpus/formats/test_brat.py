@@ -85,3 +85,9 @@ def test_a_public_document_has_the_spans_that_its_lines_quote(texts, shared):
     [(_, spans)] = texts({}, folder).texts
     assert len(spans) == 198
     assert spans == [(middle.split()[0], text) for _, middle, text in rows]
+
+
+@pytest.mark.parametrize("path", [".", "B.ANN", "B.TXT"])
+def test_extensions_may_be_in_capitals(texts, path):
+    ((text, spans),) = texts({"B.ANN": ANN, "B.TXT": TEXT}, path).texts
+    assert text == TEXT and spans
