@@ -134,6 +134,11 @@ def _with_composed_labels(block: Block, request: ReadRequest) -> Block:
 
 
 def _with_layers(block: Block, request: ReadRequest) -> Block:
+    own = block.layout.file_format
+    has_columns = own.delimited or own.named_columns or own.whole_texts
+    if not (has_columns or request.tagging) and "," in str(request.options.label_column):
+        problem = f"the {own.name} format has one layer of labels"
+        raise CorpusError(problem, "Leave out --label-column.", block.sentences.source)
     if request.tagging or not block.layout.layers:
         return block
     layers = {x.name: block.labels_of(x) for x in block.layout.layers if x.place is not None}

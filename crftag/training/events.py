@@ -89,7 +89,9 @@ class LayerStarted:
         """What to say once about the layers that are left out, if anything."""
         if not self.left_out or self.number > 1:
             return ""
-        return f"The corpus has no {printable(' or '.join(self.left_out))}, so the model has none."
+        *others, last = self.left_out
+        names = f"{', '.join(others)} or {last}" if others else last
+        return f"The corpus has no {printable(names)}, so the model has none."
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def _of_model(
             raise SettingsError(
                 f"the model has {counted(len(trained), 'layer')}:"
                 f" {printable(', '.join(each.name for each in trained))}",
-                "Give --label-column a column for each, or leave it out.",
+                "Give --label-column a column for each, or some as NAME=COLUMN.",
             )
         given = {own.name.casefold(): each for own, each in zip(trained, asked, strict=True)}
     found = []
