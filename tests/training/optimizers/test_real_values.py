@@ -144,3 +144,18 @@ def test_the_estimators_sgd_learns_correlated_features():
     loss = -sum(np.log(each[0][str(label)]) for each, label in marginals)
     penalty = 0.1 * sum(weight**2 for weight in crf.state_features_.values())
     assert loss + penalty == pytest.approx(minimum(*data, 0.1), rel=0.01)
+
+
+def test_the_estimators_sgd_is_steady_on_sentences_of_correlated_features():
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=(100, 20, 2))
+    labels = np.where(numbers[..., 0] + rng.logistic(size=(100, 20)) / 2 > 0, "b", "a").tolist()
+    features = [
+        [{f"x{n}": 1 + token[n % 2] / 2 for n in range(6)} for token in sentence]
+        for sentence in numbers.tolist()
+    ]
+    found, least = (
+        CRF(algorithm=name, c2=0.1).fit(features, labels).training_log_.last_iteration["loss"]
+        for name in ("l2sgd", "lbfgs")
+    )
+    assert found == pytest.approx(least, rel=0.01)
