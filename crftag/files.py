@@ -150,6 +150,11 @@ def sibling(path: str, extension: str) -> str:
     return stem + (extension.upper() if is_upper else extension)
 
 
+def name_of(path: FilePath) -> str:
+    """Return what messages call an input."""
+    return "<stdin>" if path == "-" else os.fspath(path)
+
+
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before any long work, an output that cannot be written or is one of the inputs."""
     name = os.fspath(path)
@@ -172,7 +177,7 @@ def check_standard_output(inputs: Iterable[FilePath]) -> None:
     for source in inputs:
         if _is_same_file(1, source):
             remedy = "Redirect the output to another file, or leave this one out."
-            name = "<stdin>" if source == "-" else os.fspath(source)
+            name = name_of(source)
             raise OutputError("this input is also the output", remedy, name)
 
 

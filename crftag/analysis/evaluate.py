@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from crftag.corpus.block import Block
 from crftag.corpus.layout import ReadOptions
 from crftag.corpus.sentences import Sentences
@@ -90,9 +88,7 @@ def tag_gold(
 def _calibrate(calibration: Calibration, labelled: Labelled, decoded: Decoded, scheme: str) -> None:
     if scheme == "none":
         assert decoded.confidence is not None
-        ids = {name: label for label, name in enumerate(labelled.predicted.names)}
-        gold = np.array([ids.get(name, -1) for name in labelled.gold.names])[labelled.gold.ids]
-        calibration.add(decoded.confidence, gold == labelled.predicted.ids)
+        calibration.add(decoded.confidence, labelled.predicted.matches(labelled.gold))
     else:
         assert decoded.span_probabilities is not None
         gold_spans, predicted = labelled.spans(scheme, False, {})

@@ -74,6 +74,10 @@ def _is_integer(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def optional_path(name: str, value: Any) -> str | None:
+    return None if value is None else path(name, value)
+
+
 def path(name: str, value: Any) -> str:
     text = os.fsdecode(value) if isinstance(value, str | os.PathLike) else None
     if text is None or "\0" in text:

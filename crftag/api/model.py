@@ -64,7 +64,7 @@ def load(
     recall_bias, beam: to use instead of the model's own. A beam of 0 is exact inference.
     mmap: map the file, so that processes share one copy. Writing into it then crashes them.
     """
-    place = None if encoder is None else arguments.path("encoder", encoder)
+    place = arguments.optional_path("encoder", encoder)
     parameters = model_file.load(arguments.path("the model", path), place, bool(mmap))
     model = Model(parameters.with_recall_bias(recall_bias).with_beam(beam))
     for field in () if place is None else model.tagger.template.encoders:

@@ -128,13 +128,13 @@ def train(
     resources = Resources(
         arguments.threads(threads),
         None if max_memory is None else arguments.count("max_memory", max_memory, 0),
-        None if temp_dir is None else arguments.path("temp_dir", temp_dir),
+        arguments.optional_path("temp_dir", temp_dir),
     )
     start = None
     if init is not None:
         start = (init if isinstance(init, Model) else load(init)).tagger.model
-    encoder = None if encoder is None else arguments.path("encoder", encoder)
-    vectors = None if vectors is None else arguments.path("vectors", vectors)
+    encoder = arguments.optional_path("encoder", encoder)
+    vectors = arguments.optional_path("vectors", vectors)
     job = build_job(_template(template), given, reading, resources, start, encoder, vectors)
     splitter = partial(_parts_of, parts) if callable(parts) else None
     job, chosen = replace(job, progress=_reporter(progress), splitter=splitter), job.template
@@ -149,7 +149,7 @@ def train(
 def _template(given: FilePath | None) -> Template | str | None:
     if isinstance(given, str) and "\n" in given:
         return parse_template(given)
-    return None if given is None else arguments.path("template", given)
+    return arguments.optional_path("template", given)
 
 
 def _parts_of(splitter: Callable[[str], Iterable[str]], label: str) -> list[str]:

@@ -22,10 +22,6 @@ def print_error(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
-def is_quiet() -> bool:
-    return notices.quiet
-
-
 def mention_slow_kernels() -> None:
     """Warn if the C kernels are missing. Each command that needs them calls this once."""
     from crftag import kernels

@@ -127,7 +127,7 @@ _READING_OPTIONS = (
     click.option(
         "--tokenize",
         type=click.Choice(TOKENIZERS),
-        help="How to split raw text.  [default: the model's way; in training, the best fit]",
+        help="How to split raw text.  [default: the model's; in training, the best fit]",
     ),
 )
 
@@ -194,14 +194,15 @@ def one_output_format(**flags: bool) -> None:
         raise SettingsError(f"{' and '.join(given)} cannot be combined", "Choose one of them.")
 
 
-def encoder_needs_model(encoder: str | None, has_model: bool) -> None:
-    if encoder is not None and not has_model:
+def refuse_without_model(
+    encoder: str | None, recall_bias: float | None = None, beam: int | None = None
+) -> None:
+    """Refuse the flags that need a model, in a command that was given none."""
+    if encoder is not None:
         raise SettingsError("--encoder says where a model's encoder is", "Give the model too.")
-
-
-def tagging_needs_model(flag: str, value: object, has_model: bool) -> None:
-    if value is not None and not has_model:
-        raise SettingsError(f"{flag} changes how a model tags", "Give the model too.")
+    for flag, value in (("--recall-bias", recall_bias), ("--beam", beam)):
+        if value is not None:
+            raise SettingsError(f"{flag} changes how a model tags", "Give the model too.")
 
 
 def one_stdin(paths: Sequence[str]) -> None:

@@ -8,8 +8,9 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 
+from crftag import notices
 from crftag.cli import signals
-from crftag.cli.messages import is_quiet, print_error, say
+from crftag.cli.messages import print_error, say
 from crftag.display import counted
 from crftag.errors import CrftagError
 from crftag.prediction import folder
@@ -54,7 +55,7 @@ def _count_failures(outcomes: Iterable[CrftagError | None], total: int) -> int:
     """Show progress and each error, and return the number of errors."""
     from tqdm import tqdm
 
-    failed, hidden = 0, is_quiet() or not sys.stderr.isatty()
+    failed, hidden = 0, notices.quiet or not sys.stderr.isatty()
     with tqdm(outcomes, "Tagging", total, leave=False, unit=" files", disable=hidden) as bar:
         for error in bar:
             if error is not None:

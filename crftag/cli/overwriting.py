@@ -18,7 +18,7 @@ from crftag.corpus.detection.file_format import detect
 from crftag.corpus.formats.table import Format
 from crftag.corpus.layout import ReadOptions, ReadRequest
 from crftag.corpus.source import opened
-from crftag.errors import CrftagError, OutputError
+from crftag.errors import CrftagError, OutputError, SettingsError
 from crftag.files import check_output
 
 _LINES, _CHARACTERS = 1000, 10_000
@@ -37,6 +37,12 @@ def check_replaceable(path: str, product: str, option: str, inputs: Iterable[str
             f"{option} names the file to write: give it another name, or delete this file first.",
             path,
         )
+
+
+def check_model_path(path: str, inputs: Iterable[str]) -> None:
+    if path == "-":
+        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
+    check_replaceable(path, "model", "-m", inputs)
 
 
 def _kind_of(path: str) -> str | None:

@@ -11,7 +11,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import say
 from crftag.corpus.layout import ReadOptions
-from crftag.errors import SettingsError
+from crftag.files import name_of
 from crftag.training.optimizers import OPTIMIZERS
 from crftag.training.settings import LEARNT_SCHEMES, PAIRS, Resources
 
@@ -158,8 +158,7 @@ def read_corpus(paths: Sequence[str], job: Job) -> Iterator[Sentences]:
     try:
         yield next(blocks)
     except StopIteration:
-        names = ("<stdin>" if path == "-" else path for path in paths)
-        raise no_sentences(", ".join(names)) from None
+        raise no_sentences(", ".join(map(name_of, paths))) from None
     yield from blocks
 
 
@@ -170,10 +169,8 @@ def read_dev(path: str, job: Job) -> Iterator[Sentences]:
 
 
 def check_paths(inputs: Sequence[str], model: str | None) -> None:
-    from crftag.cli.overwriting import check_replaceable
+    from crftag.cli.overwriting import check_model_path
 
     options.one_stdin(inputs)
-    if model == "-":
-        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
     if model is not None:
-        check_replaceable(model, "model", "-m", inputs)
+        check_model_path(model, inputs)

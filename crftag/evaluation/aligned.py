@@ -22,9 +22,9 @@ from crftag.corpus.treebank import WrittenSentence
 from crftag.display import printable, quoted
 from crftag.errors import CorpusError
 from crftag.evaluation.scores import Counts
-from crftag.evaluation.sources import name_of
+from crftag.evaluation.sources import UD_LAYERS
+from crftag.files import name_of
 
-COLUMNS = ("upos", "xpos", "feats", "lemma")
 # The shared task scores these features and no others.
 _UNIVERSAL = {
     *("Abbr", "Animacy", "Aspect", "Case", "Definite", "Degree", "Evident", "Foreign", "Gender"),
@@ -35,7 +35,7 @@ _SHOWN = 20  # characters of a difference
 
 
 class Word(NamedTuple):
-    """start, end: of its token, among the characters that are not spaces. values: of `COLUMNS`."""
+    """start, end: of its token, among the characters that are not spaces. values: by layer."""
 
     start: int
     end: int
@@ -68,7 +68,7 @@ class Treebank:
         assert written is not None and lines is not None
         rows = zip(
             lines.tolist(),
-            zip(*(_values(block, name) for name in COLUMNS), strict=True),
+            zip(*(_values(block, name) for name in UD_LAYERS), strict=True),
             strict=True,
         )
         end = self.tokens[-1][1] if self.tokens else 0
@@ -109,7 +109,7 @@ def _universal(features: str) -> str:
 
 @dataclass(frozen=True)
 class AlignedScores:
-    """counts: of `tokens`, `sentences`, `words` and each of `COLUMNS`."""
+    """counts: of `tokens`, `sentences`, `words` and each of `UD_LAYERS`."""
 
     counts: dict[str, Counts]
 
@@ -131,7 +131,7 @@ def score(gold: Treebank, predicted: Treebank) -> AlignedScores:
         "sentences": _of_spans(gold.sentences, predicted.sentences),
         "words": of_words(len(pairs)),
     }
-    for at, name in enumerate(COLUMNS):
+    for at, name in enumerate(UD_LAYERS):
         unscored = "_" if name == "lemma" else None
         counts[name] = of_words(sum(ours[at] in (theirs[at], unscored) for ours, theirs in pairs))
     return AlignedScores(counts)

@@ -88,9 +88,7 @@ def _f1(gold: int, predicted: int, correct: int) -> float:
 
 def _check_gold(one: Labelled, other: Labelled) -> None:
     """A model reads gold from the column it was trained on, which may not be the other's."""
-    ids = {name: label for label, name in enumerate(one.gold.names)}
-    theirs = np.array([ids.get(name, -1) for name in other.gold.names])[other.gold.ids]
-    for token in np.flatnonzero(one.gold.ids != theirs)[:1].tolist():
+    for token in np.flatnonzero(~one.gold.matches(other.gold))[:1].tolist():
         ours, others = (quoted(part.gold.names[part.gold.ids[token]]) for part in (one, other))
         raise CorpusError(
             f"the gold label is {ours} for one tagger and {others} for the other",

@@ -31,12 +31,11 @@ class LabelIds(NamedTuple):
     def take(self, tokens: slice) -> LabelIds:
         return LabelIds(self.names, self.ids[tokens])
 
-    def matches(self, other: LabelIds) -> int:
-        """Return how many tokens have the same label in both."""
+    def matches(self, other: LabelIds) -> Flags:
+        """Return whether each token has the same label in both."""
         numbers = {name: number for number, name in enumerate(self.names)}
-        return int(
-            (np.array([numbers.get(x, -1) for x in other.names])[other.ids] == self.ids).sum()
-        )
+        same: Flags = np.array([numbers.get(x, -1) for x in other.names])[other.ids] == self.ids
+        return same
 
     def as_edits(self, words: Strings | None) -> LabelIds:
         """Return lemmas as edits of their words. Those are far fewer, and agree just as often."""
@@ -106,8 +105,8 @@ class Labelled:
         spans = self.predicted_spans
         return Labelled(
             take(first, last),
-            LabelIds(self.gold.names, self.gold.ids[tokens]),
-            LabelIds(self.predicted.names, self.predicted.ids[tokens]),
+            self.gold.take(tokens),
+            self.predicted.take(tokens),
             None if self.known is None else self.known[tokens],
             None if spans is None or whole is None else whole.spans_between(spans, first, last),
             self.layer,

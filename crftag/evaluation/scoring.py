@@ -85,7 +85,7 @@ class _LayerScorer:
 
     def add(self, labelled: Labelled) -> None:
         self._tokens += labelled.sentences.tokens
-        self._correct += labelled.gold.matches(labelled.predicted)
+        self._correct += int(labelled.gold.matches(labelled.predicted).sum())
         if self._scorer:
             self._scorer.add(labelled)
 

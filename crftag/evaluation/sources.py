@@ -20,7 +20,7 @@ from crftag.corpus.splitting import split, split_again
 from crftag.errors import CorpusError, CrftagError
 from crftag.evaluation.alignment import side_by_side
 from crftag.evaluation.labelled import LabelIds, Labelled
-from crftag.files import FilePath
+from crftag.files import FilePath, name_of
 
 # Small, since up to three files are read at once. Larger blocks would be only a little faster.
 BLOCK_TOKENS = 6144
@@ -53,10 +53,6 @@ def not_empty(blocks: Iterable[Block], path: FilePath) -> Iterator[Block]:
             yield block
     if not found:
         raise CorpusError("no sentences to score", "Give a file with labels.", name_of(path))
-
-
-def name_of(path: FilePath) -> str:
-    return "<stdin>" if path == "-" else os.fspath(path)
 
 
 def labelled(block: Block) -> Labelled:

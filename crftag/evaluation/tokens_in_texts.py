@@ -21,11 +21,11 @@ _REMEDY = "The tokens must spell out the texts, in the same order."
 
 
 class _Token(NamedTuple):
-    """opens: whether a span starts with it. closes: the type of the span that ends with it."""
+    """ending_type: that of the span that ends with it, if any."""
 
     word: str
-    opens: bool
-    closes: str | None
+    starts_span: bool
+    ending_type: str | None
     source: str | None
     line: int | None
 
@@ -82,9 +82,9 @@ class _Placer:
         while at < len(text):
             token = self.token
             if token is not None and (end := _end_of(token.word, text, at)) is not None:
-                start, at = at if token.opens else start, end
-                if token.closes is not None and start is not None:
-                    spans.append(AnnotatedSpan(start, at, token.closes))
+                start, at = at if token.starts_span else start, end
+                if token.ending_type is not None and start is not None:
+                    spans.append(AnnotatedSpan(start, at, token.ending_type))
                     start = None
                 self.token = next(self._tokens, None)
             elif is_space(text[at]) or text[at].isspace():

@@ -15,12 +15,12 @@ from crftag.tagging.decoder import DecodeOptions
 from crftag.tagging.tagger import Tagger
 
 
-def predicted(tagger: Tagger, gold: Treebank, way: str | None, threads: int | None) -> Treebank:
+def predicted(
+    tagger: Tagger, gold: Treebank, tokenize: str | None, threads: int | None
+) -> Treebank:
     """Return what `predict` writes for the gold file's text, with a paragraph on each line."""
-    writer, options = (
-        Writer(tagger, "conllu", DecodeOptions()),
-        ReadOptions("text", "utf-8", tokenize=way),
-    )
+    writer = Writer(tagger, "conllu", DecodeOptions())
+    options = ReadOptions("text", "utf-8", tokenize=tokenize)
     with tempfile.TemporaryDirectory(prefix="crftag-") as folder:
         text, tagged = Path(folder, "text.txt"), Path(folder, "tagged.conllu")
         text.write_text("".join(f"{text_of(each)}\n" for each in paragraphs(gold.written)), "utf-8")

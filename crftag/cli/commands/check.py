@@ -66,9 +66,9 @@ def command(
     from crftag.corpus.checking import CorpusCounts
     from crftag.labels.corpus_scheme import reading_notes
 
-    options.encoder_needs_model(encoder, model_path is not None)
     corpus, suspects = CorpusCounts(bool(against), scheme), None
     if model_path is None:
+        options.refuse_without_model(encoder)
         _count(corpus, paths, reading)
     else:
         suspects = _find_label_errors(corpus, paths, reading, model_path, encoder, doubts, threads)

@@ -86,8 +86,7 @@ def _streams(
     from crftag.cli import predictions
 
     if not any(map(predictions.is_model, taggers)):
-        options.encoder_needs_model(encoder, False)
-        options.tagging_needs_model("--recall-bias", recall_bias, False)
+        options.refuse_without_model(encoder, recall_bias)
         layout, blocks = predictions.read_gold(gold, reading)
         copies = zip(_tee(blocks), taggers, strict=True)
         return [predictions.from_files(layout, copy, path, reading) for copy, path in copies], []

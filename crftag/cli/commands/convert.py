@@ -100,7 +100,8 @@ def _report(converter: Converter) -> None:
         scheme = converter.source_scheme.upper()
         say(f"Repaired {faults} between {scheme} labels; `crftag check` lists them.")
     if converter.merged:
-        say(f"Joined {counted(converter.merged, 'span')} to the one before: io cannot part them.")
+        spans = counted(converter.merged, "span")
+        say(f"Joined {spans} to the one before: io cannot separate them.")
     if converter.dropped:
         say(f"Left out what this format cannot hold: {', '.join(converter.dropped)}.")
     for note in filter(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from crftag.evaluation.reports.page_data import ModelSummary
     from crftag.evaluation.scores import Scores
     from crftag.evaluation.scoring import Scoring
+    from crftag.tagging.tagger import Tagger
 
 
 def _threshold(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -105,40 +106,38 @@ def command(
 
     paths = files or ("-",)
     _check_usage(paths, model_path, html)
-    options.encoder_needs_model(encoder, model_path is not None)
-    options.tagging_needs_model("--recall-bias", recall_bias, model_path is not None)
-    options.tagging_needs_model("--beam", beam, model_path is not None)
+    if model_path is None:
+        options.refuse_without_model(encoder, recall_bias, beam)
     options.one_output_format(json=as_json, markdown=markdown, conlleval=conlleval)
     if aligned:
         _check_aligned(paths, model_path, reading)
-        found = _score_aligned(paths, model_path, encoder, recall_bias, reading, threads)
-        _print_aligned(found, as_json, markdown)
-        return 0
     if conlleval and errors:
         raise SettingsError("--conlleval cannot show examples", "Leave out --errors.")
     settings = Scoring(scheme, strict, 0 if conlleval and not html else resamples, seed, errors)
+    tagger = None
+    if model_path is not None:
+        from crftag.tagging.tagger import Tagger
+
+        tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias, beam=beam)
+        mention_slow_kernels()
+    if aligned:
+        _print_aligned(
+            _score_aligned(paths, tagger, model_path, reading, threads), as_json, markdown
+        )
+        return 0
     if html:
         from crftag.evaluation.reports.page_data import EXAMPLES
 
         settings = replace(settings, sample=EXAMPLES)
 
-    if model_path is None:
+    if tagger is None:
         scores, summary = _score_files(paths, reading, settings, layer), None
         others = (each.accuracy for name, each in scores.layers.items() if name != scores.layer)
         if not (as_json or reading.label_column) and set(others) == {1}:
             scores = replace(scores, layers={})  # A tagger of one column repeats the others.
     else:
         scores, summary = _score_model(
-            model_path,
-            encoder,
-            recall_bias,
-            beam,
-            layer,
-            paths[0],
-            reading,
-            settings,
-            threads,
-            bool(html),
+            tagger, layer, paths[0], reading, settings, threads, bool(html)
         )
     for warning in scores.warnings:
         say(warning)
@@ -180,10 +179,7 @@ def _score_files(
 
 
 def _score_model(
-    model_path: str,
-    encoder: str | None,
-    recall_bias: float | None,
-    beam: int | None,
+    tagger: Tagger,
     layer: str | None,
     gold: str,
     reading: ReadOptions,
@@ -194,11 +190,8 @@ def _score_model(
     from crftag.analysis import evaluate
     from crftag.cli import predictions
     from crftag.evaluation.scoring import score
-    from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias, beam=beam)
     tagger = predictions.with_layer(tagger, layer, reading)
-    mention_slow_kernels()
     settings = settings.for_model(tagger.scheme)
     if not with_summary:
         return score(predictions.from_model(tagger, gold, reading, threads), settings), None
@@ -226,22 +219,18 @@ def _check_aligned(paths: tuple[str, ...], model_path: str | None, reading: Read
 
 def _score_aligned(
     paths: tuple[str, ...],
+    tagger: Tagger | None,
     model_path: str | None,
-    encoder: str | None,
-    recall_bias: float | None,
     reading: ReadOptions,
     threads: int | None,
 ) -> AlignedScores:
     from crftag.evaluation.aligned import Treebank, score
 
     gold = Treebank.read(paths[0], reading.encoding)
-    if model_path is None:
+    if tagger is None:
         return score(gold, Treebank.read(paths[1], reading.encoding))
     from crftag.prediction import raw_text
-    from crftag.tagging.tagger import Tagger
 
-    tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias)
-    mention_slow_kernels()
     if not tagger.template.reads_text:
         remedy = "Leave out --aligned, to score it on the gold tokens."
         raise SettingsError(
@@ -263,8 +252,7 @@ def _print_aligned(scores: AlignedScores, as_json: bool, as_markdown: bool) -> N
 
 def _write_page(path: str, scores: Scores, summary: ModelSummary | None, inputs: list[str]) -> None:
     from crftag.evaluation.reports import page
-    from crftag.evaluation.sources import name_of
-    from crftag.files import replacing
+    from crftag.files import name_of, replacing
 
     title = " on ".join(os.path.basename(name_of(each)) for each in inputs)
     with replacing(path) as file:

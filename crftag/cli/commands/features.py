@@ -51,9 +51,9 @@ def command(
 
     if template_name is not None and model_path is not None:
         raise click.UsageError("Give -t or -m, not both.")
-    options.encoder_needs_model(encoder, model_path is not None)
     paths = paths or ("-",)
     if model_path is None:
+        options.refuse_without_model(encoder)
         template = load_template("default" if template_name is None else template_name)
         blocks = read(paths, reading, template.columns, labels="optional")
     else:

@@ -8,7 +8,6 @@ from crftag.cli import options
 from crftag.cli.messages import say
 from crftag.corpus.layout import ReadOptions
 from crftag.display import counted
-from crftag.errors import SettingsError
 
 
 @click.command("import")
@@ -23,13 +22,11 @@ from crftag.errors import SettingsError
 def command(file: str, model_path: str, encoding: str | None) -> None:
     """Convert FILE: a text model of CRF++, a model of Wapiti, or a binary model of CRFsuite."""
     from crftag.analysis.inspection import summary
-    from crftag.cli.overwriting import check_replaceable
+    from crftag.cli.overwriting import check_model_path
     from crftag.model import model_file
     from crftag.model.foreign import exchange
 
-    if model_path == "-":
-        raise SettingsError("a model cannot go to standard output", "Give -m the name of a file.")
-    check_replaceable(model_path, "model", "-m", [file])
+    check_model_path(model_path, [file])
     model = exchange.import_model(file, ReadOptions(encoding=encoding).encoding)
     model_file.save(model, model_path)
     say(

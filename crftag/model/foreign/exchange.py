@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from crftag.errors import CrftagError, ModelError
-from crftag.files import FilePath
+from crftag.files import FilePath, name_of
 from crftag.model import container
 from crftag.model.foreign import common, crfpp, crfsuite, wapiti
 from crftag.model.parameters import Parameters
@@ -41,7 +41,7 @@ def import_model(path: FilePath, encoding: str | None = None) -> Parameters:
     except OSError as error:
         problem = f"cannot read the model: {error.strerror or error}"
         raise ModelError(problem, "Check the name.", source) from None
-    return from_bytes(data, "<stdin>" if source == "-" else source, encoding)
+    return from_bytes(data, name_of(source), encoding)
 
 
 def from_bytes(data: bytes, source: str | None = None, encoding: str | None = None) -> Parameters:
