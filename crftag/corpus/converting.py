@@ -9,16 +9,16 @@ from itertools import chain, pairwise
 import numpy as np
 
 from crftag import kernels
-from crftag.corpus.block import Block, locate
-from crftag.corpus.converting_texts import TextJoiner, misc_column, own_texts
+from crftag.corpus.block import Block, locate, named
+from crftag.corpus.converting_texts import TextJoiner, own_texts
 from crftag.corpus.formats import conllu, conllu_text
 from crftag.corpus.formats.annotation_tools import keys_of
-from crftag.corpus.formats.frames import Frame, OutputChunk, framed
+from crftag.corpus.formats.frames import frame_of, framed, text_chunk
 from crftag.corpus.formats.records import Record
 from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, Format
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
 from crftag.corpus.gold_spans import OVERLAP, TRIMMED
-from crftag.corpus.text_spans import without_overlaps
+from crftag.corpus.text_spans import single_token_spans, without_overlaps
 from crftag.display import printable
 from crftag.errors import CorpusError, SettingsError
 from crftag.kernels.arrays import Ids, Strings
@@ -84,21 +84,10 @@ class Converter:
         target = self.target
         if target is None or target.dump is not None:
             return self._tokens(blocks)
-        write, purpose = target.write_text, Purpose()
-        assert write is not None
-
-        def frame(block: Block | None) -> Frame:
-            return target.frame(block, purpose) if target.frame else Frame()
-
-        pieces = (
-            OutputChunk(
-                [write(text, purpose).encode(errors="backslashreplace") for text in texts],
-                frame(block),
-                block.sentences.source,
-            )
-            for block, texts in self.texts(blocks)
+        chunks = (
+            text_chunk(target, block, texts, Purpose()) for block, texts in self.texts(blocks)
         )
-        return framed(pieces, frame(None))
+        return framed(chunks, frame_of(target, None, Purpose()))
 
     def texts(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, list[TaggedText]]]:
         """Yield texts with their spans, for a target of offsets, and the block that ended them."""
@@ -133,12 +122,10 @@ class Converter:
         return [text._replace(number=number) for number, text in enumerate(texts, first)]
 
     def _spans(self, block: Block) -> schemes.Spans:
-        """Where labels do not mark spans, as parts of speech do not, each token is a span."""
         assert block.sentences.labels is not None
         names, ids = self._counted(block.sentences.labels, block)
         if self.source_scheme == "none":
-            tokens = np.flatnonzero(np.array([name not in _NO_LABEL for name in names])[ids])
-            return schemes.Spans(tokens, tokens + 1, ids[tokens], tuple(names))
+            return single_token_spans(names, ids, _NO_LABEL)
         spans = schemes.spans(names, ids, block.sentences.offsets, self.source_scheme)
         if any(not spans.type_names[kind] for kind in set(spans.types.tolist())):
             problem = "the spans have no types, which a format of offsets needs"
@@ -165,7 +152,7 @@ class Converter:
         for at in range(layout.width):
             if at not in (layout.word, layout.label, layout.number):
                 values = kernels.text.intern(block.cells.column(at))[1].to_texts()
-                if at == misc_column(block):
+                if at == named("MISC", layout.names):
                     values = list(map(conllu_text.without_spacing, values))
                 if set(values) - {"", "_"}:
                     self.dropped[layout.place(at)] = None
@@ -185,7 +172,7 @@ class Converter:
                     labelled = True
                     if size > _HELD_CHARACTERS:
                         problem = "labelled texts follow many that are not labelled"
-                        remedy = "Convert the two kinds apart."
+                        remedy = "Convert the two kinds separately."
                         raise CorpusError(problem, remedy, block.sentences.source)
             else:
                 held.append(block)

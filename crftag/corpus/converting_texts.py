@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from crftag.corpus.block import Block, named
+from crftag.corpus.block import Block
 from crftag.corpus.formats import conllu_text
 from crftag.corpus.formats.tagged_texts import TaggedText, tagged_texts
 from crftag.corpus.text_spans import whole_texts
@@ -16,14 +16,7 @@ from crftag.labels.schemes import Spans
 def own_texts(block: Block) -> list[TaggedText]:
     """Return a block's texts with their own spans, trimmed but not moved to the edges of tokens."""
     whole = whole_texts(block.sentences)
-    found: list[list[TextSpan]] = [[] for _ in whole.items]
-    if (gold := whole.gold) is not None:
-        owners = whole.origins.searchsorted(gold.starts, "right") - 1
-        starts, ends = (gold.starts - whole.origins[owners], gold.ends - whole.origins[owners])
-        columns = (owners.tolist(), gold.types.tolist(), starts.tolist(), ends.tolist())
-        for at, kind, start, end in zip(*columns, strict=True):
-            text = whole.items[at].text[start:end]
-            found[at].append(TextSpan(gold.type_names[kind], start, end, text, 1.0))
+    found = [[] for _ in whole.items] if whole.gold is None else whole.by_text(whole.gold)
     return tagged_texts(block.sentences, found, None)
 
 
@@ -45,8 +38,7 @@ class TextJoiner:
         """Yield the texts that are complete. spans: of the block's tokens."""
         sentences = block.sentences
         assert sentences.words is not None
-        words, column = sentences.words.to_texts(), misc_column(block)
-        misc = None if column is None else block.cells.column(column).to_texts()
+        words, misc = sentences.words.to_texts(), conllu_text.misc_of(block)
         gap = "" if block.layout.characters and misc is None else " "
         rows = [*zip(spans.types.tolist(), spans.starts.tolist(), spans.ends.tolist(), strict=True)]
         owned = pairwise(spans.starts.searchsorted(sentences.offsets).tolist())
@@ -89,7 +81,3 @@ class TextJoiner:
             yield TaggedText(self._item._replace(text=text), spans, self._offsets, (), self._bounds)
         self._item, self._size, self._after = None, 0, ""
         self._parts, self._offsets, self._bounds, self._spans = [], [], [0], []
-
-
-def misc_column(block: Block) -> int | None:
-    return named("misc", block.layout.names)

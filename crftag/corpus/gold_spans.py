@@ -104,10 +104,10 @@ def labels_of(spans: Spans, offsets: Offsets) -> Strings:
     lengths = spans.ends - spans.starts
     ids = np.zeros(offsets[-1], np.int64)
     ids[ranges(spans.starts, lengths)] = np.repeat(2 * spans.types + 2, lengths)
-    opens = np.zeros(len(ids), bool)
-    opens[spans.starts] = opens[offsets[:-1]] = True
+    begins = np.zeros(len(ids), bool)
+    begins[spans.starts] = begins[offsets[:-1]] = True
     names = ["O", *(f"{role}-{name}" for name in spans.type_names for role in "BI")]
-    return Strings.from_texts(names).take(ids - (opens & (ids > 0)))
+    return Strings.from_texts(names).take(ids - (begins & (ids > 0)))
 
 
 def _check(span: AnnotatedSpan, item: AnnotatedText) -> None:

@@ -78,12 +78,10 @@ def batches(
     left_out: list[LeftOut] = []
     size = 0
     for item in items:
-        is_text = isinstance(item, AnnotatedText)
-        moved = by_source and is_text and texts and item.source != texts[0].source  # type: ignore[union-attr]
-        if moved:
-            yield texts, left_out
-            texts, left_out, size = [], [], 0
         if isinstance(item, AnnotatedText):
+            if by_source and texts and item.source != texts[0].source:
+                yield texts, left_out
+                texts, left_out, size = [], [], 0
             texts.append(item)
             size += len(item.text) + 16
         elif item is not None:
@@ -118,15 +116,15 @@ def split(
     tokens = tokenizer.tokens((b" " if tokenizer.learnt is None else b"\n").join(encoded))
     words, surface, starts, ends = tokens.words, tokens.surface, tokens.starts, tokens.ends
     bounds = starts.searchsorted(origins)
-    opens = tokenizer.sentence_starts(tokens, bounds)
+    starts_sentence = tokenizer.sentence_starts(tokens, bounds)
 
     gold = spans = None
     if all(item.spans is not None for item in items):
         gold = GoldSpans(items, origins)
         spans = gold.on_tokens(starts, ends)
         if joining:
-            opens[ranges(spans.starts + 1, spans.ends - spans.starts - 1)] = False
-    firsts = opens.nonzero()[0]
+            starts_sentence[ranges(spans.starts + 1, spans.ends - spans.starts - 1)] = False
+    firsts = starts_sentence.nonzero()[0]
     offsets = np.concatenate([firsts, [len(words)]])
     owners = bounds.searchsorted(firsts, "right") - 1
     documents = bounds[owners] == firsts

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.texts import AnnotatedText, TextSpan, WholeTexts
 from crftag.corpus.tokenizer import Tokenizer
-from crftag.kernels.arrays import Doubles, Strings, offsets_of
+from crftag.kernels.arrays import Doubles, Ids, Strings, offsets_of
 from crftag.labels import schemes
 
 
@@ -52,32 +51,17 @@ def _joined(sentences: Sentences) -> Sentences:
 
 
 def spans_by_text(
-    sentences: Sentences, tagged: Strings | schemes.Spans, probabilities: Doubles | None = None
+    sentences: Sentences, spans: schemes.Spans, probabilities: Doubles | None = None
 ) -> list[list[TextSpan]]:
-    """Return the spans of each of the `whole_texts`.
-
-    tagged: (T) labels in any scheme, or their spans. Labels that do not mark spans give none.
-    probabilities: of those spans. Without them, each is 1.
-    """
+    """Return spans of tokens as the spans of each of the `whole_texts`."""
     whole = whole_texts(sentences)
-    spans = whole.in_characters(
-        token_spans(tagged, sentences) if isinstance(tagged, Strings) else tagged
-    )
-    sure = [1.0] * len(spans) if probabilities is None else probabilities.tolist()
-    rows = [
-        *zip(spans.types.tolist(), spans.starts.tolist(), spans.ends.tolist(), sure, strict=True)
-    ]
-    bounds = pairwise(spans.starts.searchsorted(whole.origins).tolist())
-    names = spans.type_names
-    return [
-        [
-            TextSpan(names[kind], start - at, end - at, item.text[start - at : end - at], p)
-            for kind, start, end, p in rows[first:last]
-        ]
-        for item, at, (first, last) in zip(
-            whole.items, whole.origins.tolist(), bounds, strict=False
-        )
-    ]
+    return whole.by_text(whole.in_characters(spans), probabilities)
+
+
+def single_token_spans(names: Sequence[str], ids: Ids, outside: Container[str]) -> schemes.Spans:
+    """Where labels do not mark spans, as parts of speech do not, each token is a span."""
+    tokens = np.flatnonzero(np.array([name not in outside for name in names])[ids])
+    return schemes.Spans(tokens, tokens + 1, ids[tokens], tuple(names))
 
 
 def without_overlaps(spans: Sequence[TextSpan]) -> list[TextSpan]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from crftag.corpus.tokenizer import Tokenizer
-from crftag.kernels.arrays import Offsets
+from crftag.kernels.arrays import Doubles, Offsets
 from crftag.labels.schemes import Spans
 
 
@@ -100,6 +101,22 @@ class WholeTexts:
         """Return spans of tokens as spans of characters."""
         starts, ends = self.starts[spans.starts], self.ends[spans.ends - 1]
         return Spans(starts, ends, spans.types, spans.type_names)
+
+    def by_text(self, spans: Spans, probabilities: Doubles | None = None) -> list[list[TextSpan]]:
+        """Return spans of characters text by text. Without probabilities, each has 1."""
+        values = [1.0] * len(spans) if probabilities is None else probabilities.tolist()
+        columns = spans.types.tolist(), spans.starts.tolist(), spans.ends.tolist(), values
+        rows, names = list(zip(*columns, strict=True)), spans.type_names
+        bounds = pairwise(spans.starts.searchsorted(self.origins).tolist())
+        return [
+            [
+                TextSpan(names[kind], start - at, end - at, item.text[start - at : end - at], p)
+                for kind, start, end, p in rows[first:last]
+            ]
+            for item, at, (first, last) in zip(
+                self.items, self.origins.tolist(), bounds, strict=False
+            )
+        ]
 
     def between(self, first: int, last: int, tokens: slice) -> WholeTexts:
         """Return the texts from `first` up to `last`, which have these tokens."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from crftag.corpus.block import Block
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText, tagged_texts
-from crftag.corpus.text_spans import spans_by_text, without_overlaps
+from crftag.corpus.text_spans import single_token_spans, spans_by_text, without_overlaps
 from crftag.kernels.arrays import Doubles, Offsets, Strings, offsets_of
 from crftag.labels import schemes
 from crftag.tagging.decoder import Decoded, Ranking
@@ -32,13 +32,12 @@ def purpose_of(tagger: Tagger, probabilities: bool) -> Purpose:
 def texts_of(block: Block, decoded: Decoded, tagger: Tagger, names: Strings) -> list[TaggedText]:
     spans, probabilities = decoded.spans, decoded.span_probabilities
     labels = tagger.names(decoded)
-    if spans is None:
-        spans = schemes.spans(labels, decoded.labels, block.sentences.offsets, tagger.scheme)
     if tagger.scheme == "none":
-        tokens = np.flatnonzero(np.array([name != "O" for name in labels])[decoded.labels])
-        spans = schemes.Spans(tokens, tokens + 1, decoded.labels[tokens], tuple(labels))
+        spans = single_token_spans(labels, decoded.labels, ("O",))
         if decoded.confidence is not None:
-            probabilities = decoded.confidence[tokens].astype(np.float64)
+            probabilities = decoded.confidence[spans.starts].astype(np.float64)
+    elif spans is None:
+        spans = schemes.spans(labels, decoded.labels, block.sentences.offsets, tagger.scheme)
     by_text = spans_by_text(block.sentences, spans, probabilities)
     if block.sentences.multiwords is not None:  # Two words may cover the same characters.
         by_text = [without_overlaps(each) for each in by_text]

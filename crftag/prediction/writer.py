@@ -10,7 +10,7 @@ import numpy as np
 from crftag.corpus.block import Block
 from crftag.corpus.formats import output_names
 from crftag.corpus.formats.echo import Tagged
-from crftag.corpus.formats.frames import Frame, OutputChunk
+from crftag.corpus.formats.frames import Frame, OutputChunk, text_chunk
 from crftag.corpus.formats.table import FORMATS, Format
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import Offsets, Strings
@@ -107,11 +107,8 @@ class Writer:
         if "" in purpose.types and not target.line_per_token:
             raise SettingsError("the model's spans have no types, which this output needs", remedy)
         texts = by_text.texts_of(block, decoded, self._tagger, self._names(decoded))
-        items = [
-            target.write_text(text, purpose).encode(errors="backslashreplace")
-            for text in (texts if which is None else [texts[at] for at in which])
-        ]
-        return OutputChunk(items, target.frame(block, purpose) if target.frame else Frame(), source)
+        chosen = texts if which is None else [texts[at] for at in which]
+        return text_chunk(target, block, chosen, purpose)
 
     def _each(self, block: Block, decoded: Decoded, which: list[int]) -> list[bytes]:
         offsets, whole = block.sentences.offsets, block.sentences.whole

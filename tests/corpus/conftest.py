@@ -9,7 +9,7 @@ from crftag.corpus.formats.table import FORMATS
 from crftag.corpus.formats.tagged_texts import Purpose, tagged_texts
 from crftag.corpus.layout import Column, ReadOptions
 from crftag.corpus.reading import read
-from crftag.corpus.text_spans import spans_by_text
+from crftag.corpus.text_spans import spans_by_text, token_spans
 from crftag.kernels.arrays import Strings
 
 
@@ -60,7 +60,8 @@ class Corpus:
             if target.write:
                 pieces.append(target.write(block, Tagged(tags, **more)))
             elif target.write_text:
-                texts = tagged_texts(block.sentences, spans_by_text(block.sentences, tags), tags)
+                spans = spans_by_text(block.sentences, token_spans(tags, block.sentences))
+                texts = tagged_texts(block.sentences, spans, tags)
                 pieces += [target.write_text(text, Purpose(True)).encode() for text in texts]
         return b"".join(pieces).decode()
 

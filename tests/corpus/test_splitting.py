@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crftag.corpus import tokenizer as tokenizing
 from crftag.corpus.from_python import from_tokens
 from crftag.corpus.splitting import split
-from crftag.corpus.text_spans import spans_by_text
+from crftag.corpus.text_spans import spans_by_text, token_spans
 from crftag.corpus.texts import AnnotatedSpan, AnnotatedText
 from crftag.corpus.tokenizer import Tokenizer
 from crftag.corpus.tokenizer_choice import TokenFit, best_for_texts
@@ -46,7 +46,7 @@ def token_offsets(sentences):
 
 
 def given_back(sentences):
-    found = spans_by_text(sentences, sentences.labels)
+    found = spans_by_text(sentences, token_spans(sentences.labels, sentences))
     return [[(span.start, span.end, span.type) for span in spans] for spans in found]
 
 

@@ -211,12 +211,16 @@ def _tokens(
     return tokens, gaps
 
 
+def misc_of(block: Block) -> list[str] | None:
+    column = named("MISC", block.layout.names)
+    return None if column is None else block.cells.column(column).to_texts()
+
+
 def written(block: Block) -> list[WrittenSentence]:
     """Return the sentences of a block of CoNLL-U as they were written."""
-    sentences, column = block.sentences, named("MISC", block.layout.names)
+    sentences = block.sentences
     assert sentences.words is not None
-    words = sentences.words.to_texts()
-    misc = None if column is None else block.cells.column(column).to_texts()
+    words, misc = sentences.words.to_texts(), misc_of(block)
     found = []
     bounds = pairwise(sentences.offsets.tolist())
     for (start, stop), notes in zip(bounds, conllu.comments(block), strict=False):

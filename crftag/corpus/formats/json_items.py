@@ -111,8 +111,8 @@ class _JsonParser:
             if event in ("end_map", "end_array"):
                 value = stack.pop()
             else:
-                opens = event in ("start_map", "start_array")
-                if opens:
+                is_container = event in ("start_map", "start_array")
+                if is_container:
                     value = {} if event == "start_map" else []
                 elif type(value) is Decimal:
                     value = float(value)
@@ -125,7 +125,7 @@ class _JsonParser:
                     stack[-1][self._key] = value
                 else:
                     stack[-1].append(value)
-                if opens:
+                if is_container:
                     stack.append(value)
                     if len(stack) > _MOST_DEPTH:
                         raise self._error(f"JSON is nested over {_MOST_DEPTH} deep", _REMEDY)
