@@ -174,7 +174,7 @@ class Layer(NamedTuple):
 
 def layer_name(file_format: str, column: str | None, place: int | None) -> str:
     """Return what a layer is called if nobody names it: as its column is, or by its number."""
-    if column and file_format == "conllu":
+    if column and FORMATS[file_format].keyed_columns:
         name, colon, key = column.partition(":")
         return name.lower() + colon + key
     numbered = place is not None and FORMATS[file_format].delimited
@@ -254,7 +254,7 @@ class Layout:
         return self.key_of(self.label_name)
 
     def key_of(self, column: str | None) -> str | None:
-        keyed = self.format == "conllu" and column not in self.names
+        keyed = self.file_format.keyed_columns and column not in self.names
         return (column or "").partition(":")[2] or None if keyed else None
 
     @property
@@ -344,6 +344,11 @@ class ReadRequest(NamedTuple):
     def tagging(self) -> bool:
         """Whether labels may be absent. A pipe is then not waited for after its first sentence."""
         return self.labels == "optional"
+
+    @property
+    def keeps_spans_whole(self) -> bool:
+        """Whether no sentence may end inside a gold span, as in training."""
+        return not (self.tagging or self.options.scoring)
 
 
 def default_tokenizer(trained: Layout | None) -> Tokenizer:

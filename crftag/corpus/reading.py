@@ -83,8 +83,9 @@ def _read(
                 block = _with_layers(_with_composed_labels(block, request), request)
                 validator.check(block)
                 _resize(source, block, block_tokens)
-                if request.options.written and block.layout.format == "conllu":
-                    block = _with_written(block)
+                if request.options.written and (written := block.layout.file_format.written):
+                    sentences = replace(block.sentences, written=written(block))
+                    block = replace(block, sentences=sentences)
                 yield replace(block, prefix=prefix) if prefix else block
                 prefix, gap = b"", _gap_after(block)
     validator.finish()
@@ -103,12 +104,6 @@ def _each_document_once(paths: FilePath | Iterable[FilePath], options: ReadOptio
 def sentences_of(blocks: Iterable[Block]) -> Iterator[Sentences]:
     """Yield the sentences alone, for a caller that does not write the input back."""
     return (block.sentences for block in blocks)
-
-
-def _with_written(block: Block) -> Block:
-    from crftag.corpus.formats.conllu_text import written
-
-    return replace(block, sentences=replace(block.sentences, written=written(block)))
 
 
 def _with_document_start(block: Block) -> Block:

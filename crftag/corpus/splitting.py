@@ -32,12 +32,11 @@ def blocks_of(
     texts, so a writer repeats the input from `Block.records`.
     """
     tokenizer = tokenizer_for(request)
-    joining = not (request.tagging or request.options.scoring)
     empty = True
     for texts, left_out in batches(_usable(items, request), by_source=True):
         empty = False
         source = (texts or left_out)[0].source
-        sentences = split(texts, tokenizer, len(layout.inputs), joining, left_out)
+        sentences = split(texts, tokenizer, len(layout.inputs), request.keeps_spans_whole, left_out)
         yield block_of(replace(sentences, source=source, layout=layout))
     if empty and request.tagging:  # Its output may still have a header, or brackets.
         yield block_of(replace(split([], tokenizer, len(layout.inputs)), layout=layout))

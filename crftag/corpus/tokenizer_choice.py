@@ -23,7 +23,7 @@ from crftag.labels import schemes
 Item = TypeVar("Item")
 
 SAMPLE_CHARACTERS = 1 << 21
-# Some spans of any corpus are slips of the mouse, and single characters fit them all. So a finer
+# Some spans of any corpus have misplaced edges, and single characters fit them all. So a finer
 # way of splitting is better only if the coarser one misses more than this share of the spans.
 _MAY_MISS = 0.01
 _WORDS_MAY_MISS = 0.25
@@ -49,7 +49,6 @@ _ATTACHED = frozenset(
 
 def with_best_tokenizer(blocks: Iterable[Block], request: ReadRequest) -> Iterator[Block]:
     """Yield the blocks, with all their texts split by the tokenizer that fits the first ones."""
-    joining = not (request.tagging or request.options.scoring)
     stream = iter(blocks)
     for first in stream:
         whole = first.sentences.whole
@@ -60,7 +59,7 @@ def with_best_tokenizer(blocks: Iterable[Block], request: ReadRequest) -> Iterat
             chain([first], stream), lambda block: block.sentences, request.options.tokenize
         )
         for block in rest:
-            again = split_again(block.sentences, tokenizer, joining)
+            again = split_again(block.sentences, tokenizer, request.keeps_spans_whole)
             same = again is block.sentences
             yield block if same else replace(block_of(again), prefix=block.prefix)
 

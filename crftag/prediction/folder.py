@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from crftag.corpus.detection.file_format import detect
 from crftag.corpus.formats import output_names
-from crftag.corpus.formats.table import FOLDER_FORMAT, FORMATS, Format
+from crftag.corpus.formats.table import COMPRESSED, FOLDER_FORMAT, FORMATS, Format
 from crftag.corpus.layout import ReadOptions, ReadRequest
 from crftag.corpus.source import opened
 from crftag.errors import CorpusError, CrftagError, LimitError, OutputError, SettingsError
@@ -91,7 +91,7 @@ def _outputs(path: str, options: PredictOptions) -> list[FilePair]:
             return [
                 FilePair(f"{each}.txt", name, True) for each, name in zip(stems, names, strict=True)
             ]
-    name = stem if suffix.lower() in output_names.COMPRESSED else stem + suffix
+    name = stem if suffix.lower() in COMPRESSED else stem + suffix
     written = FORMATS.get(options.output_format) or _written_instead(path, options.reading)
     return [FilePair(path, name if written is None else output_names.renamed(name, written))]
 

@@ -13,6 +13,7 @@ from crftag.corpus.detection.sample_rows import unquoted
 from crftag.corpus.layout import Layout
 from crftag.corpus.source import Source
 
+QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 _DELIMITERS = ",;\t|"
 
 

@@ -9,7 +9,14 @@ from itertools import islice
 from crftag.corpus.detection.dialect import MOST_TITLES, is_metadata, tokens_among
 from crftag.corpus.detection.sample_rows import Row, rows_of
 from crftag.corpus.detection.signatures import Probe
-from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, TEXT_FORMAT, Format, Stage
+from crftag.corpus.formats.table import (
+    COMPRESSED,
+    DEFAULT_FORMAT,
+    FORMATS,
+    TEXT_FORMAT,
+    Format,
+    Stage,
+)
 from crftag.corpus.layout import ReadRequest
 from crftag.corpus.source import Source
 from crftag.errors import SettingsError
@@ -61,7 +68,7 @@ def _whole_texts(source: Source, by_extension: Format | None) -> Format | None:
 
 def _by_extension(name: str) -> Format | None:
     stem, extension = os.path.splitext(name.lower())
-    if extension in (".gz", ".bz2", ".xz"):
+    if extension in COMPRESSED:
         extension = os.path.splitext(stem)[1]
     return next((entry for entry in FORMATS.values() if extension in entry.extensions), None)
 

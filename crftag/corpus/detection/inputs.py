@@ -35,7 +35,8 @@ def with_inputs(
         return replace(layout, word=rest[0] if layout.word is None else layout.word)
     if columns[0].name is None and columns[0].place is not None:
         # To CRF++ and Wapiti, token numbers are column 0. CoNLL-U has them unasked.
-        table = layout.format == "columns" or (layout.format == "conllu" and len(columns) > 1)
+        own = layout.file_format
+        table = own.positional or (own.keyed_columns and len(columns) > 1)
         if table and layout.number == 0 and request.options.word_column is None:
             layout = replace(layout, word=rest[0] if layout.word is None else layout.word)
         else:

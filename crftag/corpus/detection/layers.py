@@ -20,7 +20,7 @@ PREDICTED = "predicted_"  # Before a layer's name, it names the column that `pre
 def column_and_key(which: int | str, layout: Layout) -> tuple[int | str, str | None]:
     """Split CoNLL-U's `misc:name` or `feats:Case`. Other names may have a colon of their own."""
     column, _, key = str(which).partition(":")
-    keyed = layout.format == "conllu" and key and column.upper() in ("MISC", "FEATS")
+    keyed = layout.file_format.keyed_columns and key and column.upper() in ("MISC", "FEATS")
     if not keyed or named(str(which), layout.names) is not None:
         return which, None
     if re.search(r"[|=\s]", key):

@@ -15,7 +15,7 @@ import numpy as np
 from crftag.corpus import limits
 from crftag.corpus.block import Block, Cells, assemble
 from crftag.corpus.detection import heuristics, roles
-from crftag.corpus.detection.csv_header import find_header, has_open_quote, split_row
+from crftag.corpus.detection.csv_header import QUOTING, find_header, has_open_quote, split_row
 from crftag.corpus.detection.layers import PREDICTED
 from crftag.corpus.detection.refusals import refuse_unlikely_roles
 from crftag.corpus.detection.sample_rows import DOCUMENT_MARKER, SAMPLE_ROWS, Sample
@@ -30,7 +30,6 @@ from crftag.errors import CorpusError
 from crftag.kernels.arrays import Strings
 from crftag.normalization import nfc, normalized
 
-_QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 _MOST_LINES_OF_A_ROW = 100
 
 
@@ -151,7 +150,7 @@ class _Rows:
             cells += [""] * (width - len(cells))
         if len(cells) < width or any(cells[width:]):
             problem = f"expected {counted(width, 'column')}, found {len(cells)}: {quoted(text)}"
-            raise self._source.error(problem, f"Every row needs the same columns. {_QUOTING}", line)
+            raise self._source.error(problem, f"Every row needs the same columns. {QUOTING}", line)
         return list(map(formulas.unescaped, cells[:width])) if "'" in joined else cells[:width]
 
     def _check_breaks(self, cells: Sequence[str], last: str) -> None:
@@ -166,7 +165,7 @@ class _Rows:
     def _unclosed(self) -> CorpusError:
         return self._source.error(
             f"a quote is not closed: {quoted(self.unfinished[0])}",
-            f"{_QUOTING} A word, a label or an input cannot hold a line break.",
+            f"{QUOTING} A word, a label or an input cannot hold a line break.",
             self._start,
         )
 

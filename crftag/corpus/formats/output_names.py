@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-from crftag.corpus.formats.table import DEFAULT_FORMAT, FORMATS, Format
-
-COMPRESSED = (".gz", ".bz2", ".xz")
+from crftag.corpus.formats.table import COMPRESSED, DEFAULT_FORMAT, FORMATS, Format
 
 
 def named_by(path: str | None) -> Format | None:

@@ -41,6 +41,8 @@ class Format(NamedTuple):
     relabel: Callable[..., bytes] | None = None
     # (block) -> each sentence's comments, then those after the last sentence.
     comments: Callable[..., list[list[str]]] | None = None
+    # (block) -> its sentences as they were written, for a tokenizer to learn from.
+    written: Callable[..., list[Any]] | None = None
     # (probe) -> whether the file has this format. Every file that no earlier format claims is
     # tested, so today's tests are together in `detection.signatures`, which is cheap to import.
     # A test of the `start` comes before any line is read, and takes (source, request, the format
@@ -56,6 +58,7 @@ class Format(NamedTuple):
     delimited: bool = False  # a table whose separator and column roles are detected
     positional: bool = False  # a model finds its columns where they were in training
     named_columns: bool = False  # a template finds columns by name, never by order
+    keyed_columns: bool = False  # names are in capitals, and labels may be under a key: `MISC:name`
     header_row: bool = False  # a header names the columns that `write` adds; there are no comments
     raw_text: bool = False  # untokenized text without labels
     whole_texts: bool = False  # texts, perhaps with spans, read through `splitting.blocks_of`
@@ -73,6 +76,7 @@ def _lazy(path: str) -> Callable[..., Any]:
     return lambda *arguments: getattr(import_module(module), name)(*arguments)
 
 
+COMPRESSED = (".gz", ".bz2", ".xz")  # may follow the extension of any format
 _JSON_EXTENSIONS = (".jsonl", ".json", ".ndjson")
 _EVERYTHING = ("columns", "weights", "documents", "comments")
 
@@ -180,6 +184,7 @@ _TABLE = (
         dump=_lazy("formats.conllu.dump"),
         relabel=_lazy("formats.conllu.relabel"),
         comments=_lazy("formats.conllu.comments"),
+        written=_lazy("formats.conllu_text.written"),
         detect={
             "comment": _lazy("detection.signatures.declares_columns"),
             "first line": _lazy("detection.signatures.is_conllu_row"),
@@ -189,6 +194,7 @@ _TABLE = (
         keeps=(*_EVERYTHING, "spacing"),
         line_per_token=True,
         named_columns=True,
+        keyed_columns=True,
         overwrites_labels=True,
         writes_any_input=True,
     ),

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from crftag.corpus import limits
 from crftag.corpus.block import Block, locate, named
+from crftag.corpus.detection.csv_header import QUOTING
 from crftag.corpus.detection.dialect import MOST_TITLES
 from crftag.corpus.formats import formulas, sentence_lines
 from crftag.corpus.formats.frames import Frame
@@ -23,8 +24,6 @@ from crftag.corpus.texts import AnnotatedText
 from crftag.display import counted, quoted
 from crftag.errors import CorpusError
 from crftag.normalization import nfc
-
-_QUOTING = "Write a cell that has a quote or a separator in quotes, with its own quotes doubled."
 
 
 class TextRow(NamedTuple):
@@ -165,7 +164,7 @@ def _row(lines: _Lines, table: Layout, source: Source) -> TextRow:
     if len(cells) > width:
         if any(cells[width:]) or not written.endswith(separator * (len(cells) - width)):
             problem = f"expected {counted(width, 'column')}, found {len(cells)}: {quoted(written)}"
-            raise source.error(problem, _QUOTING, line)
+            raise source.error(problem, QUOTING, line)
         written = written[: width - len(cells)]
     elif written:
         written += separator * (width - len(cells))
@@ -193,7 +192,7 @@ def _continued(first: str, lines: _Lines, separator: str, source: Source, line: 
         return _parsed((text for part in ([first], lines) for text in part), separator)
     except csv.Error:
         problem = f"a quote is not closed, or not doubled: {quoted(first.rstrip())}"
-        raise CorpusError(problem, _QUOTING, source.name, line) from None
+        raise CorpusError(problem, QUOTING, source.name, line) from None
 
 
 def frame(block: Block, purpose: Purpose) -> Frame:

@@ -188,7 +188,7 @@ def _chosen(columns: Sequence[_Column], name: int | str | None, source: Source) 
     raise source.error(
         f"there is no span layer or feature {quoted(str(name))}"
         if unknown
-        else "it is not plain which layer and feature hold the labels",
+        else "cannot detect which layer and feature hold the labels",
         f"Give the --label-column: one of {printable(', '.join(each.name for each in columns))}.",
     )
 
