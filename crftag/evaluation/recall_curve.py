@@ -35,7 +35,7 @@ class RecallCurve:
     def add(self, labelled: Labelled, predictions: Sequence[Ids]) -> None:
         """Count sentences, given their predicted labels at each of the biases."""
         for counts, ids in zip(self._counts, predictions, strict=True):
-            again = replace(labelled, predicted=LabelIds(labelled.predicted.names, ids))
+            again = replace(labelled, predicted=LabelIds(labelled.predicted.names, ids), layers={})
             counts += np.sum(self._scorer.add(again)[self._spans], axis=0, dtype=np.int64)
 
     def points(self) -> list[Point]:

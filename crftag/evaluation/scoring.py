@@ -59,21 +59,10 @@ class Scoring:
 
 def score(stream: Iterable[Labelled], settings: Scoring | None = None) -> Scores:
     """Return the scores of a stream, which do not depend on how it is split into batches."""
-    settings = settings or Scoring()
-    scorer = Scorer(settings)
-    layer, others = None, dict[str, _LayerScorer | None]()
+    scorer = Scorer(settings or Scoring())
     for labelled in stream:
         scorer.add(labelled)
-        layer = labelled.layer
-        for name, (gold, predicted) in labelled.layers.items():
-            if name not in others:
-                others[name] = None if name == layer else _LayerScorer(name, settings.strict)
-            if other := others[name]:
-                other.add(Labelled(labelled.sentences, gold, predicted))
-    scores = scorer.scores(scorer.scheme())
-    own = LayerScore(scores.accuracy, scores.f1)
-    layers = {name: other.score() if other else own for name, other in others.items()}
-    return replace(scores, layer=layer, layers=layers or ({layer: own} if layer else {}))
+    return scorer.scores(scorer.scheme())
 
 
 class _LayerScorer:
@@ -104,6 +93,8 @@ class Scorer:
         self._steps = np.zeros((2, schemes.STEPS), np.int64)
         self._known: Share | None = None
         self._by_character = False
+        self._layer: str | None = None
+        self._layers: dict[str, _LayerScorer | None] = {}  # None for the one scored in full
         self._tokens = TokenCounter(settings.examples, settings.sample)
         possible = [settings.scheme] if settings.scheme else set(schemes.SCHEMES) - {"io"}
         self._spans = {
@@ -123,6 +114,7 @@ class Scorer:
     def add(self, labelled: Labelled) -> dict[str, Triples]:
         """Count sentences. Return each one's (gold, predicted, correct), by `span_scheme`."""
         self._source = labelled.sentences.source
+        self._add_layers(labelled)
         self._by_character |= labelled.sentences.whole is not None
         gold, predicted = self._renumber(labelled.gold), self._renumber(labelled.predicted)
         names = tuple(self._ids)
@@ -142,6 +134,14 @@ class Scorer:
             span_scheme: counter.add(labelled) for span_scheme, counter in self._spans.items()
         }
         return {"none": self._tokens.add(labelled), **triples}
+
+    def _add_layers(self, labelled: Labelled) -> None:
+        self._layer, strict = labelled.layer, self._settings.strict
+        for name, (gold, predicted) in labelled.layers.items():
+            if name not in self._layers:
+                self._layers[name] = None if name == self._layer else _LayerScorer(name, strict)
+            if other := self._layers[name]:
+                other.add(Labelled(labelled.sentences, gold, predicted))
 
     def _renumber(self, labels: LabelIds) -> Ids:
         known = self._ids
@@ -180,7 +180,8 @@ class Scorer:
         overall, rates = total(labels.values()), total(types.values()).rates
         units = (spans if spans and self._by_character else tokens).sentences
         perfect = sum(times for triple, times in units.items() if len(set(triple)) == 1)
-        known = self._known
+        known, own = self._known, LayerScore(overall.recall, rates.f1 if spans else None)
+        layers = {name: other.score() if other else own for name, other in self._layers.items()}
         return Scores(
             sentences=tokens.sentences.total(),
             tokens=overall.support,
@@ -190,7 +191,7 @@ class Scorer:
             sentence_accuracy=ratio(perfect, tokens.sentences.total()),
             precision=rates.precision if spans else None,
             recall=rates.recall if spans else None,
-            f1=rates.f1 if spans else None,
+            f1=own.f1,
             labels=labels,
             types=types,
             label_confusions=tokens.confusions(),
@@ -205,6 +206,8 @@ class Scorer:
             sample=tuple((spans or tokens).sample),
             warnings=tuple(self._warnings(scheme)),
             unit="text" if self._by_character else "sentence",
+            layers=layers or ({self._layer: own} if self._layer else {}),
+            layer=self._layer,
         )
 
     def _intervals(self, spans: ClassCounter | None) -> dict[str, Interval]:
