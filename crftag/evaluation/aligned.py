@@ -7,7 +7,6 @@ are paired by the longest common subsequence of their forms.
 
 from __future__ import annotations
 
-import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,6 +23,7 @@ from crftag.errors import CorpusError
 from crftag.evaluation.scores import Counts
 from crftag.evaluation.sources import UD_LAYERS
 from crftag.files import name_of
+from crftag.normalization import nfc, normalized
 
 # The shared task scores these features and no others.
 _UNIVERSAL = {
@@ -75,14 +75,14 @@ class Treebank:
         for sentence in written:
             first = end
             for token in sentence.tokens:
-                form = _decomposed(token.form)
+                form = normalized("NFD", token.form)
                 if not form.isalnum():
                     form = "".join(char for char in form if not is_space(char))
                 start, end = end, end + len(form)
                 self.forms.append(form)
                 self.tokens.append((start, end))
                 for word, row in zip(token.words or [form], rows, strict=False):
-                    lower = _decomposed(word).lower()
+                    lower = normalized("NFD", word).lower()
                     self.words.append(Word(start, end, bool(token.words), lower, *row))
             self.sentences.append((first, end))
         self.written += written
@@ -92,14 +92,12 @@ class Treebank:
         return self.words[min(at, len(self.words) - 1)].line if self.words else None
 
 
-def _decomposed(text: str) -> str:
-    return unicodedata.normalize("NFD", text)
-
-
 def _values(block: Block, name: str) -> list[str]:
     at = named(name, block.layout.names)
     cells = ["_"] * block.sentences.tokens if at is None else block.cells.column(at).to_texts()
-    scored = {cell: _universal(cell) if name == "feats" else _decomposed(cell) for cell in {*cells}}
+    scored = {
+        cell: _universal(cell) if name == "feats" else normalized("NFD", cell) for cell in {*cells}
+    }
     return [scored[cell] for cell in cells]
 
 
@@ -153,7 +151,7 @@ def _check_characters(gold: Treebank, predicted: Treebank) -> None:
     first = max(gold.tokens[token][0], at - _SHOWN) if at < min(len(ours), len(theirs)) else at
 
     def found(text: str) -> str:
-        shown = unicodedata.normalize("NFC", text[first : at + _SHOWN])
+        shown = nfc(text[first : at + _SHOWN])
         return f"has {quoted(shown)}" if at < len(text) else "ends"
 
     raise CorpusError(

@@ -121,9 +121,8 @@ def command(
         tagger = Tagger.load(model_path, encoder=encoder, recall_bias=recall_bias, beam=beam)
         mention_slow_kernels()
     if aligned:
-        _print_aligned(
-            _score_aligned(paths, tagger, model_path, reading, threads), as_json, markdown
-        )
+        found = _score_aligned(paths, tagger, model_path, reading, threads)
+        _print_aligned(found, as_json, markdown)
         return 0
     if html:
         from crftag.evaluation.reports.page_data import EXAMPLES

@@ -7,7 +7,6 @@ in `SpacesAfter` or `SpacesBefore`, with UDPipe's escapes.
 from __future__ import annotations
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
@@ -21,6 +20,7 @@ from crftag.corpus.formats.frames import Frame
 from crftag.corpus.formats.records import Record
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText
 from crftag.corpus.treebank import WrittenSentence, WrittenToken
+from crftag.normalization import nfc
 
 # A comment on each further sentence of a text that has several.
 CONTINUES = "continues_text = yes"
@@ -64,7 +64,7 @@ def write(tagged: TaggedText, purpose: Purpose) -> str:
             pairwise(tagged.sentences), described(tagged), strict=True
         )
     ]
-    return unicodedata.normalize("NFC", "".join(conllu.dump([*map(_sorted, records)], example)))
+    return nfc("".join(conllu.dump([*map(_sorted, records)], example)))
 
 
 def _sorted(record: Record) -> Record:
