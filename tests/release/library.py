@@ -229,7 +229,7 @@ def case_train():
         train("train.conll", None, init=crftag.load("small.crf")),
         train("two.cp1252", format="columns", encoding="cp1252"),
         train("shuffled.conll", word_column=3, label_column=1, weight_column=2),
-        train([([["bias"], {"lower[0]=priya": 2}], ["A", "B"])], None, format="crfsuite"),
+        train([([["bias"], {"lower[0]=priya": 1}], ["A", "B"])], None, format="crfsuite"),
     ]
 
 
@@ -258,10 +258,25 @@ def case_errors():
     return [without(raised, {"problem", "remedy"}), made, [str(error) for error in made]]
 
 
+def indicators(name):
+    """Only on features without real values is each step of training the release's own."""
+    X, y = xy(name)
+    return [
+        [{k: v for k, v in token.items() if k != "vector"} for token in tokens] for tokens in X
+    ], y
+
+
+def case_estimator_minimum_with_real_values():
+    crf = CRF(c2=1.0, delta=0.0, epsilon=0.0, max_iterations=300).fit(*xy("two.conll"))
+    corpus = [([["bias"], {"lower[0]=priya": 2}], ["A", "B"])]
+    model = crftag.train(corpus, format="crfsuite", tolerance=0, max_iter=300)
+    return [crf.state_features_, crf.transition_features_, model.marginals(corpus[0][0])]
+
+
 def case_estimator():
     options = {"c1": 0.1, "c2": 0.5, "max_iterations": 4, "all_possible_transitions": True}
     crf = call(CRF, "lbfgs", **options, threads=1, verbose=False, model_filename="m.crfsuite")
-    (X, y), (X_dev, y_dev) = xy("train.conll"), xy("test.conll")
+    (X, y), (X_dev, y_dev) = indicators("train.conll"), indicators("test.conll")
     fitted = call(crf.fit, X=X, y=y, X_dev=X_dev, y_dev=y_dev)
     written = CRF(model_filename="m.crfsuite").predict_marginals_single(X[0][:2])
     return [fitted is crf, estimator(crf), written]
@@ -274,8 +289,7 @@ def case_estimator_arguments():
         {"min_freq": 2, "num_memories": 2},
         {"min_freq": float("-inf"), "all_possible_states": True},
     ]
-    # Few sentences: over many steps on these dense features, SGD magnifies rounding.
-    fitted = [call(CRF, max_iterations=4, **each).fit(*xy("two.conll")) for each in chosen]
+    fitted = [call(CRF, max_iterations=4, **each).fit(*indicators("two.conll")) for each in chosen]
     held = call(CRF, **dict.fromkeys(HELD, 1))
     return [[crf.state_features_ for crf in fitted], call(held.set_params, c2=3).get_params()]
 
