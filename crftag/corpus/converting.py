@@ -26,7 +26,6 @@ from crftag.labels import schemes
 
 # Column names that the writers use themselves.
 _RESERVED_NAMES = ("word", "form", "label", "sentence")
-_NO_LABEL = ("O", "_")
 _HELD_CHARACTERS = 1 << 23
 
 
@@ -125,7 +124,7 @@ class Converter:
         assert block.sentences.labels is not None
         names, ids = self._counted(block.sentences.labels, block)
         if self.source_scheme == "none":
-            return single_token_spans(names, ids, _NO_LABEL)
+            return single_token_spans(names, ids)
         spans = schemes.spans(names, ids, block.sentences.offsets, self.source_scheme)
         if any(not spans.type_names[kind] for kind in set(spans.types.tolist())):
             problem = "the spans have no types, which a format of offsets needs"

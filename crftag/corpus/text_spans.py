@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from crftag.corpus.texts import AnnotatedText, TextSpan, WholeTexts
 from crftag.corpus.tokenizer import Tokenizer
 from crftag.kernels.arrays import Doubles, Ids, Strings, offsets_of
 from crftag.labels import schemes
+
+NO_LABEL = ("O", "_")
 
 
 def whole_texts(sentences: Sentences) -> WholeTexts:
@@ -58,9 +60,9 @@ def spans_by_text(
     return whole.by_text(whole.in_characters(spans), probabilities)
 
 
-def single_token_spans(names: Sequence[str], ids: Ids, outside: Container[str]) -> schemes.Spans:
+def single_token_spans(names: Sequence[str], ids: Ids) -> schemes.Spans:
     """Where labels do not mark spans, as parts of speech do not, each token is a span."""
-    tokens = np.flatnonzero(np.array([name not in outside for name in names])[ids])
+    tokens = np.flatnonzero(np.array([name not in NO_LABEL for name in names])[ids])
     return schemes.Spans(tokens, tokens + 1, ids[tokens], tuple(names))
 
 

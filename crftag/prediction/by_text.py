@@ -12,7 +12,7 @@ import numpy as np
 
 from crftag.corpus.block import Block
 from crftag.corpus.formats.tagged_texts import Purpose, TaggedText, tagged_texts
-from crftag.corpus.text_spans import single_token_spans, spans_by_text, without_overlaps
+from crftag.corpus.text_spans import NO_LABEL, single_token_spans, spans_by_text, without_overlaps
 from crftag.kernels.arrays import Doubles, Offsets, Strings, offsets_of
 from crftag.labels import schemes
 from crftag.tagging.decoder import Decoded, Ranking
@@ -22,7 +22,7 @@ from crftag.tagging.tagger import Tagger
 def purpose_of(tagger: Tagger, probabilities: bool) -> Purpose:
     """Where labels do not mark spans, as parts of speech do not, each token is a span."""
     labels, scheme = tagger.labels, tagger.scheme
-    types = set(labels) - {"O"}
+    types = set(labels) - set(NO_LABEL)
     if scheme != "none":
         ids = np.arange(len(labels) + 1)
         types = set(schemes.spans(labels, ids[:-1].astype(np.int32), ids, scheme).type_names)
@@ -33,7 +33,7 @@ def texts_of(block: Block, decoded: Decoded, tagger: Tagger, names: Strings) -> 
     spans, probabilities = decoded.spans, decoded.span_probabilities
     labels = tagger.names(decoded)
     if tagger.scheme == "none":
-        spans = single_token_spans(labels, decoded.labels, ("O",))
+        spans = single_token_spans(labels, decoded.labels)
         if decoded.confidence is not None:
             probabilities = decoded.confidence[spans.starts].astype(np.float64)
     elif spans is None:

@@ -32,7 +32,7 @@ FREE_WORK = 1_600_000  # tokens × passes that they may always take, which is a 
 
 def is_wanted(settings: Settings, labels: LabelSet) -> bool:
     """Return whether there is a bias to choose: it trades the precision of spans for recall."""
-    return settings.recall_bias == "auto" and labels.has_spans_and_gaps
+    return settings.recall_bias == "auto" and settings.passes > 0 and labels.has_spans_and_gaps
 
 
 def choose(counts: SpanCounts) -> float:

@@ -240,7 +240,7 @@ def test_the_commands(tmp_path, capsys):
     assert name["probability"] < name["runner_up_probability"]
     assert sum(each["score"] for each in explained["tokens"]) == pytest.approx(explained["score"])
 
-    tuned = command("tune", corpus, "-t", "ner", "--l2", 1, "--json", "-m", tmp_path / "tuned")
+    tuned = command("tune", corpus, "-t", "ner", "--l2", 0.5, "--json", "-m", tmp_path / "tuned")
     best = json.loads(tuned.out)["best"]
     assert best["score"] > 0.5
     command("train", corpus, "-t", "ner", "--recall-bias", best["recall_bias"], "-m", model)
