@@ -71,8 +71,10 @@ class _LayerScorer:
     def __init__(self, name: str, strict: bool) -> None:
         self._scorer = None if names_lemmas(name) else Scorer(Scoring(None, strict, 0))
         self._tokens = self._correct = 0
+        self.blank = True  # Neither side has a label, as in an unused column of CoNLL-U.
 
     def add(self, labelled: Labelled) -> None:
+        self.blank &= {*labelled.gold.names, *labelled.predicted.names} <= {"_"}
         self._tokens += labelled.sentences.tokens
         self._correct += int(labelled.gold.matches(labelled.predicted).sum())
         if self._scorer:
@@ -181,7 +183,11 @@ class Scorer:
         units = (spans if spans and self._by_character else tokens).sentences
         perfect = sum(times for triple, times in units.items() if len(set(triple)) == 1)
         known, own = self._known, LayerScore(overall.recall, rates.f1 if spans else None)
-        layers = {name: other.score() if other else own for name, other in self._layers.items()}
+        layers = {
+            name: other.score() if other else own
+            for name, other in self._layers.items()
+            if not (other and other.blank)
+        }
         return Scores(
             sentences=tokens.sentences.total(),
             tokens=overall.support,
