@@ -85,29 +85,28 @@ class Lemmatizer:
         If none applies to a word, all are allowed, and its lemma is the word itself.
         """
         ids, distinct = distinct_words(words)
-        if len(self._kinds) > CACHED_WORDS:
-            self._kinds.clear()
-            self._sets.clear()
-        cached, numbers = self._kinds, dict[_Kind, tuple[int, str]]()
-        kinds = (cached.get(word) or cached.setdefault(word, self._kind(word)) for word in distinct)
-        pairs = zip(kinds, distinct, strict=True)
-        choices = [numbers.setdefault(kind, (len(numbers), word))[0] for kind, word in pairs]
         known = self._sets.setdefault(tuple(labels), {})
-        sets = np.zeros((len(numbers), len(labels)), bool)
-        columns = {label: at for at, label in enumerate(labels)}
-        for kind, (number, word) in numbers.items():
-            if (chosen := known.get(kind)) is None:
+        if len(known) > CACHED_WORDS:
+            known.clear()
+        columns, numbers = {label: at for at, label in enumerate(labels)}, dict[bytes, int]()
+
+        def set_of(word: str) -> bytes:
+            if (flags := known.get(kind := self._kind(word))) is None:
                 found = [columns[label] for label in self._labels_for(word) if label in columns]
-                chosen = known[kind] = np.array(found or range(len(labels)))
-            sets[number, chosen] = True
+                row = bytearray(len(labels))
+                for at in found or range(len(labels)):
+                    row[at] = True
+                flags = known[kind] = known.setdefault(bytes(row), bytes(row))
+            known[word] = flags
+            return flags
+
+        choices = [numbers.setdefault(known.get(x) or set_of(x), len(numbers)) for x in distinct]
+        sets = np.frombuffer(b"".join(numbers), bool).reshape(len(numbers), len(labels))
         return sets, np.array(choices, np.int32)[ids]
 
     @cached_property
-    def _kinds(self) -> dict[str, _Kind]:
-        return {}
-
-    @cached_property
-    def _sets(self) -> dict[tuple[str, ...], dict[_Kind, Array]]:
+    def _sets(self) -> dict[tuple[str, ...], dict[str | _Kind | bytes, bytes]]:
+        """For some labels, the flags of each word and kind. Equal flags are stored once."""
         return {}
 
     @cached_property
