@@ -91,6 +91,14 @@ def test_state_scores_sum_the_weights_of_the_features(crf, problem):
     assert_allclose(crf.state_scores(batch, weights), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("labels", [120, 128, 150, 523])
+def test_state_scores_of_hundreds_of_labels_with_parts(compiled, labels):
+    rng = np.random.default_rng(labels)
+    batch, weights = oracle.random_problem(rng, [1, 45, 400, 33], labels, extras=True, parts=True)
+    expected = oracle.state_scores(batch, weights.shape, weights.values)
+    assert_allclose(compiled.state_scores(batch, weights), expected, atol=1e-4)
+
+
 def gradient_of(crf, batch, weights, sentences=None):
     gradient, curvature = weights.shape.zeros(), weights.shape.zeros()
     sentences = np.arange(batch.sentences) if sentences is None else sentences

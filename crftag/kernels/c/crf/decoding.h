@@ -9,6 +9,7 @@ static bool state_scores(const Batch *batch, int64_t sentences, const Shape *sha
                          const LabelParts *parts, const float *weights, float *scores) {
     Arena arena = {0};
     Scorer scorer = scorer_of(shape, parts, NULL);
+    scorer.own.by_row = shape->stride >= WIDE_ROW;
     Window window;
     bool fine = true;
     for (int64_t s = 0; fine && s < sentences; s += window.count) {

@@ -3,12 +3,14 @@
 #pragma once
 #include "state_features.h"
 
+enum { PART_VECTORS = 4, PART_TOKENS = PART_VECTORS * LANES };
+
 typedef struct {
     const LabelParts *parts;
     Features own, shared;
     float *rows;     /* (T, the stride of the parts): their scores, or amounts for their weights */
-    float *by_part;  /* (P, LANES) the scores of a few tokens, transposed */
-    float *by_label; /* (W, LANES) */
+    float *by_part;  /* (P, PART_TOKENS) the scores of a few tokens, transposed */
+    float *by_label; /* (PART_VECTORS, W, LANES) */
 } Scorer;
 
 INLINE bool has_parts(const Scorer *scorer) {
@@ -27,22 +29,27 @@ static void add_part_scores(const Scorer *scorer, float *scores) {
     const Shape *shape = scorer->shared.shape;
     const int32_t *offsets = scorer->parts->offsets, *ids = scorer->parts->ids;
     float *by_part = scorer->by_part, *by_label = scorer->by_label;
-    for (int64_t t = 0; t < scorer->own.tokens; t += LANES) {
-        const int64_t count = scorer->own.tokens - t < LANES ? scorer->own.tokens - t : LANES;
+    for (int64_t t = 0; t < scorer->own.tokens; t += PART_TOKENS) {
+        const int64_t left = scorer->own.tokens - t;
+        const int64_t count = left < PART_TOKENS ? left : PART_TOKENS;
         for (int64_t lane = 0; lane < count; lane++)
             for (int64_t p = 0; p < shape->labels; p++)
-                by_part[p * LANES + lane] = scorer->rows[(t + lane) * shape->stride + p];
+                by_part[p * PART_TOKENS + lane] = scorer->rows[(t + lane) * shape->stride + p];
         for (int64_t j = 0; j < labels; j++) {
-            Vec sum = {0};
+            Vec sums[PART_VECTORS] = {{0}};
             for (int32_t at = offsets[j]; at < offsets[j + 1]; at++)
-                sum += AT(by_part + ids[at] * LANES);
-            AT(by_label + j * LANES) = sum;
+                for (int v = 0; v < PART_VECTORS; v++)
+                    sums[v] += AT(by_part + ids[at] * PART_TOKENS + v * LANES);
+            for (int v = 0; v < PART_VECTORS; v++)
+                AT(by_label + (v * stride + j) * LANES) = sums[v];
         }
-        EACH_VECTOR(j, stride) {
-            Vec block[LANES];
-            transpose(by_label + j * LANES, block);
-            for (int64_t lane = 0; lane < count; lane++)
-                AT(scores + (t + lane) * stride + j) += block[lane];
+        EACH_VECTOR(first, count) {
+            EACH_VECTOR(j, stride) {
+                Vec block[LANES];
+                transpose(by_label + first * stride + j * LANES, block);
+                for (int64_t lane = 0; lane < LANES && first + lane < count; lane++)
+                    AT(scores + (t + first + lane) * stride + j) += block[lane];
+            }
         }
     }
 }
@@ -57,8 +64,8 @@ static bool score_states(Scorer *scorer, Arena *arena, const Batch *batch, const
         return true;
     const int64_t stride = scorer->shared.shape->stride;
     if (!RESERVE(arena, scorer->rows, tokens_in(window) * stride) ||
-        !RESERVE(arena, scorer->by_part, stride * LANES) ||
-        !RESERVE(arena, scorer->by_label, scorer->own.shape->stride * LANES) ||
+        !RESERVE(arena, scorer->by_part, stride * PART_TOKENS) ||
+        !RESERVE(arena, scorer->by_label, scorer->own.shape->stride * PART_TOKENS) ||
         !list_features(&scorer->shared, arena, batch, window, weights))
         return false;
     gather(&scorer->shared, weights, scorer->rows);

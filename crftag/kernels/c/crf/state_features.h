@@ -31,9 +31,10 @@ typedef struct {
     Dense dense;          /* of no tokens where the batch has no vectors */
     bool squared;         /* whether the dense values stand for their squares */
     bool pruned;          /* whether most of the amounts to scatter are zero */
+    bool by_row;          /* no cells are listed: long sparse rows are gathered as they are */
 } Features;
 
-enum { PREFETCH_AHEAD = 24 };
+enum { PREFETCH_AHEAD = 24, WIDE_TILE = 8 /* vectors */, WIDE_ROW = 128 /* labels */ };
 
 static const int32_t COUNTING[] = {0, 1, 2, 3, 4, 5, 6, 7};
 #define STEPS INTS_AT(COUNTING)
@@ -168,7 +169,7 @@ static bool list_features(Features *features, Arena *arena, const Batch *batch,
         (batch->vectors && !list_dense(features, arena, batch, window)))
         return false;
     sort_by_kind(features, batch, window);
-    return list_cells(features, arena, weights);
+    return features->by_row || list_cells(features, arena, weights);
 }
 
 /* The list has room past its end, and the row found there is only ever prefetched. */
@@ -180,7 +181,7 @@ INLINE void prefetch_row(const float *rows, const int32_t *number, int64_t strid
 
 INLINE void gather_tile(int vectors, int64_t column, const Entries full, int64_t from, int64_t to,
                         const float *rows, int64_t stride, float *scores) {
-    Vec sums[3] = {{0}};
+    Vec sums[WIDE_TILE] = {{0}};
     for (int64_t at = from; at < to; at++) {
         prefetch_row(rows + column, full.numbers + at, stride, vectors);
         const float *row = rows + column + full.numbers[at] * stride;
@@ -191,17 +192,51 @@ INLINE void gather_tile(int vectors, int64_t column, const Entries full, int64_t
         AT(scores + column + v * LANES) = sums[v];
 }
 
+/* A row has each label once, so several scores are read before any of them is written. */
+INLINE void gather_sparse_rows(const Features *features, const float *weights, float *scores) {
+    enum { RUN = 4 };
+    const Shape *shape = features->shape;
+    const Entries sparse = features->sparse;
+    const int32_t *offsets = shape->sparse_offsets;
+    const uint16_t *labels = shape->sparse_labels;
+    for (int64_t at = 0; at < sparse.count; at++) {
+        const int32_t first = offsets[sparse.numbers[at] - shape->full_rows];
+        __builtin_prefetch(weights + first);
+        __builtin_prefetch(labels + first);
+    }
+    for (int64_t at = 0; at < sparse.count; at++) {
+        const int32_t *range = offsets + (sparse.numbers[at] - shape->full_rows);
+        const float value = sparse.values[at];
+        float *row = scores + sparse.tokens[at] * shape->stride;
+        int64_t k = range[0], end = range[1];
+        for (; k + RUN <= end; k += RUN) {
+            float sums[RUN];
+            for (int i = 0; i < RUN; i++)
+                sums[i] = row[labels[k + i]] + value * weights[k + i];
+            for (int i = 0; i < RUN; i++)
+                row[labels[k + i]] = sums[i];
+        }
+        for (; k < end; k++)
+            row[labels[k]] += value * weights[k];
+    }
+}
+
 /* scores[t] = the sum of value * weights over the features of token t. */
 static void gather(const Features *features, const float *weights, float *scores) {
     const Shape *shape = features->shape;
     const int64_t stride = shape->stride, *offsets = features->full_offsets;
     const float *rows = weights + full_rows_at(shape), *sparse = weights + shape->sparse_at;
     const Entries full = features->full, cells = features->cells;
+    const int64_t wide = stride < WIDE_ROW ? 0 : stride - stride % (WIDE_TILE * LANES);
     for (int64_t t = 0; t < features->tokens; t++) {
-        EACH_TILE(0, stride, gather_tile, full, offsets[t], offsets[t + 1], rows, stride,
-                  scores + t * stride)
+        float *out = scores + t * stride;
+        for (int64_t column = 0; column < wide; column += WIDE_TILE * LANES)
+            gather_tile(WIDE_TILE, column, full, offsets[t], offsets[t + 1], rows, stride, out);
+        EACH_TILE(wide, stride, gather_tile, full, offsets[t], offsets[t + 1], rows, stride, out)
     }
     add_dense_scores(features->dense, weights + shape->dense_at, scores);
+    if (features->by_row)
+        gather_sparse_rows(features, sparse, scores);
     for (int64_t at = 0; at < cells.count; at++)
         scores[features->targets[at]] += cells.values[at] * sparse[cells.numbers[at]];
 }
