@@ -7,7 +7,7 @@ results are added to a pool of strings, called pieces. One kernel combines their
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
@@ -127,14 +127,19 @@ class Extractor:
             self._clear_cache()
         cells = np.empty((len(self._plan.sources), sentences.tokens), np.int32)
         tokens = Tokens(np.ascontiguousarray(sentences.offsets, np.int64), cells)
-        read = cache(partial(self._read, cells))
+        fields: dict[str, FieldValues] = {}
+
+        def read(name: str) -> FieldValues:  # `functools.cache` is slow to set up for a sentence.
+            return fields.get(name) or fields.setdefault(name, self._read(cells, name))
+
         try:
             for number in range(len(cells)):
                 self._fill(number, sentences, read, cells[number])
         except BaseException:
             self._clear_cache()  # It may hold tokens whose values were never computed.
             raise
-        self.unmatched = {name for name in self.unmatched if not read(name).present.any()}
+        if self.unmatched:
+            self.unmatched = {name for name in self.unmatched if not read(name).present.any()}
         return self._features(tokens, sentences)
 
     def _features(self, tokens: Tokens, sentences: Sentences) -> Extracted:

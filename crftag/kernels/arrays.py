@@ -23,7 +23,7 @@ Doubles: TypeAlias = "NDArray[np.float64]"
 def offsets_of(lengths: Sequence[int] | Array) -> Offsets:
     """Return the N + 1 boundaries of N consecutive runs with these lengths."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:], dtype=np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

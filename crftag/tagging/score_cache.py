@@ -27,6 +27,7 @@ from crftag.kernels.weights import Shape, Weights
 
 SUMS_BYTES = 12 << 20  # for the words; the other columns share half as much
 _WINDOW_BYTES = 4096  # With more labels than fit in this, too few windows would be cached.
+_FEW_TOKENS = 1000
 _HUGE_BYTES = 4 << 20
 _ROWS_PER_CALL = 256
 _WORDS_PER_CALL = 2048
@@ -200,7 +201,7 @@ class SummingExtractor(Extractor):
     def _sums(self, group: WindowGroup | VectorGroup, tokens: Tokens) -> Sums:
         padded = group.padded(tokens)
         if id(group) not in self._cached:
-            self._cached[id(group)] = KeyTable(), self._allocate(group, 0)
+            self._cached[id(group)] = KeyTable(), self._allocate(group, 0, len(padded.keys))
         # Removed while it is updated, so that an error leaves no window without its scores.
         table, scores = self._cached.pop(id(group))
         windows, new = table.add(padded.keys)
@@ -208,7 +209,7 @@ class SummingExtractor(Extractor):
             # A new array leaves the old scores intact for any thread that still reads them.
             table = KeyTable()
             windows, new = table.add(padded.keys)
-            scores = self._allocate(group, len(table))
+            scores = self._allocate(group, len(table), len(padded.keys))
         if len(new):
             fresh = scores[len(table) - len(new) : len(table)]
             if isinstance(group, VectorGroup):
@@ -218,13 +219,15 @@ class SummingExtractor(Extractor):
         self._cached[id(group)] = table, scores
         return Sums(scores, windows, padded.places, group.shifts)
 
-    def _allocate(self, group: WindowGroup | VectorGroup, least: int) -> Floats:
+    def _allocate(self, group: WindowGroup | VectorGroup, least: int, tokens: int) -> Floats:
         shifts, stride = len(group.shifts), self._weights.shape.stride
         size = SUMS_BYTES
         if self._plan.sources[group.source].origin != self.template.word_column:
             size //= max(2, 2 * len(self._groups) - 2)
         count = max(least, size // (4 * shifts * stride), 1)
-        return mapped((count, shifts, stride), np.dtype(np.float32), huge=size > _HUGE_BYTES)
+        # Clearing a huge page takes longer than tagging a few sentences.
+        huge = size > _HUGE_BYTES and tokens > _FEW_TOKENS
+        return mapped((count, shifts, stride), np.dtype(np.float32), huge)
 
     def _scores(self, group: WindowGroup, padded: Padded, starts: Offsets) -> Floats:
         """Return (V, K, W): what each of some windows adds to a token's scores at each shift."""

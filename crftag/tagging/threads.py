@@ -23,9 +23,12 @@ def in_order(
     A few items are read ahead. If they are `live`, reading the next may block, so they are read in
     a separate thread and no finished result waits for them.
     """
+    if threads == 1:
+        yield from map(work, items)
+        return
     items = iter(items)
     # Most short runs have only one item, so threads are started for the second.
-    yield from map(work, islice(items, 1 if threads > 1 else None))
+    yield from map(work, islice(items, 1))
     second = list(islice(items, 1))
     if not second:
         return
