@@ -12,16 +12,7 @@ from seqeval.metrics.sequence_labeling import get_entities
 from crftag.errors import SettingsError
 from crftag.kernels.arrays import offsets_of
 from crftag.labels import schemes
-
-LETTERS = {
-    "iob1": "BI",
-    "iob2": "BI",
-    "ioe1": "IE",
-    "ioe2": "IE",
-    "iobes": "BIES",
-    "bilou": "BILU",
-    "bmes": "BMES",
-}
+from tests.tagging.enumeration import LETTERS
 
 
 def labels_of(scheme):
