@@ -24,6 +24,17 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep a file's contents out of a test's id.
+
+    Parallel workers must collect the same ids, and compressed bytes hold the time of day. The id
+    also goes into an environment variable, whose length Windows limits.
+    """
+    if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 100):
+        return argname
+    return None
+
+
 @pytest.fixture(params=["native", "reference"])
 def kernel_set(request, monkeypatch):
     """Run the test once on the C kernels and once on their NumPy twin."""
