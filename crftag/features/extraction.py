@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -198,7 +198,6 @@ class Extractor:
 
     def _store(self, fields: list[Values], count: int) -> Offsets:
         """Add the fields of new tokens to the pool, and return the first cell of each token."""
-        items = list(chain.from_iterable(values.items for values in fields))
         numbers = None
         if any(values.numbers is not None for values in fields):
             numbers = np.concatenate(
@@ -208,14 +207,12 @@ class Extractor:
                 ]
             )
         encode = encode_text if self.template.normalize else encode_bytes
-        first = self._pool.add_pieces(encode(items), numbers)
-        counts = np.ones((len(fields), count), np.int64)
-        for row, values in zip(counts, fields, strict=True):
-            if values.counts is not None:
-                row[:] = values.counts
-        firsts = first + offsets_of(counts.ravel())[:-1].reshape(counts.shape)
-        cell = self._pool.add_cells(firsts.T.ravel(), counts.T.ravel())
-        return np.arange(cell, cell + counts.size, len(fields))
+        encoded = [
+            (encode(items) if isinstance(items, list) else items, counts)
+            for items, counts, _ in fields
+        ]
+        _, cell = self._pool.add(encoded, count, numbers)
+        return np.arange(cell, cell + count * len(fields), len(fields))
 
     def _read(self, cells: Ids, name: str) -> FieldValues:
         source, field = self._plan.places[name]
@@ -310,7 +307,7 @@ def _apply(source: FieldGroup, values: Values) -> list[Values]:
     for step in source.steps:
         values = fields[step.input]
         chained = step.field.op == "ngrams" and len(values.items) > 1 and source.chains_ngrams
-        if chained and sum(map(len, values.items)) > MAX_CHAINED_CHARACTERS:
+        if chained and sum(map(len, values.texts)) > MAX_CHAINED_CHARACTERS:
             raise LimitError(
                 f"{step.field.name} would take the n-grams of more than"
                 f" {MAX_CHAINED_CHARACTERS:,} characters for one token",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,23 +44,25 @@ class Pool:
         """The bytes in use."""
         return sum(array.nbytes for array in self.pieces() if array is not None)
 
-    def add_pieces(self, strings: Strings, numbers: Array | None = None) -> int:
-        """Append pieces and return the number of the first."""
-        first, shift = len(self._hashes), len(self._data)
-        if shift + len(strings.data) > np.iinfo(np.int32).max:
-            raise MemoryError
-        self._hashes.extend(kernels.hashing.hash_pieces(strings))
-        self._spans.extend(np.array([strings.starts, strings.ends]).T + shift)
-        self._data.extend(np.frombuffer(strings.data, np.uint8))
-        if self._numbers is not None:
-            self._numbers.extend(np.ones(len(strings)) if numbers is None else numbers)
-        return first
+    def add(
+        self,
+        fields: Sequence[tuple[Strings, Array | None]],
+        count: int,
+        numbers: Array | None = None,
+    ) -> tuple[int, int]:
+        """Append the fields of `count` tokens, and return the first new piece and cell.
 
-    def add_cells(self, firsts: Array, counts: Array) -> int:
-        """Append cells and return the number of the first."""
-        first = len(self._cells)
-        self._cells.extend(np.array([firsts * (counts > 0), counts]).T)
-        return first
+        fields: the values of each, and how many of them each token has; None means one.
+        """
+        firsts = len(self._hashes), len(self._cells)
+        new = kernels.hashing.to_pieces(fields, count, len(self._hashes), len(self._data))
+        self._hashes.extend(new.hashes)
+        self._spans.extend(new.spans)
+        self._data.extend(new.data)
+        self._cells.extend(new.cells)
+        if self._numbers is not None:
+            self._numbers.extend(np.ones(len(new.hashes)) if numbers is None else numbers)
+        return firsts
 
 
 class DerivedField(NamedTuple):
@@ -150,7 +153,7 @@ class Plan:
 
     def _program(self, chosen: list[tuple[int, Recipe]]) -> Program:
         literals = [literal for _, recipe in chosen for literal in recipe.literals]
-        piece = self._pool.add_pieces(Strings.from_bytes(literals))
+        piece, _ = self._pool.add([(Strings.from_bytes(literals), None)], len(literals))
         heads, slots, numeric = [], [], False
         for _, recipe in chosen:
             heads.append(piece)
@@ -170,10 +173,8 @@ class Plan:
         """Return the first of the cells that a slot reads outside the sentence."""
         padding = tuple(self._padding(slot))
         if padding not in self._outside_cells:
-            first = self._pool.add_pieces(Strings.from_texts(padding))
-            counts = np.full(2 * REACH, int(slot.padded))
-            pieces = first + np.arange(2 * REACH)
-            self._outside_cells[padding] = self._pool.add_cells(pieces, counts)
+            field = Strings.from_texts(padding), np.full(2 * REACH, int(slot.padded))
+            _, self._outside_cells[padding] = self._pool.add([field], 2 * REACH)
         return self._outside_cells[padding]
 
     def _padding(self, slot: Slot) -> list[str]:
@@ -183,7 +184,7 @@ class Plan:
             source, number = self.places[slot.field]
             if number == 0:
                 return wapiti.PADDING
-            return self.sources[source].steps[number - 1].function(wapiti.PADDING).items
+            return self.sources[source].steps[number - 1].function(wapiti.PADDING).texts
         if not slot.padded:
             return []
         # The name of a test or a number has no = of its own.

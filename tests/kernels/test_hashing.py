@@ -32,10 +32,40 @@ def empty_table(size):
 def test_hash_is_the_polynomial(items):
     strings = Strings.from_bytes(items[::-1]).take(slice(None, None, -1))
     assert kernels.hashing.hash_strings(strings).tolist() == list(map(polynomial, items))
-    assert kernels.hashing.hash_pieces(strings).tolist() == [
+    assert kernels.hashing.to_pieces([(strings, None)], len(items), 0, 0).hashes.tolist() == [
         [polynomial(item), pow(BASE, len(item), 2**64)] for item in items
     ]
     assert kernels.hashing.pack(strings) == b"".join(items)
+
+
+@given(st.data(), st.integers(0, 4), st.lists(st.booleans(), min_size=1, max_size=3))
+def test_cells_name_the_pieces_of_each_token(data, count, several):
+    def groups(many):
+        values = st.lists(st.binary(max_size=4), min_size=1 - many, max_size=1 + 2 * many)
+        return data.draw(st.lists(values, min_size=count, max_size=count))
+
+    wanted = [groups(many) for many in several]
+    fields = [
+        (
+            Strings.from_bytes([value for group in field for value in group]),
+            np.array([len(group) for group in field], int) if many else None,
+        )
+        for field, many in zip(wanted, several, strict=True)
+    ]
+    pieces = kernels.hashing.to_pieces(fields, count, 7, 100)
+    texts = [pieces.data[start - 100 : end - 100].tobytes() for start, end in pieces.spans]
+    assert pieces.hashes[:, 0].tolist() == list(map(polynomial, texts))
+    assert [texts[first - 7 : first - 7 + size] for first, size in pieces.cells] == [
+        field[token] for token in range(count) for field in wanted
+    ]
+    assert not pieces.cells[pieces.cells[:, 1] == 0].any()
+
+
+@pytest.mark.parametrize("counts", [None, [1], [2, 2], [1, 1, 1]])
+def test_counts_must_fit_their_values(counts):
+    field = Strings.from_texts("abc"), counts and np.array(counts)
+    with pytest.raises(ValueError, match="a count for each token"):
+        kernels.hashing.to_pieces([field], 2, 0, 0)
 
 
 @given(some_keys)
@@ -124,7 +154,7 @@ def random_job(seed):
     strings = Strings.from_bytes(texts)
     counts = random.choice([0, 1, 1, 1, 1, 2, 3], 40)
     pieces = Pieces(
-        reference.hash_pieces(strings),
+        reference.to_pieces([(strings, None)], len(texts), 0, 0).hashes,
         np.stack([strings.starts, strings.ends], axis=1).astype(np.int32),
         np.frombuffer(strings.data, np.uint8),
         np.array([1, 1, *random.integers(-3, 4, 10)], np.float32) if seed % 3 == 0 else None,

@@ -11,6 +11,7 @@ import math
 import re
 import sys
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -50,11 +51,32 @@ def checked(pattern: str, words: list[str], flags: int = 0) -> re.Pattern[str]:
     return re.compile(pattern, flags)
 
 
+def searched(regex: re.Pattern[str], words: list[str]) -> Iterator[re.Match[str] | None]:
+    """Search each word, skipping the part that is too far from the end for a match to start in."""
+    reach = _reach_from_end(regex.pattern)
+    if reach is None:
+        return map(regex.search, words)
+    return map(regex.search, words, [len(word) - reach for word in words])
+
+
+def _parsed(pattern: str, flags: int = 0) -> Any:
+    parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+    return parser.parse(pattern, flags)
+
+
+@lru_cache(1024)
+def _reach_from_end(pattern: str) -> int | None:
+    """For a pattern that ends in `$`, return how far before the end a match can start."""
+    tree = _parsed(pattern)
+    if not tree or str(tree[-1][1]) != "AT_END" or tree.state.flags & re.MULTILINE:
+        return None
+    return min(int(tree.getwidth()[1]) + 1, sys.maxsize)  # `$` also matches before a last line end.
+
+
 @lru_cache(1024)
 def _safe_length(pattern: str, flags: int) -> int:
     """Return a length of word up to which no search can take many steps."""
-    parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
-    tree = parser.parse(pattern, flags)
+    tree = _parsed(pattern, flags)
     lengths = [round(1.25**power) for power in range(80)]
     # A search tries every way to match at every position.
     steps = bisect_right(lengths, math.log(_SAFE_STEPS), key=lambda n: _ways(tree, n) + math.log(n))

@@ -87,7 +87,7 @@ def _folding(field: Field, fields: Mapping[str, Field]) -> _Fold:
     def fold(words: list[str]) -> list[str]:
         words = [nfc(word) for word in words]
         for function in reversed(functions):
-            words = function(words).items
+            words = function(words).texts
         return words
 
     return fold

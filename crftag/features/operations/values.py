@@ -17,11 +17,12 @@ from crftag.normalization import nfc
 class Values(NamedTuple):
     """The values of N inputs, one input after another.
 
+    items: as texts, or already as `encode_text` would write them.
     counts: (N) how many each has; None means one each.
     numbers: the real value of each item; None means all ones.
     """
 
-    items: list[str]
+    items: list[str] | Strings
     counts: Array | None = None
     numbers: Array | None = None
 
@@ -35,9 +36,14 @@ class Values(NamedTuple):
         """A test that passes has the empty string as its value, and one that fails has none."""
         return Values([""] * int(np.count_nonzero(passed)), passed.astype(np.int64))
 
+    @property
+    def texts(self) -> list[str]:
+        items = self.items
+        return items if isinstance(items, list) else list(map(unescape, items.to_texts()))
+
     def then(self, function: Function) -> Values:
         """Apply a function to every value, keeping the results grouped by input."""
-        result = function(self.items)
+        result = function(self.texts)
         if self.counts is None:
             return result
         if result.counts is None:
@@ -80,10 +86,6 @@ def decode(strings: Strings, as_text: bool) -> list[str]:
     return items if len(items) == len(strings) else list(map(one, strings.to_bytes()))
 
 
-def _escape(text: str) -> str:
-    return text.replace("\\", "\\\\").replace("&", "\\&")
-
-
 def unescape(text: str) -> str:
     """Return the value that `encode_text` wrote as this text."""
     return re.sub(r"\\([\\&])", r"\1", text) if "\\" in text else text
@@ -91,19 +93,10 @@ def unescape(text: str) -> str:
 
 def encode_text(items: list[str]) -> Strings:
     r"""Return values as in a YAML template's features: UTF-8, with `\` and `&` escaped."""
-    return _encode(items, lambda text: _escape(text).encode("utf-8", "surrogatepass"))
+    return kernels.text.encode_values(items)
 
 
 def encode_bytes(items: list[str]) -> Strings:
     """Return values that hold a byte in each character, as the bytes of CRF++ or Wapiti."""
-    return _encode(items, lambda text: text.encode("latin-1"))
-
-
-def _encode(items: list[str], encode: Callable[[str], bytes]) -> Strings:
-    data = encode("\n".join(items) + "\n")
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-    if len(ends) != len(items):  # There are none, or some contain a line break.
-        return Strings.from_bytes([encode(item) for item in items])
-    starts = np.zeros_like(ends)
-    starts[1:] = ends[:-1] + 1
-    return Strings(data, starts, ends)
+    offsets = offsets_of(np.fromiter(map(len, items), np.int64, len(items)))
+    return Strings("".join(items).encode("latin-1"), offsets[:-1], offsets[1:])

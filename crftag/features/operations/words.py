@@ -9,11 +9,11 @@ from itertools import groupby
 
 import numpy as np
 
+from crftag import kernels
 from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.features.operations import patterns
-from crftag.features.operations.values import Values
-from crftag.kernels.arrays import Offsets
+from crftag.features.operations.values import Values, encode_text
 from crftag.normalization import normalized
 
 NGRAM_CHARACTERS = 100
@@ -85,23 +85,17 @@ ZEROED = CharacterMap(lambda char: "0" if char.isdecimal() else char)
 UNACCENTED = CharacterMap(_without_accent)
 
 
-def _lengths(words: list[str]) -> Offsets:
-    return np.fromiter(map(len, words), np.int64, len(words))
-
-
-def _translated(words: list[str], table: CharacterMap) -> list[str]:
-    # One long string is translated many times faster than many short ones, especially if ASCII.
-    def together(items: list[str]) -> list[str]:
-        parts = "\n".join(items).translate(table).split("\n")
-        return parts if len(parts) == len(items) else [item.translate(table) for item in items]
-
-    plain = iter(together([word for word in words if word.isascii()]))
-    other = iter(together([word for word in words if not word.isascii()]))
-    return [next(plain if word.isascii() else other) for word in words]
+def _shapes(words: list[str]) -> list[str]:
+    # One long string is translated many times faster than many short ones, but only if ASCII.
+    plain = "\n".join(words).encode("ascii", "replace").decode().translate(SHAPE).split("\n")
+    if len(plain) != len(words):
+        return [word.translate(SHAPE) for word in words]
+    pairs = zip(words, plain, strict=True)
+    return [shape if word.isascii() else word.translate(SHAPE) for word, shape in pairs]
 
 
 def _by_shape(words: list[str], function: Callable[[str], str]) -> Values:
-    shapes = shape(words).items
+    shapes = _shapes(words)
     results = {item: function(item) for item in set(shapes)}
     return Values([results[item] for item in shapes])
 
@@ -115,7 +109,7 @@ def casefold(words: list[str]) -> Values:
 
 
 def fold_digits(words: list[str]) -> Values:
-    return Values(_translated(words, ZEROED))
+    return Values([word if word.isalpha() else word.translate(ZEROED) for word in words])
 
 
 def fold_accents(words: list[str]) -> Values:
@@ -142,25 +136,20 @@ def punctuation(words: list[str], side: str) -> Values:
 
 
 def prefix(words: list[str], n: list[int]) -> Values:
-    items = [word[:size] for word in words for size in n if size <= len(word)]
-    return Values(items, np.searchsorted(n, _lengths(words), "right"))
+    return Values(*kernels.text.substrings(encode_text(words), n, "start"))
 
 
 def suffix(words: list[str], n: list[int]) -> Values:
-    items = [word[-size:] for word in words for size in n if size <= len(word)]
-    return Values(items, np.searchsorted(n, _lengths(words), "right"))
+    return Values(*kernels.text.substrings(encode_text(words), n, "end"))
 
 
 def ngrams(words: list[str], n: list[int], edges: bool) -> Values:
     words = [(f"<{word}>" if edges else word)[:NGRAM_CHARACTERS] for word in words]
-    items = [
-        word[i : i + size] for word in words for size in n for i in range(len(word) - size + 1)
-    ]
-    return Values(items, np.maximum(_lengths(words)[:, None] - n + 1, 0).sum(axis=1))
+    return Values(*kernels.text.substrings(encode_text(words), n, "anywhere"))
 
 
 def shape(words: list[str]) -> Values:
-    return Values(_translated(words, SHAPE))
+    return Values(_shapes(words))
 
 
 def short_shape(words: list[str]) -> Values:
@@ -198,15 +187,18 @@ def script(words: list[str]) -> Values:
 
 
 def match(words: list[str], pattern: str, negate: bool) -> Values:
-    search = patterns.checked(pattern, words).search
-    return Values.from_test(np.fromiter(map(bool, map(search, words)), bool, len(words)) != negate)
+    found = patterns.searched(patterns.checked(pattern, words), words)
+    return Values.from_test(np.fromiter(map(bool, found), bool, len(words)) != negate)
 
 
 def capture(words: list[str], pattern: str) -> Values:
     regex = patterns.checked(pattern, words)
     group = min(regex.groups, 1)
-    found = [each and each[group] for each in map(regex.search, words)]
-    return Values.from_groups([() if text is None else (text,) for text in found])
+    found = [each and each[group] for each in patterns.searched(regex, words)]
+    items = [text for text in found if text is not None]
+    if len(items) == len(words):
+        return Values(items)
+    return Values(items, np.array([text is not None for text in found], np.int64))
 
 
 def replace(words: list[str], pattern: str, by: str) -> Values:

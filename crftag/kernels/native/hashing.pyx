@@ -1,14 +1,14 @@
 """The C twin of reference/hashing.py."""
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 
 from crftag.kernels.native.buffers cimport f32, i32, i64, u8, u64
 
 import numpy as np
 
 from crftag.kernels import arrays
-from crftag.kernels.recipes import Padded
+from crftag.kernels.recipes import Padded, Pieces
 
 
 cdef extern from "hashing.h" nogil:
@@ -17,10 +17,13 @@ cdef extern from "hashing.h" nogil:
         const int64_t *starts
         const int64_t *ends
         int64_t count
-    ctypedef struct Hash
+    ctypedef struct Hash:
+        pass
     ctypedef struct Entry
-    ctypedef struct Cell
-    ctypedef struct Span
+    ctypedef struct Cell:
+        pass
+    ctypedef struct Span:
+        pass
     ctypedef struct Slot
     ctypedef struct Draft:
         pass
@@ -45,7 +48,8 @@ cdef extern from "hashing.h" nogil:
 
     int64_t total_length(Strings, int64_t)
     void hash_all(Strings, uint64_t *)
-    void hash_with_powers(Strings, Hash *)
+    void store_pieces(Strings, int32_t, Hash *, Span *)
+    int64_t store_cells(const int64_t *, int64_t, int32_t, int64_t, Cell *)
     void pack_all(Strings, uint8_t *)
     void mix_all(const uint64_t *, int64_t, uint64_t *)
     void find_all(Table, const uint64_t *, int64_t, int32_t *)
@@ -118,13 +122,30 @@ def hash_strings(strings):
     return hashes
 
 
-def hash_pieces(strings):
-    cdef _Checked checked = _Checked(strings)
-    hashes = np.empty((checked.view.count, 2), np.uint64)
-    cdef Hash *out = <Hash *>u64(hashes, True)
-    with nogil:
-        hash_with_powers(checked.view, out)
-    return hashes
+def to_pieces(fields, int64_t count, int32_t first, int32_t shift):
+    cdef _Checked checked
+    cdef int64_t at = 0, field, width = len(fields)
+    total = sum([len(values.starts) for values, _ in fields])
+    data = b"".join([values.data for values, _ in fields])
+    if max(first + total, shift + len(data)) > INT32_MAX:
+        raise MemoryError
+    hashes, spans = np.empty((total, 2), np.uint64), np.empty((total, 2), np.int32)
+    cells = np.empty((count * width, 2), np.int32)
+    cdef Hash *out_hashes = <Hash *>u64(hashes, True)
+    cdef Span *out_spans = <Span *>i32(spans, True)
+    cdef Cell *out_cells = <Cell *>i32(cells, True)
+    for field, (values, counts) in enumerate(fields):
+        checked = _Checked(values)
+        if counts is not None:
+            counts = np.ascontiguousarray(counts, np.int64)
+        if (counts is not None and len(counts) != count) or checked.view.count != store_cells(
+            i64(counts), count, first + at, width, out_cells + field
+        ):
+            raise ValueError("a field needs a count for each token, and as many values in all")
+        store_pieces(checked.view, shift, out_hashes + at, out_spans + at)
+        at += checked.view.count
+        shift += len(values.data)
+    return Pieces(hashes, spans, np.frombuffer(data, np.uint8), None, cells)
 
 
 def pack(strings):

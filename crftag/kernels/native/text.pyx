@@ -2,6 +2,7 @@
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from crftag.kernels.native.buffers cimport i32, i64, u8
@@ -25,6 +26,12 @@ cdef extern from "slices.h" nogil:
     int64_t find_spaced_fields(Slices, int64_t, int64_t, int64_t *, int64_t *, int64_t *)
     int64_t number_strings(Slices, int64_t, int32_t *, int64_t *)
     void interleave_parts(const Slices *, int64_t, int64_t, uint8_t *, int64_t)
+
+    int64_t escape_value(const uint8_t *, int64_t, uint8_t *)
+    enum: ANYWHERE
+    int64_t find_substrings(
+        Slices, int64_t, const int64_t *, int64_t, int, int64_t *, int64_t *, int64_t *, int64_t *
+    )
 
 
 cdef int64_t view(object part, int64_t count, Slices *slices, list held) except -1:
@@ -114,3 +121,48 @@ def interleave(parts, int64_t count):
         return joined
     finally:
         PyMem_Free(slices)
+
+
+def encode_values(list texts):
+    cdef Py_ssize_t length, at = 0, size = 0, i
+    cdef const char *utf8
+    for text in texts:
+        size += len(<str?>text)
+    offsets = np.empty(len(texts) + 1, np.int64)
+    cdef int64_t *bounds = i64(offsets, True)
+    # No character takes more than four bytes, with or without a backslash.
+    cdef uint8_t *out = <uint8_t *>PyMem_Malloc(4 * size)
+    if not out:
+        raise MemoryError
+    try:
+        bounds[0] = 0
+        for i in range(len(texts)):
+            try:
+                utf8 = PyUnicode_AsUTF8AndSize(texts[i], &length)
+            except UnicodeEncodeError:
+                held = texts[i].encode("utf-8", "surrogatepass")
+                utf8, length = held, len(held)
+            at += escape_value(<const uint8_t *>utf8, length, out + at)
+            bounds[i + 1] = at
+        return Strings(PyBytes_FromStringAndSize(<char *>out, at), offsets[:-1], offsets[1:])
+    finally:
+        PyMem_Free(out)
+
+
+def substrings(values, sizes, where):
+    cdef Slices slices
+    cdef int64_t count = len(values), kinds = len(sizes), found
+    cdef int place = ("start", "end", "anywhere").index(where)
+    if min(sizes) < 1:
+        raise ValueError("a substring has at least one character")
+    held = []
+    cdef int64_t total = view(values, count, &slices, held)
+    lengths, counts = np.array(sizes, np.int64), np.empty(count, np.int64)
+    bounds = np.empty(total + 1, np.int64)
+    room = kinds * (total if place == ANYWHERE else count)
+    starts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
+    found = find_substrings(
+        slices, count, i64(lengths), kinds, place,
+        i64(bounds, True), i64(counts, True), i64(starts, True), i64(ends, True),
+    )
+    return Strings(values.data, starts[:found], ends[:found]), counts

@@ -8,7 +8,7 @@ A key lies in the first free slot from its home onwards. At least one slot is al
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -22,10 +22,10 @@ _HALF = np.uint64(32)
 
 def hash_strings(strings: Strings) -> Hashes:
     """Return H(s) for each string."""
-    return hash_pieces(strings)[:, 0].copy()
+    return _with_powers(strings)[:, 0].copy()
 
 
-def hash_pieces(strings: Strings) -> Hashes:
+def _with_powers(strings: Strings) -> Hashes:
     """Return (N, 2): H(s) and B^len(s)."""
     lengths = strings.ends - strings.starts
     powers = np.ones(lengths.max(initial=0) + 1, np.uint64)
@@ -35,6 +35,31 @@ def hash_pieces(strings: Strings) -> Hashes:
     sums = np.zeros(len(places) + 1, np.uint64)
     np.cumsum(digits * powers[np.repeat(strings.ends - 1, lengths) - places], out=sums[1:])
     return np.stack([np.diff(sums[offsets_of(lengths)]), powers[lengths]], axis=1)
+
+
+def to_pieces(
+    fields: Sequence[tuple[Strings, Array | None]], count: int, first: int, shift: int
+) -> Pieces:
+    """Return what some tokens add to a pool that has `first` pieces and `shift` bytes.
+
+    fields: the values of each, and how many of them each of the `count` tokens has (None: one).
+    The pieces are in the order of the fields, and the cells in the order of the tokens.
+    """
+    data = b"".join(values.data for values, _ in fields)
+    if max(first + sum(len(values) for values, _ in fields), shift + len(data)) >= 1 << 31:
+        raise MemoryError
+    hashes, spans, cells = [], [], np.empty((count, len(fields), 2), np.int32)
+    for field, (values, given) in enumerate(fields):
+        counts = np.ones(count, np.int64) if given is None else given
+        if len(counts) != count or counts.sum() != len(values):
+            raise ValueError("a field needs a count for each token, and as many values in all")
+        hashes.append(_with_powers(values))
+        spans.append(np.stack([values.starts, values.ends], axis=1).astype(np.int32) + shift)
+        cells[:, field, 0] = (first + offsets_of(counts)[:-1]) * (counts > 0)
+        cells[:, field, 1] = counts
+        first, shift = first + len(values), shift + len(values.data)
+    text = np.frombuffer(data, np.uint8)
+    return Pieces(np.concatenate(hashes), np.concatenate(spans), text, None, cells.reshape(-1, 2))
 
 
 def pack(strings: Strings) -> bytes:

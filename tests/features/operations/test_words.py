@@ -1,9 +1,14 @@
 """Each operation on a token's text, by example."""
 
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crftag.errors import CorpusError
 from crftag.features.extraction import Extractor
+from crftag.features.operations import patterns
 from crftag.features.template.loading import parse_template
 from tests.features.extracting import extract, features, names_of, sentences_of
 
@@ -86,3 +91,19 @@ def test_a_bad_number_is_refused_with_its_line(cell):
 def test_a_product_that_overflows_is_refused_with_its_line():
     with pytest.raises(CorpusError, match=r"^input:3: a product"):
         extract(template("number", "f[-1] & f[0]"), "1 1e30 1e30")
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["a", ".", "b?", "a*", ".{1,2}", "^", "$", "|", r"\b", "(?<=a)", "(?<!b)", r"(a|b.)\1"]
+        ),
+        max_size=4,
+    ),
+    st.sampled_from(["", "(?m)", "(?s)"]),
+    st.lists(st.text("ab \n", max_size=8), max_size=6),
+)
+def test_skipping_the_start_of_a_word_changes_no_match(parts, flags, words):
+    regex = re.compile(f"{flags}{''.join(parts)}$")
+    found = [each and each.regs for each in patterns.searched(regex, words)]
+    assert found == [each and each.regs for each in map(regex.search, words)]

@@ -22,7 +22,6 @@ typedef struct {
 // Returns the total length, or -1 if a string lies outside the `size` bytes of its data.
 int64_t total_length(Strings strings, int64_t size);
 void hash_all(Strings strings, uint64_t *hashes);
-void hash_with_powers(Strings strings, Hash *hashes);
 void pack_all(Strings strings, uint8_t *packed);
 
 // The table.
@@ -63,6 +62,10 @@ typedef struct {
 typedef struct {
     int32_t start, end;
 } Span;
+
+void store_pieces(Strings strings, int32_t shift, Hash *hashes, Span *spans);
+// Sets every step-th cell. Returns how many pieces they have, or -1 if a count is out of range.
+int64_t store_cells(const int64_t *counts, int64_t count, int32_t first, int64_t step, Cell *cells);
 
 typedef struct {
     int32_t source, field, anchor, offset, outside, tail;

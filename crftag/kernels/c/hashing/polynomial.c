@@ -53,9 +53,24 @@ void hash_all(Strings strings, uint64_t *hashes) {
     }
 }
 
-void hash_with_powers(Strings strings, Hash *hashes) {
-    for (int64_t i = 0; i < strings.count; i++)
+void store_pieces(Strings strings, int32_t shift, Hash *hashes, Span *spans) {
+    for (int64_t i = 0; i < strings.count; i++) {
         hashes[i] = hash_of(strings, i);
+        spans[i] = (Span){(int32_t)strings.starts[i] + shift, (int32_t)strings.ends[i] + shift};
+    }
+}
+
+int64_t store_cells(const int64_t *counts, int64_t count, int32_t first, int64_t step,
+                    Cell *cells) {
+    int64_t total = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t own = counts ? counts[i] : 1;
+        if (own < 0 || own > INT32_MAX - first - total)
+            return -1;
+        cells[i * step] = (Cell){own ? first + (int32_t)total : 0, (int32_t)own};
+        total += own;
+    }
+    return total;
 }
 
 void pack_all(Strings strings, uint8_t *packed) {
