@@ -128,10 +128,15 @@ class Model:
         """The `settings`, `result` and `curve` of the run, or what it was `imported_from`."""
         return copy.deepcopy(dict(self.tagger.parameters.training))
 
-    def save(self, path: FilePath) -> None:
-        """Write the model. A file of that name is replaced only once the new one is complete."""
+    def save(self, path: FilePath, *, mappable: bool = False) -> None:
+        """Write the model. A file of that name is replaced only once the new one is complete.
+
+        mappable: write the larger file whose weights `load(mmap=True)` shares between processes.
+        """
         check_output(name := arguments.path("the model", path))
-        model_file.save(self.tagger.model, name)
+        model_file.save(
+            self.tagger.model.with_plain_storage() if mappable else self.tagger.model, name
+        )
 
     def parse(self, text: str) -> Document:
         """Split a string as the model's corpus was split, and label it."""

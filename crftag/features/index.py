@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,10 +12,22 @@ from crftag import kernels
 from crftag.errors import ModelError, SettingsError
 from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import MAX_KEYS, Keys, KeyTable, keys_by_row, keys_of, slots_for
-from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, narrowed, offsets_of
 from crftag.kernels.batch import Rows
 
 MAX_HASH_BITS = 30
+
+
+class LazyArray(Protocol):
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    @property
+    def ndim(self) -> int: ...
+
+    def __len__(self) -> int: ...
+
+    def __array__(self) -> Array: ...
 
 
 def _bucket(keys: Hashes, bits: int | None) -> Hashes:
@@ -36,16 +48,24 @@ def _damaged() -> ModelError:
     return ModelError("the feature index is damaged", "Copy the model again, or retrain it.")
 
 
+def _checked_names(data: LazyArray, stored_lengths: LazyArray) -> Strings:
+    lengths = np.asarray(stored_lengths).astype(np.int64)
+    if lengths.min(initial=0) < 0 or lengths.sum() != len(data):
+        raise _damaged()
+    return _strings(np.asarray(data).tobytes(), lengths)
+
+
 @dataclass(frozen=True, eq=False)
 class FeatureIndex:
     """The features that a model knows. Its arrays may be mapped from a file, and are not copied.
 
+    The names and their lengths may still be compressed. `np.asarray` gives them.
     With `hash_bits`, features in the same bucket share a row, which has the first one's name.
     """
 
     slots: Ids
-    name_data: Array
-    name_lengths: Ids
+    name_data: LazyArray
+    name_lengths: LazyArray
     hash_bits: int | None = None
 
     @staticmethod
@@ -69,10 +89,7 @@ class FeatureIndex:
         return Rows(*kernels.hashing.look_up(self.slots, offsets, buckets, values))
 
     def names(self) -> Strings:
-        lengths = self.name_lengths
-        if lengths.min(initial=0) < 0 or lengths.sum(dtype=np.int64) != len(self.name_data):
-            raise _damaged()
-        return _strings(self.name_data.tobytes(), lengths)
+        return _checked_names(self.name_data, self.name_lengths)
 
     def keys(self) -> Hashes:
         """Return the key of each row's name."""
@@ -83,38 +100,59 @@ class FeatureIndex:
         keys = keys_by_row(self.slots, len(self))[order]
         return _freeze(keys, self.names().take(order), self.hash_bits)
 
-    def to_stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        sections = {
-            "slots": self.slots,
-            "names": self.name_data,
-            "name_lengths": self.name_lengths,
-        }
-        return {"hash_bits": self.hash_bits}, sections
+    def to_stored(self, form: str = "plain") -> tuple[dict[str, Any], dict[str, Any]]:
+        """form: `plain` stores the table, `packed` its keys, and `compact` only the names."""
+        lengths, sections = self.name_lengths, dict[str, Any](names=self.name_data)
+        if form == "plain":
+            sections["slots"], lengths = (
+                self.slots,
+                np.asarray(lengths).astype(np.int32, copy=False),
+            )
+        elif isinstance(lengths, np.ndarray):
+            lengths = narrowed(lengths)
+        if form == "packed":
+            sections["keys"] = keys_by_row(self.slots, len(self))
+        return {"hash_bits": self.hash_bits}, {**sections, "name_lengths": lengths}
 
     @staticmethod
-    def from_stored(header: Mapping[str, Any], sections: Mapping[str, Array]) -> FeatureIndex:
+    def from_stored(header: Mapping[str, Any], sections: Mapping[str, Any]) -> FeatureIndex:
         """Rebuild an index, having checked that every probe ends and gives a row that exists."""
         try:
-            bits = header["hash_bits"]
-            slots = np.ascontiguousarray(sections["slots"]).reshape(-1, 3)
-            data, lengths = sections["names"], sections["name_lengths"]
+            bits, data, lengths = header["hash_bits"], sections["names"], sections["name_lengths"]
+            if not (
+                _valid_bits(bits)
+                and lengths.dtype in (np.uint8, np.uint16, np.uint32, np.int32)
+                and data.dtype == np.uint8
+                and data.ndim == lengths.ndim == 1
+                and len(lengths) <= MAX_KEYS
+            ):
+                raise _damaged()
+            if "slots" in sections:
+                slots = _checked_slots(sections["slots"], len(lengths))
+            elif "keys" in sections:
+                slots = _slots(sections["keys"].reshape(len(lengths)))
+            else:
+                slots = _slots(_bucket(keys_of(_checked_names(data, lengths)), bits))
         except (KeyError, TypeError, ValueError):
             raise _damaged() from None
-        if not (
-            _valid_bits(bits)
-            and slots.dtype == lengths.dtype == np.int32
-            and data.dtype == np.uint8
-            and data.ndim == lengths.ndim == 1
-            and len(lengths) < len(slots) <= 2 * MAX_KEYS
-            and kernels.hashing.is_sound(slots, len(lengths))
-        ):
-            raise _damaged()
         return FeatureIndex(slots, data, lengths, bits)
+
+
+def _checked_slots(stored: Array, rows: int) -> Ids:
+    slots = np.ascontiguousarray(stored).reshape(-1, 3)
+    fits = slots.dtype == np.int32 and rows < len(slots) <= 2 * MAX_KEYS
+    if not (fits and kernels.hashing.is_sound(slots, rows)):
+        raise _damaged()
+    return slots
+
+
+def _slots(keys: Hashes) -> Ids:
+    return slots_for(keys.astype(np.uint64, casting="no", copy=False), 7 * len(keys) // 4 + 1)
 
 
 def _freeze(keys: Hashes, names: Strings, hash_bits: int | None) -> FeatureIndex:
     return FeatureIndex(
-        slots_for(keys, 7 * len(keys) // 4 + 1),
+        _slots(keys),
         np.frombuffer(kernels.hashing.pack(names), np.uint8),
         (names.ends - names.starts).astype(np.int32),
         hash_bits,

@@ -52,11 +52,9 @@ class Keys:
 
 def slots_for(keys: Hashes, size: int) -> Ids:
     """Return the slots of a table in which `keys[r]` has row r."""
-    slots = np.full((size, 3), -1, np.int32)
-    for start in range(0, len(keys), _STEP):
-        step = keys[start : start + _STEP]
-        if len(kernels.hashing.insert(slots, start, step)[1]) < len(step):
-            raise ValueError("two features have the same key")
+    slots = np.empty((size, 3), np.int32)
+    if not kernels.hashing.fill(slots, keys):
+        raise ValueError("two features have the same key")
     return slots
 
 

@@ -20,6 +20,11 @@ Floats: TypeAlias = "NDArray[np.float32]"
 Doubles: TypeAlias = "NDArray[np.float64]"
 
 
+def narrowed(numbers: Array) -> Array:
+    """Return numbers that are not negative in the smallest type that holds them."""
+    return numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))))
+
+
 def offsets_of(lengths: Sequence[int] | Array) -> Offsets:
     """Return the N + 1 boundaries of N consecutive runs with these lengths."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

@@ -11,8 +11,12 @@ import math
 import mmap
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from operator import index
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,6 +27,7 @@ MAGIC = b"\x89CRFTAG\n"
 FORMAT_VERSION = 2  # the newest that this release reads
 ALIGNMENT = 64
 TYPES = frozenset(["|b1", "|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8"])
+MOST_INFLATION = 64  # A stream that is shorter than its array by more than this is padded.
 
 _CHECKSUM = struct.Struct("<I")  # CRC-32 of everything after it
 _SIZES = struct.Struct("<IQQ")  # format version, bytes in the file, bytes in the header
@@ -36,22 +41,81 @@ def damaged(detail: str, source: str | None) -> ModelError:
     return ModelError(f"the model is damaged: {detail}", "Copy it again, or retrain it.", source)
 
 
+@dataclass(frozen=True, eq=False)
+class Deflated:
+    """An array as a zlib stream. It is inflated when NumPy asks for it, and only then."""
+
+    stream: Array
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    source: str | None = None
+
+    @staticmethod
+    def of(array: Array) -> Deflated:
+        stream = zlib.compress(_bytes_of(array).data, 5)
+        padded = stream.ljust(-(-array.nbytes // MOST_INFLATION), b"\0")
+        return Deflated(np.frombuffer(padded, np.uint8), array.dtype, array.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self._array.astype(dtype or self.dtype, copy=bool(copy))
+
+    @cached_property
+    def _array(self) -> Array:
+        inflater = zlib.decompressobj()
+        with suppress(zlib.error):
+            data = inflater.decompress(self.stream.data, self.nbytes + 1)
+            if inflater.eof and len(data) == self.nbytes:
+                return np.frombuffer(data, self.dtype.newbyteorder("<")).reshape(self.shape)
+        raise damaged("a compressed section is inconsistent", self.source)
+
+
+Section: TypeAlias = "Array | Deflated"
+
+
+def _bytes_of(array: Array) -> Array:
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).reshape(-1).view(np.uint8)
+
+
 def pack(
-    header: Mapping[str, Any], sections: Mapping[str, Array], version: int = 1
+    header: Mapping[str, Any],
+    sections: Mapping[str, Section],
+    version: int = 1,
+    deflates: Callable[[str], bool] = lambda name: False,
 ) -> Iterator[bytes | memoryview]:
-    """Yield the pieces of a file. The arrays are not copied, and one that recurs is stored once."""
+    """Yield the pieces of a file. The arrays are not copied, and one that recurs is stored once.
+
+    deflates: whether to compress the section of some name.
+    """
     table, body, at = {}, [], 0
-    offsets: dict[tuple[int, int], int] = {}
-    for name, array in sorted(sections.items()):
-        stored = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
-        memory = stored.__array_interface__["data"][0], stored.nbytes
-        offset = offsets.setdefault(memory, at) if stored.nbytes else at
-        table[name] = {"type": stored.dtype.str, "shape": array.shape, "offset": offset}
-        if offset != at:
-            continue
-        padding = bytes(-stored.nbytes % ALIGNMENT)
-        body += [stored.reshape(-1).view(np.uint8).data, memoryview(padding)]
-        at += stored.nbytes + len(padding)
+    placed: dict[tuple[int, int], tuple[dict[str, int], Array]] = {}
+    for name, section in sorted(sections.items()):
+        if isinstance(section, Deflated) and not deflates(name):
+            section = np.asarray(section)
+        given = section.stream if isinstance(section, Deflated) else _bytes_of(section)
+        memory = given.__array_interface__["data"][0], given.nbytes
+        if memory not in placed or not given.nbytes:
+            if deflates(name) and not isinstance(section, Deflated):
+                section = Deflated.of(section)
+            place, stored = {"offset": at}, given
+            if isinstance(section, Deflated):
+                place["deflated"], stored = len(section.stream), section.stream
+            placed[memory] = place, given  # which is kept, so that its address is not used again
+            padding = bytes(-stored.nbytes % ALIGNMENT)
+            body += [stored.data, memoryview(padding)]
+            at += stored.nbytes + len(padding)
+        kind = section.dtype.newbyteorder("<").str
+        table[name] = {"type": kind, "shape": section.shape, **placed[memory][0]}
     text = json.dumps({**header, "sections": table}, allow_nan=False, sort_keys=True).encode()
     text += b" " * (-(_HEADER_FROM + len(text)) % ALIGNMENT)
     head = _SIZES.pack(version, _HEADER_FROM + len(text) + at, len(text)) + text
@@ -62,7 +126,7 @@ def pack(
     yield from body
 
 
-def unpack(data: Bytes, source: str | None) -> tuple[dict[str, Any], dict[str, Array]]:
+def unpack(data: Bytes, source: str | None) -> tuple[dict[str, Any], dict[str, Section]]:
     """Check a whole file, and return its header and read-only views of its arrays."""
     view = memoryview(data)
     header_size = _check_preamble(view, source)
@@ -70,7 +134,9 @@ def unpack(data: Bytes, source: str | None) -> tuple[dict[str, Any], dict[str, A
     try:
         header = json.loads(bytes(view[_HEADER_FROM : _HEADER_FROM + header_size]))
         table = header.pop("sections")
-        return header, {name: _section(body, **entry) for name, entry in table.items()}
+        # Entries that are the same get the same object, so that it is inflated once.
+        distinct = {str(entry): _section(body, source, **entry) for entry in table.values()}
+        return header, {name: distinct[str(entry)] for name, entry in table.items()}
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise damaged("its table of contents is inconsistent", source) from None
 
@@ -102,8 +168,21 @@ def _check_preamble(view: memoryview, source: str | None) -> int:
     return int(header_size)
 
 
-def _section(body: memoryview, type: str, shape: list[int], offset: int) -> Array:
+def _section(
+    body: memoryview,
+    source: str | None,
+    type: str,
+    shape: list[int],
+    offset: int,
+    deflated: int | None = None,
+) -> Section:
     if type not in TYPES or offset < 0 or offset % ALIGNMENT or min(shape, default=0) < 0:
         raise ValueError(type, shape, offset)
+    if deflated is not None:
+        stream, dtype = np.frombuffer(body, np.uint8, deflated, offset), np.dtype(type)
+        section = Deflated(stream, dtype.newbyteorder("="), tuple(map(index, shape)), source)
+        if section.nbytes > MOST_INFLATION * deflated:
+            raise ValueError(shape, deflated)
+        return section
     array = np.frombuffer(body, type, math.prod(shape), offset).reshape(shape)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))

@@ -18,16 +18,20 @@ from crftag.features.growable_array import mapped
 from crftag.features.index import FeatureIndex
 from crftag.features.template.template import Template
 from crftag.files import FilePath, replacing
-from crftag.kernels.arrays import Array
+from crftag.kernels.arrays import Array, Ids, narrowed
 from crftag.kernels.weights import Shape, Weights
 from crftag.labels import schemes
 from crftag.labels.label_set import LabelSet
 from crftag.labels.parts import checked_rule
 from crftag.model import container
-from crftag.model.parameters import Parameters, Switches, checked_beam
+from crftag.model.packing import pack_values, unpack_values
+from crftag.model.parameters import STORAGES, Parameters, Switches, checked_beam
 
 # Far beyond any trained weight, and small enough that sums of them stay finite in float32.
 LARGEST_WEIGHT = 1e18
+# The ends of sections' names. Tagging never reads the first, and the others inflate quickly.
+_NAMES = ("_index/names", "_index/name_lengths")
+_DEFLATED = (*_NAMES, "weights/used", "weights/rare", "sparse_sizes", "lemmas", "tokenizer/rules")
 
 
 def save(parameters: Parameters, path: FilePath) -> None:
@@ -79,7 +83,10 @@ def load(path: FilePath, encoder: str | None = None, shared: bool = False) -> Pa
 
 
 def from_bytes(data: container.Bytes, source: str | None = None) -> Parameters:
-    header, sections = container.unpack(data, source)
+    header, stored = container.unpack(data, source)
+    sections: dict[str, Any] = {
+        name: each if name.endswith(_NAMES) else np.asarray(each) for name, each in stored.items()
+    }
     try:
         parameters = _with_later_layers(_parameters(header, sections), header, sections)
         for layer in (parameters, *parameters.later):
@@ -93,11 +100,18 @@ def from_bytes(data: container.Bytes, source: str | None = None) -> Parameters:
 
 def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
     header, sections = _stored(model)
+    storages = dict.fromkeys(sections, model.storage)
     for number, layer in enumerate(model.later, 2):
         own_header, arrays = _stored(layer)
         header.setdefault("later_layers", []).append(own_header)
-        sections.update({f"layer{number}/{name}": array for name, array in arrays.items()})
-    return container.pack(header, sections, _format_version(model))
+        arrays = _under(f"layer{number}", arrays)
+        sections.update(arrays)
+        storages.update(dict.fromkeys(arrays, layer.storage))
+
+    def deflates(name: str) -> bool:
+        return name.endswith(_DEFLATED) if storages[name] == "packed" else storages[name] != "plain"
+
+    return container.pack(header, sections, _format_version(model), deflates)
 
 
 def _stored(model: Parameters) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -121,12 +135,12 @@ def _stored(model: Parameters) -> tuple[dict[str, Any], dict[str, Array]]:
         header["recall_bias"] = model.recall_bias
     if _stores_tokenizer(model):
         header["tokenizer"] = model.tokenizer.to_json()
-    sections: dict[str, Array] = {
-        "weights": model.weights.values,
-        "sparse_offsets": shape.sparse_offsets,
-        "sparse_labels": shape.sparse_labels,
-        "known_words": model.known_words,
-    }
+    sections = {"known_words": model.known_words, **_sparse_sections(shape, model.storage)}
+    if model.storage == "plain":
+        sections["weights"] = model.weights.values
+    else:
+        header["storage"] = model.storage
+        sections.update(_under("weights", pack_values(model.weights.values)))
     if model.beam:
         header["beam"] = model.beam
     if shape.shared:
@@ -135,17 +149,35 @@ def _stored(model: Parameters) -> tuple[dict[str, Any], dict[str, Array]]:
             "of_labels": model.labels.parts,
             "full_rows": shape.shared.full_rows,
         }
-        sections["parts/sparse_offsets"] = shape.shared.sparse_offsets
-        sections["parts/sparse_labels"] = shape.shared.sparse_labels
+        sections.update(_under("parts", _sparse_sections(shape.shared, model.storage)))
     if (learnt := model.tokenizer.learnt) is not None:
-        sections.update({f"tokenizer/{key}": array for key, array in learnt.to_stored().items()})
-    for name in ("template", "state_index", "transition_index"):
-        part = getattr(model, name)
-        header[name], arrays = (None, {}) if part is None else part.to_stored()
-        sections.update({f"{name}/{key}": array for key, array in arrays.items()})
+        sections.update(_under("tokenizer", learnt.to_stored()))
+    header["template"], arrays = (
+        (None, {}) if model.template is None else model.template.to_stored()
+    )
+    sections.update(_under("template", arrays))
+    for name in ("state_index", "transition_index"):
+        header[name], arrays = getattr(model, name).to_stored(model.storage)
+        sections.update(_under(name, arrays))
     if model.lemmas is not None:
         sections["lemmas"] = model.lemmas.to_stored()
     return header, sections
+
+
+def _under(folder: str, sections: Mapping[str, Array]) -> dict[str, Array]:
+    return {f"{folder}/{name}": array for name, array in sections.items()}
+
+
+def _within(folder: str, sections: Mapping[str, Array]) -> dict[str, Array]:
+    prefix = f"{folder}/"
+    return {k.removeprefix(prefix): v for k, v in sections.items() if k.startswith(prefix)}
+
+
+def _sparse_sections(shape: Shape, storage: str) -> dict[str, Array]:
+    offsets, labels = shape.sparse_offsets, shape.sparse_labels
+    if storage == "plain":
+        return {"sparse_offsets": offsets, "sparse_labels": labels}
+    return {"sparse_sizes": narrowed(np.diff(offsets)), "sparse_labels": narrowed(labels)}
 
 
 def _stores_tokenizer(model: Parameters) -> bool:
@@ -158,6 +190,7 @@ def _format_version(model: Parameters) -> int:
     An older release then refuses only the models that it would misread, and says to upgrade.
     """
     needs_2 = (
+        model.storage != "plain",
         model.layer is not None,
         model.recall_bias != 0,
         not {model.labels.scheme, model.labels.learnt_scheme}.isdisjoint(schemes.WITHOUT_LETTERS),
@@ -180,9 +213,7 @@ def _with_later_layers(
         return first
     layers = [first]
     for number, own in enumerate(header.get("later_layers", ()), 2):
-        prefix = f"layer{number}/"
-        arrays = {k.removeprefix(prefix): v for k, v in sections.items() if k.startswith(prefix)}
-        layers.append(_parameters(own, arrays))
+        layers.append(_parameters(own, _within(f"layer{number}", sections)))
     _require(len(set(names)) == len(names) == len(layers), "list of layers")
     for number, layer in enumerate(layers):
         template = layer.template
@@ -194,14 +225,23 @@ def _with_later_layers(
 
 def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Parameters:
     def stored(name: str) -> tuple[Any, dict[str, Array]]:
-        prefix = f"{name}/"
-        keys = [key for key in sections if key.startswith(prefix)]
-        return header[name], {key.removeprefix(prefix): sections[key] for key in keys}
+        return header[name], _within(name, sections)
 
-    def array(name: str, dtype: type) -> Array:
-        _require(sections[name].dtype == dtype and sections[name].ndim == 1, f"{name} section")
+    def array(name: str, *dtypes: type) -> Array:
+        _require(sections[name].dtype in dtypes and sections[name].ndim == 1, f"{name} section")
         return sections[name]
 
+    def sparse(prefix: str) -> tuple[Ids, Array]:
+        labels = array(f"{prefix}sparse_labels", np.uint8, np.uint16).astype(np.uint16, copy=False)
+        if storage == "plain":
+            return array(f"{prefix}sparse_offsets", np.int32), labels
+        sizes = array(f"{prefix}sparse_sizes", np.uint8, np.uint16)
+        offsets = np.zeros(len(sizes) + 1, np.int32)
+        offsets[1:] = sizes
+        return np.cumsum(offsets, dtype=np.int32, out=offsets), labels
+
+    storage = header.get("storage", "plain")
+    _require(storage in STORAGES, "kind of storage")
     rows = [header["rows"][part] for part in ("transition", "vector", "full")]
     _require(all(type(count) is int and count >= 0 for count in rows), "row count")
     transition_rows, vector_rows, full_rows = rows
@@ -222,19 +262,14 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
             0,
             vector_rows,
             parts["full_rows"],
-            array("parts/sparse_offsets", np.int32),
-            array("parts/sparse_labels", np.uint16),
+            *sparse("parts/"),
             members=labels.members,
         )
-    shape = Shape(
-        len(header["labels"]),
-        transition_rows,
-        vector_rows,
-        full_rows,
-        array("sparse_offsets", np.int32),
-        array("sparse_labels", np.uint16),
-        shared,
-    )
+    shape = Shape(len(labels.learnt), transition_rows, vector_rows, full_rows, *sparse(""), shared)
+    if storage == "plain":
+        values = array("weights", np.float32)
+    else:
+        values = unpack_values(_within("weights", sections), shape.size)
     tokenizer, lemmas = header.get("tokenizer"), None
     if "lemmas" in sections:
         from crftag.model.lemmas import Lemmatizer
@@ -245,7 +280,7 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         labels=labels,
         state_index=FeatureIndex.from_stored(*stored("state_index")),
         transition_index=FeatureIndex.from_stored(*stored("transition_index")),
-        weights=Weights(shape, array("weights", np.float32)),
+        weights=Weights(shape, values),
         switches=Switches(**header["switches"]),
         layout=None if header["layout"] is None else Layout.from_json(header["layout"]),
         known_words=array("known_words", np.uint64),
@@ -253,6 +288,7 @@ def _parameters(header: Mapping[str, Any], sections: Mapping[str, Array]) -> Par
         beam=checked_beam(header.get("beam", 0)),
         chosen_tokenizer=None if tokenizer is None else _tokenizer(*stored("tokenizer")),
         lemmas=lemmas,
+        storage=storage,
     ).with_recall_bias(header.get("recall_bias"))
 
 

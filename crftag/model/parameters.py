@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from crftag.model.lemmas import Lemmatizer
 
 LARGEST_BIAS = 1000
+# Arrays as the kernels read them; small and as quick to load; and smallest.
+STORAGES = ("plain", "packed", "compact")
 _CELLS_AT_ONCE = 1 << 21
 
 
@@ -59,6 +61,7 @@ class Parameters:
     chosen_tokenizer: None stands for the default one. See `tokenizer`.
     layer: its name, if the layout has layers. lemmas: what its labels mean, if they are edits.
     later: the model's other layers, in order. See `by_layer`.
+    storage: one of `STORAGES`, the form in which it is saved. Each holds the weights exactly.
     """
 
     template: Template | None
@@ -76,6 +79,7 @@ class Parameters:
     layer: str | None = None
     lemmas: Lemmatizer | None = None
     later: tuple[Parameters, ...] = ()
+    storage: str = "plain"
 
     def by_layer(self) -> dict[str, Parameters]:
         """Return every layer by name, from this one on. All have the model's tokenizer."""
@@ -118,6 +122,9 @@ class Parameters:
         weights.parts.start[self.labels.outside] -= self.recall_bias
         weights.parts.bigrams[:, self.labels.outside] -= self.recall_bias
         return replace(self, weights=weights, recall_bias=0.0)
+
+    def with_plain_storage(self) -> Parameters:
+        return self.with_each_layer(lambda each: replace(each, storage="plain"))
 
     def with_beam(self, beam: object) -> Parameters:
         """Return the model with another beam, or as it is for None."""

@@ -15,6 +15,7 @@ from crftag.features.coverage import coverage_of
 from crftag.labels.corpus_scheme import training_notes
 from crftag.model.parameters import checked_bias
 from crftag.training import recall_bias
+from crftag.training.compaction import shrunk
 from crftag.training.events import FoldStarted, TrainingStarted
 from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
@@ -31,12 +32,14 @@ def fit(
     *,
     weight_filter: Callable[[Problem], None] | None = None,
     stopping_rule: Callable[[Steps, Problem], Steps] | None = None,
+    to_save: bool = False,
 ) -> Fitted:
     """Learn the weights. The result does not keep the corpus, and its `model()` builds the model.
 
     held_out: a dev set, for early stopping and for choosing the best iteration and the bias.
     weight_filter: may clear entries of `structure.trainable` before the optimiser starts.
     stopping_rule: passes the optimiser's steps on, and ends the run by setting a `stop_reason`.
+    to_save: the model is one to keep, and so is made small.
     """
     problem, dev = data.prepare(job), None
     structure = problem.structure
@@ -59,7 +62,9 @@ def fit(
         steps = stopping_rule(steps, problem)
     fitted = run_steps(steps, objective, structure, job, dev)
     if dev is None and recall_bias.is_wanted(job.settings, structure.labels):
-        return _with_cross_validated_bias(fitted, problem, job)
+        fitted = _with_cross_validated_bias(fitted, problem, job)
+    if to_save and not job.interrupted():
+        fitted = shrunk(fitted, objective, int(problem.offsets[-1]), job, dev)
     return fitted
 
 

@@ -88,7 +88,7 @@ def train(corpus: Corpus, job: Job, dev: Iterable[Sentences] | None = None) -> P
     if counts is None:
         if job.template.layers:
             raise no_columns()
-        return fit(corpus.data(), job, dev).model()
+        return fit(corpus.data(), job, dev, to_save=True).model()
     with encoding_once(job.resources.temp_dir):
         return LayerTrainer(corpus, counts, job, dev).finish()
 
@@ -226,7 +226,7 @@ class LayerTrainer:
             job = replace(job, progress=partial(self._report, layer, job))
         view = self.view(job)
         problem = self._corpus.data(view).prepare(job)
-        fitted = fit(problem, job, self.dev(job))
+        fitted = fit(problem, job, self.dev(job), to_save=True)
         model = self._as_layer(fitted.model(), layer, job)
         if layer.name != self.names[-1] and not job.interrupted():
             ids = jackknifed(problem, job, fitted)

@@ -24,15 +24,17 @@ BIAS_MARGIN = 0.01  # of dev F1
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """Learnt weights, laid out as `structure` says. training: see `Parameters.training`."""
+    """Learnt weights, laid out as `structure` says. training, storage: as in `Parameters`."""
 
     structure: Structure
     values: Floats
     training: dict[str, Any]
+    storage: str = "plain"
 
     def model(self) -> Parameters:
         model = self.structure.model(self.values, self.training)
-        return replace(model, recall_bias=self.training["result"].get("recall_bias", 0.0))
+        bias = self.training["result"].get("recall_bias", 0.0)
+        return replace(model, recall_bias=bias, storage=self.storage)
 
     def with_result(self, **result: Any) -> Fitted:
         return replace(self, training={**self.training, "result": self.training["result"] | result})

@@ -93,8 +93,8 @@ def learn(sentences: Sequence[WrittenSentence], job: Job) -> Tokenizer:
     template = load_template(_TEMPLATE)
     settings = Settings.resolve(template.training, {})
     own = Job(template, settings, job.resources, interrupted=job.interrupted)
-    crf = replace(fit(LocalData(_in_blocks(corpus)), own).model(), chosen_tokenizer=None)
-    crf = replace(crf, known_words=crf.known_words[:0], training={})
+    crf = fit(LocalData(_in_blocks(corpus)), own, to_save=True).model()
+    crf = replace(crf, chosen_tokenizer=None, known_words=crf.known_words[:0], training={})
 
     tokens = [token for sentence in sentences for token in sentence.tokens]
     expansions = Counter(

@@ -104,7 +104,19 @@ def test_many_keys_give_the_same_table_on_both_twins():
     assert np.array_equal(kernels.hashing.find(tables[0], keys), rows)
 
 
+@given(some_keys)
+def test_filling_a_table_is_inserting_into_an_empty_one(given_keys):
+    keys = np.array(given_keys, np.uint64)
+    filled, inserted = np.zeros((len(keys) + 1, 3), np.int32), empty_table(len(keys) + 1)
+    kernels.hashing.insert(inserted, 0, keys)
+    distinct = len(set(given_keys)) == len(keys)
+    assert kernels.hashing.fill(filled, keys) == distinct
+    assert not distinct or np.array_equal(filled, inserted)
+
+
 def test_a_table_is_never_filled():
+    with pytest.raises(ValueError, match="no room"):
+        kernels.hashing.fill(empty_table(3), np.arange(3, dtype=np.uint64))
     with pytest.raises(ValueError, match="no room"):
         kernels.hashing.insert(empty_table(3), 0, np.arange(3, dtype=np.uint64))
 

@@ -191,7 +191,10 @@ def _save(corpus: Sequence[Sentences], job: Job, trainer: LayerTrainer | None, p
     from crftag.training.problem import LocalData
 
     say("Training on the whole corpus.")
-    model = trainer.finish(job.settings) if trainer else fit(LocalData(corpus), job).model()
+    if trainer:
+        model = trainer.finish(job.settings)
+    else:
+        model = fit(LocalData(corpus), job, to_save=True).model()
     model_file.save(model, path)
     weights = sum(each.training["result"]["weights"] for each in model.by_layer().values())
     say(f"Saved {counted(weights, 'weight')} in {path}.")

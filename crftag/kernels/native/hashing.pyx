@@ -54,6 +54,7 @@ cdef extern from "hashing.h" nogil:
     void mix_all(const uint64_t *, int64_t, uint64_t *)
     void find_all(Table, const uint64_t *, int64_t, int32_t *)
     int64_t insert_all(Table, int32_t, const uint64_t *, int64_t, int32_t *, int64_t *)
+    bint fill_table(Table, const uint64_t *, int32_t)
     int64_t drop_unknown(const int64_t *, int64_t, int32_t *, const float *, int64_t *, float *)
     bint holds_rows(Table, int64_t)
     bint tally_all(int64_t *, int64_t, const int32_t *, int64_t)
@@ -204,6 +205,19 @@ def insert(table, int32_t count, keys):
     with nogil:
         added = insert_all(entries, count, wanted, length, out_rows, out_new)
     return rows, new[:added]
+
+
+def fill(table, keys):
+    cdef Table entries = _table(table, True)
+    cdef int32_t count = len(keys)
+    if count >= entries.size:
+        raise ValueError("the table has no room")
+    cdef const uint64_t *given = u64(keys)
+    cdef bint distinct
+    table.fill(-1)
+    with nogil:
+        distinct = fill_table(entries, given, count)
+    return distinct
 
 
 def is_sound(table, int64_t count):

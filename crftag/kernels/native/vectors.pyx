@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t
 
-from crftag.kernels.native.buffers cimport f32
+from crftag.kernels.native.buffers cimport f32, u8
 
 
 cdef extern from "steps.h" nogil:
@@ -80,3 +80,24 @@ def truncate(weights, rates, float owed, paid):
     cdef Vectors v = vectors_of((weights, paid), (rates,))
     with nogil:
         truncate_weights(v.size, v.at[0], v.at[2], owed, v.at[1])
+
+
+cdef extern from "packed.h" nogil:
+    ctypedef struct Packed:
+        const unsigned char *used
+        const unsigned char *codes
+        const float *common
+        const float *rare
+        int64_t code_count, rare_count
+    bint c_unpack "unpack"(int64_t, float *, Packed)
+
+
+def unpack(out, used, codes, common, rare):
+    if len(used) != -(-len(out) // 8) or len(common) != 255:
+        return False
+    cdef Packed packed = Packed(u8(used), u8(codes), f32(common), f32(rare), len(codes), len(rare))
+    cdef Vectors v = vectors_of((out,), ())
+    cdef bint fits
+    with nogil:
+        fits = c_unpack(v.size, v.at[0], packed)
+    return fits

@@ -128,6 +128,12 @@ def insert(table: Ids, count: int, keys: Hashes) -> tuple[Ids, Offsets]:
     return rows, new
 
 
+def fill(table: Ids, keys: Hashes) -> bool:
+    """Overwrite the table so that `keys[r]` has row r. Return whether the keys were distinct."""
+    table.fill(-1)
+    return len(insert(table, 0, keys)[1]) == len(keys)
+
+
 def is_sound(table: Ids, count: int) -> bool:
     """Return whether the table holds `count` rows, each below `count`, and an empty slot."""
     rows = table[:, 2]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from crftag.kernels.arrays import Floats
+from crftag.kernels.arrays import Array, Floats
 
 
 def dot(a: Floats, b: Floats) -> float:
@@ -66,3 +66,19 @@ def truncate(weights: Floats, rates: Floats, owed: float, paid: Floats) -> None:
     moved = sign * np.maximum(np.abs(weights) - debt, 0)
     paid += moved - weights
     weights[:] = moved
+
+
+def unpack(out: Floats, used: Array, codes: Array, common: Floats, rare: Floats) -> bool:
+    """Write packed values into zeros, and return whether the arrays fit together.
+
+    used: a bit for each place, the lowest first. codes: a byte for each bit that is set. A code is
+    the position of a value among the 255 `common` ones, or 255 for the next of the `rare` ones.
+    """
+    if len(used) != -(-len(out) // 8) or len(common) != 255:
+        return False
+    places, is_rare = np.flatnonzero(np.unpackbits(used, bitorder="little")), codes == 255
+    if (len(places), is_rare.sum()) != (len(codes), len(rare)) or (places >= len(out)).any():
+        return False
+    out[places] = common.take(codes, mode="clip")
+    out[places[is_rare]] = rare
+    return True

@@ -41,6 +41,8 @@ void find_all(Table table, const uint64_t *keys, int64_t count, int32_t *rows);
 // Returns how many keys were new.
 int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t count,
                    int32_t *rows, int64_t *new_at);
+// Gives `keys[r]` row r in an empty table, and returns whether the keys were distinct.
+int fill_table(Table table, const uint64_t *keys, int32_t count);
 // Closes the gaps that rows of -1 leave, and returns how many rows remain.
 int64_t drop_unknown(const int64_t *offsets, int64_t tokens, int32_t *rows, const float *values,
                      int64_t *kept_offsets, float *kept_values);

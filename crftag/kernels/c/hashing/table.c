@@ -93,6 +93,22 @@ int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t 
     return added;
 }
 
+int fill_table(Table table, const uint64_t *keys, int32_t count) {
+    enum { AHEAD = 32 };
+    for (int32_t row = 0; row < count; row++) {
+        if (row < count - AHEAD)
+            PREFETCH(home(table, keys[row + AHEAD]));
+        uint64_t key = keys[row];
+        Entry *entry = home(table, key);
+        while (goes_on(entry, key))
+            entry = after(table, entry);
+        if (entry->row >= 0)
+            return 0;
+        *entry = (Entry){(uint32_t)key, (uint32_t)(key >> 32), row};
+    }
+    return 1;
+}
+
 int64_t drop_unknown(const int64_t *offsets, int64_t tokens, int32_t *rows, const float *values,
                      int64_t *kept_offsets, float *kept_values) {
     int64_t kept = kept_offsets[0] = 0;
