@@ -15,8 +15,8 @@ static inline int lowest_bit(uint64_t bits) {
 }
 #endif
 
-// Keys are sought this many at a time, so that their cache misses overlap.
-enum { GROUP = 512 };
+// Keys are sought a GROUP at a time, while the slots of those AHEAD are on their way from memory.
+enum { GROUP = 16, AHEAD = 32, RING = 64, INSERTED_AT_ONCE = 1024 };
 
 static inline uint64_t mix(uint64_t key) {
     return (key ^ (key >> 32)) * UINT64_C(0xD6E8FEB86659FD93);
@@ -37,25 +37,19 @@ static inline int goes_on(const Entry *entry, uint64_t key) {
 // Each round takes one step for every key that is still sought. How long a probe runs cannot be
 // predicted, and this way no branch depends on it. Those keys are bits of a mask and not a list,
 // whose stores would hold up the loads after them where store bypass is disabled, as in many VMs.
-static void find_group(Table table, const uint64_t *keys, int64_t count, int32_t *rows) {
-    Entry *entries[GROUP];
-    for (int64_t i = 0; i < count; i++) {
-        entries[i] = home(table, keys[i]);
-        PREFETCH(entries[i]);
+static inline void find_group(Table table, Entry **entries, const uint64_t *keys, int64_t count,
+                              int32_t *rows) {
+    uint64_t sought = 0;
+    for (int64_t i = count - 1; i >= 0; i--) {
+        sought = 2 * sought + goes_on(entries[i], keys[i]);
+        rows[i] = entries[i]->row;
     }
-    for (int64_t start = 0; start < count; start += 64) {
-        uint64_t sought = 0;
-        for (int64_t i = (count - start < 64 ? count : start + 64) - 1; i >= start; i--) {
-            sought = 2 * sought + goes_on(entries[i], keys[i]);
-            rows[i] = entries[i]->row;
-        }
-        while (sought) {
-            for (uint64_t left = sought; left; left &= left - 1) {
-                int bit = lowest_bit(left);
-                Entry *entry = entries[start + bit] = after(table, entries[start + bit]);
-                sought ^= (uint64_t)!goes_on(entry, keys[start + bit]) << bit;
-                rows[start + bit] = entry->row;
-            }
+    while (sought) {
+        for (uint64_t left = sought; left; left &= left - 1) {
+            int i = lowest_bit(left);
+            Entry *entry = entries[i] = after(table, entries[i]);
+            sought ^= (uint64_t)!goes_on(entry, keys[i]) << i;
+            rows[i] = entry->row;
         }
     }
 }
@@ -66,17 +60,26 @@ void mix_all(const uint64_t *keys, int64_t count, uint64_t *mixed) {
 }
 
 void find_all(Table table, const uint64_t *keys, int64_t count, int32_t *rows) {
-    for (int64_t start = 0; start < count; start += GROUP)
-        find_group(table, keys + start, count - start < GROUP ? count - start : GROUP,
-                   rows + start);
+    Entry *homes[RING];
+    for (int64_t start = 0, next = 0; start < count; start += GROUP) {
+        int64_t end = count - start < GROUP + AHEAD ? count : start + GROUP + AHEAD;
+        for (; next < end; next++) {
+            Entry *entry = homes[next & (RING - 1)] = home(table, keys[next]);
+            // Most probes end within four slots, which often reach into the next cache line.
+            PREFETCH(entry);
+            PREFETCH((const void *)((uintptr_t)entry + 4 * sizeof *entry - 1));
+        }
+        find_group(table, homes + (start & (RING - 1)), keys + start,
+                   count - start < GROUP ? count - start : GROUP, rows + start);
+    }
 }
 
 int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t count,
                    int32_t *rows, int64_t *new_at) {
     int64_t added = 0;
-    for (int64_t start = 0; start < count; start += GROUP) {
-        int64_t end = count - start < GROUP ? count : start + GROUP;
-        find_group(table, keys + start, end - start, rows + start);
+    for (int64_t start = 0; start < count; start += INSERTED_AT_ONCE) {
+        int64_t end = count - start < INSERTED_AT_ONCE ? count : start + INSERTED_AT_ONCE;
+        find_all(table, keys + start, end - start, rows + start);
         for (int64_t i = start; i < end; i++) {
             if (rows[i] >= 0)
                 continue;
