@@ -60,10 +60,13 @@ static void add_sums(const Sums *given, float *scores) {
 
 static bool viterbi(const Lattice *lattice, int32_t *labels, double *scores) {
     Arena arena = {0};
-    Viterbi work = {.edges = &lattice->edges, .arena = &arena};
+    Edges edges = lattice->edges;
+    Viterbi work = {.edges = &edges, .arena = &arena};
     bool fine = prepare_viterbi(&work);
-    if (fine && lattice->offsets[lattice->sentences] > lattice->edges.labels)
-        fine = transpose_bigrams(&work);
+    if (fine && lattice->offsets[lattice->sentences] > edges.labels) {
+        fine = copy_bigrams(&work);
+        edges.bigrams = work.departures;
+    }
     for (int64_t s = 0; fine && s < lattice->sentences; s++) {
         int64_t first = lattice->offsets[s], length = lattice->offsets[s + 1] - first;
         fine = best_path(&work, lattice->scores + first * lattice->edges.stride, first, length,

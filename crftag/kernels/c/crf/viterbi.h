@@ -7,8 +7,10 @@
 typedef struct {
     const Edges *edges;
     Arena *arena;
-    float *padding, *scratch, *best;
-    float *arrivals; /* the bigrams transposed: a row for each label; may be NULL */
+    float *padding, *scratch;
+    float *best;     /* (T, W) the best score of a path to each label, less the levels so far */
+    float *reached;  /* (T, W) the same before the token's own score is added */
+    float *departures, *arrivals; /* the bigrams aligned, and transposed; may be NULL */
     float *reach;    /* the largest bigram score from each label */
     int32_t *rivals; /* the previous labels that may matter at a token */
 } Viterbi;
@@ -29,13 +31,13 @@ INLINE void best_tile(int vectors, int64_t column, const float *before, const fl
         AT(out + column + v * LANES) = best[v];
 }
 
-/* Add scores to a row and take `level` out. Returns the row's maximum, or 0 if it has no path.
+/* Set `row` to `reached` plus scores, less `level`. Returns its maximum, or 0 if it has no path.
  * That is the next row's level, so a long sentence loses no precision and no step waits for it. */
-INLINE float add_and_level(float *row, const float *scores, const float *padding, float level,
+INLINE float add_and_level(float *row, const float *reached, const float *scores, const float *padding, float level,
                            int64_t stride) {
     Vec tops = splat(-INFINITY);
     EACH_VECTOR(j, stride) {
-        Vec sum = (AT(row + j) - level) + (AT(scores + j) + AT(padding + j));
+        Vec sum = (AT(reached + j) - level) + (AT(scores + j) + AT(padding + j));
         tops = maximum(tops, AT(row + j) = sum);
     }
     float top = max_of(tops);
@@ -54,18 +56,17 @@ INLINE int32_t best_label(const float *row, const float *column, int64_t step, i
     return label;
 }
 
-/* The same for a step of 1, where `row` is -inf in its padding. No branch depends on a score. */
-INLINE int32_t best_in_row(const float *row, const float *other, int64_t stride) {
-    static const float NEGATED[] = {-0.0f, -1, -2, -3, -4, -5, -6, -7};
-    Vec tops = splat(-INFINITY), lowest = splat(-INFINITY), labels = AT(NEGATED);
-    EACH_VECTOR(i, stride) tops = maximum(tops, AT(row + i) + AT(other + i));
-    REDUCE(tops, maximum);
-    EACH_VECTOR(i, stride) {
-        IntVec below = AT(row + i) + AT(other + i) < tops;
-        lowest = maximum(lowest, labels + (Vec)(below & (IntVec)splat(-INFINITY)));
-        labels -= LANES;
+/* The same for a step of 1, where the greatest is known to be `top`. Each step back waits for the
+ * last, and this way it need not wait for a maximum too. No branch depends on a score. */
+INLINE int32_t label_with(float top, const float *row, const float *other, int64_t stride) {
+    for (int64_t from = 0; from < stride; from += 64) {
+        uint64_t bits = 0;
+        EACH_VECTOR(i, stride - from < 64 ? stride - from : 64)
+        bits |= (uint64_t)bits_of(AT(row + from + i) + AT(other + from + i) == top) << i;
+        if (bits)
+            return from + __builtin_ctzll(bits);
     }
-    return (int32_t)-max_of(lowest);
+    return 0;
 }
 
 /* List the labels whose best bigram could beat the leader's worst. No other is the best way to any
@@ -106,11 +107,13 @@ static bool prepare_viterbi(Viterbi *work) {
     return true;
 }
 
-/* Makes the way back quicker, at a cost that only many tokens repay. */
-static bool transpose_bigrams(Viterbi *work) {
+/* Makes both ways quicker, at a cost that only many tokens repay. */
+static bool copy_bigrams(Viterbi *work) {
     const int64_t labels = work->edges->labels, stride = work->edges->stride;
-    if (!RESERVE(work->arena, work->arrivals, labels * stride))
+    if (!RESERVE(work->arena, work->arrivals, labels * stride) ||
+        !RESERVE(work->arena, work->departures, labels * stride))
         return false;
+    memcpy(work->departures, work->edges->bigrams, labels * stride * sizeof(float));
     for (int64_t i = 0; i < labels; i++)
         for (int64_t j = 0; j < labels; j++)
             work->arrivals[j * stride + i] = work->edges->bigrams[i * stride + j];
@@ -122,29 +125,29 @@ INLINE double decode(Viterbi *work, const int64_t stride, const float *scores, i
                      int64_t length, int32_t *path) {
     const Edges own = *work->edges, *edges = &own; /* which no store can be thought to change */
     const int64_t labels = edges->labels;
-    float *row = work->best;
-    memcpy(row, edges->start, stride * sizeof(float));
+    float *row = work->best, *reached = work->reached;
     const float *padding = work->padding;
-    float level = add_and_level(row, scores, padding, 0, stride);
+    float level = add_and_level(row, edges->start, scores, padding, 0, stride);
     double total = 0;
     for (int64_t t = 1; t < length; t++, row += stride) {
+        reached += stride;
         const float *matrix = edges_into(edges, first + t, work->scratch);
         if (stride >= MANY_LABELS && matrix == edges->bigrams) {
             int64_t count = list_rivals(work, row);
-            EACH_TILE(0, stride, best_tile, row, matrix, work->rivals, count, stride, row + stride)
+            EACH_TILE(0, stride, best_tile, row, matrix, work->rivals, count, stride, reached)
         } else {
-            EACH_TILE(0, stride, best_tile, row, matrix, NULL, labels, stride, row + stride)
+            EACH_TILE(0, stride, best_tile, row, matrix, NULL, labels, stride, reached)
         }
         total += level;
-        level = add_and_level(row + stride, scores + t * stride, padding, level, stride);
+        level = add_and_level(row + stride, reached, scores + t * stride, padding, level, stride);
     }
     int32_t label = path[length - 1] = best_label(row, edges->end, 1, labels);
     total = total + row[label] + edges->end[label];
-    for (int64_t t = length - 1; t > 0; t--) {
+    for (int64_t t = length - 1; t > 0; t--, reached -= stride) {
         row -= stride;
         const float *matrix = edges_into(edges, first + t, work->scratch);
         label = path[t - 1] = work->arrivals && matrix == edges->bigrams
-                                  ? best_in_row(row, work->arrivals + label * stride, stride)
+                                  ? label_with(reached[label], row, work->arrivals + label * stride, stride)
                                   : best_label(row, matrix + label, stride, labels);
     }
     return total;
@@ -154,7 +157,8 @@ INLINE double decode(Viterbi *work, const int64_t stride, const float *scores, i
 static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t length,
                       int32_t *path, double *score) {
     const int64_t stride = work->edges->stride;
-    if (!RESERVE(work->arena, work->best, length * stride))
+    if (!RESERVE(work->arena, work->best, length * stride) ||
+ !RESERVE(work->arena, work->reached, length * stride))
         return false;
     /* Most tasks have few labels, and with a constant stride their loops unroll. */
     *score = stride == 8    ? decode(work, 8, scores, first, length, path)
