@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import TextIO
 
@@ -128,6 +130,14 @@ def _discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def _exit_at_once(status: int | None) -> None:
+    """Skip the freeing of every module and object, which takes a twentieth of a short run."""
+    if status is not None:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(status)
+
+
 def main() -> None:
     _fill_closed_streams()
     # The kernels bring their own threads; BLAS's pool would only cost start-up time and memory.
@@ -138,6 +148,8 @@ def main() -> None:
     sys.stderr = _StandardError(sys.stderr)
     # Nearly all objects are the imported modules', and searching them for cycles finds nothing.
     gc.set_threshold(200_000)
+    status: int | None = None
+    atexit.register(lambda: _exit_at_once(status))  # It runs after all that are registered later.
     try:
         with signals.handling(signals.terminate):
             status = run()
@@ -145,5 +157,4 @@ def main() -> None:
         # Temporary files are gone, so end as the signal itself would have.
         os.kill(os.getpid(), *signalled.args)
         raise
-    gc.freeze()
     sys.exit(status)

@@ -242,14 +242,11 @@ class Source:
         if first == 1:
             ending = data[: lines.offsets[1]]
             self.newline = next((end for end in (b"\r\n", b"\r") if ending.endswith(end)), b"\n")
-        filled = np.flatnonzero(lines.content.starts < lines.content.ends)
-        if (
-            first + (filled[0] if len(filled) else len(lines)) - self._blank_from
-            > limits.BLANK_LINES
-        ):
+        filled = (lines.content.starts < lines.content.ends).tobytes()
+        if first + len(filled) - len(filled.lstrip(b"\0")) - self._blank_from > limits.BLANK_LINES:
             raise limits.many_blank_lines(self.name, self._blank_from)
-        if len(filled):
-            self._blank_from = first + int(filled[-1]) + 1
+        if used := len(filled.rstrip(b"\0")):
+            self._blank_from = first + used
         return lines
 
     def _pipe_is_empty(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
@@ -29,7 +30,9 @@ _DOCUMENT_NAMES = {
 
 
 def mostly(items: Sequence[Item], test: Callable[[Item], bool]) -> bool:
-    return sum(map(test, items)) * 2 > len(items)
+    half = len(items) // 2 + 1
+    first = sum(map(test, items[:half]))  # Where these agree, the rest cannot outvote them.
+    return first == half or (first > 0 and first + sum(map(test, items[half:])) >= half)
 
 
 def is_sentence_name(name: str) -> bool:
@@ -61,7 +64,8 @@ def is_span_label(value: str) -> bool:
 
 def are_span_labels(values: Sequence[str]) -> bool:
     """Whether at least nine values in ten are span labels."""
-    return bool(values) and sum(map(is_span_label, values)) >= 0.9 * len(values)
+    spans = sum(count for value, count in Counter(values).items() if is_span_label(value))
+    return bool(values) and spans >= 0.9 * len(values)
 
 
 def are_labels(values: Sequence[str], known: Collection[str]) -> bool:
@@ -118,6 +122,8 @@ def is_range_or_empty_node(value: str) -> bool:
 
 def counts_tokens(values: Sequence[str], starts_sentence: Sequence[bool]) -> bool:
     """Whether the values count up from 0 or 1, through each sentence or through the file."""
+    if 2 * sum(value[:1].isdigit() for value in values) < len(values):
+        return False
     steps = []
     previous = None
     for value, is_first in zip(values, starts_sentence, strict=True):

@@ -63,14 +63,14 @@ def split(text: str, separator: str) -> list[str]:
     """Split one line exactly as `kernels.text.split_fields` does."""
     if separator == "\t":
         return [field.strip(" ") or field for field in text.split("\t")]
-    return [field for field in text.replace("\t", " ").split(" ") if field]
+    fields = text.replace("\t", " ").split(" ")
+    return [*filter(None, fields)] if "" in fields else fields
 
 
 def unquoted(field: str) -> str:
     """Undo a spreadsheet's quoting, if the field is well quoted."""
-    inner = field[1:-1]
-    if len(field) > 2 and field[0] == field[-1] == '"' and '"' not in inner.replace('""', ""):
-        return inner.replace('""', '"')
+    if len(field) > 2 and field[0] == field[-1] == '"' and '"' not in field[1:-1].replace('""', ""):
+        return field[1:-1].replace('""', '"')
     return field
 
 

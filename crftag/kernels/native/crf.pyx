@@ -218,7 +218,11 @@ def state_scores(batch, weights):
     cdef Shape shape = shape_of(weights)
     cdef LabelParts parts = parts_of(weights.shape)
     cdef int64_t sentences = batch.sentences
-    scores = np.empty((batch.tokens, shape.stride), np.float32)
+    # The rows start at a cache line, so that no vector of them lies across two.
+    cdef int64_t size = batch.tokens * shape.stride
+    room = np.empty(size + 16, np.float32)
+    cdef int64_t skipped = (-<size_t>f32(room) & 63) // 4
+    scores = room[skipped : skipped + size].reshape(-1, shape.stride)
     cdef float *values = f32(weights.values)
     cdef float *out = f32(scores, True)
     with nogil:

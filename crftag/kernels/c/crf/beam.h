@@ -145,7 +145,8 @@ static bool search(Beam *beam, const float *scores, int64_t first, int64_t lengt
             extend(beam, t, first + t);
         if (t == length - 1)
             add_scaled(beam->row, 1, edges->end, stride);
-        float top = add_and_level(beam->row, beam->row, scores + t * stride, beam->padding, 0, stride);
+        float top =
+            add_and_level(beam->row, beam->row, scores + t * stride, beam->padding, 0, stride);
         EACH_VECTOR(j, stride) AT(beam->row + j) -= top;
         *score += top;
         beam->counts[t] = keep_best(beam, beam->labels + t * width, beam->scores + t * width);

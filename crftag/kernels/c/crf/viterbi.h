@@ -8,11 +8,11 @@ typedef struct {
     const Edges *edges;
     Arena *arena;
     float *padding, *scratch;
-    float *best;     /* (T, W) the best score of a path to each label, less the levels so far */
-    float *reached;  /* (T, W) the same before the token's own score is added */
+    float *best;    /* (T, W) the best score of a path to each label, less the levels so far */
+    float *reached; /* (T, W) the same before the token's own score is added */
     float *departures, *arrivals; /* the bigrams aligned, and transposed; may be NULL */
-    float *reach;    /* the largest bigram score from each label */
-    int32_t *rivals; /* the previous labels that may matter at a token */
+    float *reach;                 /* the largest bigram score from each label */
+    int32_t *rivals;              /* the previous labels that may matter at a token */
 } Viterbi;
 
 enum { MANY_LABELS = 64 };
@@ -33,8 +33,8 @@ INLINE void best_tile(int vectors, int64_t column, const float *before, const fl
 
 /* Set `row` to `reached` plus scores, less `level`. Returns its maximum, or 0 if it has no path.
  * That is the next row's level, so a long sentence loses no precision and no step waits for it. */
-INLINE float add_and_level(float *row, const float *reached, const float *scores, const float *padding, float level,
-                           int64_t stride) {
+INLINE float add_and_level(float *row, const float *reached, const float *scores,
+                           const float *padding, float level, int64_t stride) {
     Vec tops = splat(-INFINITY);
     EACH_VECTOR(j, stride) {
         Vec sum = (AT(reached + j) - level) + (AT(scores + j) + AT(padding + j));
@@ -146,9 +146,10 @@ INLINE double decode(Viterbi *work, const int64_t stride, const float *scores, i
     for (int64_t t = length - 1; t > 0; t--, reached -= stride) {
         row -= stride;
         const float *matrix = edges_into(edges, first + t, work->scratch);
-        label = path[t - 1] = work->arrivals && matrix == edges->bigrams
-                                  ? label_with(reached[label], row, work->arrivals + label * stride, stride)
-                                  : best_label(row, matrix + label, stride, labels);
+        label = path[t - 1] =
+            work->arrivals && matrix == edges->bigrams
+                ? label_with(reached[label], row, work->arrivals + label * stride, stride)
+                : best_label(row, matrix + label, stride, labels);
     }
     return total;
 }
@@ -158,7 +159,7 @@ static bool best_path(Viterbi *work, const float *scores, int64_t first, int64_t
                       int32_t *path, double *score) {
     const int64_t stride = work->edges->stride;
     if (!RESERVE(work->arena, work->best, length * stride) ||
- !RESERVE(work->arena, work->reached, length * stride))
+        !RESERVE(work->arena, work->reached, length * stride))
         return false;
     /* Most tasks have few labels, and with a constant stride their loops unroll. */
     *score = stride == 8    ? decode(work, 8, scores, first, length, path)
