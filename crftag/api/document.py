@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
+from crftag import kernels
 from crftag.corpus.sentences import Sentences
-from crftag.corpus.text_spans import spans_by_text
 from crftag.corpus.texts import TextSpan
+from crftag.kernels.arrays import Offsets
 from crftag.tagging.decoder import Decoded
+from crftag.tagging.short_path import Found
+from crftag.tagging.tagger import Tagger
 
 
 @dataclass(frozen=True)
@@ -44,39 +48,57 @@ class Document:
         return fields
 
 
+def document_of(
+    text: str, starts: Offsets, ends: Offsets, found: Found, tagger: Tagger
+) -> Document:
+    """Return the document of one sentence and one layer, from what `ShortPath.spans` has found."""
+    types = tagger.decoder.states.type_names
+    ((tokens, offsets, labels, spans),) = kernels.texts.by_text(
+        (text,), starts, ends, found[0], tagger.labels, found[1:], types, TextSpan
+    )
+    spans = spans if any(types) else _words(spans)
+    layers = {tagger.layer: labels.copy()}
+    return Document(text, tokens, offsets, labels, spans, layers, [(0, len(tokens))])
+
+
 def documents_of(
-    layers: dict[str, list[str]], chosen: str, sentences: Sentences, decoded: Decoded
-) -> list[Document]:
-    """Return a document for each whole text, with the `labels` of the chosen layer."""
-    whole = sentences.whole
-    assert whole is not None and decoded.spans is not None
-    bounds = sentences.offsets[whole.sentences]
-    origins = np.repeat(whole.origins[:-1], bounds[1:] - bounds[:-1])
-    offsets = [
-        *zip((whole.starts - origins).tolist(), (whole.ends - origins).tolist(), strict=True)
-    ]
-    breaks = sentences.offsets.tolist()
-    assert sentences.words is not None
-    words = sentences.words.to_texts()
-    found = spans_by_text(sentences, decoded.spans, decoded.span_probabilities)
-    return [
-        Document(
-            item.text,
-            words[first:last],
-            offsets[first:last],
-            layers[chosen][first:last],
-            spans if any(decoded.spans.type_names) else _words(spans),
-            {name: labels[first:last] for name, labels in layers.items()},
-            [*pairwise(token - first for token in breaks[top : bottom + 1])],
-        )
-        for item, (first, last), (top, bottom), spans in zip(
-            whole.items,
-            pairwise(bounds.tolist()),
-            pairwise(whole.sentences.tolist()),
-            found,
-            strict=True,
-        )
-    ]
+    sentences: Sentences, decoded: Decoded, names: Sequence[str], chosen: str
+) -> Iterator[Document]:
+    """Yield a document for each whole text, with the `labels` of the chosen layer.
+
+    names: those of `decoded.labels`.
+    """
+    whole, found, probabilities = sentences.whole, decoded.spans, decoded.span_probabilities
+    assert whole is not None and found is not None and sentences.words is not None
+    texts, types = [item.text for item in whole.items], found.type_names
+    arrays = (
+        found.starts,
+        found.ends,
+        found.types,
+        np.ones(len(found)) if probabilities is None else probabilities,
+    )
+    parts = kernels.texts.by_text(
+        texts, whole.starts, whole.ends, decoded.labels, names, arrays, types, TextSpan
+    )
+    breaks, typed = sentences.offsets.tolist(), any(types)
+    words = None if sentences.multiwords is None else sentences.words.to_texts()
+    by_layer = {name: labels.to_texts() for name, labels in decoded.layers.items()}
+    for text, (top, bottom), (tokens, offsets, labels, spans) in zip(
+        texts, pairwise(whole.sentences.tolist()), parts, strict=True
+    ):
+        first, last = breaks[top], breaks[bottom]
+        if by_layer:
+            layers = {name: every[first:last] for name, every in by_layer.items()}
+            labels = layers[chosen].copy()
+        else:
+            layers = {chosen: labels.copy()}
+        if bottom == top + 1:
+            bounds = [(0, last - first)]
+        else:
+            bounds = [*pairwise(token - first for token in breaks[top : bottom + 1])]
+        tokens = tokens if words is None else words[first:last]
+        spans = spans if typed else _words(spans)
+        yield Document(text, tokens, offsets, labels, spans, layers, bounds)
 
 
 def _words(spans: list[TextSpan]) -> list[TextSpan]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import copy
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
-from itertools import pairwise
+from itertools import chain, pairwise, starmap
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from crftag import kernels
 from crftag.api import arguments, corpora
-from crftag.api.document import Document, documents_of
-from crftag.api.one_sentence import refuse_sentences
+from crftag.api.document import Document, document_of, documents_of
+from crftag.api.one_sentence import one_sentence
 from crftag.corpus import python_texts
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.splitting import split
@@ -31,6 +32,7 @@ Item = TypeVar("Item")
 # Turns a decoded batch into a list for each of its sentences.
 Converter: TypeAlias = Callable[[Sentences, Decoded], list[list[Item]]]
 _WITH_SPANS = DecodeOptions(confidence=True)
+_SHORT_TEXT = 10_000  # characters
 
 
 class Span(NamedTuple):
@@ -92,6 +94,7 @@ class Model:
         # Only spans have probabilities in a document.
         marks_spans = self._parser.scheme != "none"
         self._for_documents = DecodeOptions(spans=True, confidence=marks_spans, layers=True)
+        self._parses_short = len(tagger.layers) == 1 and tagger.tokenizer.learnt is None
         self._label_names = np.array(tagger.labels, object)
 
     def _names(self, decoded: Decoded) -> Array:
@@ -140,10 +143,16 @@ class Model:
 
     def parse(self, text: str) -> Document:
         """Split a string as the model's corpus was split, and label it."""
+        if self._parses_short and type(text) is str and len(text) <= _SHORT_TEXT:
+            tokenizer = self.tagger.tokenizer
+            if not tokenizer.may_end_sentence(text):
+                starts, ends = tokenizer.bounds(text)
+                if found := self.tagger.short.spans(kernels.texts.slices(text, starts, ends)):
+                    return document_of(text, starts, ends, found, self.tagger)
         corpora.require_words_only(self.tagger.template)
         sentences = split([python_texts.text_of(text)], self.tagger.tokenizer)
         (documents,) = self._parser.tag([sentences], self._for_documents, 1, self._documents_of)
-        return documents[0]
+        return next(documents)
 
     def parse_many(self, texts: Iterable[str], *, threads: int | None = None) -> Iterator[Document]:
         """Yield what `parse` gives for each text. The texts are read in batches, as needed."""
@@ -153,11 +162,13 @@ class Model:
             raise CorpusError(f"expected texts, found {texts!r:.60}", remedy)
         stream = python_texts.unlabelled(texts, self.tagger.tokenizer)
         tagged = self._parser.tag(stream, self._for_documents, arguments.threads(threads))
-        return (document for pair in tagged for document in self._documents_of(*pair))
+        return chain.from_iterable(starmap(self._documents_of, tagged))
 
     def tag(self, tokens: Iterable[Token]) -> list[str]:
         """Return the best labels of one sentence: the most probable, but for a recall bias."""
-        return self._one(tokens, DecodeOptions(), self._labels_of)
+        sentence = one_sentence(tokens, self.tagger)
+        labels = self.tagger.short.labels(sentence)
+        return labels or self._as_batch(sentence, DecodeOptions(), self._labels_of)
 
     def tag_many(
         self, sentences: Iterable[Iterable[Token]], *, threads: int | None = None
@@ -167,11 +178,17 @@ class Model:
 
     def spans(self, tokens: Iterable[Token]) -> list[Span]:
         """Return the spans of the labels of `tag`; none, if the labels do not mark spans."""
-        return self._one(tokens, _WITH_SPANS, self._spans_of)
+        sentence = one_sentence(tokens, self.tagger)
+        if (found := self.tagger.short.spans(sentence)) is None:
+            return self._as_batch(sentence, _WITH_SPANS, self._spans_of)
+        column = self.tagger.template.word_column
+        words = [token if type(token) is str else token[column] for token in sentence]
+        return self._spans_in(words, *found[1:])
 
     def marginals(self, tokens: Iterable[Token]) -> list[dict[str, float]]:
         """Return for each token the probability of every label."""
-        return self._one(tokens, DecodeOptions(marginals=True), self._marginals_of)
+        sentence = one_sentence(tokens, self.tagger)
+        return self._one(sentence, DecodeOptions(marginals=True), self._marginals_of)
 
     def marginals_many(
         self, sentences: Iterable[Iterable[Token]], *, threads: int | None = None
@@ -182,7 +199,8 @@ class Model:
     def nbest(self, tokens: Iterable[Token], n: int) -> list[Labelling]:
         """Return the `n` best labellings, that of `tag` first, or all if there are fewer."""
         options = DecodeOptions(nbest=arguments.count("n", n))
-        return self._one(tokens, options, self._nbest_of) or [Labelling([], 1.0)]
+        sentence = one_sentence(tokens, self.tagger)
+        return self._one(sentence, options, self._nbest_of) or [Labelling([], 1.0)]
 
     def nbest_many(
         self, sentences: Iterable[Iterable[Token]], n: int, *, threads: int | None = None
@@ -204,9 +222,14 @@ class Model:
         return f"<crftag.Model: {counted(len(self.labels), 'label')}, {counted(weights, 'weight')}>"
 
     def _one(self, tokens: Any, options: DecodeOptions, convert: Converter[Item]) -> list[Item]:
+        if (decoded := self.tagger.short.decode(tokens, options)) is None:
+            return self._as_batch(tokens, options, convert)
+        return convert(Sentences(np.array([0, len(decoded.labels)]), ()), decoded)[0]
+
+    def _as_batch(
+        self, tokens: Any, options: DecodeOptions, convert: Converter[Item]
+    ) -> list[Item]:
         """Tag one sentence as a document of its own. An empty one gives an empty list."""
-        tokens = list(tokens) if isinstance(tokens, Iterator) else tokens
-        refuse_sentences(tokens, self.tagger)
         stream = corpora.in_memory([tokens], self.tagger.template, False)
         results = list(self.tagger.tag(stream, options, 1, convert))
         return results[0][0] if results else []
@@ -233,10 +256,8 @@ class Model:
 
         return results()
 
-    def _documents_of(self, sentences: Sentences, decoded: Decoded) -> list[Document]:
-        layers = {name: labels.to_texts() for name, labels in decoded.layers.items()}
-        layers = layers or {self.tagger.layer: self._names(decoded).take(decoded.labels).tolist()}
-        return documents_of(layers, self.tagger.layer, sentences, decoded)
+    def _documents_of(self, sentences: Sentences, decoded: Decoded) -> Iterator[Document]:
+        return documents_of(sentences, decoded, self._parser.names(decoded), self.tagger.layer)
 
     def _labels_of(self, sentences: Sentences, decoded: Decoded) -> list[list[str]]:
         return _split(self._names(decoded).take(decoded.labels).tolist(), sentences.offsets)
@@ -245,16 +266,18 @@ class Model:
         """For a batch of one sentence."""
         spans, probabilities = decoded.spans, decoded.span_probabilities
         assert spans is not None and probabilities is not None
-        layout = self.tagger.parameters.layout
-        gap = "" if layout is not None and layout.characters else " "
         column = self.tagger.template.words_of(sentence)
         words = [] if column is None else column.to_texts()
-        arrays = spans.types, spans.starts, spans.ends, probabilities
-        found = [
-            Span(spans.type_names[kind], start, end, gap.join(words[start:end]), probability)
-            for kind, start, end, probability in zip(*(a.tolist() for a in arrays), strict=True)
+        return [self._spans_in(words, spans.starts, spans.ends, spans.types, probabilities)]
+
+    def _spans_in(self, words: list[str], *arrays: Array) -> list[Span]:
+        """arrays: the starts, ends, types and probabilities of the spans."""
+        layout, names = self.tagger.parameters.layout, self.tagger.decoder.states.type_names
+        gap = "" if layout is not None and layout.characters else " "
+        return [
+            Span(names[kind], start, end, gap.join(words[start:end]), probability)
+            for start, end, kind, probability in zip(*[a.tolist() for a in arrays], strict=True)
         ]
-        return [found]
 
     def _marginals_of(self, sentences: Sentences, decoded: Decoded) -> list[list[dict[str, float]]]:
         assert decoded.marginals is not None

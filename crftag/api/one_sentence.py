@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from crftag.corpus.detection.heuristics import is_word_like
@@ -19,16 +19,29 @@ _AMBIGUOUS = (
 _TEXTS = "each string has spaces, but was tagged as one token. If they are texts, call parse_many."
 
 
-def refuse_sentences(tokens: Any, tagger: Tagger) -> None:
-    """Refuse a list of sentences that would be tagged as one sentence of wide tokens."""
-    if not isinstance(tokens, list | tuple) or not tokens:
-        return
-    if not isinstance(tokens[0], list | tuple):
-        if _may_be_texts(tokens, tagger):
-            warnings.warn(_TEXTS, stacklevel=4)
-        return
-    rows = [token for token in tokens if isinstance(token, list | tuple)]
-    if any(isinstance(cell, list | tuple | Mapping) for cell in tokens[0][:1]):
+def one_sentence(tokens: Any, tagger: Tagger) -> Any:
+    """Return tokens that can be read twice. Refuse sentences that would pass for wide tokens."""
+    if type(tokens) is not list:
+        tokens = list(tokens) if isinstance(tokens, Iterator) else tokens
+        if not isinstance(tokens, (list, tuple)):
+            return tokens
+    if not tokens:
+        return tokens
+    if isinstance(first := tokens[0], str):
+        if " " in first and _may_be_texts(tokens, tagger):
+            warnings.warn(_TEXTS, stacklevel=3)
+    elif isinstance(first, (list, tuple)):
+        _check_rows(tokens, tagger)
+    return tokens
+
+
+def _check_rows(tokens: Sequence[Any], tagger: Tagger) -> None:
+    rows = [token for token in tokens if isinstance(token, (list, tuple))]
+    if (
+        rows[0]
+        and not isinstance(rows[0][0], str)
+        and isinstance(rows[0][0], list | tuple | Mapping)
+    ):
         found = "lists of tokens"
     elif tagger.template.dialect == "attributes":
         return

@@ -19,8 +19,9 @@ import numpy as np
 
 from crftag.corpus.multiwords import Expander, Multiwords
 from crftag.corpus.sentences import Sentences
-from crftag.corpus.tokenizer import DIGIT, KATAKANA, LETTER, TextTokens, Tokenizer, class_of
+from crftag.corpus.tokenizer import TextTokens, Tokenizer, class_of
 from crftag.kernels.arrays import Array, Flags, Ids, Offsets, Strings, offsets_of
+from crftag.kernels.characters import DIGIT, KATAKANA, LETTER
 
 # A label says what ends with a unit. The two commonest also say whether the unit starts its token.
 LABELS = ("first", "inside", "last", "single", "sentence", "multiword", "multiword+sentence")

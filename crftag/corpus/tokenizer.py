@@ -11,21 +11,35 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
+from crftag import kernels
 from crftag.corpus.formats.table import TOKENIZERS
 from crftag.errors import ModelError, SettingsError
 from crftag.kernels.arrays import Array, Flags, Offsets, Strings
+from crftag.kernels.characters import (
+    DIGIT,
+    FLAG,
+    IDEOGRAPH,
+    JOINER,
+    KATAKANA,
+    LETTER,
+    MARK,
+    MID_BOTH,
+    MID_LETTER,
+    MID_NUMBER,
+    NO_BREAK_SPACE,
+    OPENS,
+    SPACE,
+    SYMBOL,
+)
 
 if TYPE_CHECKING:
     from crftag.corpus.multiwords import Multiwords
 
 LONGEST_SENTENCE = 10_000  # tokens
 _POSSESSIVE = re.compile(r"['’][sS]\b")
+_LINE_BREAK = re.compile(r"[\r\n]")
+_FEW_CHARACTERS = 200
 _FULL_STOPS = tuple(char.encode() for char in ".!?\u3002")
-
-# Character classes, adapted from the word boundaries of Unicode Standard Annex 29. Saved models
-# depend on these tokens. The `regex` package is slower and splits differently (`10:30`, `a:b`).
-(SPACE, NO_BREAK_SPACE, MARK, JOINER, LETTER, DIGIT, KATAKANA, IDEOGRAPH, FLAG, SYMBOL) = range(10)
-(MID_LETTER, MID_NUMBER, MID_BOTH) = range(10, 13)
 
 _CLASSES = {
     **dict.fromkeys("\ufeff\u200b\x1a", SPACE),
@@ -141,26 +155,28 @@ class Tokenizer:
             return self.learnt.tokens(data, start, end, self.tagger)
         raw = data[start:end]
         text = raw.decode("utf-8", "surrogatepass")
-        classes = _classes_of(text)
-        classes[classes == NO_BREAK_SPACE] = SYMBOL if self.way == "spaces" else SPACE
-        nonspace = classes != SPACE
-        after_nonspace = np.zeros(len(classes), bool)
-        after_nonspace[1:] = nonspace[:-1]
-        joined = nonspace & after_nonspace
-        if self.way != "spaces":
-            joined &= _continues_token(classes, after_nonspace, self.way == "words")
-        if self.possessives and self.way == "words":
-            joined[[match.start() for match in _POSSESSIVE.finditer(text)]] = False
-        starts = (nonspace & ~joined).nonzero()[0]
-        nonspace[:-1] &= ~joined[1:]
-        ends = nonspace.nonzero()[0] + 1
+        starts, ends = self.bounds(text)
+        spaced = np.ones(len(starts), bool)
+        np.greater(starts[1:], ends[:-1], out=spaced[1:])
         if len(raw) == len(text):
             words = Strings(data, starts + start, ends + start)
         else:
             is_first_byte = np.frombuffer(raw + b" ", np.uint8) & 0xC0 != 0x80
             byte_offsets = is_first_byte.nonzero()[0] + start
             words = Strings(data, byte_offsets[starts], byte_offsets[ends])
-        return TextTokens(words, starts, ends, ~after_nonspace[starts])
+        return TextTokens(words, starts, ends, spaced)
+
+    def bounds(self, text: str) -> tuple[Offsets, Offsets]:
+        """Return where the tokens start and end, for any way but `learnt`."""
+        classes = _classes_of(text)
+        if self.possessives and self.way == "words":
+            for match in _POSSESSIVE.finditer(text):
+                classes[match.start()] += OPENS
+        return kernels.texts.split(classes, self.way)
+
+    def may_end_sentence(self, text: str) -> bool:
+        """Whether `sentence_starts` may find more than one in a text of few tokens."""
+        return self.lines and _LINE_BREAK.search(text.strip("\r\n ")) is not None
 
     def sentence_starts(self, tokens: TextTokens, texts: Offsets) -> Flags:
         """Return whether each token starts a sentence.
@@ -202,16 +218,17 @@ class Tokenizer:
         return tokenizer
 
 
-def _classes_of(text: str) -> Array:
+def _classes_of(text: str) -> bytearray:
     if text.isascii():
-        return np.frombuffer(bytearray(text.encode()).translate(_ASCII_CLASSES), np.uint8)
+        return bytearray(text, "ascii").translate(_ASCII_CLASSES)
+    if len(text) <= _FEW_CHARACTERS:
+        return bytearray(map(class_of, text))
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     table = np.zeros(int(codes.max()) + 1, np.uint8)
     table[codes] = 1
     present = table.view(bool).nonzero()[0]
     table[present] = [class_of(chr(code)) for code in present.tolist()]
-    classes: Array = table[codes]
-    return classes
+    return bytearray(table[codes].data)
 
 
 def _cut_long_sentences(opens: Flags, words: Strings) -> None:
@@ -225,28 +242,3 @@ def _cut_long_sentences(opens: Flags, words: Strings) -> None:
             full_stops = (n for n in range(len(half), 0, -1) if half[n - 1].endswith(_FULL_STOPS))
             first = middle + next(full_stops, len(half))
             opens[first] = True
-
-
-def _continues_token(classes: Array, after_nonspace: Flags, words: bool) -> Flags:
-    """Return whether each character continues the one before: as its mark, or also as its word."""
-    joined: Flags = ((classes == MARK) | (classes == JOINER)) & after_nonspace
-    joined[1:] |= (classes[:-1] == JOINER) & (classes[1:] == SYMBOL)
-    if len(flags := (classes == FLAG).nonzero()[0]):
-        run_starts = np.maximum.accumulate(np.where(np.diff(flags, prepend=-2) > 1, flags, 0))
-        joined[flags[(flags - run_starts) % 2 == 1]] = True
-    if words:
-        bases = (~joined).nonzero()[0]
-        joined[bases[1:]] = _in_one_word(classes[bases])
-    return joined
-
-
-def _in_one_word(classes: Array) -> Flags:
-    """Return whether each pair of neighbours is in one word, as in `it's` and `3.14`."""
-    letter, digit = classes == LETTER, classes == DIGIT
-    inner = classes[1:-1]
-    part = letter | digit
-    part[1:-1] |= letter[:-2] & letter[2:] & ((inner == MID_LETTER) | (inner == MID_BOTH))
-    part[1:-1] |= digit[:-2] & digit[2:] & ((inner == MID_NUMBER) | (inner == MID_BOTH))
-    katakana = classes == KATAKANA
-    together: Flags = (part[:-1] & part[1:]) | (katakana[:-1] & katakana[1:])
-    return together

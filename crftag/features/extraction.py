@@ -63,6 +63,10 @@ class Extracted(NamedTuple):
     sums: tuple[Sums, ...] = ()
 
 
+def plan_of(template: Template) -> Plan:
+    return _PLANS.get(template) or _PLANS.setdefault(template, Plan(template))
+
+
 class Extractor:
     """Extracts the features of one stream of sentences, which must come in order.
 
@@ -74,7 +78,7 @@ class Extractor:
 
     def __init__(self, template: Template, threads: int | None = None, dense: bool = True) -> None:
         self.template, self.threads, self.dense = template, threads, dense
-        self._plan = _PLANS.get(template) or _PLANS.setdefault(template, Plan(template))
+        self._plan = plan_of(template)
         self._dense: dict[str, DenseFunction] = {}
         self._keys_per_token: dict[int, float] = {}
         # The lexicons and tables of word classes in which no token has been found so far.
@@ -175,7 +179,7 @@ class Extractor:
         origin, definitions = source.origin, self._plan.definitions
         is_input = isinstance(origin, int) and origin < len(self.template.columns)
         if self._shared is None or not is_input or source.chains_ngrams:
-            return _apply(source, values(new))
+            return apply(source, values(new))
         tokens = new.tobytes(), self.template.normalize
         fields = [self._once((origin, tokens), partial(values, new))]
         for step in source.steps:
@@ -302,7 +306,8 @@ class Extractor:
         return Words(texts(having[new]), ids, tokens.offsets, self.threads)
 
 
-def _apply(source: FieldGroup, values: Values) -> list[Values]:
+def apply(source: FieldGroup, values: Values) -> list[Values]:
+    """Return the values of all the fields of a group, given those of its origin."""
     fields = [values]
     for step in source.steps:
         values = fields[step.input]
@@ -323,7 +328,7 @@ def _first_error(
     """Repeat a failed operation one token at a time, to find the line of the error."""
     for token in tokens.tolist():
         try:
-            _apply(source, values(np.array([token])))
+            apply(source, values(np.array([token])))
         except (CorpusError, LimitError) as error:
             return type(error)(error.problem, error.remedy, sentences.source, sentences.line(token))
     raise AssertionError("an operation must treat each token alone")

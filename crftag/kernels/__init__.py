@@ -13,7 +13,10 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-MODULES = ("attributes", "crf", "hashing", "paths", "render", "tallies", "text", "vectors")
+MODULES = (
+    "attributes", "context", "crf", "hashing", "paths", "render", "short", "tallies", "text",
+    "texts", "vectors",
+)  # fmt: skip
 REQUESTED = os.environ.get("CRFTAG_KERNELS", "")
 COMPILED = REQUESTED != "numpy" and all(
     find_spec(f"{__name__}.native.{module}") for module in MODULES
@@ -21,12 +24,15 @@ COMPILED = REQUESTED != "numpy" and all(
 
 if TYPE_CHECKING:
     from crftag.kernels.reference import attributes as attributes
+    from crftag.kernels.reference import context as context
     from crftag.kernels.reference import crf as crf
     from crftag.kernels.reference import hashing as hashing
     from crftag.kernels.reference import paths as paths
     from crftag.kernels.reference import render as render
+    from crftag.kernels.reference import short as short
     from crftag.kernels.reference import tallies as tallies
     from crftag.kernels.reference import text as text
+    from crftag.kernels.reference import texts as texts
     from crftag.kernels.reference import vectors as vectors
 else:
 

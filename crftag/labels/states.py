@@ -31,7 +31,7 @@ class States:
     learnt, reported: (K) each state's label in the weights, and in `names`.
     first, last, pairs: (K), (K, K) whether states may open or close a sentence, or be neighbours.
     fallback: how many of the last states serve only sentences that the others cannot label.
-    types: (K) each state's type of span, as `schemes.spans` numbers them, or −1.
+    types: (K) each state's type of span in `type_names`, which are those of `schemes.spans`, or −1.
     joins: (P, 2) the legal pairs of states in which the second continues the span of the first.
     """
 
@@ -49,6 +49,7 @@ class States:
         self.first, self.pairs, self.last = rules
         grammar = schemes.grammar(names, scheme)
         self.types: Ids = grammar.types[reported]
+        self.type_names = grammar.type_names
         joining = grammar.joins[reported][:, reported] & self.pairs
         self.joins: Ids = np.ascontiguousarray(np.argwhere(joining), np.int32)
         counts = np.bincount(reported, minlength=len(names))

@@ -11,8 +11,9 @@ import numpy as np
 from crftag import kernels
 from crftag.errors import LimitError
 from crftag.kernels.arrays import Doubles, Floats, Ids, Offsets, Strings, offsets_of
-from crftag.kernels.batch import Batch
+from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.lattice import Lattice
+from crftag.kernels.sentence_model import Decoding
 from crftag.kernels.weights import Weights
 from crftag.labels import schemes
 from crftag.labels.states import States
@@ -115,16 +116,34 @@ class Decoder:
     def _by_state(self, scores: Floats) -> Floats:
         return self.states.spread(scores, self.states.learnt) if self._reorders else scores
 
-    def _lattice(self, batch: Batch, given: Constraints | None) -> Lattice:
+    def for_kernel(self) -> Decoding:
+        """Return what the short path needs to do as `decode` does, without the fallback states."""
+        states, stride = self.states, len(self._chain[1])
+        learnt, bias = np.zeros(stride, np.int32), np.zeros(stride, np.float32)
+        learnt[: len(states)], bias[self._outside] = states.learnt, self.bias
+        continues = schemes.grammar(states.names, states.scheme).joins
+        return Decoding(
+            Lattice(np.zeros(1, np.int64), np.zeros((0, stride), np.float32), *self._chain),
+            learnt,
+            states.mask(np.arange(len(states)) < len(states) - states.fallback),
+            bias,
+            self._beam,
+            states.names,
+            states.reported,
+            states.types,
+            np.ascontiguousarray(continues[states.reported][:, states.reported]),
+            states.joins,
+        )
+
+    def _lattice(
+        self, offsets: Offsets, scores: Floats, transition: Rows | None, given: Constraints | None
+    ) -> Lattice:
         """Return the masked lattice of states."""
         states = self.states
-        scores = kernels.crf.state_scores(batch, self.weights)
-        for sums in batch.sums:
-            kernels.crf.add_sums(scores, sums)
         scores = self._by_state(scores)
         if given is not None:
             scores += states.mask(given.sets[:, states.reported])[given.choices]
-        lattice = Lattice(batch.offsets, scores, *self._chain, batch.transition, self._transitions)
+        lattice = Lattice(offsets, scores, *self._chain, transition, self._transitions)
         return self._fall_back_where_needed(lattice) if states.fallback else lattice
 
     def _biased(self, lattice: Lattice, bias: float) -> Lattice:
@@ -147,8 +166,22 @@ class Decoder:
     def decode(
         self, batch: Batch, options: DecodeOptions, given: Constraints | None = None
     ) -> Decoded:
-        states = self.states
-        lattice, found = self._lattice(batch, given), None
+        scores = kernels.crf.state_scores(batch, self.weights)
+        for sums in batch.sums:
+            kernels.crf.add_sums(scores, sums)
+        return self._decode(
+            self._lattice(batch.offsets, scores, batch.transition, given), options, given
+        )
+
+    def decode_sentence(self, scores: Floats, options: DecodeOptions) -> Decoded:
+        """Decode one sentence that has no transition features, from its state scores."""
+        offsets = np.array([0, len(scores)], np.int64)
+        return self._decode(self._lattice(offsets, scores, None, None), options, None)
+
+    def _decode(
+        self, lattice: Lattice, options: DecodeOptions, given: Constraints | None
+    ) -> Decoded:
+        states, found = self.states, None
         if self._beam:
             lattice, found = replace(lattice, pruned=True), kernels.crf.prune(lattice, self._beam)
         biased = self._biased(lattice, self.bias)

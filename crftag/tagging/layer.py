@@ -19,6 +19,7 @@ from crftag.labels.states import states_of
 from crftag.model.parameters import Parameters
 from crftag.tagging.decoder import Decoded, DecodeOptions, Decoder
 from crftag.tagging.score_cache import SummingExtractor
+from crftag.tagging.short_path import ShortPath
 
 
 class LayerTagger:
@@ -36,6 +37,7 @@ class LayerTagger:
             parameters.beam,
         )
         self.labels = self.decoder.states.names
+        self.short = ShortPath(parameters, self.decoder)
         # An extractor serves one stream at a time, and is reused for the words that it has cached.
         self._idle: deque[Extractor] = deque()
 

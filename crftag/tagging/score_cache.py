@@ -40,7 +40,7 @@ class WindowGroup(NamedTuple):
     """Recipes that read a window of `width` tokens, which starts at one of K `shifts` from theirs.
 
     recipes: in the order of their shifts, and made to read the tokens that `windows` returns.
-    parts: for each recipe, the index of its shift.
+    members, parts: for each recipe, its number in the program and the index of its shift.
     reads: (3, N, 1) for each slot, its place in the window, its field and its first outside cell.
     """
 
@@ -48,6 +48,7 @@ class WindowGroup(NamedTuple):
     width: int
     shifts: Offsets
     recipes: Recipes
+    members: Offsets
     parts: Offsets
     reads: Ids
 
@@ -64,12 +65,16 @@ class WindowGroup(NamedTuple):
 
 
 def group_by_window(
-    program: Program, widths: dict[int, int], max_shifts: int
-) -> tuple[list[WindowGroup], Program]:
-    """Return the groups of a program's recipes, and the program of those that are in none.
-
-    widths: for each source that may have a group, the widest window that is likely to repeat.
-    """
+    template: Template, plan: Plan, stride: int
+) -> tuple[list[WindowGroup], Offsets]:
+    """Return the groups of a plan's state recipes, and the numbers of those that are in none."""
+    # The widest window that is likely to repeat. Sequences of tags do, and those of words seldom.
+    widths = {
+        number: 1 if source.origin == template.word_column else MAX_WIDTH
+        for number, source in enumerate(plan.sources)
+        if isinstance(source.origin, int)
+    }
+    program, max_shifts = plan.state, _WINDOW_BYTES // (4 * stride)
     bounds, slots = program.recipes.bounds.tolist(), program.recipes.slots.tolist()
     reaches: dict[int, dict[int, range]] = {source: {} for source in widths}
     constant = []
@@ -92,8 +97,7 @@ def group_by_window(
             starts |= dict.fromkeys(constant, max(starts.values()))
             groups.append(_group(program.recipes, source, width, starts))
             left[list(starts)], constant = False, []
-    rest = np.flatnonzero(left)
-    return groups, Program(_chosen(program.recipes, rest), program.lines[rest], program.numeric)
+    return groups, np.flatnonzero(left)
 
 
 def _starts(reaches: dict[int, range], width: int) -> dict[int, int]:
@@ -110,15 +114,17 @@ def _starts(reaches: dict[int, range], width: int) -> dict[int, int]:
 def _group(recipes: Recipes, source: int, width: int, starts: dict[int, int]) -> WindowGroup:
     shifts = np.array(sorted(set(starts.values())))
     parts = shifts.searchsorted(list(starts.values()))
-    heads, bounds, slots = _chosen(recipes, np.array(list(starts)))
+    members = np.array(list(starts))
+    heads, bounds, slots = chosen_recipes(recipes, members)
     _, fields, _, offsets, outside, tails = slots.T
     reads = np.array([offsets - shifts[parts].repeat(np.diff(bounds)), fields, outside], np.int32)
     own = np.zeros_like(slots)
     own[:, 0], own[:, -1] = np.arange(len(slots)), tails
-    return WindowGroup(source, width, shifts, Recipes(heads, bounds, own), parts, reads[:, :, None])
+    rewritten = Recipes(heads, bounds, own)
+    return WindowGroup(source, width, shifts, rewritten, members, parts, reads[:, :, None])
 
 
-def _chosen(recipes: Recipes, which: Array) -> Recipes:
+def chosen_recipes(recipes: Recipes, which: Array) -> Recipes:
     sizes = np.diff(recipes.bounds)[which]
     slots = recipes.slots[ranges(recipes.bounds[which], sizes)]
     return Recipes(recipes.heads[which], offsets_of(sizes).astype(np.int32), slots)
@@ -174,14 +180,9 @@ class SummingExtractor(Extractor):
     def __init__(self, template: Template, index: FeatureIndex, weights: Weights) -> None:
         super().__init__(template)
         self._index, self._weights = index, weights
-        # Sequences of tags repeat often, and sequences of words seldom do.
-        widths = {
-            number: 1 if source.origin == template.word_column else MAX_WIDTH
-            for number, source in enumerate(self._plan.sources)
-            if isinstance(source.origin, int)
-        }
-        max_shifts = _WINDOW_BYTES // (4 * weights.shape.stride)
-        self._groups, self._rest = group_by_window(self._plan.state, widths, max_shifts)
+        self._groups, rest = group_by_window(template, self._plan, weights.shape.stride)
+        recipes, lines, numeric = self._plan.state
+        self._rest = Program(chosen_recipes(recipes, rest), lines[rest], numeric)
         self._vector_groups = group_vectors(template, self._plan, weights)
         self.dense = not self._vector_groups
 

@@ -1,4 +1,4 @@
-"""The tagging driver: every caller that labels sentences with a model goes through `Tagger.tag`."""
+"""The tagging driver: every caller that labels batches with a model goes through `Tagger.tag`."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Tagger:
     """A model prepared for tagging, with one of its layers chosen. Threads may share it.
 
     model: all of it. columns: the input columns that its templates read.
-    layer, parameters, template, decoder: the chosen layer's name, and its own.
+    layer, parameters, template, decoder, short: the chosen layer's name, and its own.
     labels, scheme: the corpus's labels, then any that only its scheme implies, such as a `B-X`
         that never occurred in IOB1. If not `constrained`, they are the learnt labels.
     """
@@ -73,6 +73,7 @@ class Tagger:
         self.parameters, self.template = chosen.parameters, chosen.template
         self.decoder, self.batch, self.names = chosen.decoder, chosen.batch, chosen.names
         self.labels, self.scheme = chosen.labels, chosen.decoder.states.scheme
+        self.short = chosen.short
 
     @property
     def layers(self) -> tuple[str, ...]:

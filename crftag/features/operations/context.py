@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,7 +13,8 @@ from crftag.corpus.sentences import Sentences
 from crftag.features.keys import KeyTable
 from crftag.features.operations.values import Values
 from crftag.features.spec import Field
-from crftag.kernels.arrays import Array, Flags, Hashes, Offsets, offsets_of
+from crftag.kernels.arrays import Array, Flags, Hashes, Offsets
+from crftag.kernels.scans import COUNT, NEAREST, POSITION, QUANTILE, Scan
 
 
 class FieldValues(NamedTuple):
@@ -41,75 +43,61 @@ ContextFunction: TypeAlias = Callable[[Sentences, FieldReader], TokenValues]
 _POSITIONS = (("middle",), ("first",), ("last",), ("first", "last"))
 
 
-def position(_: Field) -> ContextFunction:
-    def token_values(sentences: Sentences, _: FieldReader) -> TokenValues:
-        keys = np.zeros(sentences.tokens, np.uint64)
-        keys[sentences.offsets[:-1]] = 1
-        keys[sentences.offsets[1:] - 1] += 2
-        return TokenValues(keys, lambda at: Values.from_groups([_POSITIONS[k] for k in keys[at]]))
+@dataclass(frozen=True)
+class Scanner:
+    """The function of a field that follows from a scan of the sentence.
 
-    return token_values
+    marks: the fields that must all have a value at a token for the scan to take account of it.
+    named: gives the values for some of the scan's numbers. None gives those of the first of
+        `marks` at the tokens that it finds, or else the empty text.
+    """
+
+    rule: Scan
+    marks: tuple[str, ...] = ()
+    named: Callable[[list[int]], Values] | None = None
+
+    def __call__(self, sentences: Sentences, read: FieldReader) -> TokenValues:
+        marked, named = np.ones(sentences.tokens, bool), self.named
+        for name in self.marks:
+            marked &= read(name).present
+        offsets = np.ascontiguousarray(sentences.offsets, np.int64)
+        numbers = kernels.context.scan(self.rule, offsets, marked)
+        if named is not None:
+            return TokenValues(numbers.view(np.uint64), lambda at: named(numbers[at].tolist()))
+        (_, hashes, texts), found = read(self.marks[0]), numbers >= 0
+
+        def values(tokens: Offsets) -> Values:
+            items = iter(texts(numbers[tokens[found[tokens]]]))
+            return Values([next(items) if has else "" for has in found[tokens].tolist()])
+
+        # The hash of the empty text is 0.
+        return TokenValues(hashes.take(numbers, mode="clip") * found, values)
+
+
+def position(_: Field) -> ContextFunction:
+    return Scanner(Scan(POSITION), (), lambda at: Values.from_groups([_POSITIONS[k] for k in at]))
 
 
 def quantile(field: Field) -> ContextFunction:
     """Give each token the part of its sentence that it is in, of `parts` equal ones, from 1."""
-
-    def token_values(sentences: Sentences, _: FieldReader) -> TokenValues:
-        first, end = _sentence_bounds(sentences)
-        middles = 2 * (np.arange(sentences.tokens) - first) + 1
-        return _integers(1 + middles * field.options["parts"] // (2 * (end - first)), str)
-
-    return token_values
+    rule = Scan(QUANTILE, limit=field.options["parts"])
+    return Scanner(rule, (), lambda parts: Values(list(map(str, parts))))
 
 
 def count(field: Field) -> ContextFunction:
     """Count the earlier or later tokens of the sentence at which a field has a value."""
     most = field.options["max"]
-
-    def token_values(sentences: Sentences, read: FieldReader) -> TokenValues:
-        first, end = _sentence_bounds(sentences)
-        totals = offsets_of(read(str(field.source)).present)
-        before = field.options["side"] == "before"
-        counts = totals[:-1] - totals[first] if before else totals[end] - totals[1:]
-        return _integers(np.minimum(counts, most), lambda n: str(n) if n < most else f"{most}+")
-
-    return token_values
+    return Scanner(
+        Scan(COUNT, field.options["side"] == "before", most),
+        (str(field.source),),
+        lambda counts: Values([str(n) if n < most else f"{most}+" for n in counts]),
+    )
 
 
 def nearest(field: Field) -> ContextFunction:
     """Give a field's value at the nearest earlier or later token of the sentence that has one."""
-
-    def token_values(sentences: Sentences, read: FieldReader) -> TokenValues:
-        present, hashes, texts = read(str(field.source))
-        for condition in field.options.get("where", ()):
-            present = present & read(condition).present
-        candidates = np.concatenate([[-1], np.flatnonzero(present), [sentences.tokens]])
-        totals = offsets_of(present)
-        before = field.options["side"] == "before"
-        chosen = candidates[totals[:-1] if before else totals[1:] + 1]
-        first, end = _sentence_bounds(sentences)
-        found = (first <= chosen) & (chosen < end)
-
-        def values(tokens: Offsets) -> Values:
-            items = iter(texts(chosen[tokens[found[tokens]]]))
-            return Values([next(items) if has else "" for has in found[tokens].tolist()])
-
-        # Where there is none the value is the empty text, whose hash is 0.
-        return TokenValues(hashes.take(chosen, mode="clip") * found, values)
-
-    return token_values
-
-
-def _sentence_bounds(sentences: Sentences) -> tuple[Offsets, Offsets]:
-    """Return for each token where its sentence starts and ends."""
-    offsets, lengths = sentences.offsets, np.diff(sentences.offsets)
-    return offsets[:-1].repeat(lengths), offsets[1:].repeat(lengths)
-
-
-def _integers(numbers: Array, name: Callable[[int], str]) -> TokenValues:
-    return TokenValues(
-        numbers.astype(np.uint64), lambda at: Values([*map(name, numbers[at].tolist())])
-    )
+    marks = str(field.source), *field.options.get("where", ())
+    return Scanner(Scan(NEAREST, field.options["side"] == "before"), marks)
 
 
 class SeenBefore:

@@ -180,6 +180,12 @@ cdef Lattice lattice_of(lattice) except *:
     )
 
 
+cdef const void *view(weights, lattice, void *shape, void *parts, void *chain) except NULL:
+    (<Shape *>shape)[0], (<LabelParts *>parts)[0] = shape_of(weights), parts_of(weights.shape)
+    (<Lattice *>chain)[0] = lattice_of(lattice)
+    return kernels
+
+
 cdef Lesson lesson_of(batch, sentences, weights, int64_t beam, tuple vectors) except *:
     require(0 <= beam <= WIDEST_BEAM)
     require(batch.labels is not None)

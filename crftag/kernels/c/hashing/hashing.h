@@ -99,6 +99,10 @@ typedef struct {
 // with too many, returns -1 - t.
 int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t *offsets,
                     uint64_t *keys, float *values);
+// Writes the keys of some recipes at one token from `at` on, and returns where they end. That is
+// past `room` if they do not fit. `place` is the token, and the first and last of its sentence.
+int64_t combine_at(const Extraction *job, int64_t first, int64_t end, const int64_t place[3],
+                   int64_t at, int64_t room, uint64_t *keys);
 void trace_all(const Extraction *job, int32_t *recipes);
 
 void pad_all(const int64_t *offsets, int64_t sentences, const int32_t *cells, int32_t before,

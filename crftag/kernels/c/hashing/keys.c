@@ -121,6 +121,13 @@ static inline int64_t redo(const Extraction *job, int64_t recipe, const Place pl
     return count;
 }
 
+int64_t combine_at(const Extraction *job, int64_t first, int64_t end, const int64_t place[3],
+                   int64_t at, int64_t room, uint64_t *keys) {
+    for (int64_t recipe = first; recipe < end; recipe++)
+        at += redo(job, recipe, place, at, room, keys, NULL);
+    return at;
+}
+
 // Writes the keys of the strip's token t from `at` on, and returns where they end.
 static inline int64_t copy_out(const Extraction *job, const Draft *drafts, const Strip *strip,
                                int64_t t, int64_t at, int64_t room, uint64_t *restrict keys,
