@@ -132,13 +132,16 @@ class TokenFit:
         if sentences.words is None or not len(sentences):
             return
         ids, distinct = kernels.text.intern(sentences.words)
-        times, words = np.bincount(ids), distinct.to_texts()
+        times, spaced = np.bincount(ids), kernels.text.interleave([distinct, b" "], len(distinct))
+        words = (text := spaced.decode("utf-8", "surrogatepass")).split(" ")[:-1]
+        if len(words) != len(distinct):
+            words = distinct.to_texts()
         lengths = np.fromiter(map(len, words), np.int64, len(words))
-        pieces = Tokenizer("words").tokens(kernels.text.interleave([distinct, b" "], len(words)))
+        pieces = Tokenizer("words").tokens(spaced)
         broken = np.diff(pieces.starts.searchsorted(offsets_of(lengths + 1))) != 1
         # A token that touches its neighbour costs that one too.
         touching = 2 * np.fromiter(map(_ATTACHED.__contains__, words), bool, len(words))
-        if not distinct.data.isascii():
+        if not text.isascii() and any(map(is_unspaced, set(text))):
             touching += [is_unspaced(word[-1:]) for word in words]
         if sentences.layout is not None and sentences.layout.characters:
             lengths[:] = 1

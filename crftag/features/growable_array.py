@@ -13,13 +13,16 @@ import numpy as np
 from crftag.kernels.arrays import Array
 
 _MMAP_FROM_BYTES, _MIN_MMAP_BYTES = 1 << 16, 1 << 24
+_HUGE_FROM_BYTES = 1 << 21  # An array that stays smaller would waste most of a huge page.
 
 
-def mapped(shape: tuple[int, ...], dtype: np.dtype[Any], huge: bool = False) -> Array:
+def mapped(
+    shape: tuple[int, ...], dtype: np.dtype[Any], huge: bool = False, skip: int = 0
+) -> Array:
     """Return zeros in an anonymous memory map. `huge` pages are faster to fill and read at random.
 
     The pages cost nothing until written, and return to the system when freed, where they would
-    fragment the heap.
+    fragment the heap. skip: how many bytes at the start keep ordinary pages.
     """
     try:
         pages = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
@@ -27,7 +30,7 @@ def mapped(shape: tuple[int, ...], dtype: np.dtype[Any], huge: bool = False) -> 
         raise MemoryError from None
     if huge and sys.platform == "linux":
         with suppress(OSError):
-            pages.madvise(mmap.MADV_HUGEPAGE)
+            pages.madvise(mmap.MADV_HUGEPAGE, skip)
     return np.frombuffer(pages, dtype).reshape(shape)
 
 
@@ -36,7 +39,8 @@ def _allocate(count: int, like: Array) -> Array:
     item = like.itemsize * math.prod(shape)
     if count * item < _MMAP_FROM_BYTES:
         return np.empty((2 * count, *shape), like.dtype)
-    return mapped((max(2 * count, _MIN_MMAP_BYTES // item), *shape), like.dtype)
+    rows = max(2 * count, _MIN_MMAP_BYTES // item)
+    return mapped((rows, *shape), like.dtype, huge=True, skip=_HUGE_FROM_BYTES)
 
 
 class GrowableArray:

@@ -11,7 +11,7 @@ import numpy as np
 from crftag import kernels
 from crftag.errors import ModelError, SettingsError
 from crftag.features.growable_array import GrowableArray
-from crftag.features.keys import MAX_KEYS, Keys, KeyTable, keys_by_row, keys_of, slots_for
+from crftag.features.keys import MAX_KEYS, Keys, KeyTable, keys_of, slots_for
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, narrowed, offsets_of
 from crftag.kernels.batch import Rows
 
@@ -93,11 +93,15 @@ class FeatureIndex:
 
     def keys(self) -> Hashes:
         """Return the key of each row's name."""
-        return keys_of(self.names()) if self.hash_bits else keys_by_row(self.slots, len(self))
+        return (
+            keys_of(self.names())
+            if self.hash_bits
+            else kernels.hashing.keys_by_row(self.slots, len(self))
+        )
 
     def select(self, order: Array) -> FeatureIndex:
         """Return the index whose row r is this one's row `order[r]`."""
-        keys = keys_by_row(self.slots, len(self))[order]
+        keys = kernels.hashing.keys_by_row(self.slots, len(self))[order]
         return _freeze(keys, self.names().take(order), self.hash_bits)
 
     def to_stored(self, form: str = "plain") -> tuple[dict[str, Any], dict[str, Any]]:
@@ -111,7 +115,7 @@ class FeatureIndex:
         elif isinstance(lengths, np.ndarray):
             lengths = narrowed(lengths)
         if form == "packed":
-            sections["keys"] = keys_by_row(self.slots, len(self))
+            sections["keys"] = kernels.hashing.keys_by_row(self.slots, len(self))
         return {"hash_bits": self.hash_bits}, {**sections, "name_lengths": lengths}
 
     @staticmethod

@@ -58,15 +58,6 @@ def slots_for(keys: Hashes, size: int) -> Ids:
     return slots
 
 
-def keys_by_row(slots: Ids, count: int) -> Hashes:
-    # Empty slots have row -1, and so are written to an extra last item.
-    keys = np.zeros(count + 1, "<u8")
-    halves = keys.view("<i4")
-    for half in (0, 1):
-        halves[half::2][slots[:, 2]] = slots[:, half]
-    return keys[:count].astype(np.uint64, copy=False)
-
-
 class KeyTable:
     """A hash table that numbers keys in order of first appearance."""
 
@@ -78,7 +69,7 @@ class KeyTable:
         return self._count
 
     def keys(self) -> Hashes:
-        return keys_by_row(self._slots, self._count)
+        return kernels.hashing.keys_by_row(self._slots, self._count)
 
     def find(self, keys: Hashes) -> Ids:
         return kernels.hashing.find(self._slots, keys)

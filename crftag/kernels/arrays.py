@@ -70,4 +70,5 @@ class Strings:
         return [data[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
 
     def to_texts(self) -> list[str]:
-        return [item.decode("utf-8", "surrogatepass") for item in self.to_bytes()]
+        data, bounds = self.data, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [data[a:b].decode("utf-8", "surrogatepass") for a, b in bounds]

@@ -6,9 +6,9 @@ import numpy as np
 
 from crftag import kernels
 from crftag.features.keys import keys_of
-from crftag.features.operations.values import decode
 from crftag.kernels.arrays import Flags, Hashes, Strings
 from crftag.model.parameters import Parameters
+from crftag.normalization import nfc
 
 
 def word_keys(words: Strings, normalize: bool) -> Hashes:
@@ -16,7 +16,10 @@ def word_keys(words: Strings, normalize: bool) -> Hashes:
     if not normalize or words.data.isascii():
         return keys_of(words)
     ids, distinct = kernels.text.intern(words)
-    return keys_of(Strings.from_texts(decode(distinct, as_text=True)))[ids]
+    text = kernels.text.interleave([distinct, b"\n"], len(distinct)).decode(errors="surrogatepass")
+    if nfc(text) != text:
+        distinct = Strings.from_texts(map(nfc, distinct.to_texts()))
+    return keys_of(distinct).take(ids)
 
 
 def are_known(words: Strings | None, model: Parameters) -> Flags | None:

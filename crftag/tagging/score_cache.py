@@ -234,12 +234,10 @@ class SummingExtractor(Extractor):
         """Return (V, K, W): what each of some windows adds to a token's scores at each shift."""
         count, shifts = len(starts), len(group.shifts)
         inputs = group.recipes, self._pieces(self._plan.state), group.windows(padded, starts)
-        offsets, keys, values = kernels.hashing.combine(*inputs, 4 * count * len(group.parts))
+        room, parts = 4 * count * len(group.parts), group.parts.searchsorted(np.arange(shifts + 1))
+        offsets, keys, values = kernels.hashing.combine(*inputs, room, parts)
         if values is not None and not np.isfinite(values).all():
             raise OverflowError
-        owners = (shifts * np.arange(count)).repeat(offsets[1:] - offsets[:-1])
-        owners += group.parts.take(kernels.hashing.trace(*inputs, offsets))
-        offsets = offsets_of(np.bincount(owners, minlength=count * shifts))
         rows = self._index.rows_of(offsets, keys, values)
         bounds = np.append(np.arange(0, count * shifts, _ROWS_PER_CALL), count * shifts)
         scores = kernels.crf.state_scores(Batch(bounds, rows), self._weights)

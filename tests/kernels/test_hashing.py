@@ -112,6 +112,8 @@ def test_filling_a_table_is_inserting_into_an_empty_one(given_keys):
     distinct = len(set(given_keys)) == len(keys)
     assert kernels.hashing.fill(filled, keys) == distinct
     assert not distinct or np.array_equal(filled, inserted)
+    in_order = list(dict.fromkeys(given_keys))
+    assert kernels.hashing.keys_by_row(inserted, len(in_order)).tolist() == in_order
 
 
 def test_a_table_is_never_filled():
@@ -215,6 +217,14 @@ def test_keys_are_the_hashes_of_the_names(seed, guess):
     assert keys.tolist() == list(map(polynomial, names))
     assert values is None if job[1].numbers is None else values.tolist() == list(numbers)
     assert kernels.hashing.trace(*job, offsets).tolist() == list(origins)
+    parts = np.array([0, *sorted(np.array([seed, seed // 5]) % (len(job[0].heads) + 1))])
+    parts = np.append(parts, len(job[0].heads))
+    bounds, same, _ = kernels.hashing.combine(*job, guess, parts)
+    assert np.array_equal(same, keys) and np.array_equal(bounds[::3], offsets)
+    assert np.array_equal(
+        np.repeat(np.arange(len(bounds) - 1) % 3, np.diff(bounds)),
+        parts.searchsorted(origins, "right") - 1,
+    )
     some = np.random.default_rng(seed).permutation(len(keys))[:50]
     for positions in (np.arange(len(keys)), some, np.sort(some).repeat(2)):
         spelt = kernels.hashing.spell(*job, offsets, positions)

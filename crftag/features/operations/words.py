@@ -158,7 +158,7 @@ def short_shape(words: list[str]) -> Values:
 
 def case(words: list[str]) -> Values:
     def name(full: str) -> str:
-        cased = "".join(char for char in full if char in "Xx")
+        cased = "".join(filter("Xx".__contains__, full))
         if "X" not in cased:
             return "lower" if cased else "none"
         if "X" not in cased[1:]:

@@ -55,11 +55,15 @@ cdef extern from "hashing.h" nogil:
     void find_all(Table, const uint64_t *, int64_t, int32_t *)
     int64_t insert_all(Table, int32_t, const uint64_t *, int64_t, int32_t *, int64_t *)
     bint fill_table(Table, const uint64_t *, int32_t)
+    void list_keys_by_row(Table, int64_t, uint64_t *)
     int64_t drop_unknown(const int64_t *, int64_t, int32_t *, const float *, int64_t *, float *)
     bint holds_rows(Table, int64_t)
     bint tally_all(int64_t *, int64_t, const int32_t *, int64_t)
     void find_latest(const int32_t *, const int32_t *, int64_t, int64_t *, int64_t *)
-    int64_t combine_all(const Extraction *, Draft *, int64_t, int64_t *, uint64_t *, float *)
+    int64_t combine_all(
+        const Extraction *, Draft *, const int64_t *, int64_t, int64_t, int64_t *, uint64_t *,
+        float *
+    )
     void trace_all(const Extraction *, int32_t *)
     void pad_all(const int64_t *, int64_t, const int32_t *, int32_t, int32_t, int32_t *, int64_t *)
     void hash_windows(const int32_t *, int64_t, int64_t, uint64_t *)
@@ -220,6 +224,12 @@ def fill(table, keys):
     return distinct
 
 
+def keys_by_row(table, count):
+    keys = np.zeros(count + 1, np.uint64)
+    list_keys_by_row(_table(table), len(keys) - 1, u64(keys, True))
+    return keys[:count]
+
+
 def is_sound(table, int64_t count):
     return bool(holds_rows(_table(table), count))
 
@@ -237,9 +247,15 @@ def latest(rows, wanted, count):
     return found
 
 
-def combine(recipes, pieces, tokens, int64_t expected=0):
+def combine(recipes, pieces, tokens, int64_t expected=0, parts=None):
     cdef Extraction job = _extraction(recipes, pieces, tokens)
-    offsets = np.empty(job.tokens + 1, np.int64)
+    cdef int64_t[2] whole = [0, job.recipes]
+    cdef const int64_t *bounds = whole
+    cdef int64_t count = 1
+    if parts is not None:
+        _check_offsets(parts, job.recipes)
+        bounds, count = i64(parts), len(parts) - 1
+    offsets = np.empty(job.tokens * count + 1, np.int64)
     keys = np.empty(expected, np.uint64)
     values = None if pieces.numbers is None else np.empty(expected, np.float32)
     scratch = np.empty(job.recipes * sizeof(Draft) // 8, np.uint64)
@@ -249,12 +265,14 @@ def combine(recipes, pieces, tokens, int64_t expected=0):
     cdef uint64_t *out_keys = u64(keys, True)
     cdef float *out_values = f32(values, True)
     with nogil:
-        total = combine_all(&job, drafts, expected, out_offsets, out_keys, out_values)
+        total = combine_all(
+            &job, drafts, bounds, count, expected, out_offsets, out_keys, out_values
+        )
     if total < 0:
         raise OverflowError(-1 - total)
     if total > expected:
         del keys, values
-        return combine(recipes, pieces, tokens, total)
+        return combine(recipes, pieces, tokens, total, parts)
     return offsets, keys[:total], None if values is None else values[:total]
 
 

@@ -9,6 +9,7 @@ A key lies in the first free slot from its home onwards. At least one slot is al
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -134,6 +135,14 @@ def fill(table: Ids, keys: Hashes) -> bool:
     return len(insert(table, 0, keys)[1]) == len(keys)
 
 
+def keys_by_row(table: Ids, count: int) -> Hashes:
+    """Return the key of each of the table's `count` rows."""
+    low, high, rows = table[table[:, 2] >= 0].view(np.uint32).T.astype(np.uint64)
+    keys = np.zeros(count, np.uint64)
+    keys[rows] = high << _HALF | low
+    return keys
+
+
 def is_sound(table: Ids, count: int) -> bool:
     """Return whether the table holds `count` rows, each below `count`, and an empty slot."""
     rows = table[:, 2]
@@ -160,25 +169,35 @@ def latest(rows: Ids, wanted: Ids, count: int) -> Offsets:
 
 
 def combine(
-    recipes: Recipes, pieces: Pieces, tokens: Tokens, expected: int = 0
+    recipes: Recipes,
+    pieces: Pieces,
+    tokens: Tokens,
+    expected: int = 0,
+    parts: Offsets | None = None,
 ) -> tuple[Offsets, Hashes, Floats | None]:
     """Return the offsets, keys and values of every token's features.
 
     A recipe gives a key for each choice of one value from each slot, the last slot changing
     fastest. `expected` is a guess at the number of keys. Raises OverflowError, with the token as
     its argument, where one has too many.
+
+    parts: (K + 1) boundaries among the recipes. The offsets are then those of each token's K parts.
     """
     offsets = offsets_of(_counts(recipes, pieces, tokens))
     keys = np.zeros(offsets[-1], np.uint64)
     values = None if pieces.numbers is None else np.ones(len(keys), np.float32)
-    for _, places, parts in _choices(recipes, pieces, tokens, offsets):
+    for _, places, chosen in _choices(recipes, pieces, tokens, offsets):
         key = np.zeros(len(places), np.uint64)
-        for part in parts:
-            key = key * pieces.hashes[part, 1] + pieces.hashes[part, 0]
+        for piece in chosen:
+            key = key * pieces.hashes[piece, 1] + pieces.hashes[piece, 0]
             if values is not None and pieces.numbers is not None:
                 with np.errstate(over="ignore", invalid="ignore"):
-                    values[places] *= pieces.numbers[part]
+                    values[places] *= pieces.numbers[piece]
         keys[places] = key
+    if parts is not None:
+        counts = [_product(slots, len(offsets) - 1) for slots in _cells(recipes, pieces, tokens)]
+        sums = [sum(counts[a:b], np.zeros_like(offsets[1:])) for a, b in pairwise(parts)]
+        offsets = offsets_of(np.array(sums, np.int64).T.ravel())
     return offsets, keys, values
 
 

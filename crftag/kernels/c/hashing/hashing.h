@@ -43,6 +43,8 @@ int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t 
                    int32_t *rows, int64_t *new_at);
 // Gives `keys[r]` row r in an empty table, and returns whether the keys were distinct.
 int fill_table(Table table, const uint64_t *keys, int32_t count);
+// `keys` has room for one more than `count`.
+void list_keys_by_row(Table table, int64_t count, uint64_t *keys);
 // Closes the gaps that rows of -1 leave, and returns how many rows remain.
 int64_t drop_unknown(const int64_t *offsets, int64_t tokens, int32_t *rows, const float *values,
                      int64_t *kept_offsets, float *kept_values);
@@ -96,9 +98,9 @@ typedef struct {
 } Draft;
 
 // Returns the number of keys, which are all written only if that is within `room`. For a token t
-// with too many, returns -1 - t.
-int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t *offsets,
-                    uint64_t *keys, float *values);
+// with too many, returns -1 - t. `parts` are count + 1 boundaries among the recipes.
+int64_t combine_all(const Extraction *job, Draft *drafts, const int64_t *parts, int64_t count,
+                    int64_t room, int64_t *offsets, uint64_t *keys, float *values);
 // Writes the keys of some recipes at one token from `at` on, and returns where they end. That is
 // past `room` if they do not fit. `place` is the token, and the first and last of its sentence.
 int64_t combine_at(const Extraction *job, int64_t first, int64_t end, const int64_t place[3],

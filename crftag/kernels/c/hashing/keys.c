@@ -128,11 +128,11 @@ int64_t combine_at(const Extraction *job, int64_t first, int64_t end, const int6
     return at;
 }
 
-// Writes the keys of the strip's token t from `at` on, and returns where they end.
+// Writes the keys of some recipes at the strip's token t from `at` on, and returns where they end.
 static inline int64_t copy_out(const Extraction *job, const Draft *drafts, const Strip *strip,
-                               int64_t t, int64_t at, int64_t room, uint64_t *restrict keys,
-                               float *values) {
-    for (int64_t recipe = 0, recipes = job->recipes; recipe < recipes; recipe++) {
+                               int64_t t, int64_t recipe, int64_t recipes, int64_t at, int64_t room,
+                               uint64_t *restrict keys, float *values) {
+    for (; recipe < recipes; recipe++) {
         if (!values && recipes - recipe <= room - at)
             for (; recipe < recipes && !drafts[recipe].irregular[t]; recipe++)
                 keys[at++] = drafts[recipe].keys[t];
@@ -161,8 +161,8 @@ static void advance(const Extraction *job, Strip *strip, int64_t *sentence) {
     strip->breaks[strip->parts] = strip->end - strip->start;
 }
 
-int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t *offsets,
-                    uint64_t *keys, float *values) {
+int64_t combine_all(const Extraction *job, Draft *drafts, const int64_t *parts, int64_t count,
+                    int64_t room, int64_t *offsets, uint64_t *keys, float *values) {
     Strip strip;
     int64_t sentence = 0, at = offsets[0] = strip.end = 0;
     while (strip.end < job->tokens) {
@@ -170,9 +170,11 @@ int64_t combine_all(const Extraction *job, Draft *drafts, int64_t room, int64_t 
         for (int64_t recipe = 0; recipe < job->recipes; recipe++)
             draft(job, recipe, &strip, drafts + recipe);
         for (int64_t t = strip.start; t < strip.end; t++) {
-            at = offsets[t + 1] =
-                copy_out(job, drafts, &strip, t - strip.start, at, room, keys, values);
-            if (at - offsets[t] > MAX_KEYS_PER_TOKEN)
+            for (int64_t k = 0; k < count; k++)
+                at = offsets[t * count + k + 1] =
+                    copy_out(job, drafts, &strip, t - strip.start, parts[k], parts[k + 1], at, room,
+                             keys, values);
+            if (at - offsets[t * count] > MAX_KEYS_PER_TOKEN)
                 return -1 - t;
         }
     }

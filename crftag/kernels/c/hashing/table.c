@@ -30,6 +30,12 @@ static inline Entry *after(Table table, Entry *entry) {
     return entry + 1 == table.entries + table.size ? table.entries : entry + 1;
 }
 
+// Most probes end within four slots, which often reach into the next cache line.
+static inline void prefetch_probe(const Entry *entry) {
+    PREFETCH(entry);
+    PREFETCH((const void *)((uintptr_t)entry + 4 * sizeof *entry - 1));
+}
+
 static inline int goes_on(const Entry *entry, uint64_t key) {
     return (((uint64_t)entry->high << 32 | entry->low) != key) & (entry->row >= 0);
 }
@@ -63,12 +69,8 @@ void find_all(Table table, const uint64_t *keys, int64_t count, int32_t *rows) {
     Entry *homes[RING];
     for (int64_t start = 0, next = 0; start < count; start += GROUP) {
         int64_t end = count - start < GROUP + AHEAD ? count : start + GROUP + AHEAD;
-        for (; next < end; next++) {
-            Entry *entry = homes[next & (RING - 1)] = home(table, keys[next]);
-            // Most probes end within four slots, which often reach into the next cache line.
-            PREFETCH(entry);
-            PREFETCH((const void *)((uintptr_t)entry + 4 * sizeof *entry - 1));
-        }
+        for (; next < end; next++)
+            prefetch_probe(homes[next & (RING - 1)] = home(table, keys[next]));
         find_group(table, homes + (start & (RING - 1)), keys + start,
                    count - start < GROUP ? count - start : GROUP, rows + start);
     }
@@ -97,10 +99,9 @@ int64_t insert_all(Table table, int32_t next_row, const uint64_t *keys, int64_t 
 }
 
 int fill_table(Table table, const uint64_t *keys, int32_t count) {
-    enum { AHEAD = 32 };
     for (int32_t row = 0; row < count; row++) {
         if (row < count - AHEAD)
-            PREFETCH(home(table, keys[row + AHEAD]));
+            prefetch_probe(home(table, keys[row + AHEAD]));
         uint64_t key = keys[row];
         Entry *entry = home(table, key);
         while (goes_on(entry, key))
@@ -110,6 +111,13 @@ int fill_table(Table table, const uint64_t *keys, int32_t count) {
         *entry = (Entry){(uint32_t)key, (uint32_t)(key >> 32), row};
     }
     return 1;
+}
+
+void list_keys_by_row(Table table, int64_t count, uint64_t *keys) {
+    // Empty slots are written to the extra last key, so that no branch is mispredicted.
+    for (const Entry *entry = table.entries; entry < table.entries + table.size; entry++)
+        keys[(uint32_t)entry->row < count ? entry->row : count] =
+            (uint64_t)entry->high << 32 | entry->low;
 }
 
 int64_t drop_unknown(const int64_t *offsets, int64_t tokens, int32_t *rows, const float *values,
