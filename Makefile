@@ -66,6 +66,7 @@ bench: develop .venv/extras
 	$(BIN)/python benchmarks/confidence.py
 	$(BIN)/python benchmarks/sklearn_fit.py
 	$(BIN)/python benchmarks/treebank.py
+	$(BIN)/python benchmarks/size.py
 	$(BIN)/python benchmarks/vectors.py
 	$(BIN)/python benchmarks/encoder.py
 

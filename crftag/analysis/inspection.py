@@ -198,6 +198,7 @@ def summary(model: Parameters) -> dict[str, Any]:
             "transition_features": shape.transition_rows,
             "weights": int(np.count_nonzero(model.weights.values)),
             "hash_bits": model.state_index.hash_bits,
+            **({"compact": True} if model.storage == "compact" else {}),
         },
     }
 

@@ -72,6 +72,7 @@ def train(
     recall_bias: float | str | None = None,
     parts: str | Callable[[str], Iterable[str]] | None = None,
     beam: int | None = None,
+    compact: bool = False,
     dev: corpora.Corpus | None = None,
     patience: int | None = None,
     init: Model | FilePath | None = None,
@@ -137,7 +138,10 @@ def train(
     vectors = arguments.optional_path("vectors", vectors)
     job = build_job(_template(template), given, reading, resources, start, encoder, vectors)
     splitter = partial(_parts_of, parts) if callable(parts) else None
-    job, chosen = replace(job, progress=_reporter(progress), splitter=splitter), job.template
+    if not isinstance(compact, bool | None):
+        raise SettingsError(f"compact must be True or False, not {compact!r:.60}")
+    job = replace(job, progress=_reporter(progress), splitter=splitter, compact=bool(compact))
+    chosen = job.template
     for note in chosen.notes:
         warnings.warn(note, stacklevel=2)
     reader = partial(read, columns=job.columns)

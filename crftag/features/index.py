@@ -16,6 +16,7 @@ from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, 
 from crftag.kernels.batch import Rows
 
 MAX_HASH_BITS = 30
+LONGEST_PREFIX = 63  # that a stored name takes from the one before, which bounds their total size
 
 
 class LazyArray(Protocol):
@@ -53,6 +54,33 @@ def _checked_names(data: LazyArray, stored_lengths: LazyArray) -> Strings:
     if lengths.min(initial=0) < 0 or lengths.sum() != len(data):
         raise _damaged()
     return _strings(np.asarray(data).tobytes(), lengths)
+
+
+def _without_prefixes(names: Strings) -> dict[str, Array]:
+    """Return the sections in which each name lacks the start that it shares with the last."""
+    data, starts = np.frombuffer(names.data, np.uint8), names.starts
+    lengths, shared = names.ends - starts, np.zeros(len(names), np.uint8)
+    rows = np.arange(1, len(names))
+    for at in range(LONGEST_PREFIX):
+        rows = rows[(lengths[rows] > at) & (lengths[rows - 1] > at)]
+        rows = rows[data[starts[rows] + at] == data[starts[rows - 1] + at]]
+        shared[rows] += 1
+    tails = kernels.hashing.pack(Strings(names.data, starts + shared, names.ends))
+    return {
+        "names": np.frombuffer(tails, np.uint8),
+        "name_lengths": narrowed(lengths - shared),
+        "name_prefixes": shared,
+    }
+
+
+def _with_prefixes(tails: Strings, shared: Array, hash_bits: int | None) -> FeatureIndex:
+    if shared.dtype != np.uint8 or shared.ndim != 1 or shared.max(initial=0) > LONGEST_PREFIX:
+        raise _damaged()
+    data = kernels.hashing.pack_with_prefixes(tails, shared)
+    names = _strings(data, tails.ends - tails.starts + shared)
+    lengths = (names.ends - names.starts).astype(np.int32)
+    slots = _slots(_bucket(keys_of(names), hash_bits))
+    return FeatureIndex(slots, np.frombuffer(data, np.uint8), lengths, hash_bits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,17 +134,17 @@ class FeatureIndex:
 
     def to_stored(self, form: str = "plain") -> tuple[dict[str, Any], dict[str, Any]]:
         """form: `plain` stores the table, `packed` its keys, and `compact` only the names."""
+        header = {"hash_bits": self.hash_bits}
+        if form == "compact":
+            return header, _without_prefixes(self.names())
         lengths, sections = self.name_lengths, dict[str, Any](names=self.name_data)
         if form == "plain":
-            sections["slots"], lengths = (
-                self.slots,
-                np.asarray(lengths).astype(np.int32, copy=False),
-            )
-        elif isinstance(lengths, np.ndarray):
-            lengths = narrowed(lengths)
-        if form == "packed":
+            sections["slots"] = self.slots
+            lengths = np.asarray(lengths).astype(np.int32, copy=False)
+        else:
             sections["keys"] = kernels.hashing.keys_by_row(self.slots, len(self))
-        return {"hash_bits": self.hash_bits}, {**sections, "name_lengths": lengths}
+            lengths = narrowed(lengths) if isinstance(lengths, np.ndarray) else lengths
+        return header, {**sections, "name_lengths": lengths}
 
     @staticmethod
     def from_stored(header: Mapping[str, Any], sections: Mapping[str, Any]) -> FeatureIndex:
@@ -136,7 +164,9 @@ class FeatureIndex:
             elif "keys" in sections:
                 slots = _slots(sections["keys"].reshape(len(lengths)))
             else:
-                slots = _slots(_bucket(keys_of(_checked_names(data, lengths)), bits))
+                return _with_prefixes(
+                    _checked_names(data, lengths), sections["name_prefixes"], bits
+                )
         except (KeyError, TypeError, ValueError):
             raise _damaged() from None
         return FeatureIndex(slots, data, lengths, bits)

@@ -52,7 +52,7 @@ class Deflated:
 
     @staticmethod
     def of(array: Array) -> Deflated:
-        stream = zlib.compress(_bytes_of(array).data, 5)
+        stream = zlib.compress(_bytes_of(array).data)
         padded = stream.ljust(-(-array.nbytes // MOST_INFLATION), b"\0")
         return Deflated(np.frombuffer(padded, np.uint8), array.dtype, array.shape)
 

@@ -34,10 +34,10 @@ _NAMES = ("_index/names", "_index/name_lengths")
 _DEFLATED = (*_NAMES, "weights/used", "weights/rare", "sparse_sizes", "lemmas", "tokenizer/rules")
 
 
-def save(parameters: Parameters, path: FilePath) -> None:
+def save(parameters: Parameters, path: FilePath) -> int:
+    """Write the model, and return its size in bytes."""
     with replacing(path) as file:
-        for piece in _pieces(parameters):
-            file.write(piece)
+        return sum(map(file.write, _pieces(parameters)))
 
 
 def to_bytes(parameters: Parameters) -> bytes:
@@ -109,7 +109,9 @@ def _pieces(model: Parameters) -> Iterator[bytes | memoryview]:
         storages.update(dict.fromkeys(arrays, layer.storage))
 
     def deflates(name: str) -> bool:
-        return name.endswith(_DEFLATED) if storages[name] == "packed" else storages[name] != "plain"
+        if storages[name] == "compact":
+            return not name.endswith(".vectors")  # They would barely shrink, and load slowly.
+        return storages[name] == "packed" and name.endswith(_DEFLATED)
 
     return container.pack(header, sections, _format_version(model), deflates)
 

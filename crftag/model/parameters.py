@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -122,6 +123,22 @@ class Parameters:
         weights.parts.start[self.labels.outside] -= self.recall_bias
         weights.parts.bigrams[:, self.labels.outside] -= self.recall_bias
         return replace(self, weights=weights, recall_bias=0.0)
+
+    def with_compact_storage(self) -> Parameters:
+        """Return this layer without its known words, and with similar names next to each other."""
+        shape, shared, names = self.weights.shape, self.weights.shared, self.state_index.names()
+        ends = (0, shape.full_rows, (shape.shared or shape).full_rows, shape.state_rows)
+        name_of = names.to_bytes().__getitem__
+        order = [row for tier in pairwise(ends) for row in sorted(range(*tier), key=name_of)]
+        rows, edges = np.array(order, np.int32), np.arange(shape.transition_rows, dtype=np.int32)
+        shared = shared and _with_rows(shared, rows, shared.shape.full_rows, edges[:0])
+        return replace(
+            self,
+            weights=_with_rows(self.weights, rows, shape.full_rows, edges, shared),
+            state_index=self.state_index.select(rows),
+            known_words=self.known_words[:0],
+            storage="compact",
+        )
 
     def with_plain_storage(self) -> Parameters:
         return self.with_each_layer(lambda each: replace(each, storage="plain"))

@@ -63,8 +63,8 @@ def fit(
     fitted = run_steps(steps, objective, structure, job, dev)
     if dev is None and recall_bias.is_wanted(job.settings, structure.labels):
         fitted = _with_cross_validated_bias(fitted, problem, job)
-    if to_save and not job.interrupted():
-        fitted = shrunk(fitted, objective, int(problem.offsets[-1]), job, dev)
+    if to_save and fitted.training["result"]["stop_reason"] != "interrupted":
+        fitted = shrunk(fitted, problem, job, dev)
     return fitted
 
 

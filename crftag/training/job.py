@@ -34,6 +34,7 @@ class Job:
     given: the settings that the user gave, which hold for every layer.
     continues_template: whether the template is that of `init`.
     lemmas: what the labels mean, if they are edits.
+    compact: make the smallest model that tags as well.
     """
 
     template: Template
@@ -50,6 +51,7 @@ class Job:
     given: Mapping[str, Any] = field(default_factory=dict)
     continues_template: bool = False
     lemmas: Lemmatizer | None = None
+    compact: bool = False
 
     @property
     def dev_reading(self) -> ReadOptions:

@@ -33,6 +33,8 @@ class Fitted:
 
     def model(self) -> Parameters:
         model = self.structure.model(self.values, self.training)
+        if self.storage == "compact":
+            model = model.with_compact_storage()
         bias = self.training["result"].get("recall_bias", 0.0)
         return replace(model, recall_bias=bias, storage=self.storage)
 

@@ -72,7 +72,7 @@ def first_sentences(stream: Iterable[Sentences]) -> list[WrittenSentence]:
 
 
 def learn(sentences: Sequence[WrittenSentence], job: Job) -> Tokenizer:
-    """Return a tokenizer that is ready to run. Of the job, it uses the resources alone."""
+    """Return a tokenizer that is ready to run. Of the job, it uses the resources and `compact`."""
     guessing = treebank.touching_share(sentences) < _SELDOM
     if job.progress is not None:
         job.progress(TokenizerStarted(len(sentences), (_NO_SPACING,) if guessing else ()))
@@ -92,7 +92,7 @@ def learn(sentences: Sequence[WrittenSentence], job: Job) -> Tokenizer:
 
     template = load_template(_TEMPLATE)
     settings = Settings.resolve(template.training, {})
-    own = Job(template, settings, job.resources, interrupted=job.interrupted)
+    own = Job(template, settings, job.resources, interrupted=job.interrupted, compact=job.compact)
     crf = fit(LocalData(_in_blocks(corpus)), own, to_save=True).model()
     crf = replace(crf, chosen_tokenizer=None, known_words=crf.known_words[:0], training={})
 

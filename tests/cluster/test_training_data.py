@@ -245,6 +245,15 @@ def test_workers_choose_a_recall_bias(cluster, command, tmp_path):
     assert model_file.load(tmp_path / "m").recall_bias > 0
 
 
+def test_workers_give_a_compact_model_like_one_machine(cluster, command, data, tmp_path):
+    arguments = ["train", data / "dev.conll", "--compact", "--json", "-m", tmp_path / "m.crf"]
+    runs = command(*arguments), command(*arguments, "--scheduler", cluster.address)
+    here, there = (json.loads(each.out) for each in runs)
+    assert there["weights"] == pytest.approx(here["weights"], rel=0.02)
+    assert there["weights"] < there["before_compacting"]["weights"]
+    assert there["objective"] == pytest.approx(here["objective"], rel=0.01)
+
+
 def test_the_learnt_tokenizer_is_that_of_one_machine(cluster, command, data, tmp_path):
     found = []
     for more in ([], ["--scheduler", cluster.address]):

@@ -39,6 +39,14 @@ def test_the_encoder_helps_with_few_labels(model, data):
     assert scores[1] > scores[0] + 0.05
 
 
+def test_a_compact_model_tags_as_well(model, data, small_encoder, tmp_path):
+    small = tmp_path / "small.crf"
+    api.train(data / "dev.conll", "ner", encoder=small_encoder, compact=True).save(small)
+    scores = [api.evaluate(api.load(each), data / "test.conll").f1 for each in (model, small)]
+    assert scores[1] == pytest.approx(scores[0], abs=0.01)
+    assert small.stat().st_size < model.stat().st_size / 5
+
+
 def test_the_model_is_the_same_however_it_is_trained(model, data, small_encoder, tmp_path):
     flags = {"threads": 1, "max_memory": 0, "encoder": small_encoder}
     api.train(data / "dev.conll", "ner", **flags).save(tmp_path / "again.crf")

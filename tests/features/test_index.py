@@ -79,6 +79,15 @@ def test_twenty_thousand_features_take_under_a_megabyte():
     assert sum(array.nbytes for array in sections.values()) < 1e6
 
 
+@pytest.mark.parametrize("form", ["plain", "packed", "compact"])
+def test_names_of_any_length_and_bytes_are_stored(form):
+    names = [b"", b"\xff", b"a" * 300, b"a" * 70_000, b"a" * 62, b"a" * 63, b"a\0", b"b"]
+    index = FeatureIndex.from_names(Strings.from_bytes(names))
+    again = FeatureIndex.from_stored(*index.to_stored(form))
+    assert again.names().to_bytes() == names
+    assert again.find(index.keys()).tolist() == list(range(len(names)))
+
+
 def with_rows(change):
     return lambda slots: np.c_[slots[:, :2], change(slots[:, 2])].astype(np.int32)
 

@@ -116,6 +116,19 @@ def test_filling_a_table_is_inserting_into_an_empty_one(given_keys):
     assert kernels.hashing.keys_by_row(inserted, len(in_order)).tolist() == in_order
 
 
+@given(st.lists(st.tuples(st.binary(max_size=4), st.integers(0, 3))))
+def test_prefixes_are_taken_from_the_string_before(items):
+    tails = Strings.from_bytes([tail for tail, _ in items])
+    shared, last, expected = np.array([length for _, length in items], np.uint8), b"", b""
+    for tail, length in items:
+        if length > len(last):
+            with pytest.raises(ValueError, match="longer"):
+                kernels.hashing.pack_with_prefixes(tails, shared)
+            return
+        expected += (last := last[:length] + tail)
+    assert kernels.hashing.pack_with_prefixes(tails, shared) == expected
+
+
 def test_a_table_is_never_filled():
     with pytest.raises(ValueError, match="no room"):
         kernels.hashing.fill(empty_table(3), np.arange(3, dtype=np.uint64))

@@ -64,7 +64,7 @@ def test_a_model_of_format_1_is_saved_again_as_it_was():
     assert model_file.to_bytes(model_file.from_bytes(data)) == data
 
 
-@pytest.mark.parametrize("storage", ["packed"])
+@pytest.mark.parametrize("storage", ["packed", "compact"])
 def test_a_packed_model_of_format_2_still_opens_whole(kernel_set, storage):
     model = crftag.load(MODELS / f"{storage}-format-2.crf")
     expected = json.loads((MODELS / f"{storage}-format-2.json").read_text(encoding="utf-8"))

@@ -192,6 +192,11 @@ def _score_model(
 
     tagger = predictions.with_layer(tagger, layer, reading)
     settings = settings.for_model(tagger.scheme)
+    if tagger.parameters.storage == "compact":
+        say(
+            "A compact model has no list of its corpus's words. To score known and unknown words "
+            "apart, train without --compact."
+        )
     if not with_summary:
         return score(predictions.from_model(tagger, gold, reading, threads), settings), None
     charts = evaluate.new_calibration(tagger), evaluate.new_recall_curve(tagger, settings)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -42,6 +42,11 @@ if TYPE_CHECKING:
 )
 @training_options
 @click.option(
+    "--compact",
+    is_flag=True,
+    help="Write the smallest model that tags as well, with fewer and coarser weights.",
+)
+@click.option(
     "--dev", metavar="FILE", help="Score this corpus, stop early and keep the best model."
 )
 @click.option(
@@ -60,6 +65,7 @@ if TYPE_CHECKING:
 def command(
     corpora: tuple[str, ...],
     model_path: str,
+    compact: bool,
     dev: str | None,
     init_path: str | None,
     log_path: str | None,
@@ -85,7 +91,7 @@ def command(
 
     partial_path = f"{model_path}.partial"
     with Monitor(partial_path, log_path) as monitor:
-        job = replace(job, progress=monitor, interrupted=monitor.interrupted)
+        job = replace(job, progress=monitor, interrupted=monitor.interrupted, compact=compact)
         held_out = None if dev is None else read_dev(dev, job)
         with _training_data(corpora, job, scheduler) as data:
             model = train(data, job, held_out)
@@ -93,7 +99,7 @@ def command(
         results = {name: each.training["result"] for name, each in model.by_layer().items()}
         *_, result = results.values()
         interrupted = result["stop_reason"] == "interrupted"
-        model_file.save(model, partial_path if interrupted else model_path)
+        size = model_file.save(model, partial_path if interrupted else model_path)
         if not interrupted:
             monitor.discard_checkpoint()
 
@@ -111,6 +117,8 @@ def command(
             say(_bias_summary(model.recall_bias, dev is not None))
         weights = counted(result["weights"], "weight")
         say(f"{summary(result, seconds)} Saved {weights} in {model_path}.")
+    if compact and not interrupted:
+        say(_compact_summary(list(results.values()), size))
     if as_json:
         layers = {"layers": results} if model.layer else {}
         stop = {"stop_reason": "interrupted"} if interrupted else {}
@@ -141,6 +149,19 @@ def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str |
         check_replaceable(log, "log", "--log", [*kept, model])
         if os.path.realpath(log) in map(os.path.realpath, (model, f"{model}.partial")):
             raise OutputError("the log is also the model", "Choose another name for it.", log)
+
+
+def _compact_summary(results: Sequence[Mapping[str, Any]], size: int) -> str:
+    kept = sum(each["weights"] for each in results)
+    before = [each["before_compacting"] for each in results]
+    text = (
+        f"--compact kept {kept:,} of {counted(sum(each['weights'] for each in before), 'weight')}"
+        f" and rounded them: the model takes {size / 1000:,.0f} kB."
+    )
+    if len(results) == 1 and "dev_score" in before[0]:
+        old, new = before[0]["dev_score"], results[0]["dev_score"]
+        text += f" Its dev score went from {100 * old:.2f} to {100 * new:.2f}."
+    return text
 
 
 def _bias_summary(bias: float, on_dev: bool) -> str:

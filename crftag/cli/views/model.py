@@ -118,7 +118,7 @@ def _description(model: Parameters, path: str) -> Iterator[str]:
     learnt = f", learnt as {labels.learnt_scheme}" if labels.learnt_scheme != labels.scheme else ""
     names = [labels.corpus[at] for at in _sorted_labels(labels.corpus, labels.scheme)]
     rows = [
-        ["size", ", ".join(sizes)],
+        ["size", ", ".join(sizes) + (", compact" if model.storage == "compact" else "")],
         ["labels", f"{len(names):,}: {' '.join(names)}"],
         ["scheme", labels.scheme + learnt],
         *([["recall bias", f"{model.recall_bias:g}"]] if model.recall_bias else []),

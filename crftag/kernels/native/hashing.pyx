@@ -51,6 +51,7 @@ cdef extern from "hashing.h" nogil:
     void store_pieces(Strings, int32_t, Hash *, Span *)
     int64_t store_cells(const int64_t *, int64_t, int32_t, int64_t, Cell *)
     void pack_all(Strings, uint8_t *)
+    bint restore_prefixes(Strings, const uint8_t *, uint8_t *)
     void mix_all(const uint64_t *, int64_t, uint64_t *)
     void find_all(Table, const uint64_t *, int64_t, int32_t *)
     int64_t insert_all(Table, int32_t, const uint64_t *, int64_t, int32_t *, int64_t *)
@@ -159,6 +160,16 @@ def pack(strings):
     cdef uint8_t *out = <uint8_t *>PyBytes_AS_STRING(packed)
     with nogil:
         pack_all(checked.view, out)
+    return packed
+
+
+def pack_with_prefixes(tails, shared):
+    cdef _Checked checked = _Checked(tails)
+    if len(shared) != checked.view.count:
+        raise ValueError("there must be a prefix for each string")
+    packed = PyBytes_FromStringAndSize(NULL, checked.length + int(shared.sum(dtype=np.int64)))
+    if not restore_prefixes(checked.view, u8(shared), <uint8_t *>PyBytes_AS_STRING(packed)):
+        raise ValueError("a prefix is longer than the string before it")
     return packed
 
 

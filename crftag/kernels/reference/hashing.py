@@ -68,6 +68,16 @@ def pack(strings: Strings) -> bytes:
     return b"".join(strings.to_bytes())
 
 
+def pack_with_prefixes(tails: Strings, shared: Array) -> bytes:
+    """Like `pack`, where string i is `shared[i]` bytes of the one before it and then its tail."""
+    whole = [b""]
+    for tail, length in zip(tails.to_bytes(), shared.tolist(), strict=True):
+        if length > len(whole[-1]):
+            raise ValueError("a prefix is longer than the string before it")
+        whole.append(whole[-1][:length] + tail)
+    return b"".join(whole)
+
+
 def mix(keys: Hashes) -> Hashes:
     """Spread every bit of each key over the high bits. Different keys stay different."""
     mixed: Hashes = (keys ^ (keys >> _HALF)) * _MIXER

@@ -23,6 +23,8 @@ typedef struct {
 int64_t total_length(Strings strings, int64_t size);
 void hash_all(Strings strings, uint64_t *hashes);
 void pack_all(Strings strings, uint8_t *packed);
+// Returns whether no string shared more bytes than the one before it has.
+int restore_prefixes(Strings tails, const uint8_t *shared, uint8_t *packed);
 
 // The table.
 
