@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 
 say = notices.announce  # prints progress or advice, unless `--quiet` was given
 
+_COMPILERS = {
+    "linux": "install GCC and Python's headers (`apt install gcc python3-dev` on Debian or Ubuntu)",
+    "darwin": "run `xcode-select --install`",
+    "win32": "run `winget install BrechtSanders.WinLibs.POSIX.UCRT` and open a new terminal",
+}
+# pip would otherwise keep the installed copy, or use the wheel that it cached without the kernels.
+_REINSTALL = "install crftag again with pip's `--force-reinstall --no-deps --no-cache-dir`"
+
 
 def print_error(message: str) -> None:
     """Print an error, whether or not `--quiet` was given."""
@@ -27,13 +35,15 @@ def mention_slow_kernels() -> None:
     from crftag import kernels
 
     if not kernels.COMPILED and not kernels.REQUESTED:
-        say("Running on NumPy, which is slower. Reinstall with a C compiler for full speed.")
+        compiler = _COMPILERS.get(sys.platform, "install GCC or Clang")
+        say(f"Running on NumPy, which is slower. For full speed, {compiler}, then {_REINSTALL}.")
 
 
 def mention_typing(files: Sequence[str]) -> None:
     """Someone who forgot to name a file would otherwise think that the command hangs."""
     if not files and sys.stdin is not None and sys.stdin.isatty():
-        say("Reading what you type, since no FILE was named. End with Ctrl-D.")
+        keys = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+        say(f"Reading what you type, since no FILE was named. End with {keys}.")
 
 
 def announced(blocks: Iterable[Block]) -> Iterator[Block]:
