@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -18,6 +19,24 @@ Offsets: TypeAlias = "NDArray[np.int64]"
 Hashes: TypeAlias = "NDArray[np.uint64]"
 Floats: TypeAlias = "NDArray[np.float32]"
 Doubles: TypeAlias = "NDArray[np.float64]"
+
+_widened: dict[object, Offsets] = {}
+
+
+def widened(array: Array) -> Array:
+    """Return 32-bit integers as 64-bit ones, in a copy that lives as long as their memory does.
+
+    NumPy 1 on Windows makes integers 32 bits wide by default, so the C kernels accept those there.
+    """
+    if array.dtype != np.int32:
+        return array
+    owner = array.base if isinstance(array.base, np.ndarray) else array
+    key = id(owner), array.ctypes.data, array.shape, array.strides
+    if key not in _widened:
+        weakref.finalize(owner, _widened.pop, key, None)
+    copy = _widened.setdefault(key, np.empty(array.shape, np.int64))
+    copy[...] = array
+    return copy
 
 
 def narrowed(numbers: Array) -> Array:

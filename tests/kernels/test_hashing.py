@@ -168,7 +168,7 @@ def test_a_sound_table_has_its_rows_and_an_empty_slot(rows, count):
 
 
 def test_tally_counts_repeats():
-    counts = np.array([5, 0, 0])
+    counts = np.array([5, 0, 0], np.int64)
     kernels.hashing.tally(counts, np.array([2, 0, 2], np.int32))
     assert counts.tolist() == [6, 0, 2]
     with pytest.raises(IndexError):

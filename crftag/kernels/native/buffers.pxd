@@ -39,6 +39,10 @@ cdef inline int32_t *i32(object array, bint writable=False) except? NULL:
 
 
 cdef inline int64_t *i64(object array, bint writable=False) except? NULL:
+    if sizeof(long) == 4 and not writable and array is not None and array.itemsize == 4:
+        from crftag.kernels.arrays import widened
+
+        array = widened(array)
     return <int64_t *>address(array, "lq", 8, writable)
 
 
