@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import unicodedata
+from typing import IO, Any
 
 # Embeddings, overrides and isolates reorder the text around them.
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -51,3 +54,14 @@ def table(rows: list[list[str]], align: str) -> str:
         return cell + gap if side == "<" else gap + cell
 
     return "\n".join("  ".join(map(padded, row, widths, align)).rstrip() for row in cells)
+
+
+def is_terminal(output: IO[Any]) -> bool:
+    if sys.platform == "win32" and output.isatty():  # So is NUL, which alone has no size.
+        try:
+            os.get_terminal_size(output.fileno())
+        except OSError:
+            return False
+        except ValueError:  # Only the standard streams can be asked.
+            return True
+    return output.isatty()

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import codecs
+import errno
 import os
 import re
 import stat
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -30,6 +33,9 @@ _BOMS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
+_WINDOWS_DEVICE = r"(?i)(nul|con|conout\$):?|[\\/]{2}\.[\\/](nul|pipe[\\/].+)"
+_RETRY_SECONDS = (0.01, 0.1, 0.3, 0.6)
+_IN_USE = "cannot replace the file, which is open in a program or is protected"
 
 
 class TextStream(NamedTuple):
@@ -150,6 +156,11 @@ def sibling(path: str, extension: str) -> str:
     return stem + (extension.upper() if is_upper else extension)
 
 
+def resolved(path: str) -> str:
+    """Return a name that is the same for any spelling of a path, whether or not it exists."""
+    return os.path.normcase(os.path.realpath(path))
+
+
 def name_of(path: FilePath) -> str:
     """Return what messages call an input."""
     return "<stdin>" if path == "-" else os.fspath(path)
@@ -158,16 +169,23 @@ def name_of(path: FilePath) -> str:
 def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before any long work, an output that cannot be written or is one of the inputs."""
     name = os.fspath(path)
+    if is_windows_device(name):
+        return
     if not os.path.basename(name) or os.path.isdir(name):
         raise OutputError("the output is a folder", "Give the name of a file.", name)
-    if any(_is_same_file(name, source) for source in inputs):
+    descriptor = _descriptor(name)
+    if any(_is_same_file(name if descriptor is None else descriptor, each) for each in inputs):
         raise OutputError("the output is also an input", "Choose another name for it.", name)
     if _is_stream(name):
         return
     try:
-        temporary, file = _open_beside(os.path.realpath(name))
+        temporary, file = _open_beside(target := _target_of(name))
         file.close()
         os.unlink(temporary)
+        # On Windows, a file that is open cannot even be renamed to itself.
+        if sys.platform == "win32" and os.path.exists(target):
+            if not (os.access(target, os.W_OK) and _replace(target, target)):
+                raise OutputError(_IN_USE, "Close it, or choose another name.", name)
     except OSError as error:
         raise _cannot_write(name, error) from None
 
@@ -189,12 +207,36 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """
     name = os.fspath(path)
     try:
-        with in_place(name) if _is_stream(name) else _renamed(os.path.realpath(name)) as file:
+        with in_place(name) if _is_stream(name) else _renamed(name) as file:
             yield file
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_broken_pipe(error) and _is_stream(name):
+            raise
         raise _cannot_write(name, error) from None
+
+
+def is_broken_pipe(error: OSError) -> bool:
+    """Whether a write failed because nobody reads. Windows calls that an invalid argument."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
+        return error.filename is None and error.winerror is None
+    return isinstance(error, BrokenPipeError)
+
+
+def is_empty_pipe(descriptor: int) -> bool:
+    """Whether a read would wait, or that cannot be told."""
+    try:
+        if sys.platform == "win32":  # Its `select` takes only sockets.
+            import msvcrt
+            from _winapi import PeekNamedPipe
+
+            return not PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[0]
+        import select
+
+        return not select.select([descriptor], [], [], 0)[0]
+    except BrokenPipeError:
+        return False
+    except (OSError, ValueError):
+        return True
 
 
 def in_place(name: str) -> BinaryIO:
@@ -209,8 +251,8 @@ def _descriptor(name: str) -> int | None:
 
 
 @contextmanager
-def _renamed(target: str) -> Iterator[BinaryIO]:
-    temporary, file = _open_beside(target)
+def _renamed(name: str) -> Iterator[BinaryIO]:
+    temporary, file = _open_beside(target := _target_of(name))
     try:
         with file:
             with suppress(OSError):
@@ -218,7 +260,10 @@ def _renamed(target: str) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(temporary, target)
+        if not _replace(temporary, target):
+            stem, extension = os.path.splitext(target)
+            os.rename(temporary, kept := f"{stem}.{os.urandom(4).hex()}{extension}")
+            raise OutputError(_IN_USE, f"The new file is {kept}.", name)
     except BaseException:
         with suppress(OSError):
             os.unlink(temporary)
@@ -232,13 +277,44 @@ def _renamed(target: str) -> Iterator[BinaryIO]:
             os.close(folder)
 
 
+def _replace(source: str, target: str) -> bool:
+    """Windows refuses while either is open, as a new file briefly is in a virus scanner."""
+    for seconds in (*_RETRY_SECONDS, 0):
+        with suppress(PermissionError):
+            os.replace(source, target)
+            return True
+        time.sleep(seconds)
+    return False
+
+
+def _target_of(name: str) -> str:
+    """Return the file that is written under this name."""
+    if sys.platform == "win32":
+        # Windows would take `nul.crf` for a device, and `a:b` for a hidden stream of the file `a`.
+        path = os.path.abspath(name)
+        if re.fullmatch(r"\\\\\.\\[^\\]+", path):
+            raise OutputError("Windows keeps this name for a device", "Choose another.", name)
+        if found := re.search(r'[<>:"|?*]', os.path.basename(path)):
+            problem = f"Windows allows no {found[0]} in a file's name"
+            raise OutputError(problem, "Choose another name.", name)
+    return os.path.realpath(name)
+
+
 def _open_beside(target: str) -> tuple[str, BinaryIO]:
     folder, name = os.path.split(target)
     temporary = os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.tmp")
     return temporary, open(temporary, "xb")
 
 
+def is_windows_device(name: str) -> bool:
+    """Judge by the name, since merely looking at a named pipe would connect to it."""
+    return sys.platform == "win32" and bool(re.fullmatch(_WINDOWS_DEVICE, name))
+
+
 def _is_stream(name: str) -> bool:
+    """Whether this output is a pipe, a device or an open descriptor."""
+    if sys.platform == "win32":
+        return _descriptor(name) is not None or is_windows_device(name)
     is_stored = _descriptor(name) is None and (os.path.isfile(name) or os.path.isdir(name))
     return os.path.exists(name) and not is_stored
 

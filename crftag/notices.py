@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
-from crftag.display import printable
+from crftag.display import is_terminal, printable
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -21,7 +21,7 @@ def announce(message: str) -> None:
 
 
 def shows_progress() -> bool:
-    return not quiet and sys.stderr.isatty()
+    return not quiet and is_terminal(sys.stderr)
 
 
 def progress_bar(

@@ -23,6 +23,15 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+if sys.platform == "win32":
+    # The tests' files are UTF-8 with the line ends that they spell out. Python's UTF-8 mode
+    # would hide any `open` of the product that relies on the platform's encoding.
+    _read, _write = Path.read_text, Path.write_text
+    Path.read_text = lambda path, encoding="utf-8", errors=None: _read(path, encoding, errors)
+    Path.write_text = lambda path, text, encoding="utf-8", errors=None, newline="": _write(
+        path, text, encoding, errors, newline
+    )
+
 
 def pytest_make_parametrize_id(val, argname):
     """Keep a file's contents out of a test's id.

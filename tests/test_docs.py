@@ -16,9 +16,12 @@ from urllib.parse import unquote
 
 import pytest
 
+import crftag
 from crftag.features.template.loading import parse_template
+from tests.portable import needs_bash
 
 ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = Path(crftag.__file__).parent
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 PAGES = sorted(
     {*MANUAL, *ROOT.glob("*.md"), *ROOT.glob("data/*.md"), *ROOT.glob("benchmarks/*.md")}
@@ -87,6 +90,7 @@ def broken_links(page):
 
 
 @pytest.mark.parametrize("page", MANUAL, ids=name_of)
+@needs_bash
 def test_examples_run(page, data, tmp_path, monkeypatch):
     shutil.copytree(data, tmp_path / "data")
     monkeypatch.chdir(tmp_path)
@@ -102,6 +106,7 @@ def test_relative_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     ("language", "code"), [("sh", "false\ntrue"), ("python", "int('x')"), ("yaml", "stat: [bias]")]
 )
+@needs_bash
 def test_a_broken_example_is_noticed(language, code, tmp_path):
     (page := tmp_path / "page.md").write_text(f"```{language}\n{code}\n```\n")
     with pytest.raises((AssertionError, ValueError)):
@@ -117,6 +122,4 @@ def test_the_guide_to_the_code_names_files_that_exist():
     guide = FENCE.sub("", (ROOT / "docs/development.md").read_text(encoding="utf-8"))
     paths = re.findall(r"`([a-z][a-z_/]*(?:/|\.py|\.yaml))`", guide)
     assert len(paths) > 30
-    assert [
-        p for p in paths if not (ROOT / "crftag" / p).exists() and not (ROOT / p).exists()
-    ] == []
+    assert [p for p in paths if not (PACKAGE / p).exists() and not (ROOT / p).exists()] == []

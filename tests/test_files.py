@@ -3,13 +3,15 @@ import os
 import pytest
 
 from crftag.errors import OutputError
-from crftag.files import check_output, replacing
+from crftag.files import check_output, is_empty_pipe, replacing
+from tests.portable import not_on_windows, symlink
 
 
 def test_the_old_file_stays_whole_until_the_new_one_is(tmp_path):
     path = tmp_path / "out"
     path.write_bytes(b"old")
     path.chmod(0o640)
+    mode = path.stat().st_mode
     with pytest.raises(KeyboardInterrupt), replacing(path) as file:
         file.write(b"half")
         file.flush()
@@ -18,17 +20,23 @@ def test_the_old_file_stays_whole_until_the_new_one_is(tmp_path):
     assert (os.listdir(tmp_path), path.read_bytes()) == (["out"], b"old")
     with replacing(path) as file:
         file.write(b"new")
-    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o640)
+    assert (path.read_bytes(), path.stat().st_mode) == (b"new", mode)
 
 
-def test_a_link_is_followed_and_a_pipe_is_written_directly(tmp_path):
-    (tmp_path / "link").symlink_to("target")
+def test_a_link_is_followed(tmp_path):
+    symlink(tmp_path / "link", "target")
+    with replacing(tmp_path / "link") as file:
+        file.write(b"new")
+    assert (tmp_path / "target").read_bytes() == b"new"
+
+
+@not_on_windows("its named pipes are not files; tests/test_windows.py writes to one")
+def test_a_pipe_is_written_directly(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
-    for name in ("link", "pipe"):
-        with replacing(tmp_path / name) as file:
-            file.write(b"new")
-    assert (tmp_path / "target").read_bytes() == os.read(reader, 10) == b"new"
+    with replacing(tmp_path / "pipe") as file:
+        file.write(b"new")
+    assert os.read(reader, 10) == b"new"
     assert (tmp_path / "pipe").is_fifo()
     os.close(reader)
 
@@ -51,3 +59,14 @@ def test_a_file_that_the_shell_opened_keeps_what_it_holds(tmp_path):
         with pytest.raises(OutputError, match="also an input"):
             check_output(name, [tmp_path / "out"])
     assert (tmp_path / "out").read_bytes() == b"before new after"
+
+
+def test_a_pipe_is_polled_without_being_read():
+    reader, writer = os.pipe()
+    assert is_empty_pipe(reader)
+    os.write(writer, b"a")
+    assert not is_empty_pipe(reader)
+    assert os.read(reader, 9) == b"a" and is_empty_pipe(reader)
+    os.close(writer)
+    assert not is_empty_pipe(reader)  # A read would end at once.
+    os.close(reader)

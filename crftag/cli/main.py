@@ -78,7 +78,10 @@ def program() -> None:
 def run(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        status = program.main(arguments, prog_name="crftag", standalone_mode=False)
+        # click would expand wildcards in every argument, as in `--unknown-label ?`.
+        status = program.main(
+            arguments, prog_name="crftag", standalone_mode=False, windows_expand_args=False
+        )
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
@@ -92,7 +95,9 @@ def run(arguments: list[str] | None = None) -> int:
         print_error("out of memory. Use a smaller input, or allow the process more memory.")
         return 1
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
+        from crftag.files import is_broken_pipe
+
+        if not is_broken_pipe(error):
             print_error(f"{error.filename or 'crftag'}: {error.strerror or error}")
         _discard(sys.stdout)
         return 1
@@ -144,8 +149,11 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     sys.stderr = _StandardError(sys.stderr)
+    if sys.platform == "win32":  # Its shells leave the home folder to the program.
+        homes = ("~/", "~\\")
+        sys.argv = [os.path.expanduser(a) if a.startswith(homes) else a for a in sys.argv]
     # Nearly all objects are the imported modules', and searching them for cycles finds nothing.
     gc.set_threshold(200_000)
     status: int | None = None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -14,6 +16,25 @@ from crftag.corpus.layout import COLUMN_OPTIONS, ReadOptions, label_names_of
 from crftag.errors import SettingsError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def files(name: str, metavar: str, required: bool = False) -> Decorator:
+    """Any number of paths. The shells of Windows leave their wildcards to the program."""
+
+    def expanded(_: click.Context, __: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+        if sys.platform != "win32":
+            return paths
+        return tuple(match for path in paths for match in _matches(path) or [path])
+
+    return click.argument(name, nargs=-1, metavar=metavar, required=required, callback=expanded)
+
+
+def _matches(pattern: str) -> list[str]:
+    """Only * and ? are wildcards, since a name on Windows may have brackets."""
+    from glob import glob
+
+    drive, path = os.path.splitdrive(pattern)
+    return sorted(glob(drive + path.replace("[", "[[]"), recursive=True))
 
 
 def _note_quiet(context: click.Context, _: click.Parameter, value: bool) -> None:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
 
-from crftag.display import printable
+from crftag.display import is_terminal, printable
 from crftag.files import check_output, check_standard_output, replacing
 
 _RUNS = re.compile(r"[^\t\r\n]+|\r(?!\n)")
@@ -27,7 +27,12 @@ def write_output(chunks: Iterable[bytes], output: str | None, escape: bool = Tru
     escape: keep a terminal from acting on the text.
     """
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as file:
-        for chunk in map(escape_controls, chunks) if escape and file.isatty() else chunks:
+        on_terminal = is_terminal(file)
+        if sys.platform == "win32" and on_terminal:
+            from colorama import just_fix_windows_console
+
+            just_fix_windows_console()  # The older console shows colour codes as text by default.
+        for chunk in map(escape_controls, chunks) if escape and on_terminal else chunks:
             rest = memoryview(chunk)
             while rest:  # Under `python -u` the stream is raw, and may take only a part.
                 rest = rest[file.write(rest) :]

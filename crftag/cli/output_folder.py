@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 
@@ -55,7 +54,7 @@ def _count_failures(outcomes: Iterable[CrftagError | None], total: int) -> int:
     """Show progress and each error, and return the number of errors."""
     from tqdm import tqdm
 
-    failed, hidden = 0, notices.quiet or not sys.stderr.isatty()
+    failed, hidden = 0, not notices.shows_progress()
     with tqdm(outcomes, "Tagging", total, leave=False, unit=" files", disable=hidden) as bar:
         for error in bar:
             if error is not None:

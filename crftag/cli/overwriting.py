@@ -19,7 +19,7 @@ from crftag.corpus.formats.table import Format
 from crftag.corpus.layout import ReadOptions, ReadRequest
 from crftag.corpus.source import opened
 from crftag.errors import CrftagError, OutputError, SettingsError
-from crftag.files import check_output
+from crftag.files import check_output, is_windows_device
 
 _LINES, _CHARACTERS = 1000, 10_000
 _MIN_ROWS = 5  # Fewer rows count as a corpus only if a column looks like labels.
@@ -31,7 +31,7 @@ _LIST_OF_TOKENS = r'"[^"]+"\s*:\s*\[\s*"'
 def check_replaceable(path: str, product: str, option: str, inputs: Iterable[str] = ()) -> None:
     """Run `check_output`, and also refuse a file that holds a corpus or a template."""
     check_output(path, inputs)
-    if os.path.isfile(path) and (kind := _kind_of(path)):
+    if not is_windows_device(path) and os.path.isfile(path) and (kind := _kind_of(path)):
         raise OutputError(
             f"this looks like a {kind}, and the {product} would replace it",
             f"{option} names the file to write: give it another name, or delete this file first.",

@@ -9,10 +9,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 HANGUP = getattr(signal, "SIGHUP", None)  # Windows has none.
+BREAK = getattr(signal, "SIGBREAK", None)  # Ctrl-Break, which only Windows has.
 
 
 class Terminated(BaseException):
-    """SIGTERM or SIGHUP, as an exception, so that temporary files are removed."""
+    """SIGTERM, SIGHUP or SIGBREAK, as an exception, so that temporary files are removed."""
 
 
 def terminate(number: int, _: object) -> None:
@@ -21,8 +22,10 @@ def terminate(number: int, _: object) -> None:
 
 @contextmanager
 def handling(handler: Callable[[int, Any], object], *others: int) -> Iterator[None]:
-    """Handle SIGTERM, SIGHUP and these other signals. Under `nohup`, SIGHUP stays ignored."""
+    """Handle the signals of `Terminated`, and these. Under `nohup`, SIGHUP stays ignored."""
     numbers = [signal.SIGTERM, *others]
+    if BREAK:
+        numbers.append(BREAK)
     if HANGUP and signal.getsignal(HANGUP) != signal.SIG_IGN:
         numbers.append(HANGUP)
     with ExitStack() as stack:

@@ -56,7 +56,13 @@ def _sigint_blocked() -> Iterator[None]:
     start, inherit the blocked signal; this thread gets it afterwards.
     """
     if sys.platform == "win32":
-        yield
+        from ctypes import windll
+
+        windll.kernel32.SetConsoleCtrlHandler(None, True)  # New processes inherit this too.
+        try:
+            yield
+        finally:
+            windll.kernel32.SetConsoleCtrlHandler(None, False)
         return
     from multiprocessing import resource_tracker
 

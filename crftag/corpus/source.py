@@ -17,7 +17,7 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus import limits
 from crftag.errors import CorpusError, EncodingError, ReadError
-from crftag.files import FilePath, open_text
+from crftag.files import FilePath, is_empty_pipe, open_text
 from crftag.kernels.arrays import Offsets, Strings
 
 _START_BYTES = 1 << 14
@@ -250,14 +250,7 @@ class Source:
         return lines
 
     def _pipe_is_empty(self) -> bool:
-        if self._pipe is None:
-            return False
-        import select
-
-        try:
-            return not select.select([self._pipe], [], [], 0)[0]
-        except (OSError, ValueError):  # Windows cannot poll a pipe
-            return True
+        return self._pipe is not None and is_empty_pipe(self._pipe)
 
     def _located(self, error: ReadError | OSError, line: int | None) -> CorpusError:
         if isinstance(error, OSError):
@@ -315,9 +308,6 @@ def _count_line_ends(data: bytearray) -> int:
 
 
 def _unreadable(name: str, error: Exception) -> CorpusError:
-    remedy = (
-        "Name the files in it."
-        if isinstance(error, IsADirectoryError)
-        else "Check the path and the file's permissions."
-    )
+    is_folder = os.path.isdir(name)  # Windows denies access to one.
+    remedy = "Name the files in it." if is_folder else "Check the path and the file's permissions."
     return CorpusError(f"cannot read: {getattr(error, 'strerror', None) or error}", remedy, name)

@@ -24,8 +24,10 @@ def mapped(
     The pages cost nothing until written, and return to the system when freed, where they would
     fragment the heap. skip: how many bytes at the start keep ordinary pages.
     """
+    # Private pages are not shared after a fork. Windows, which has none, would keep them twice.
+    access = mmap.ACCESS_WRITE if sys.platform == "win32" else mmap.ACCESS_COPY
     try:
-        pages = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
+        pages = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=access)
     except OSError:
         raise MemoryError from None
     if huge and sys.platform == "linux":

@@ -54,9 +54,11 @@ def file_pairs(
             "--output-dir names each output after its input file", "Give FILEs, not `-`."
         )
     sources: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     outputs = [each for path in paths for each in _outputs(path, options)]
     documents = {name for _, name, brat in outputs if brat}
     for path, name, _ in outputs:
+        name = spellings.setdefault(os.path.normcase(name), name)  # Windows ignores case.
         if os.path.abspath(sources.setdefault(name, path)) != os.path.abspath(path):
             raise SettingsError(
                 f"{sources[name]} and {path} would both be written to {name}",
@@ -80,7 +82,7 @@ def file_pairs(
 
 def _outputs(path: str, options: PredictOptions) -> list[FilePair]:
     """Return the pairs for an input, with targets that are relative to the output folder."""
-    stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/")))
+    stem, suffix = os.path.splitext(os.path.basename(path.rstrip("/" + os.sep)))
     if options.output_format == "same" and (os.path.isdir(path) or suffix == ".ann"):
         from crftag.corpus.formats.brat import documents_in
 

@@ -23,7 +23,8 @@ def predicted(
     options = ReadOptions("text", "utf-8", tokenize=tokenize)
     with tempfile.TemporaryDirectory(prefix="crftag-") as folder:
         text, tagged = Path(folder, "text.txt"), Path(folder, "tagged.conllu")
-        text.write_text("".join(f"{text_of(each)}\n" for each in paragraphs(gold.written)), "utf-8")
+        lines = (f"{text_of(each)}\n" for each in paragraphs(gold.written))
+        text.write_bytes("".join(lines).encode())
         with tagged.open("wb") as file:
             file.writelines(predict(tagger, [text], options, writer, threads))
         return replace(Treebank.read(str(tagged)), source="the model's output")

@@ -80,10 +80,15 @@ def _in_background(items: Iterator[Item], depth: int) -> Iterator[Item]:
             if abandoned.is_set():
                 return
 
+    def taken() -> Item | None:
+        while True:
+            with suppress(Empty):  # On Windows, Ctrl-C does not end a wait.
+                return queued.get(timeout=0.2)
+
     # A daemon, since it may be waiting on a pipe that nobody will write to again.
     Thread(target=read, name="crftag-reader", daemon=True).start()
     try:
-        while (item := queued.get()) is not None:
+        while (item := taken()) is not None:
             yield item
     finally:
         abandoned.set()

@@ -1,7 +1,6 @@
 """Redirections, signals and updated models lose nothing, and terminals get only text."""
 
 import os
-import pty
 import shutil
 import signal
 import subprocess
@@ -11,8 +10,7 @@ import time
 import pytest
 
 import crftag as api
-
-COMMAND = [sys.executable, "-m", "crftag"]
+from tests.portable import COMMAND, needs_pty, not_on_windows
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +41,7 @@ def test_training_outlives_the_reader_of_its_messages(data, tmp_path):
     assert api.load(tmp_path / "m.crf").training["result"]["iterations"] == 3
 
 
+@not_on_windows("Windows has no SIGHUP")
 def test_a_closed_terminal_saves_the_partial_model(data, tmp_path):
     flags = ["--optimizer", "sgd", "--max-iter", "1000000", "--log", "-", "-q"]
     with subprocess.Popen(
@@ -57,6 +56,7 @@ def test_a_closed_terminal_saves_the_partial_model(data, tmp_path):
     assert api.load(tmp_path / "m.crf.partial").training["result"]["stop_reason"] == "interrupted"
 
 
+@not_on_windows("a process that Windows terminates runs no handler")
 def test_sigterm_leaves_no_temporary_file(model, tmp_path):
     command = [*COMMAND, "predict", "-m", model, "-o", tmp_path / "out"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
@@ -102,8 +102,9 @@ def test_only_mmap_maps_the_file(model, tmp_path):
         "predict -m MODEL -o /dev/stdout",
     ],
 )
+@needs_pty
 def test_escape_codes_do_not_reach_a_terminal(arguments, model):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     command = [*COMMAND, *arguments.replace("MODEL", str(model)).split(), "-q"]
     subprocess.run(command, input=b"a\x1b[2Jb\tO\n", stdout=terminal, check=True)
     shown = os.read(screen, 1 << 16)

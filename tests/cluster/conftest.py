@@ -1,13 +1,13 @@
 """One cluster of real worker processes on loopback, shared by the tests."""
 
 import os
-import signal
 import time
 
 import pytest
 
 from crftag.cli.main import run
 from crftag.cluster import connection, local
+from tests.portable import kill
 
 WORKERS = 3
 
@@ -22,7 +22,7 @@ class Running:
         return dict(sorted(self.client.run(os.getpid).items()))
 
     def kill(self, worker, pid):
-        os.kill(pid, signal.SIGKILL)
+        kill(pid)
         while worker in self.client.nthreads():
             time.sleep(0.02)
 

@@ -64,14 +64,14 @@ def test_a_bad_file_gets_no_output_and_a_second_run_does_only_that(where, comman
 
 # Run on each worker: the first to reach its third block notes what it has left there, and dies.
 DYING = """
-import itertools, os, signal
+import itertools, os
 from crftag.prediction.writer import Writer
 
 def write(*arguments, blocks=itertools.count(1)):
     if next(blocks) == 3 and not os.path.exists(f"{folder}/left"):
         with open(f"{folder}/left", "w") as file:
             print(*os.listdir(f"{folder}/out"), file=file)
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(1)
     return Writer.safely(*arguments)
 
 Writer.safely, Writer.write = Writer.write, write

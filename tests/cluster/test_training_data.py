@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -25,6 +24,7 @@ from crftag.training.fit import fit
 from crftag.training.job import Job
 from crftag.training.problem import LocalData
 from crftag.training.settings import Resources, Settings
+from tests import portable
 from tests.training.test_recall_bias import rare_names, write
 
 EVERYTHING = """
@@ -135,7 +135,7 @@ def test_a_killed_worker_changes_nothing_unless_the_corpus_has_changed(cluster, 
             return model_file.to_bytes(fit(on_workers, job).model())
 
     def kill():
-        os.kill(next(iter(cluster.pids().values())), signal.SIGKILL)
+        portable.kill(next(iter(cluster.pids().values())))
 
     def edit_and_kill():
         path.write_bytes(text.replace(b"e", b"x"))
@@ -167,12 +167,11 @@ def test_ctrl_c_on_a_local_cluster_saves_the_model_and_leaves_nothing_behind(dat
     (tmp_path / "scratch").mkdir()
     arguments = ["train", data / "train.conll", "-m", "m.crf", "--scheduler", "local", "-q"]
     arguments += ["--threads", "2", "--tolerance", "0", "--log", "-"]
-    with subprocess.Popen(
+    with portable.start_job(
         [sys.executable, "-m", "crftag", *arguments],
         stderr=subprocess.PIPE,
         cwd=tmp_path,
         env={**os.environ, "TMPDIR": str(tmp_path / "scratch")},
-        start_new_session=True,
     ) as process:
         assert json.loads(process.stderr.readline())["iteration"] == 1
         children = psutil.Process(process.pid).children(recursive=True)
@@ -181,7 +180,7 @@ def test_ctrl_c_on_a_local_cluster_saves_the_model_and_leaves_nothing_behind(dat
             for each in (psutil.Process(process.pid), *children)
             for socket in each.net_connections()
         }
-        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        portable.press_ctrl_c(process)
         lines = process.stderr.read().decode().splitlines()
     assert hosts == {"127.0.0.1"}
     assert process.returncode == 130

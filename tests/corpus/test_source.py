@@ -17,6 +17,7 @@ from crftag.corpus.layout import ReadOptions
 from crftag.corpus.reading import read
 from crftag.corpus.source import Source
 from crftag.errors import CorpusError, LimitError, SettingsError
+from tests.portable import WINDOWS
 
 TEXT = "León\tB-LOC\r\n北京\tO\r\n\r\n"
 SAMPLES = {
@@ -130,16 +131,21 @@ def test_a_trickle_reads_as_a_file_does(corpus, monkeypatch, name, encoding, lab
     ],
     ids=range(8),
 )
-def test_a_pipe_is_answered_sentence_by_sentence(tmp_path, sentence, name):
-    path, counts = tmp_path / "pipe", queue.Queue()
-    os.mkfifo(path)
+def test_a_pipe_is_answered_sentence_by_sentence(tmp_path, sentence, name, monkeypatch):
+    path = writer = tmp_path / "pipe"
+    counts = queue.Queue()
+    if WINDOWS:
+        path, (reader, writer) = "-", os.pipe()
+        monkeypatch.setattr(sys, "stdin", os.fdopen(reader))
+    else:
+        os.mkfifo(path)
 
     def count():
         for block in read(path, ReadOptions(name), labels="optional"):
             counts.put(len(block.sentences))
 
     threading.Thread(target=count, daemon=True).start()
-    with open(path, "wb", buffering=0) as pipe:
+    with open(writer, "wb", buffering=0) as pipe:
         for _ in range(3):
             pipe.write(sentence)
             assert counts.get(timeout=20) == 1
@@ -148,7 +154,8 @@ def test_a_pipe_is_answered_sentence_by_sentence(tmp_path, sentence, name):
 @pytest.mark.parametrize("module", [gzip, bz2, lzma])
 def test_compressed_members_that_arrive_together_are_all_read(module):
     reader, writer = os.pipe()
-    os.set_blocking(reader, False)  # A read that would block ends the test with an error.
+    if not WINDOWS:  # A read that would block ends the test with an error.
+        os.set_blocking(reader, False)
     with open(reader, "rb", buffering=0) as pipe, open(writer, "wb", buffering=0) as feed:
         feed.write(module.compress(b"a\n") + module.compress(b"b\n"))
         chunks = filter(None, files.open_text(pipe).chunks)

@@ -26,7 +26,7 @@ _SHOWN_PROBLEMS = 10
 
 
 @click.command()
-@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@options.files("paths", metavar="FILE...", required=True)
 @click.option(
     "--against",
     metavar="TRAIN",

@@ -24,7 +24,7 @@ _SCHEMES = [name for name in options.SCHEMES if name != "none"]
 
 
 @click.command()
-@click.argument("paths", metavar="[FILE]...", nargs=-1)
+@options.files("paths", metavar="[FILE]...")
 @click.option(
     "--to",
     "--output-format",

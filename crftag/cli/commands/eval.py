@@ -36,7 +36,7 @@ def _threshold(_context: click.Context, _option: click.Parameter, text: str | No
 
 
 @click.command("eval")
-@click.argument("files", nargs=-1, metavar="[FILE | GOLD PREDICTED]")
+@options.files("files", metavar="[FILE | GOLD PREDICTED]")
 @options.optional_model("Tag FILE with this model.")
 @options.encoder_copy
 @options.recall_bias

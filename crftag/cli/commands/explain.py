@@ -12,7 +12,7 @@ from crftag.corpus.layout import ReadOptions
 
 
 @click.command("explain")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.files("files", metavar="[FILE]...")
 @options.model
 @options.encoder_copy
 @options.recall_bias

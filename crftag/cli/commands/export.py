@@ -9,6 +9,7 @@ import click
 from crftag.cli import options
 from crftag.cli.messages import say
 from crftag.cli.output import write_output
+from crftag.display import is_terminal
 from crftag.errors import ModelError, SettingsError
 
 
@@ -31,7 +32,7 @@ def command(model_path: str, tool: str, recall_bias: float | None, output: str |
 
     if output is not None:
         check_replaceable(output, "model", "-o", [model_path])
-    elif sys.stdout.isatty():
+    elif is_terminal(sys.stdout):
         raise SettingsError("the exported model is binary", "Give -o FILE, or redirect the output.")
     model = model_file.load(model_path).with_recall_bias(recall_bias)
     if model.later or model.lemmas:

@@ -13,7 +13,7 @@ from crftag.errors import ModelError
 
 
 @click.command("features")
-@click.argument("paths", metavar="[FILE]...", nargs=-1)
+@options.files("paths", metavar="[FILE]...")
 @options.template
 @options.optional_model("Use this model's template.")
 @options.encoder_copy

@@ -13,13 +13,14 @@ from crftag.cli.output import check_destination, write_output
 from crftag.corpus.formats import output_names
 from crftag.corpus.formats.table import FORMATS, PREDICT_FORMATS
 from crftag.corpus.layout import ReadOptions
+from crftag.display import is_terminal
 from crftag.errors import LimitError, SettingsError
 
 MAX_NBEST_COLUMNS = 65_536
 
 
 @click.command("predict")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.files("files", metavar="[FILE]...")
 @options.model
 @options.encoder_copy
 @options.recall_bias
@@ -140,7 +141,7 @@ def command(
         )
         return tag_into(output_dir, paths, model_path, tagger, settings, scheduler, threads)
     writer = Writer(tagger, output_format or "same", decoding, output)
-    on_terminal = output is None and sys.stdout.isatty()
+    on_terminal = output is None and is_terminal(sys.stdout)
     if on_terminal:
         from crftag.cli.views.spans import TerminalWriter
 

@@ -24,6 +24,7 @@ from crftag.cli.training_options import (
 from crftag.corpus.layout import ReadOptions
 from crftag.display import counted
 from crftag.errors import OutputError
+from crftag.files import resolved
 
 if TYPE_CHECKING:
     from crftag.training.job import Job
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @click.command("train")
-@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
+@options.files("corpora", required=True, metavar="CORPUS...")
 @options.new_model
 @click.option("--l1", type=float, metavar="X", help="The L1 penalty, on Σ|θ|.  [default: 0]")
 @click.option(
@@ -147,7 +148,7 @@ def _check_files(inputs: Sequence[str], init: str | None, model: str, log: str |
         check_replaceable(f"{model}.partial", "model", "-m", inputs)
     if log is not None and log != "-":
         check_replaceable(log, "log", "--log", [*kept, model])
-        if os.path.realpath(log) in map(os.path.realpath, (model, f"{model}.partial")):
+        if resolved(log) in map(resolved, (model, f"{model}.partial")):
             raise OutputError("the log is also the model", "Choose another name for it.", log)
 
 

@@ -48,7 +48,7 @@ def _values(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Va
 
 
 @click.command("tune")
-@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
+@options.files("corpora", required=True, metavar="CORPUS...")
 @click.option("--dev", metavar="FILE", help="Score on this corpus.")
 @click.option(
     "--folds",

@@ -192,7 +192,7 @@ class Monitor(ExitStack):
     def _open_log(self, path: str) -> TextIO:
         if path == "-":
             return sys.stderr
-        log = io.TextIOWrapper(in_place(path), "utf-8")
+        log = io.TextIOWrapper(in_place(path), "utf-8", newline="\n")
 
         @self.callback
         def close() -> None:

@@ -27,7 +27,14 @@ def available_memory() -> int:
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError), open(path, encoding="ascii") as file:
             limits.append(int(file.read()))
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import ctypes
+
+        # MEMORYSTATUSEX is 64 bytes. It starts with that size, and its second word is the memory.
+        status = (ctypes.c_uint64 * 8)(64)
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        limits.append(status[1])
+    else:
         import resource
 
         for kind, line in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -11,6 +10,7 @@ import pytest
 
 from crftag.cli.main import run
 from crftag.model import model_file
+from tests.portable import press_ctrl_c, start_job
 from tests.tagging.models import name_finder
 
 TWO = "Ana\nsings\n\nin\nNew\nYork\n"
@@ -43,12 +43,7 @@ def start(model):
     def start(*options):
         command = [sys.executable, "-m", "crftag", "predict", "-q", "-m", model, *options]
         pipe = subprocess.PIPE
-        # A job in the background ignores Ctrl-C, and its children would too. Handlers are reset.
-        before = signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
-        finally:
-            signal.signal(signal.SIGINT, before)
+        process = start_job(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
         started.append((process, threading.Timer(60, process.kill)))
         started[-1][1].start()
         return process
@@ -225,7 +220,6 @@ def test_a_co_process_answers_each_sentence_and_reports_an_error_at_once(start, 
     assert process.stderr.read().startswith(b"<stdin>:11: the given label")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("ending", ["interrupt", "head"])
 def test_it_ends_quietly_while_waiting_for_input(start, ending):
     process = start("--threads", "2", *JSONL)
@@ -233,7 +227,7 @@ def test_it_ends_quietly_while_waiting_for_input(start, ending):
         process.stdin.write(b"Ana\n\n")
         process.stdout.readline()
     if ending == "interrupt":
-        process.send_signal(signal.SIGINT)
+        press_ctrl_c(process)
     else:
         process.stdout.close()
         process.stdin.write(b"Ana\n\n")

@@ -1,9 +1,6 @@
 import gzip
 import json
 import os
-import pty
-import resource
-import signal
 import subprocess
 import sys
 import time
@@ -16,6 +13,7 @@ import crftag as api
 from crftag.cli.main import run
 from crftag.cli.views import progress
 from crftag.model import model_file
+from tests.portable import needs_pty, not_on_windows, press_ctrl_c, start_job, symlink
 
 ENDLESS = ["--optimizer", "sgd", "--max-iter", "1000000"]
 
@@ -95,7 +93,8 @@ def test_bad_input_gets_one_line_and_harms_no_file(train, tmp_path, corpus, flag
 def test_the_output_is_checked_before_the_corpus_is_read(train, tmp_path, model):
     (tmp_path / "c.txt").write_text("a O\nshort\n")
     (tmp_path / "t.yaml").write_text("state: [word]\n")
-    (tmp_path / "link").symlink_to("c.txt")
+    if model == "link":
+        symlink(tmp_path / "link", "c.txt")
     err = train("-t", "t.yaml", corpus="c.txt", model=model, status=1).err
     assert err.startswith((f"{model}: the output is", f"{model}: cannot write"))
 
@@ -105,7 +104,10 @@ def test_bad_usage_exits_with_2(train):
     assert "not a size" in train("--max-memory", "lots", status=2).err
 
 
+@not_on_windows("Windows cannot limit the size of a process's files")
 def test_a_full_disk_leaves_the_old_model_whole(crftag, data, tmp_path):
+    import resource
+
     (tmp_path / "m.crf").write_text("old")
 
     def limit():
@@ -118,16 +120,21 @@ def test_a_full_disk_leaves_the_old_model_whole(crftag, data, tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m.crf", "old")]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_a_partial_model_and_leaves_the_old_one(data, tmp_path, number):
+TERMINATE = pytest.param(
+    subprocess.Popen.terminate, marks=not_on_windows("a terminated process runs no handler there")
+)
+
+
+@pytest.mark.parametrize("stop", [press_ctrl_c, TERMINATE])
+def test_a_signal_saves_a_partial_model_and_leaves_the_old_one(data, tmp_path, stop):
     model, log = tmp_path / "m.crf", tmp_path / "log"
     model.write_text("old")
     command = [sys.executable, "-m", "crftag", "train", data / "train.conll", "-m", model]
-    with subprocess.Popen([*command, *ENDLESS, "--log", log], stderr=subprocess.PIPE) as process:
+    with start_job([*command, *ENDLESS, "--log", log], stderr=subprocess.PIPE) as process:
         try:
             while process.poll() is None and not (log.exists() and log.read_text().count("\n") > 5):
                 time.sleep(0.02)
-            process.send_signal(number)
+            stop(process)
             err = process.communicate(timeout=60)[1].decode()
         finally:
             process.kill()
@@ -150,8 +157,9 @@ def test_a_long_run_refreshes_a_partial_model_and_removes_it_at_the_end(train, m
     assert os.listdir() == ["m.crf"]
 
 
+@needs_pty
 def test_a_terminal_gets_a_bar_with_the_objective(data, tmp_path):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     command = [sys.executable, "-m", "crftag", "train", data / "dev.conll", "-m", tmp_path / "m"]
     shown = b""
     with subprocess.Popen([*command, "--max-iter", "3"], stderr=terminal) as process:
@@ -206,6 +214,7 @@ def test_a_log_on_standard_output_is_added_to_the_file_behind_it(data, tmp_path)
 
 
 @pytest.mark.parametrize("closed", [1, 2])
+@not_on_windows("subprocess cannot close the standard streams of a child there")
 def test_a_closed_stream_matters_only_to_results(crftag, data, tmp_path, closed):
     arguments, how = (
         [data / "dev.conll", "-m", tmp_path / "m"],
