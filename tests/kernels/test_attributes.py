@@ -4,7 +4,6 @@ from collections import OrderedDict
 from itertools import pairwise
 
 import numpy as np
-import pycrfsuite
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,7 +29,7 @@ def flattened(module, tokens):
 
 @given(st.lists(TOKENS, max_size=5))
 def test_features_are_those_of_python_crfsuite(kernel_set, tokens):
-    expected = pycrfsuite.ItemSequence(tokens).items()
+    expected = pytest.importorskip("pycrfsuite").ItemSequence(tokens).items()
     assert [dict(pairs) for pairs in flattened(kernels.attributes, tokens)] == expected
 
 

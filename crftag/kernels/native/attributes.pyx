@@ -23,6 +23,11 @@ from crftag.kernels.reference.attributes import (
 
 
 cdef extern from "Python.h":
+    """
+    #ifdef Py_LIMITED_API /* The stable ABI has no quick way to tell. */
+    #define PyUnicode_IS_ASCII(text) 0
+    #endif
+    """
     bint PyUnicode_IS_ASCII(object)
     const char *PyUnicode_AsUTF8AndSize(object, Py_ssize_t *) except NULL
 

@@ -1,6 +1,6 @@
 """The C twin of reference/hashing.py."""
 
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 
 from crftag.kernels.native.buffers cimport f32, i32, i64, u8, u64
@@ -157,7 +157,7 @@ def to_pieces(fields, int64_t count, int32_t first, int32_t shift):
 def pack(strings):
     cdef _Checked checked = _Checked(strings)
     packed = PyBytes_FromStringAndSize(NULL, checked.length)
-    cdef uint8_t *out = <uint8_t *>PyBytes_AS_STRING(packed)
+    cdef uint8_t *out = <uint8_t *>PyBytes_AsString(packed)
     with nogil:
         pack_all(checked.view, out)
     return packed
@@ -168,7 +168,7 @@ def pack_with_prefixes(tails, shared):
     if len(shared) != checked.view.count:
         raise ValueError("there must be a prefix for each string")
     packed = PyBytes_FromStringAndSize(NULL, checked.length + int(shared.sum(dtype=np.int64)))
-    if not restore_prefixes(checked.view, u8(shared), <uint8_t *>PyBytes_AS_STRING(packed)):
+    if not restore_prefixes(checked.view, u8(shared), <uint8_t *>PyBytes_AsString(packed)):
         raise ValueError("a prefix is longer than the string before it")
     return packed
 

@@ -1,6 +1,6 @@
 """Splitting lines into fields, and joining fields into lines. See the twin in `reference`."""
 
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -115,7 +115,7 @@ def interleave(parts, int64_t count):
         for i in range(width):
             size += view(parts[i], count, slices + i, held)
         joined = PyBytes_FromStringAndSize(NULL, size)
-        out = <uint8_t *>PyBytes_AS_STRING(joined)
+        out = <uint8_t *>PyBytes_AsString(joined)
         with nogil:
             interleave_parts(slices, width, count, out, size)
         return joined
