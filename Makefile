@@ -62,6 +62,7 @@ sanitize installs: develop
 # The benchmarks download their corpora, unless CRFTAG_CORPORA names a folder that has them.
 bench: develop .venv/extras
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/latency.py
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/confidence.py
 	$(BIN)/python benchmarks/sklearn_fit.py

@@ -10,6 +10,7 @@ import argparse
 import json
 import re
 import tempfile
+from collections import Counter
 from pathlib import Path
 from statistics import median
 
@@ -141,11 +142,24 @@ def bench_sgd(folder, runs):
         print(f"  {name}: {epochs} epochs, {seconds:.2f} s, F1 {100 * f1:.2f}")
 
 
-def million_tokens(folder):
-    """Write million.txt and return its number of tokens."""
+def million_tokens(folder, fresh=False):
+    """Write four copies of CoNLL-2000. Return the file, and its size in words.
+
+    fresh: each later copy spells anew the words that the corpus has only once. Their share of the
+        tokens is the Good-Turing estimate of how often further text has a new word.
+    """
     text = read_text("conll2000", "train.txt") + read_text("conll2000", "test.txt")
-    (folder / "million.txt").write_bytes(text.encode() * 4)
-    return 4 * sum(map(bool, text.splitlines()))
+    rows = [line.partition(" ") for line in text.splitlines()]
+    counts = Counter(word for word, _, _ in rows)
+    rows += [
+        (word[:1] + infix + word[1:] if fresh and counts[word] == 1 else word, *rest)
+        for infix in ("ka", "ke", "ko")
+        for word, *rest in rows
+    ]
+    path = folder / ("fresh.txt" if fresh else "repeated.txt")
+    path.write_bytes("".join(f"{''.join(row)}\n" for row in rows).encode())
+    words = [word for word, _, _ in rows if word]
+    return path, f"{len(words):,} tokens of {len(set(words)):,} distinct words"
 
 
 def train_both(folder):
@@ -180,27 +194,24 @@ def bench_startup(folder, runs):
 
 
 def bench_predict(folder, runs):
-    print(f"Tagging {million_tokens(folder):,} tokens: CoNLL-2000, four times")
     model, peer_model = train_both(folder)
     predict = [*CRFTAG, "predict", "-m", model]
-    million, styles = folder / "million.txt", ("plain", "unrolled")
-    commands = {
-        "crftag, 1 thread": [*predict, "--threads", 1, million],
-        "crftag, 2 threads": [*predict, "--threads", 2, million],
-        **{
-            f"python-crfsuite, {style}": [*PEER, "tag", peer_model, million, style]
-            for style in styles
-        },
-    }
-    timed = {name: [] for name in commands}
-    for _ in range(runs):
-        for name, command in commands.items():
-            timed[name].append(run(command, into=folder / "tagged.txt"))
-    for name, each in timed.items():
-        print(f"  {name}: {summary(each)}")
-    ours, _, *theirs = (median(done.seconds for done in each) for each in timed.values())
-    for style, seconds in zip(styles, theirs, strict=True):
-        print_speedup(f"one thread, against {style} feature code", seconds, ours)
+    for kind, styles in ("fresh", ["unrolled"]), ("repeated", ["unrolled", "plain"]):
+        text, size = million_tokens(folder, kind == "fresh")
+        print(f"Tagging CoNLL-2000 four times, with {kind} words: {size}")
+        ours, theirs = {1: [], 2: []}, {style: [] for style in styles}
+        for _ in range(runs):
+            for style, timed in theirs.items():
+                timed.append(run([*PEER, "tag", peer_model, text, style], into=folder / "out.txt"))
+                for threads in [*ours] * 3:  # A short run varies more.
+                    command = [*predict, "--threads", threads, text]
+                    ours[threads].append(run(command, into=folder / "out.txt"))
+        for threads, timed in ours.items():
+            print(f"  crftag, --threads {threads}: {summary(timed)}")
+        for style, timed in theirs.items():
+            print(f"  python-crfsuite, {style}: {summary(timed)}")
+            medians = (median(done.seconds for done in each) for each in (timed, ours[1]))
+            print_speedup(f"one thread, against {style} feature code", *medians)
 
 
 def seconds_per_iteration(curve):
@@ -265,11 +276,10 @@ def bench_numpy(folder, _):
     print("The NumPy kernels, as used without a compiler (one run)")
     done = train(folder, "--threads", 1, kernels="numpy")
     print(f"  training: {summary([done])}, objective {done.result['objective']:.1f}")
-    tokens = million_tokens(folder)
-    model, million = folder / "ours.crf", folder / "million.txt"
-    command = [*CRFTAG, "predict", "-m", model, "--threads", 1, million]
+    text, size = million_tokens(folder)
+    command = [*CRFTAG, "predict", "-m", folder / "ours.crf", "--threads", 1, text]
     done = run(command, {"CRFTAG_KERNELS": "numpy"}, into=folder / "tagged.txt")
-    print(f"  tagging {tokens:,} tokens: {summary([done])}")
+    print(f"  tagging {size}: {summary([done])}")
 
 
 PARTS = {
