@@ -309,16 +309,19 @@ class Extractor:
 def apply(source: FieldGroup, values: Values) -> list[Values]:
     """Return the values of all the fields of a group, given those of its origin."""
     fields = [values]
-    for step in source.steps:
-        values = fields[step.input]
-        chained = step.field.op == "ngrams" and len(values.items) > 1 and source.chains_ngrams
+    for field, number, function in source.steps:
+        items, counts, _ = values = fields[number]
+        if counts is None and type(items) is list:
+            fields.append(function(items))
+            continue
+        chained = field.op == "ngrams" and len(items) > 1 and source.chains_ngrams
         if chained and sum(map(len, values.texts)) > MAX_CHAINED_CHARACTERS:
             raise LimitError(
-                f"{step.field.name} would take the n-grams of more than"
+                f"{field.name} would take the n-grams of more than"
                 f" {MAX_CHAINED_CHARACTERS:,} characters for one token",
                 "Take n-grams of the word, and not of other n-grams.",
             )
-        fields.append(values.then(step.function))
+        fields.append(values.then(function))
     return fields
 
 

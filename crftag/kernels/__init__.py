@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 MODULES = (
     "attributes", "context", "crf", "hashing", "paths", "render", "short", "tallies", "text",
-    "texts", "vectors",
+    "texts", "vectors", "words",
 )  # fmt: skip
 REQUESTED = os.environ.get("CRFTAG_KERNELS", "")
 COMPILED = REQUESTED != "numpy" and all(
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from crftag.kernels.reference import text as text
     from crftag.kernels.reference import texts as texts
     from crftag.kernels.reference import vectors as vectors
+    from crftag.kernels.reference import words as words
 else:
 
     def __getattr__(module: str) -> ModuleType:

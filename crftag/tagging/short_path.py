@@ -124,7 +124,7 @@ def _source(
 
 
 def _as_text(tokens: list[str]) -> Values:
-    return Values(list(map(nfc, tokens)))
+    return Values(tokens if "".join(tokens).isascii() else [*map(nfc, tokens)])
 
 
 def _as_bytes(tokens: list[str]) -> Values:

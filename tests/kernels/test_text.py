@@ -94,22 +94,8 @@ def test_the_compiled_kernels_refuse_strings_outside_their_data():
             native.intern(Strings(b"ab", np.array([start]), np.array([end])))
 
 
-@given(
-    st.lists(st.text(st.sampled_from("ab\\&\n\0é漢😀\ud83d\ude00"), max_size=6), max_size=5),
-    st.lists(st.integers(1, 7), min_size=1, max_size=3),
-)
-def test_substrings_of_encoded_values_are_the_encoded_substrings(words, sizes):
-    def spelt(text):
-        return "".join("\\" * (char in "\\&") + char for char in text)
-
+@given(st.lists(st.text(st.sampled_from("ab\\&\n\0é漢😀\ud83d\ude00"), max_size=6), max_size=5))
+def test_values_are_encoded_with_escapes(words):
+    spelt = ["".join("\\" * (char in "\\&") + char for char in word) for word in words]
     for text in (kernels.text, reference):
-        values = text.encode_values(words)
-        assert values.to_texts() == list(map(spelt, words))
-        for where, kept in (("start", np.s_[:1]), ("end", np.s_[-1:]), ("anywhere", np.s_[:])):
-            groups = [
-                [word[at : at + n] for n in sizes for at in range(len(word) - n + 1)[kept]]
-                for word in words
-            ]
-            found, counts = text.substrings(values, sizes, where)
-            assert found.to_texts() == [spelt(each) for group in groups for each in group]
-            assert counts.tolist() == list(map(len, groups))
+        assert text.encode_values(words).to_texts() == spelt

@@ -132,4 +132,6 @@ class SeenBefore:
             np.maximum.accumulate(earliest, out=earliest)
         passed, kept = latest >= earliest[:-1], earliest[-1]
         self._hashes, self._counted = hashes[kept:], counted[kept:]
-        return TokenValues(passed.astype(np.uint64), lambda at: Values.from_test(passed[at]))
+        return TokenValues(
+            passed.astype(np.uint64), lambda at: Values.from_test(passed[at].tolist())
+        )

@@ -32,51 +32,56 @@ for word in words:
 """
 
 
-def checked(pattern: str, words: list[str], flags: int = 0) -> re.Pattern[str]:
-    """Return the compiled pattern, having checked that it is quick on each of these words."""
-    safe = _safe_length(pattern, flags)
-    if max(map(len, words), default=0) > safe:
+class Pattern:
+    """A regular expression that is run only on words on which it is quick."""
+
+    def __init__(self, pattern: str, flags: int = 0) -> None:
+        self._regex = re.compile(pattern, flags)
+        self._flags, self.groups = int(flags), self._regex.groups
+        parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+        tree = parser.parse(pattern, flags)
+        self._safe, self._reach = _safe_length(tree), _reach_from_end(tree)
+
+    def checked(self, words: list[str]) -> re.Pattern[str]:
+        """Return the compiled pattern, having checked that it is quick on each of these words."""
+        if len("".join(words)) > self._safe and max(map(len, words)) > self._safe:
+            self._try([word for word in words if len(word) > self._safe])
+        return self._regex
+
+    def searched(self, words: list[str]) -> Iterator[re.Match[str] | None]:
+        """Search each word, but for the part that is too far from the end to start a match."""
+        search, reach = self.checked(words).search, self._reach
+        if reach is None:
+            return map(search, words)
+        return map(search, words, [len(word) - reach for word in words])
+
+    def _try(self, words: list[str]) -> None:
         import marshal
         import subprocess
 
-        long = [word for word in words if len(word) > safe]
-        job = marshal.dumps((pattern, int(flags), MAX_SECONDS, long))
+        pattern = self._regex.pattern
+        job = marshal.dumps((pattern, self._flags, MAX_SECONDS, words))
         trial = subprocess.run([sys.executable, "-ISc", _TRIAL], input=job, capture_output=True)
         if trial.stderr.startswith(b"Timeout"):
             raise LimitError(
                 f"the pattern {quoted(pattern)} takes more than {MAX_SECONDS} seconds"
-                f" on {quoted(long[len(trial.stdout)])}",
+                f" on {quoted(words[len(trial.stdout)])}",
                 "Rewrite it so that it backtracks less, as by removing a repeat inside a repeat.",
             )
-    return re.compile(pattern, flags)
 
 
-def searched(regex: re.Pattern[str], words: list[str]) -> Iterator[re.Match[str] | None]:
-    """Search each word, skipping the part that is too far from the end for a match to start in."""
-    reach = _reach_from_end(regex.pattern)
-    if reach is None:
-        return map(regex.search, words)
-    return map(regex.search, words, [len(word) - reach for word in words])
+compiled = lru_cache(1024)(Pattern)
 
 
-def _parsed(pattern: str, flags: int = 0) -> Any:
-    parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
-    return parser.parse(pattern, flags)
-
-
-@lru_cache(1024)
-def _reach_from_end(pattern: str) -> int | None:
+def _reach_from_end(tree: Any) -> int | None:
     """For a pattern that ends in `$`, return how far before the end a match can start."""
-    tree = _parsed(pattern)
     if not tree or str(tree[-1][1]) != "AT_END" or tree.state.flags & re.MULTILINE:
         return None
     return min(int(tree.getwidth()[1]) + 1, sys.maxsize)  # `$` also matches before a last line end.
 
 
-@lru_cache(1024)
-def _safe_length(pattern: str, flags: int) -> int:
+def _safe_length(tree: Any) -> int:
     """Return a length of word up to which no search can take many steps."""
-    tree = _parsed(pattern, flags)
     lengths = [round(1.25**power) for power in range(80)]
     # A search tries every way to match at every position.
     steps = bisect_right(lengths, math.log(_SAFE_STEPS), key=lambda n: _ways(tree, n) + math.log(n))

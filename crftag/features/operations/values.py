@@ -23,18 +23,17 @@ class Values(NamedTuple):
     """
 
     items: list[str] | Strings
-    counts: Array | None = None
+    counts: list[int] | Array | None = None
     numbers: Array | None = None
 
     @staticmethod
     def from_groups(groups: Sequence[Sequence[str]]) -> Values:
-        counts = np.fromiter(map(len, groups), np.int64, len(groups))
-        return Values(list(chain.from_iterable(groups)), counts)
+        return Values([*chain.from_iterable(groups)], [*map(len, groups)])
 
     @staticmethod
-    def from_test(passed: Array) -> Values:
+    def from_test(passed: list[int]) -> Values:
         """A test that passes has the empty string as its value, and one that fails has none."""
-        return Values([""] * int(np.count_nonzero(passed)), passed.astype(np.int64))
+        return Values([""] * sum(passed), passed)
 
     @property
     def texts(self) -> list[str]:
@@ -47,7 +46,7 @@ class Values(NamedTuple):
         if self.counts is None:
             return result
         if result.counts is None:
-            return result._replace(counts=self.counts)
+            return Values(result.items, self.counts, result.numbers)
         return result._replace(counts=np.diff(offsets_of(result.counts)[offsets_of(self.counts)]))
 
 

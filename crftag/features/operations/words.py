@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections.abc import Callable
-from itertools import groupby
+from operator import not_
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from crftag import kernels
 from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.features.operations import patterns
-from crftag.features.operations.values import Values, encode_text
+from crftag.features.operations.values import Values
 from crftag.normalization import normalized
 
+Result = TypeVar("Result")
 NGRAM_CHARACTERS = 100
+_MEMO_ENTRIES, _MEMO_CHARACTERS = 4096, 100
 _MISSING = ("", "_")
 _FLOAT32_MAX = 3.4028234e38
 _CLASSES = {
@@ -52,6 +55,21 @@ class CharacterMap(dict[int, str]):
         return result
 
 
+class Memo(dict[str, Result]):
+    """Calls a function once for each of the few forms that words take, such as their shapes."""
+
+    def __init__(self, function: Callable[[str], Result]) -> None:
+        self._function = function
+
+    def __missing__(self, form: str) -> Result:
+        result = self._function(form)
+        if len(form) <= _MEMO_CHARACTERS:
+            if len(self) >= _MEMO_ENTRIES:
+                self.clear()
+            self[form] = result
+        return result
+
+
 def _class_of(char: str) -> str:
     if char in _HAN_NUMERALS:
         return "numeral"
@@ -78,94 +96,78 @@ def _without_accent(char: str) -> str:
     return unicodedata.normalize("NFC", kept) if char.isalpha() or not kept else char
 
 
-CLASS = CharacterMap(_class_of)
-SCRIPT = CharacterMap(_script_of)
-SHAPE = CharacterMap(lambda char: _SHAPES.get(_class_of(char), char))
-ZEROED = CharacterMap(lambda char: "0" if char.isdecimal() else char)
-UNACCENTED = CharacterMap(_without_accent)
+def _case_of(shape: str) -> str:
+    cased = "".join(filter("Xx".__contains__, shape))
+    if "X" not in cased:
+        return "lower" if cased else "none"
+    if "X" not in cased[1:]:
+        return "title"
+    return "mixed" if "x" in cased else "upper"
 
 
-def _shapes(words: list[str]) -> list[str]:
-    # One long string is translated many times faster than many short ones, but only if ASCII.
-    plain = "\n".join(words).encode("ascii", "replace").decode().translate(SHAPE).split("\n")
-    if len(plain) != len(words):
-        return [word.translate(SHAPE) for word in words]
-    pairs = zip(words, plain, strict=True)
-    return [shape if word.isascii() else word.translate(SHAPE) for word, shape in pairs]
-
-
-def _by_shape(words: list[str], function: Callable[[str], str]) -> Values:
-    shapes = _shapes(words)
-    results = {item: function(item) for item in set(shapes)}
-    return Values([results[item] for item in shapes])
+_CLASS = CharacterMap(lambda char: f"{_class_of(char)} ")
+_SCRIPT = CharacterMap(lambda char: f"{_script_of(char)} ")
+_PUNCTUATION = CharacterMap(lambda char: char * (_class_of(char) == "punctuation"))
+_SHAPE = CharacterMap(lambda char: _SHAPES.get(_class_of(char), char))
+_ZEROED = CharacterMap(lambda char: "0" if char.isdecimal() else char)
+_UNACCENTED = CharacterMap(_without_accent)
+_CASES = Memo(_case_of)
+_NAMES = Memo(lambda names: sorted(set(names.split())))
 
 
 def lower(words: list[str]) -> Values:
-    return Values(list(map(str.lower, words)))
+    return Values([*map(str.lower, words)])
 
 
 def casefold(words: list[str]) -> Values:
-    return Values([normalized("NFKC", normalized("NFKC", word).casefold()) for word in words])
-
-
-def fold_digits(words: list[str]) -> Values:
-    return Values([word if word.isalpha() else word.translate(ZEROED) for word in words])
-
-
-def fold_accents(words: list[str]) -> Values:
-    return Values([word if word.isascii() else word.translate(UNACCENTED) for word in words])
-
-
-def _split_punctuation(word: str) -> tuple[str, str, str]:
-    """Return a word's leading punctuation, what is inside, and its trailing punctuation."""
-    marks = "".join({char for char in word if CLASS[ord(char)] == "punctuation"})
-    body = word.rstrip(marks)
-    inside = body.lstrip(marks)
-    return body[: len(body) - len(inside)], inside, word[len(body) :]
-
-
-def strip_punctuation(words: list[str]) -> Values:
     return Values(
-        [word if word.isalnum() else _split_punctuation(word)[1] or word for word in words]
+        [word.lower() if word.isascii() else _nfkc(_nfkc(word).casefold()) for word in words]
     )
 
 
-def punctuation(words: list[str], side: str) -> Values:
-    part = 0 if side == "before" else 2
-    return Values(["" if word.isalnum() else _split_punctuation(word)[part] for word in words])
+def _nfkc(word: str) -> str:
+    return normalized("NFKC", word)
+
+
+def fold_digits(words: list[str]) -> Values:
+    return Values(kernels.words.translated(words, _ZEROED))
+
+
+def fold_accents(words: list[str]) -> Values:
+    return Values(kernels.words.translated(words, _UNACCENTED))
+
+
+def strip_punctuation(words: list[str]) -> Values:
+    return Values(kernels.words.stripped(words, _PUNCTUATION, "inside"))
+
+
+def punctuation(words: list[str], side: Literal["before", "after"]) -> Values:
+    return Values(kernels.words.stripped(words, _PUNCTUATION, side))
 
 
 def prefix(words: list[str], n: list[int]) -> Values:
-    return Values(*kernels.text.substrings(encode_text(words), n, "start"))
+    return Values(*kernels.words.substrings(words, n, "start"))
 
 
 def suffix(words: list[str], n: list[int]) -> Values:
-    return Values(*kernels.text.substrings(encode_text(words), n, "end"))
+    return Values(*kernels.words.substrings(words, n, "end"))
 
 
 def ngrams(words: list[str], n: list[int], edges: bool) -> Values:
     words = [(f"<{word}>" if edges else word)[:NGRAM_CHARACTERS] for word in words]
-    return Values(*kernels.text.substrings(encode_text(words), n, "anywhere"))
+    return Values(*kernels.words.substrings(words, n, "anywhere"))
 
 
 def shape(words: list[str]) -> Values:
-    return Values(_shapes(words))
+    return Values(kernels.words.translated(words, _SHAPE))
 
 
 def short_shape(words: list[str]) -> Values:
-    return _by_shape(words, lambda full: "".join(char for char, _ in groupby(full)))
+    return Values(kernels.words.translated(words, _SHAPE, True))
 
 
 def case(words: list[str]) -> Values:
-    def name(full: str) -> str:
-        cased = "".join(filter("Xx".__contains__, full))
-        if "X" not in cased:
-            return "lower" if cased else "none"
-        if "X" not in cased[1:]:
-            return "title"
-        return "mixed" if "x" in cased else "upper"
-
-    return _by_shape(words, name)
+    return Values([*map(_CASES.__getitem__, kernels.words.translated(words, _SHAPE))])
 
 
 def length(words: list[str], max: int) -> Values:
@@ -173,36 +175,35 @@ def length(words: list[str], max: int) -> Values:
 
 
 def _properties(words: list[str], table: CharacterMap) -> Values:
-    return Values.from_groups(
-        [sorted({table[ord(char)] for char in word} - {""}) for word in words]
-    )
+    runs = kernels.words.translated(words, table, True)
+    return Values.from_groups([*map(_NAMES.__getitem__, runs)])
 
 
 def character_class(words: list[str]) -> Values:
-    return _properties(words, CLASS)
+    return _properties(words, _CLASS)
 
 
 def script(words: list[str]) -> Values:
-    return _properties(words, SCRIPT)
+    return _properties(words, _SCRIPT)
 
 
 def match(words: list[str], pattern: str, negate: bool) -> Values:
-    found = patterns.searched(patterns.checked(pattern, words), words)
-    return Values.from_test(np.fromiter(map(bool, found), bool, len(words)) != negate)
+    found = patterns.compiled(pattern).searched(words)
+    return Values.from_test([*map(not_ if negate else bool, found)])
 
 
 def capture(words: list[str], pattern: str) -> Values:
-    regex = patterns.checked(pattern, words)
-    group = min(regex.groups, 1)
-    found = [each and each[group] for each in patterns.searched(regex, words)]
-    items = [text for text in found if text is not None]
-    if len(items) == len(words):
-        return Values(items)
-    return Values(items, np.array([text is not None for text in found], np.int64))
+    compiled = patterns.compiled(pattern)
+    found, group = [*compiled.searched(words)], 1 if compiled.groups else 0
+    if not any(found):
+        return Values([], [0] * len(words))
+    texts = [each and each[group] for each in found]
+    items = [text for text in texts if text is not None]
+    return Values(items, None if len(items) == len(words) else [text is not None for text in texts])
 
 
 def replace(words: list[str], pattern: str, by: str) -> Values:
-    substitute, literal = patterns.checked(pattern, words).sub, by.replace("\\", "\\\\")
+    substitute, literal = patterns.compiled(pattern).checked(words).sub, by.replace("\\", "\\\\")
     return Values([substitute(literal, word) for word in words])
 
 
@@ -225,5 +226,5 @@ def _number(text: str, scale: float) -> float:
 
 def number(words: list[str], scale: float) -> Values:
     numbers = [_number(word, scale) for word in words if word not in _MISSING]
-    given = np.array([word not in _MISSING for word in words], bool)
+    given: list[int] = [word not in _MISSING for word in words]
     return Values.from_test(given)._replace(numbers=np.array(numbers, np.float32))

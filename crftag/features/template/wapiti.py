@@ -101,7 +101,7 @@ def command(field: Field) -> Function:
     letter = field.options["letter"]
 
     def apply(words: list[str]) -> Values:
-        search = patterns.checked(field.options["regex"], words, re.DOTALL).search
+        search = patterns.compiled(field.options["regex"], re.DOTALL).checked(words).search
         if letter in "tT":
             return Values(["true" if search(word) else "false" for word in words])
         if letter in "mM":

@@ -28,10 +28,6 @@ cdef extern from "slices.h" nogil:
     void interleave_parts(const Slices *, int64_t, int64_t, uint8_t *, int64_t)
 
     int64_t escape_value(const uint8_t *, int64_t, uint8_t *)
-    enum: ANYWHERE
-    int64_t find_substrings(
-        Slices, int64_t, const int64_t *, int64_t, int, int64_t *, int64_t *, int64_t *, int64_t *
-    )
 
 
 cdef int64_t view(object part, int64_t count, Slices *slices, list held) except -1:
@@ -147,22 +143,3 @@ def encode_values(list texts):
         return Strings(PyBytes_FromStringAndSize(<char *>out, at), offsets[:-1], offsets[1:])
     finally:
         PyMem_Free(out)
-
-
-def substrings(values, sizes, where):
-    cdef Slices slices
-    cdef int64_t count = len(values), kinds = len(sizes), found
-    cdef int place = ("start", "end", "anywhere").index(where)
-    if min(sizes) < 1:
-        raise ValueError("a substring has at least one character")
-    held = []
-    cdef int64_t total = view(values, count, &slices, held)
-    lengths, counts = np.array(sizes, np.int64), np.empty(count, np.int64)
-    bounds = np.empty(total + 1, np.int64)
-    room = kinds * (total if place == ANYWHERE else count)
-    starts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
-    found = find_substrings(
-        slices, count, i64(lengths), kinds, place,
-        i64(bounds, True), i64(counts, True), i64(starts, True), i64(ends, True),
-    )
-    return Strings(values.data, starts[:found], ends[:found]), counts

@@ -51,7 +51,7 @@ def to_pieces(
         raise MemoryError
     hashes, spans, cells = [], [], np.empty((count, len(fields), 2), np.int32)
     for field, (values, given) in enumerate(fields):
-        counts = np.ones(count, np.int64) if given is None else given
+        counts = np.ones(count, np.int64) if given is None else np.asarray(given, np.int64)
         if len(counts) != count or counts.sum() != len(values):
             raise ValueError("a field needs a count for each token, and as many values in all")
         hashes.append(_with_powers(values))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -87,23 +86,3 @@ def interleave(parts: Sequence[Strings | bytes], count: int) -> bytes:
 def encode_values(texts: list[str]) -> Strings:
     r"""Return values as in a YAML template's features: UTF-8, with `\` and `&` escaped."""
     return Strings.from_texts(text.replace("\\", "\\\\").replace("&", "\\&") for text in texts)
-
-
-def substrings(
-    values: Strings, sizes: Sequence[int], where: Literal["start", "end", "anywhere"]
-) -> tuple[Strings, Offsets]:
-    """Return each encoded value's substrings of each size in turn, and how many each value has.
-
-    Sizes count characters, and an escaped one includes its backslash.
-    """
-    character = re.compile(rb"\\.|[^\x80-\xbf]", re.DOTALL)
-    found: list[tuple[int, int]] = []
-    counts = []
-    for start, end in zip(values.starts.tolist(), values.ends.tolist(), strict=True):
-        bounds = [*(each.start() for each in character.finditer(values.data, start, end)), end]
-        before = len(found)
-        for size in sizes:
-            every = list(zip(bounds, bounds[size:], strict=False))
-            found += {"start": every[:1], "end": every[-1:], "anywhere": every}[where]
-        counts.append(len(found) - before)
-    return _strings(values.data, found), np.array(counts, np.int64)

@@ -41,11 +41,4 @@ void interleave_parts(const Slices *parts, int64_t width, int64_t count, uint8_t
 /* Returns the size written, which is at most twice the length. */
 int64_t escape_value(const uint8_t *text, int64_t length, uint8_t *out);
 
-enum { AT_START, AT_END, ANYWHERE };
-
-/* Returns the number of substrings. `bounds` is scratch: one more than the longest has bytes. */
-int64_t find_substrings(Slices values, int64_t count, const int64_t *sizes, int64_t kinds,
-                        int where, int64_t *bounds, int64_t *counts, int64_t *starts,
-                        int64_t *ends);
-
 #endif
