@@ -12,7 +12,6 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.sentences import Sentences
 from crftag.corpus.texts import TextSpan
-from crftag.kernels.arrays import Offsets
 from crftag.tagging.decoder import Decoded
 from crftag.tagging.short_path import Found
 from crftag.tagging.tagger import Tagger
@@ -49,16 +48,14 @@ class Document:
 
 
 def document_of(
-    text: str, starts: Offsets, ends: Offsets, found: Found, tagger: Tagger
+    text: str, words: list[str], offsets: list[tuple[int, int]], found: Found, tagger: Tagger
 ) -> Document:
     """Return the document of one sentence and one layer, from what `ShortPath.spans` has found."""
-    types = tagger.decoder.states.type_names
-    ((tokens, offsets, labels, spans),) = kernels.texts.by_text(
-        (text,), starts, ends, found[0], tagger.labels, found[1:], types, TextSpan
-    )
-    spans = spans if any(types) else _words(spans)
-    layers = {tagger.layer: labels.copy()}
-    return Document(text, tokens, offsets, labels, spans, layers, [(0, len(tokens))])
+    form = Document, TextSpan, tagger.layer
+    document: Document = kernels.texts.document(form, text, words, offsets, *found)
+    if not any(tagger.decoder.states.type_names):
+        document.spans[:] = _words(document.spans)
+    return document
 
 
 def documents_of(
@@ -77,28 +74,35 @@ def documents_of(
         found.types,
         np.ones(len(found)) if probabilities is None else probabilities,
     )
-    parts = kernels.texts.by_text(
-        texts, whole.starts, whole.ends, decoded.labels, names, arrays, types, TextSpan
+    documents: Iterator[Document] = kernels.texts.documents(
+        (Document, TextSpan, chosen),
+        texts,
+        whole.starts,
+        whole.ends,
+        sentences.offsets,
+        decoded.labels,
+        names,
+        arrays,
+        types,
     )
-    breaks, typed = sentences.offsets.tolist(), any(types)
+    if sentences.multiwords is None and not decoded.layers and all(types):
+        return documents
     words = None if sentences.multiwords is None else sentences.words.to_texts()
     by_layer = {name: labels.to_texts() for name, labels in decoded.layers.items()}
-    for text, (top, bottom), (tokens, offsets, labels, spans) in zip(
-        texts, pairwise(whole.sentences.tolist()), parts, strict=True
-    ):
-        first, last = breaks[top], breaks[bottom]
+
+    def completed(document: Document, bounds: tuple[int, int]) -> Document:
+        tokens = slice(*bounds)
         if by_layer:
-            layers = {name: every[first:last] for name, every in by_layer.items()}
-            labels = layers[chosen].copy()
-        else:
-            layers = {chosen: labels.copy()}
-        if bottom == top + 1:
-            bounds = [(0, last - first)]
-        else:
-            bounds = [*pairwise(token - first for token in breaks[top : bottom + 1])]
-        tokens = tokens if words is None else words[first:last]
-        spans = spans if typed else _words(spans)
-        yield Document(text, tokens, offsets, labels, spans, layers, bounds)
+            document.layers.clear()
+            document.layers.update((name, every[tokens]) for name, every in by_layer.items())
+            document.labels[:] = document.layers[chosen]
+        if words is not None:
+            document.tokens[:] = words[tokens]
+        if not any(types):
+            document.spans[:] = _words(document.spans)
+        return document
+
+    return map(completed, documents, pairwise(sentences.offsets[whole.sentences].tolist()))
 
 
 def _words(spans: list[TextSpan]) -> list[TextSpan]:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from crftag import kernels
 from crftag.api import arguments, corpora
 from crftag.api.document import Document, document_of, documents_of
 from crftag.api.one_sentence import one_sentence
@@ -22,6 +21,7 @@ from crftag.errors import CorpusError
 from crftag.features.operations.encoder import open_encoder
 from crftag.files import FilePath, check_output
 from crftag.kernels.arrays import Array, Offsets
+from crftag.kernels.sentence_model import TokenSpan
 from crftag.model import model_file
 from crftag.model.parameters import Parameters
 from crftag.tagging.decoder import Decoded, DecodeOptions
@@ -146,9 +146,9 @@ class Model:
         if self._parses_short and type(text) is str and len(text) <= _SHORT_TEXT:
             tokenizer = self.tagger.tokenizer
             if not tokenizer.may_end_sentence(text):
-                starts, ends = tokenizer.bounds(text)
-                if found := self.tagger.short.spans(kernels.texts.slices(text, starts, ends)):
-                    return document_of(text, starts, ends, found, self.tagger)
+                words, offsets = tokenizer.words(text)
+                if found := self.tagger.short.spans(words):
+                    return document_of(text, words, offsets, found, self.tagger)
         corpora.require_words_only(self.tagger.template)
         sentences = split([python_texts.text_of(text)], self.tagger.tokenizer)
         (documents,) = self._parser.tag([sentences], self._for_documents, 1, self._documents_of)
@@ -183,7 +183,7 @@ class Model:
             return self._as_batch(sentence, _WITH_SPANS, self._spans_of)
         column = self.tagger.template.word_column
         words = [token if type(token) is str else token[column] for token in sentence]
-        return self._spans_in(words, *found[1:])
+        return self._spans_in(words, found[1])
 
     def marginals(self, tokens: Iterable[Token]) -> list[dict[str, float]]:
         """Return for each token the probability of every label."""
@@ -268,15 +268,15 @@ class Model:
         assert spans is not None and probabilities is not None
         column = self.tagger.template.words_of(sentence)
         words = [] if column is None else column.to_texts()
-        return [self._spans_in(words, spans.starts, spans.ends, spans.types, probabilities)]
+        types = [spans.type_names[kind] for kind in spans.types.tolist()]
+        columns = types, spans.starts.tolist(), spans.ends.tolist(), probabilities.tolist()
+        return [self._spans_in(words, zip(*columns, strict=True))]
 
-    def _spans_in(self, words: list[str], *arrays: Array) -> list[Span]:
-        """arrays: the starts, ends, types and probabilities of the spans."""
-        layout, names = self.tagger.parameters.layout, self.tagger.decoder.states.type_names
+    def _spans_in(self, words: list[str], spans: Iterable[TokenSpan]) -> list[Span]:
+        layout = self.tagger.parameters.layout
         gap = "" if layout is not None and layout.characters else " "
         return [
-            Span(names[kind], start, end, gap.join(words[start:end]), probability)
-            for start, end, kind, probability in zip(*[a.tolist() for a in arrays], strict=True)
+            Span(kind, start, end, gap.join(words[start:end]), p) for kind, start, end, p in spans
         ]
 
     def _marginals_of(self, sentences: Sentences, decoded: Decoded) -> list[list[dict[str, float]]]:

@@ -155,7 +155,7 @@ class Tokenizer:
             return self.learnt.tokens(data, start, end, self.tagger)
         raw = data[start:end]
         text = raw.decode("utf-8", "surrogatepass")
-        starts, ends = self.bounds(text)
+        starts, ends = kernels.texts.split(self._classes(text), self.way)
         spaced = np.ones(len(starts), bool)
         np.greater(starts[1:], ends[:-1], out=spaced[1:])
         if len(raw) == len(text):
@@ -166,13 +166,16 @@ class Tokenizer:
             words = Strings(data, byte_offsets[starts], byte_offsets[ends])
         return TextTokens(words, starts, ends, spaced)
 
-    def bounds(self, text: str) -> tuple[Offsets, Offsets]:
-        """Return where the tokens start and end, for any way but `learnt`."""
+    def words(self, text: str) -> tuple[list[str], list[tuple[int, int]]]:
+        """Return the tokens of a short text and their offsets, for any way but `learnt`."""
+        return kernels.texts.tokens(text, self._classes(text), self.way)
+
+    def _classes(self, text: str) -> bytearray:
         classes = _classes_of(text)
         if self.possessives and self.way == "words":
             for match in _POSSESSIVE.finditer(text):
                 classes[match.start()] += OPENS
-        return kernels.texts.split(classes, self.way)
+        return classes
 
     def may_end_sentence(self, text: str) -> bool:
         """Whether `sentence_starts` may find more than one in a text of few tokens."""

@@ -46,7 +46,7 @@ class Pool:
 
     def add(
         self,
-        fields: Sequence[tuple[Strings, Array | None]],
+        fields: Sequence[tuple[Strings, list[int] | Array | None]],
         count: int,
         numbers: Array | None = None,
     ) -> tuple[int, int]:

@@ -16,7 +16,9 @@ MAX_TOKEN_BYTES = 1000
 
 # Given a source and V of its values, returns for each of its fields the items and the counts of its
 # `Values`. A value is a token's text, a scan's number, or the piece that NEAREST has found.
-FieldsOf: TypeAlias = Callable[[int, list[Any]], Sequence[tuple[Any, ...]]]
+FieldsOf: TypeAlias = Callable[[int, list[Any]], list[Any]]
+# The type of a span, its first token, the token after it, and its probability.
+TokenSpan: TypeAlias = tuple[str, int, int, float]
 
 
 class Source(NamedTuple):
@@ -61,7 +63,7 @@ class Decoding(NamedTuple):
     chain: a lattice of no sentences.
     learnt: (W) each state's label in the weights. mask: (W) is added to its score.
     bias: (W) is taken from its score when the path is chosen. beam: 0 for exact inference.
-    reported: (K) each state's label in `names`. types: (K) its type of span, or −1.
+    reported: (K) each state's label in `names`. types: (K) its type in `type_names`, or −1.
     continues: (K, K) whether a state continues the span of the one before.
     joins: (P, 2) those of these pairs that are legal.
     """
@@ -73,6 +75,7 @@ class Decoding(NamedTuple):
     beam: int
     names: tuple[str, ...]
     reported: Ids
+    type_names: tuple[str, ...]
     types: Ids
     continues: Flags
     joins: Ids

@@ -130,6 +130,7 @@ class Decoder:
             self._beam,
             states.names,
             states.reported,
+            tuple(states.type_names),
             states.types,
             np.ascontiguousarray(continues[states.reported][:, states.reported]),
             states.joins,

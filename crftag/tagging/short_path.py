@@ -21,9 +21,9 @@ from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.values import Values, encode_bytes, unescape
 from crftag.features.plan import Plan
 from crftag.features.template.template import Template
-from crftag.kernels.arrays import Doubles, Ids, Offsets, offsets_of
+from crftag.kernels.arrays import Ids, offsets_of
 from crftag.kernels.recipes import Recipes
-from crftag.kernels.sentence_model import Decoding, Features, Source
+from crftag.kernels.sentence_model import Decoding, Features, Source, TokenSpan
 from crftag.model.parameters import Parameters
 from crftag.normalization import nfc
 from crftag.tagging import score_cache
@@ -32,8 +32,7 @@ from crftag.tagging.decoder import Decoded, DecodeOptions, Decoder
 if TYPE_CHECKING:
     from crftag.kernels.reference.short import SentenceTagger
 
-# The labels of a sentence, then the starts, ends, types and probabilities of their spans.
-Found: TypeAlias = tuple[Ids, Offsets, Offsets, Ids, Doubles]
+Found: TypeAlias = tuple[list[str], list[TokenSpan]]  # the labels of a sentence, and their spans
 
 
 class ShortPath:

@@ -84,12 +84,13 @@ cdef extern from "interface.h" nogil:
     ctypedef struct Kernels:
         const char *name
         bool state_scores(
-            const Batch *, int64_t, const Shape *, const LabelParts *, const float *, float *
+            const Batch *, int64_t, const Shape *, const LabelParts *, const float *, float *,
+            void *,
         ) nogil
         void add_sums(const Sums *, float *) nogil
-        bool viterbi(const Lattice *, int32_t *, double *) nogil
+        bool viterbi(const Lattice *, int32_t *, double *, void *) nogil
         bool prune(const Lattice *, int64_t, float *, int32_t *, double *) nogil
-        bool forward_backward(const Lattice *, const Results *) nogil
+        bool forward_backward(const Lattice *, const Results *, void *) nogil
         bool add_gradient(Lesson *, const float *, float *, float *) nogil
         bool descend(Lesson *, int64_t, const float *, float *, const float *) nogil
         bool correct(Lesson *, const float *, float *, float *, float *, const Margin *) nogil
@@ -232,7 +233,7 @@ def state_scores(batch, weights):
     cdef float *values = f32(weights.values)
     cdef float *out = f32(scores, True)
     with nogil:
-        fine = kernels.state_scores(&source, sentences, &shape, &parts, values, out)
+        fine = kernels.state_scores(&source, sentences, &shape, &parts, values, out, NULL)
     allocated(fine)
     return scores
 
@@ -262,7 +263,7 @@ def viterbi(lattice):
     cdef int32_t *labels_out = i32(labels, True)
     cdef double *scores_out = f64(scores, True)
     with nogil:
-        fine = kernels.viterbi(&source, labels_out, scores_out)
+        fine = kernels.viterbi(&source, labels_out, scores_out, NULL)
     allocated(fine)
     return labels, scores
 
@@ -296,7 +297,7 @@ def forward_backward(lattice, pairs=None):
         f32(posterior.pair_marginals, True),
     )
     with nogil:
-        fine = kernels.forward_backward(&source, &results)
+        fine = kernels.forward_backward(&source, &results, NULL)
     allocated(fine)
     return posterior
 

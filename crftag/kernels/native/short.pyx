@@ -1,14 +1,15 @@
 """The C twin of reference/short.py."""
 
+from cpython.tuple cimport PyTuple_GetItem
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
-from crftag.kernels.native.buffers cimport f32, f64, i32, i64, u8, u64
+from crftag.kernels.native.buffers cimport f32, i32, i64, u8, u64
 from crftag.kernels.native.crf cimport view
 
-from numpy import empty, float32, int32, int64
+from numpy import empty, float32
 
 
 cdef extern from "short.h" nogil:
@@ -37,6 +38,13 @@ cdef extern from "short.h" nogil:
     ctypedef struct Sizes:
         int64_t pieces, cells, bytes
 
+    ctypedef struct Spans:
+        int64_t count
+        int64_t *starts
+        int64_t *ends
+        int32_t *types
+        double *probabilities
+
     ctypedef struct Model:
         int64_t sources, part_count, hash_bits, max_values, max_bytes, beam, join_count
         const int32_t *heads
@@ -59,7 +67,7 @@ cdef extern from "short.h" nogil:
     ctypedef struct Tagger:
         Model model
         int64_t max_tokens, tokens
-        char *memory
+        Spans spans_found
         Sizes used
         Span *spans
         uint8_t *data
@@ -69,6 +77,7 @@ cdef extern from "short.h" nogil:
         float *scores
 
     int open_tagger(Tagger *, Sizes, const Hash *, const Cell *)
+    void close_tagger(Tagger *)
     void start_sentence(Tagger *, int64_t)
     void key_text(Tagger *, int64_t, const uint8_t *, int64_t)
     void key_scan(Tagger *, Scan, const Mark *, int64_t)
@@ -78,8 +87,7 @@ cdef extern from "short.h" nogil:
     void store_values(Tagger *, int64_t, int64_t, int64_t)
     int score_sentence(Tagger *)
     int choose_path(Tagger *)
-    int64_t list_spans(const Tagger *, int64_t *, int64_t *, int32_t *)
-    int weigh_spans(Tagger *, int64_t, const int64_t *, const int64_t *, const int32_t *, double *)
+    int find_spans(Tagger *)
 
 
 cdef struct Source:
@@ -103,7 +111,7 @@ cdef class SentenceTagger:
     cdef Source *sources
     cdef int64_t columns, label_pairs
     cdef const int32_t *reported
-    cdef tuple names
+    cdef tuple names, type_names
     cdef object fields_of, held
 
     def __cinit__(self, features, decoding):
@@ -126,7 +134,7 @@ cdef class SentenceTagger:
         model.joins, model.join_count = i32(decoding.joins), len(decoding.joins)
         model.continues, model.beam = u8(decoding.continues), decoding.beam
         self.names, self.reported = decoding.names, i32(decoding.reported)
-        self.label_pairs = decoding.continues.size
+        self.type_names, self.label_pairs = decoding.type_names, decoding.continues.size
 
         self.sources = <Source *>calloc(model.sources + 1, sizeof(Source))
         if not self.sources:
@@ -145,25 +153,21 @@ cdef class SentenceTagger:
 
     def __dealloc__(self):
         free(self.sources)
-        free(self.own.memory)
+        close_tagger(&self.own)
 
     def labels(self, tokens):
-        if not (self.read(tokens) and self.choose()):
-            return None
-        return [self.names[self.reported[self.own.path[t]]] for t in range(self.own.tokens)]
+        return self.path() if self.read(tokens) and self.run(choose_path) else None
 
     def spans(self, tokens):
-        if not (self.read(tokens) and self.choose()):
+        if not (self.read(tokens) and self.run(choose_path) and self.run(find_spans)):
             return None
-        cdef int64_t t, count = list_spans(&self.own, NULL, NULL, NULL)
-        labels, types = empty(self.own.tokens, int32), empty(count, int32)
-        starts, ends, probabilities = empty(count, int64), empty(count, int64), empty(count)
-        cdef int32_t *path = i32(labels, True)
-        for t in range(self.own.tokens):
-            path[t] = self.reported[self.own.path[t]]
-        if count:
-            self.weigh(count, i64(starts), i64(ends), i32(types), f64(probabilities))
-        return labels, starts, ends, types, probabilities
+        cdef Spans found = self.own.spans_found
+        cdef int64_t at
+        return self.path(), [
+            (self.type_names[found.types[at]], found.starts[at], found.ends[at],
+             found.probabilities[at])
+            for at in range(found.count)
+        ]
 
     def scores(self, tokens):
         if not self.read(tokens):
@@ -173,21 +177,15 @@ cdef class SentenceTagger:
         memcpy(f32(scores, True), self.own.scores, count * stride * sizeof(float))
         return scores
 
-    cdef int choose(self) except -1:
-        if self.own.tokens * self.label_pairs < LONG_WORK:
-            return checked(choose_path(&self.own))
-        with nogil:
-            status = choose_path(&self.own)
-        return checked(status)
+    cdef list path(self):
+        cdef int64_t t
+        return [self.names[self.reported[self.own.path[t]]] for t in range(self.own.tokens)]
 
-    cdef int weigh(
-        self, int64_t count, int64_t *starts, int64_t *ends, int32_t *types, double *out
-    ) except -1:
-        list_spans(&self.own, starts, ends, types)
+    cdef int run(self, int (*step)(Tagger *) noexcept nogil) except -1:
         if self.own.tokens * self.label_pairs < LONG_WORK:
-            return checked(weigh_spans(&self.own, count, starts, ends, types, out))
+            return checked(step(&self.own))
         with nogil:
-            status = weigh_spans(&self.own, count, starts, ends, types, out)
+            status = step(&self.own)
         return checked(status)
 
     cdef int read(self, given) except -1:
@@ -238,12 +236,13 @@ cdef class SentenceTagger:
         cdef int64_t value, field, fields = source.fields
         cdef int32_t first, count
         values = [self.value_at(tokens, source, self.own.fresh[value]) for value in range(fresh)]
-        found = self.fields_of(number, values)
+        cdef list found = self.fields_of(number, values)
         cdef Cell *cells = new_cells(&self.own, fresh * fields)
         if not cells:
             return DECLINED
         for field in range(fields):
-            items, counts, first = found[field][0], found[field][1], self.own.used.pieces
+            own, first = found[field], self.own.used.pieces
+            items, counts = <object>PyTuple_GetItem(own, 0), <object>PyTuple_GetItem(own, 1)
             if not self.add_pieces(items):
                 return DECLINED
             for value in range(fresh):
@@ -264,10 +263,11 @@ cdef class SentenceTagger:
                 if not (text and add_piece(&self.own, text, length, False)):
                     return DECLINED
             return DONE
-        cdef const int64_t *starts = i64(items.starts)
+        firsts = items.starts
+        cdef const int64_t *starts = i64(firsts)
         cdef const int64_t *ends = i64(items.ends)
         text = <bytes?>items.data
-        for at in range(len(items.starts)):
+        for at in range(len(firsts)):
             if not add_piece(&self.own, text + starts[at], ends[at] - starts[at], True):
                 return DECLINED
         return DONE

@@ -39,7 +39,7 @@ def _with_powers(strings: Strings) -> Hashes:
 
 
 def to_pieces(
-    fields: Sequence[tuple[Strings, Array | None]], count: int, first: int, shift: int
+    fields: Sequence[tuple[Strings, list[int] | Array | None]], count: int, first: int, shift: int
 ) -> Pieces:
     """Return what some tokens add to a pool that has `first` pieces and `shift` bytes.
 

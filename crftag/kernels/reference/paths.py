@@ -67,7 +67,7 @@ def span_probabilities(
     """Return for each span the probability that tokens [start, end) are one span of its kind.
 
     joins: (P, 2) the pairs (i, j) in which j continues the span of i, whose marginals `posterior`
-    has. types: (L) the kind of span that each label is part of.
+    has. types: (L) the kind of span that each label is part of, which a join does not change.
 
     The labels are a Markov chain with p(j | i) = p(i, j) / p(i). Let q_t(j) be the probability that
     y_t = j in a span that opened at `start`. Then

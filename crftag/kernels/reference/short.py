@@ -7,13 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from crftag.kernels.arrays import Doubles, Floats, Ids, Offsets, Strings
+from crftag.kernels.arrays import Floats, Ids, Strings
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.lattice import Lattice
 from crftag.kernels.recipes import MAX_KEYS_PER_TOKEN, Pieces, Recipes, Tokens
 from crftag.kernels.reference import context, crf, hashing, paths, text
 from crftag.kernels.scans import NEAREST
-from crftag.kernels.sentence_model import MAX_TOKEN_BYTES, MAX_TOKENS, Decoding, Features, Source
+from crftag.kernels.sentence_model import (
+    MAX_TOKEN_BYTES,
+    MAX_TOKENS,
+    Decoding,
+    Features,
+    Source,
+    TokenSpan,
+)
 
 
 class SentenceTagger:
@@ -32,8 +39,8 @@ class SentenceTagger:
             return None
         return [self._decoding.names[label] for label in self._decoding.reported[found[1]]]
 
-    def spans(self, tokens: Any) -> tuple[Ids, Offsets, Offsets, Ids, Doubles] | None:
-        """Return those labels, then the starts, ends, types and probabilities of their spans."""
+    def spans(self, tokens: Any) -> tuple[list[str], list[TokenSpan]] | None:
+        """Return those labels and their spans."""
         if (found := self._best_path(tokens)) is None:
             return None
         (lattice, path), own = found, self._decoding
@@ -43,7 +50,9 @@ class SentenceTagger:
         spans = starts, ends, own.types[path[starts]]
         posterior = crf.forward_backward(lattice, own.joins)
         probabilities = paths.span_probabilities(posterior, own.joins, own.types, *spans)
-        return own.reported[path], *spans, probabilities
+        types = [own.type_names[kind] for kind in spans[2]]
+        rows = zip(types, starts.tolist(), ends.tolist(), probabilities.tolist(), strict=True)
+        return [own.names[label] for label in own.reported[path]], list(rows)
 
     def scores(self, tokens: Any) -> Floats | None:
         """Return (T, W), the state scores."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,8 +24,10 @@ from crftag.kernels.characters import (
     SPACE,
     SYMBOL,
 )
+from crftag.kernels.sentence_model import TokenSpan
 
-Span = TypeVar("Span")
+# The dataclass of a document, the named tuple of its spans, and the name of its layer.
+Form: TypeAlias = tuple[type, type, str]
 
 
 def split(characters: bytearray, way: str) -> tuple[Offsets, Offsets]:
@@ -68,34 +71,64 @@ def _in_one_word(classes: Array) -> Flags:
     return together
 
 
-def slices(text: str, starts: Offsets, ends: Offsets) -> list[str]:
-    return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+def tokens(text: str, characters: bytearray, way: str) -> tuple[list[str], list[tuple[int, int]]]:
+    """Return the tokens that `split` finds, and their offsets."""
+    offsets = list(zip(*(each.tolist() for each in split(characters, way)), strict=True))
+    return [text[start:end] for start, end in offsets], offsets
 
 
-def by_text(
+def document(
+    form: Form,
+    text: str,
+    words: list[str],
+    offsets: list[tuple[int, int]],
+    labels: list[str],
+    spans: list[TokenSpan],
+) -> Any:
+    """Return the document of a text that is one sentence."""
+    document_class, span_class, layer = form
+    found = []
+    for kind, first, last, probability in spans:
+        start, end = offsets[first][0], offsets[last - 1][1]
+        found.append(span_class(kind, start, end, text[start:end], probability))
+    return document_class(
+        text, words, offsets, labels, found, {layer: [*labels]}, [(0, len(words))]
+    )
+
+
+def documents(
+    form: Form,
     texts: Iterable[str],
     starts: Offsets,
     ends: Offsets,
+    sentences: Offsets,
     labels: Ids,
     names: Sequence[str],
     spans: tuple[Offsets, Offsets, Ids, Doubles],
     type_names: Sequence[str],
-    span_class: Callable[[str, int, int, str, float], Span],
-) -> Iterator[tuple[list[str], list[tuple[int, int]], list[str], list[Span]]]:
-    """Yield each text's tokens, their offsets in it, their labels, and its spans.
+) -> Iterator[Any]:
+    """Yield the document of each text.
 
     starts, ends: (T) in the characters of all the texts together, with one between each two.
+    sentences: (S + 1) their boundaries among the tokens.
     spans: their first tokens, ends, types and probabilities, in order.
-    span_class: a named tuple of a span's type, offsets, text and probability.
     """
     origin = 0
     for text in texts:
-        first, last = starts.searchsorted([origin, origin + len(text) + 1])
+        first, last = starts.searchsorted([origin, origin + len(text) + 1]).tolist()
         own = starts[first:last] - origin, ends[first:last] - origin
         offsets = list(zip(*(each.tolist() for each in own), strict=True))
-        chosen, found = slice(*spans[0].searchsorted([first, last])), []
-        for opening, closing, kind, p in zip(*(a[chosen].tolist() for a in spans), strict=True):
-            start, end = offsets[opening - first][0], offsets[closing - first - 1][1]
-            found.append(span_class(type_names[kind], start, end, text[start:end], p))
-        yield slices(text, *own), offsets, [names[at] for at in labels[first:last].tolist()], found
+        chosen = slice(*spans[0].searchsorted([first, last]))
+        rows = zip(*(each[chosen].tolist() for each in spans), strict=True)
+        made = document(
+            form,
+            text,
+            [text[start:end] for start, end in offsets],
+            offsets,
+            [names[at] for at in labels[first:last].tolist()],
+            [(type_names[kind], a - first, b - first, p) for a, b, kind, p in rows],
+        )
+        top, bottom = sentences.searchsorted([first, last])
+        made.sentences[:] = pairwise((sentences[top : bottom + 1] - first).tolist())
+        yield made
         origin += len(text) + 1

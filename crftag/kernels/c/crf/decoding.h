@@ -5,19 +5,46 @@
 #include "inference.h"
 #include "viterbi.h"
 
+struct Workspace {
+    Arena scoring, decoding, inferring;
+    Scorer scorer;
+    Edges aligned, edges;
+    Viterbi viterbi;
+    Inference inference;
+    Candidates candidates;
+    bool viterbi_ready, inference_ready;
+};
+
+static Workspace *new_workspace(void) {
+    return calloc(1, sizeof(Workspace));
+}
+
+static void free_workspace(Workspace *work) {
+    if (work) {
+        release(&work->scoring);
+        release(&work->decoding);
+        release(&work->inferring);
+    }
+    free(work);
+}
+
 static bool state_scores(const Batch *batch, int64_t sentences, const Shape *shape,
-                         const LabelParts *parts, const float *weights, float *scores) {
-    Arena arena = {0};
-    Scorer scorer = scorer_of(shape, parts, NULL);
-    scorer.own.by_row = shape->stride >= WIDE_ROW;
+                         const LabelParts *parts, const float *weights, float *scores,
+                         Workspace *kept) {
+    Workspace *work = kept ? kept : new_workspace();
+    if (!work)
+        return false;
+    work->scorer = scorer_of(shape, parts, NULL);
+    work->scorer.own.by_row = shape->stride >= WIDE_ROW;
     Window window;
     bool fine = true;
     for (int64_t s = 0; fine && s < sentences; s += window.count) {
         open_window(&window, batch->offsets, NULL, NULL, s, sentences, WINDOW_TOKENS);
-        fine = score_states(&scorer, &arena, batch, &window, weights,
+        fine = score_states(&work->scorer, &work->scoring, batch, &window, weights,
                             scores + batch->offsets[s] * shape->stride);
     }
-    release(&arena);
+    if (!kept)
+        free_workspace(work);
     return fine;
 }
 
@@ -58,21 +85,28 @@ static void add_sums(const Sums *given, float *scores) {
     }
 }
 
-static bool viterbi(const Lattice *lattice, int32_t *labels, double *scores) {
-    Arena arena = {0};
-    Edges edges = lattice->edges;
-    Viterbi work = {.edges = &edges, .arena = &arena};
-    bool fine = prepare_viterbi(&work);
-    if (fine && lattice->offsets[lattice->sentences] > edges.labels) {
-        fine = copy_bigrams(&work);
-        edges.bigrams = work.departures;
+static bool viterbi(const Lattice *lattice, int32_t *labels, double *scores, Workspace *kept) {
+    Workspace *work = kept ? kept : new_workspace();
+    if (!work)
+        return false;
+    bool fine = work->viterbi_ready;
+    if (!fine) {
+        work->aligned = lattice->edges;
+        work->viterbi = (Viterbi){.edges = &work->aligned, .arena = &work->decoding};
+        fine = prepare_viterbi(&work->viterbi);
+        if (fine && (kept || lattice->offsets[lattice->sentences] > lattice->edges.labels)) {
+            fine = copy_bigrams(&work->viterbi);
+            work->aligned.bigrams = work->viterbi.departures;
+        }
+        work->viterbi_ready = fine;
     }
     for (int64_t s = 0; fine && s < lattice->sentences; s++) {
         int64_t first = lattice->offsets[s], length = lattice->offsets[s + 1] - first;
-        fine = best_path(&work, lattice->scores + first * lattice->edges.stride, first, length,
-                         labels + first, scores + s);
+        fine = best_path(&work->viterbi, lattice->scores + first * lattice->edges.stride, first,
+                         length, labels + first, scores + s);
     }
-    release(&arena);
+    if (!kept)
+        free_workspace(work);
     return fine;
 }
 
@@ -128,12 +162,17 @@ static bool infer_pruned(Candidates *work, const Window *window, const float *sc
     return true;
 }
 
-static bool forward_backward(const Lattice *lattice, const Posterior *posterior) {
+static bool forward_backward(const Lattice *lattice, const Posterior *posterior, Workspace *kept) {
     const int64_t stride = lattice->edges.stride, pairs = posterior->pair_count;
+    Workspace *work = kept ? kept : new_workspace();
+    if (!work)
+        return false;
     unsigned mode = flush_subnormals();
-    Arena arena = {0};
-    Inference work = {.edges = &lattice->edges, .arena = &arena};
-    Candidates candidates = {.edges = &lattice->edges, .arena = &arena};
+    Inference *exact = &work->inference;
+    Candidates *candidates = &work->candidates;
+    work->edges = lattice->edges;
+    exact->edges = candidates->edges = &work->edges;
+    exact->arena = candidates->arena = &work->inferring;
     const PairSink sink = {.posterior = posterior};
     Window window;
     bool fine = true;
@@ -145,20 +184,21 @@ static bool forward_backward(const Lattice *lattice, const Posterior *posterior)
         int64_t first = lattice->offsets[s], tokens = tokens_in(&window);
         const float *scores = lattice->scores + first * stride;
         float *marginals = posterior->marginals + first * stride;
-        if (lattice->pruned && !(fine = list_candidates(&candidates, &window, scores)))
+        if (lattice->pruned && !(fine = list_candidates(candidates, &window, scores)))
             break;
-        if (lattice->pruned && candidates.most <= WIDEST_BEAM) {
-            fine = infer_pruned(&candidates, &window, scores, marginals, s, posterior);
+        if (lattice->pruned && candidates->most <= WIDEST_BEAM) {
+            fine = infer_pruned(candidates, &window, scores, marginals, s, posterior);
         } else {
-            fine = (work.factors || prepare_inference(&work)) &&
-                   infer(&work, &window, scores, 1, marginals, &sink);
-            memcpy(posterior->log_partitions + s, work.log_partitions,
+            work->inference_ready = work->inference_ready || prepare_inference(exact);
+            fine = work->inference_ready && infer(exact, &window, scores, 1, marginals, &sink);
+            memcpy(posterior->log_partitions + s, exact->log_partitions,
                    window.count * sizeof(double));
         }
         drop_floor(marginals, tokens * stride);
         drop_floor(posterior->pair_marginals + first * pairs, tokens * pairs);
     }
-    release(&arena);
+    if (!kept)
+        free_workspace(work);
     restore_subnormals(mode);
     return fine;
 }

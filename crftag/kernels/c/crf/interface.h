@@ -91,15 +91,21 @@ typedef struct {
 enum { MOST_TOGETHER = 128 }; /* sentences in one step of SGD */
 enum { WIDEST_BEAM = 64 };
 
+/* Scratch memory, and what follows from the transition scores alone. A caller with many short calls
+ * for one model keeps one between them, and any other passes NULL. */
+typedef struct Workspace Workspace;
+
 /* Those with a result return false if they ran out of memory. */
 typedef struct {
     const char *name;
     bool (*state_scores)(const Batch *, int64_t sentences, const Shape *, const LabelParts *,
-                         const float *weights, float *scores);
+                         const float *weights, float *scores, Workspace *);
     void (*add_sums)(const Sums *, float *scores);
-    bool (*viterbi)(const Lattice *, int32_t *labels, double *scores);
+    bool (*viterbi)(const Lattice *, int32_t *labels, double *scores, Workspace *);
     bool (*prune)(const Lattice *, int64_t beam, float *pruned, int32_t *labels, double *scores);
-    bool (*forward_backward)(const Lattice *, const Posterior *);
+    bool (*forward_backward)(const Lattice *, const Posterior *, Workspace *);
+    Workspace *(*new_workspace)(void);
+    void (*free_workspace)(Workspace *);
     bool (*add_gradient)(Lesson *, const float *weights, float *gradient, float *curvature);
     bool (*descend)(Lesson *, int64_t together, const float *steps, float *weights,
                     const float *rates);

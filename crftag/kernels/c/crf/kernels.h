@@ -3,5 +3,6 @@
 #include "learning.h"
 
 const Kernels KERNELS = {
-    NAME, state_scores, add_sums, viterbi, prune, forward_backward, add_gradient, descend, correct,
+    NAME,          state_scores,   add_sums,     viterbi, prune,   forward_backward,
+    new_workspace, free_workspace, add_gradient, descend, correct,
 };

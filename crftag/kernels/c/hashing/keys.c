@@ -123,8 +123,19 @@ static inline int64_t redo(const Extraction *job, int64_t recipe, const Place pl
 
 int64_t combine_at(const Extraction *job, int64_t first, int64_t end, const int64_t place[3],
                    int64_t at, int64_t room, uint64_t *keys) {
-    for (int64_t recipe = first; recipe < end; recipe++)
-        at += redo(job, recipe, place, at, room, keys, NULL);
+    for (int64_t recipe = first; recipe < end; recipe++) {
+        uint64_t key = job->hashes[job->heads[recipe]].hash;
+        int32_t irregular = 0;
+        for (int32_t s = job->bounds[recipe]; s < job->bounds[recipe + 1]; s++) {
+            Cell cell = cell_of(job, job->slots + s, place);
+            key = append(append(key, job->hashes[cell.first]), job->hashes[job->slots[s].tail]);
+            irregular |= cell.count - 1;
+        }
+        if (!irregular && at < room)
+            keys[at++] = key;
+        else if (irregular >= 0)
+            at += redo(job, recipe, place, at, room, keys, NULL);
+    }
     return at;
 }
 

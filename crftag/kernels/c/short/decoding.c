@@ -26,12 +26,13 @@ int choose_path(Tagger *tagger) {
                 tagger->biased[t * stride + j] = tagger->states[t * stride + j] - model->bias[j];
         lattice.scores = tagger->biased;
     }
-    if ((model->bias || !model->beam) && !model->kernels->viterbi(&lattice, tagger->path, &total))
+    if ((model->bias || !model->beam) &&
+        !model->kernels->viterbi(&lattice, tagger->path, &total, tagger->workspace))
         return NO_MEMORY;
     return total > -INFINITY ? DONE : DECLINED;
 }
 
-int64_t list_spans(const Tagger *tagger, int64_t *starts, int64_t *ends, int32_t *types) {
+static void list_spans(const Tagger *tagger, Spans *spans) {
     const Model *model = &tagger->model;
     const int32_t *path = tagger->path;
     int64_t count = 0;
@@ -39,17 +40,20 @@ int64_t list_spans(const Tagger *tagger, int64_t *starts, int64_t *ends, int32_t
         if (model->types[path[t]] < 0)
             continue;
         bool opens = !t || !model->continues[path[t - 1] * model->chain.edges.labels + path[t]];
-        count += opens;
-        if (starts && opens)
-            starts[count - 1] = t, types[count - 1] = model->types[path[t]];
-        if (starts)
-            ends[count - 1] = t + 1;
+        if (opens) {
+            spans->starts[count] = t;
+            spans->types[count++] = model->types[path[t]];
+        }
+        spans->ends[count - 1] = t + 1;
     }
-    return count;
+    spans->count = count;
 }
 
-int weigh_spans(Tagger *tagger, int64_t count, const int64_t *starts, const int64_t *ends,
-                const int32_t *types, double *probabilities) {
+int find_spans(Tagger *tagger) {
+    Spans *spans = &tagger->spans_found;
+    list_spans(tagger, spans);
+    if (!spans->count)
+        return DONE;
     const Model *model = &tagger->model;
     const int64_t offsets[] = {0, tagger->tokens};
     const Lattice lattice = lattice_of(tagger, offsets, tagger->states);
@@ -60,7 +64,8 @@ int weigh_spans(Tagger *tagger, int64_t count, const int64_t *starts, const int6
                          model->join_count, tagger->marginals,    tagger->pair_marginals,
                          model->joins,      model->types};
     memset(tagger->pair_marginals, 0, tagger->tokens * model->join_count * sizeof(float));
-    const bool fine = model->kernels->forward_backward(&lattice, &posterior) &&
-                      !chain_spans(&chain, count, starts, ends, types, probabilities);
+    const bool fine = model->kernels->forward_backward(&lattice, &posterior, tagger->workspace) &&
+                      !chain_spans(&chain, spans->count, spans->starts, spans->ends, spans->types,
+                                   spans->probabilities);
     return fine ? DONE : NO_MEMORY;
 }

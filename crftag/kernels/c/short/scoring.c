@@ -6,9 +6,13 @@
 enum { MAP_BITS = 17, MAP_SLOTS = 1 << MAP_BITS, MAP_ROOM = MAP_SLOTS / 4 * 3 };
 enum { MAX_PIECES = 1 << 20, MAX_CELLS = 1 << 20, MAX_DATA = 1 << 22, MAX_KEYS = 1 << 18 };
 
+static inline uint64_t home_of(uint64_t key) {
+    return (key ^ key >> 32) * BASE >> (64 - MAP_BITS);
+}
+
 // Returns the pair with this key, or the empty one where it belongs.
 static inline struct Pair *pair_of(const Map *map, uint64_t key) {
-    uint64_t at = (key ^ key >> 32) * BASE >> (64 - MAP_BITS);
+    uint64_t at = home_of(key);
     while (map->pairs[at].successor && map->pairs[at].key != key)
         at = (at + 1) % MAP_SLOTS;
     return map->pairs + at;
@@ -38,6 +42,7 @@ static uintptr_t lay_out(Tagger *tagger, uintptr_t start) {
     PLACE(path, tokens);
     PLACE(token_cells, model->sources * tokens);
     PLACE(part_rows, parts);
+    PLACE(windows, parts);
     PLACE(key_offsets, parts + 1);
     PLACE(row_offsets, parts + 1);
     PLACE(keys, MAX_KEYS);
@@ -47,6 +52,10 @@ static uintptr_t lay_out(Tagger *tagger, uintptr_t start) {
     PLACE(biased, tokens * states);
     PLACE(marginals, tokens * states);
     PLACE(pair_marginals, tokens * model->join_count);
+    PLACE(spans_found.starts, tokens);
+    PLACE(spans_found.ends, tokens);
+    PLACE(spans_found.types, tokens);
+    PLACE(spans_found.probabilities, tokens);
     PLACE(firsts.pairs, MAP_SLOTS);
     PLACE(hashes, tagger->constant.pieces + MAX_PIECES);
     PLACE(spans, tagger->constant.pieces + MAX_PIECES);
@@ -64,12 +73,19 @@ int open_tagger(Tagger *tagger, Sizes constant, const Hash *hashes, const Cell *
     tagger->max_rows = least(model->max_bytes / (4 * model->shape.stride), MAP_ROOM / 8 * 7);
     tagger->used = tagger->constant = constant;
     // Pages cost nothing until they are written.
-    if (!(tagger->memory = calloc(lay_out(tagger, 0) + 64, 1)))
+    tagger->memory = calloc(lay_out(tagger, 0) + 64, 1);
+    if (!tagger->memory || !(tagger->workspace = model->kernels->new_workspace()))
         return NO_MEMORY;
     lay_out(tagger, (uintptr_t)tagger->memory);
     memcpy(tagger->hashes, hashes, constant.pieces * sizeof *hashes);
     memcpy(tagger->cells, cells, constant.cells * sizeof *cells);
     return DONE;
+}
+
+void close_tagger(Tagger *tagger) {
+    if (tagger->workspace)
+        tagger->model.kernels->free_workspace(tagger->workspace);
+    free(tagger->memory);
 }
 
 // An eighth of each cache is left for this sentence.
@@ -133,12 +149,17 @@ static inline uint64_t joined(uint64_t key, uint64_t next) {
 
 int64_t find_cells(Tagger *tagger, int64_t source) {
     int64_t fresh = 0;
+    for (int64_t t = 0; t < tagger->tokens; t++)
+        __builtin_prefetch(tagger->firsts.pairs + home_of(joined(tagger->values[t], source)));
     for (int64_t t = 0; t < tagger->tokens; t++) {
         const uint64_t value = tagger->values[t];
         const int64_t cell = pair_of(&tagger->firsts, joined(value, source))->successor - 1;
         tagger->token_cells[source * tagger->tokens + t] = (int32_t)cell;
-        if (cell >= 0)
+        if (cell >= 0) {
+            __builtin_prefetch(tagger->cells + cell);
+            __builtin_prefetch(tagger->cells + cell + 8);
             continue;
+        }
         int64_t same = 0;
         while (same < fresh && tagger->values[tagger->fresh[same]] != value)
             same++;
@@ -211,10 +232,17 @@ static int64_t list_rows(Tagger *tagger) {
                             .cells = tagger->cells,
                             .tokens = tokens,
                             .token_cells = tagger->token_cells};
+    const int64_t stride = model->shape.stride;
     int64_t listed = 0;
     for (int64_t p = 0; p < parts; p++) {
         for (int64_t t = 0; model->parts[p].width && t < tokens; t++) {
-            const uint64_t key = window_key(tagger, p, t);
+            const uint64_t key = tagger->windows[p * tokens + t] = window_key(tagger, p, t);
+            __builtin_prefetch(tagger->rows.pairs + home_of(key));
+        }
+    }
+    for (int64_t p = 0; p < parts; p++) {
+        for (int64_t t = 0; model->parts[p].width && t < tokens; t++) {
+            const uint64_t key = tagger->windows[p * tokens + t];
             struct Pair *pair = pair_of(&tagger->rows, key);
             if (!pair->successor) {
                 *pair = (struct Pair){key, ++tagger->rows.count};
@@ -222,6 +250,8 @@ static int64_t list_rows(Tagger *tagger) {
                     return -1;
             }
             tagger->part_rows[t * parts + p] = (int32_t)pair->successor - 1;
+            for (int64_t column = 0; column < least(stride, 64); column += 16)
+                __builtin_prefetch(tagger->sums + (pair->successor - 1) * stride + column);
         }
     }
     for (int64_t p = 0; p < parts; p++) {
@@ -246,7 +276,7 @@ static bool score_rows(Tagger *tagger, int64_t listed, float *out) {
     drop_unknown(tagger->key_offsets, listed, tagger->found, NULL, tagger->row_offsets, NULL);
     const Batch batch = {.offsets = offsets, .state = {tagger->row_offsets, tagger->found, NULL}};
     return model->kernels->state_scores(&batch, 1, &model->shape, &model->label_parts,
-                                        model->weights, out);
+                                        model->weights, out, tagger->workspace);
 }
 
 int score_sentence(Tagger *tagger) {

@@ -59,8 +59,15 @@ typedef struct {
 } Model;
 
 typedef struct {
+    int64_t count, *starts, *ends;
+    int32_t *types;
+    double *probabilities;
+} Spans;
+
+typedef struct {
     Model model;
     int64_t max_tokens, max_rows;
+    Workspace *workspace;
     char *memory; // holds all the arrays below
 
     // The fields of each value that has been met. `firsts` leads from a value to its first cell.
@@ -82,9 +89,11 @@ typedef struct {
     int32_t *fresh;       // the tokens with the first of each value that is not cached
     int32_t *token_cells; // (sources, T)
     int32_t *part_rows;   // (T, P)
+    uint64_t *windows;    // (P, T) the keys of those rows
     uint64_t *keys;
     int32_t *found, *path;
     int64_t *key_offsets, *row_offsets;
+    Spans spans_found;
     float *scores, *states, *biased, *marginals, *pair_marginals;
 } Tagger;
 
@@ -93,6 +102,7 @@ enum { NO_MEMORY = -1, DECLINED, DONE };
 
 // Allocates the arrays of a tagger that is all zeros but for its model.
 int open_tagger(Tagger *tagger, Sizes constant, const Hash *hashes, const Cell *cells);
+void close_tagger(Tagger *tagger);
 void start_sentence(Tagger *tagger, int64_t tokens);
 
 void key_text(Tagger *tagger, int64_t token, const uint8_t *text, int64_t length);
@@ -109,7 +119,5 @@ void store_values(Tagger *tagger, int64_t source, int64_t fresh, int64_t fields)
 
 int score_sentence(Tagger *tagger);
 int choose_path(Tagger *tagger);
-// Returns how many spans the path has, and writes them unless `starts` is NULL.
-int64_t list_spans(const Tagger *tagger, int64_t *starts, int64_t *ends, int32_t *types);
-int weigh_spans(Tagger *tagger, int64_t count, const int64_t *starts, const int64_t *ends,
-                const int32_t *types, double *probabilities);
+// Sets the spans of that path.
+int find_spans(Tagger *tagger);
