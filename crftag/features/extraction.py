@@ -28,6 +28,7 @@ from crftag.features.operations.context import (
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.values import (
     DenseFunction,
+    Result,
     Values,
     Words,
     decode,
@@ -179,7 +180,7 @@ class Extractor:
         origin, definitions = source.origin, self._plan.definitions
         is_input = isinstance(origin, int) and origin < len(self.template.columns)
         if self._shared is None or not is_input or source.chains_ngrams:
-            return apply(source, values(new))
+            return [*map(Values.of, apply(source, values(new)))]
         tokens = new.tobytes(), self.template.normalize
         fields = [self._once((origin, tokens), partial(values, new))]
         for step in source.steps:
@@ -306,15 +307,15 @@ class Extractor:
         return Words(texts(having[new]), ids, tokens.offsets, self.threads)
 
 
-def apply(source: FieldGroup, values: Values) -> list[Values]:
+def apply(source: FieldGroup, origin: Result) -> list[Result]:
     """Return the values of all the fields of a group, given those of its origin."""
-    fields = [values]
+    fields = [origin]
     for field, number, function in source.steps:
-        items, counts, _ = values = fields[number]
-        if counts is None and type(items) is list:
-            fields.append(function(items))
+        if isinstance(given := fields[number], list):
+            fields.append(function(given))
             continue
-        chained = field.op == "ngrams" and len(items) > 1 and source.chains_ngrams
+        values = Values(*given)
+        chained = field.op == "ngrams" and len(values.items) > 1 and source.chains_ngrams
         if chained and sum(map(len, values.texts)) > MAX_CHAINED_CHARACTERS:
             raise LimitError(
                 f"{field.name} would take the n-grams of more than"

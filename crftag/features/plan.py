@@ -10,7 +10,7 @@ import numpy as np
 from crftag import kernels
 from crftag.features.growable_array import GrowableArray
 from crftag.features.operations.registry import OPERATIONS, inputs_of
-from crftag.features.operations.values import Function
+from crftag.features.operations.values import Function, Values
 from crftag.features.spec import Field, Recipe, Slot
 from crftag.features.template import crfpp, wapiti
 from crftag.features.template.fields import value_type
@@ -184,7 +184,9 @@ class Plan:
             source, number = self.places[slot.field]
             if number == 0:
                 return wapiti.PADDING
-            return self.sources[source].steps[number - 1].function(wapiti.PADDING).texts
+            return (
+                Values(wapiti.PADDING).then(self.sources[source].steps[number - 1].function).texts
+            )
         if not slot.padded:
             return []
         # The name of a test or a number has no = of its own.

@@ -14,8 +14,9 @@ from crftag.kernels.weights import Weights
 MAX_TOKENS = 1000
 MAX_TOKEN_BYTES = 1000
 
-# Given a source and V of its values, returns for each of its fields the items and the counts of its
-# `Values`. A value is a token's text, a scan's number, or the piece that NEAREST has found.
+# Given a source and V of its values, returns for each of its fields a list of V texts, or the items
+# and counts of its `Values`. A value is a token's text, a scan's number, or the piece that NEAREST
+# has found.
 FieldsOf: TypeAlias = Callable[[int, list[Any]], list[Any]]
 # The type of a span, its first token, the token after it, and its probability.
 TokenSpan: TypeAlias = tuple[str, int, int, float]

@@ -18,7 +18,7 @@ from crftag.errors import CorpusError, LimitError
 from crftag.features import extraction
 from crftag.features.operations.context import Scanner
 from crftag.features.operations.registry import OPERATIONS
-from crftag.features.operations.values import Values, encode_bytes, unescape
+from crftag.features.operations.values import Result, Values, encode_bytes, unescape
 from crftag.features.plan import Plan
 from crftag.features.template.template import Template
 from crftag.kernels.arrays import Ids, offsets_of
@@ -90,11 +90,11 @@ def _features(model: Parameters) -> Features | None:
         sources.append(Source(origin, 1 + len(group.steps), np.array(marks, np.int32)))
         origins.append(values)
 
-    def fields_of(source: int, values: list[Any]) -> list[Values]:
+    def fields_of(source: int, values: list[Any]) -> list[Result]:
         fields = extraction.apply(plan.sources[source], origins[source](values))
         if template.normalize:
             return fields
-        return [each._replace(items=encode_bytes(each.texts)) for each in fields]
+        return [each._replace(items=encode_bytes(each.texts)) for each in map(Values.of, fields)]
 
     return Features(
         len(template.columns),
@@ -112,7 +112,7 @@ def _features(model: Parameters) -> Features | None:
 
 def _source(
     origin: Any, template: Template, plan: Plan
-) -> tuple[Any, list[tuple[int, int]], Callable[[list[Any]], Values]] | None:
+) -> tuple[Any, list[tuple[int, int]], Callable[[list[Any]], Result]] | None:
     """Return a source's origin and marks, and what makes its own field from the kernel's values."""
     if isinstance(origin, int):
         return origin, [], _as_text if template.normalize else _as_bytes
@@ -122,16 +122,16 @@ def _source(
     return scanner.rule, [plan.places[name] for name in scanner.marks], scanner.named or _of_pieces
 
 
-def _as_text(tokens: list[str]) -> Values:
-    return Values(tokens if "".join(tokens).isascii() else [*map(nfc, tokens)])
+def _as_text(tokens: list[str]) -> Result:
+    return tokens if "".join(tokens).isascii() else [*map(nfc, tokens)]
 
 
-def _as_bytes(tokens: list[str]) -> Values:
-    return Values([token.encode("utf-8", "surrogatepass").decode("latin-1") for token in tokens])
+def _as_bytes(tokens: list[str]) -> Result:
+    return [token.encode("utf-8", "surrogatepass").decode("latin-1") for token in tokens]
 
 
-def _of_pieces(pieces: list[bytes]) -> Values:
-    return Values([unescape(piece.decode("utf-8", "surrogatepass")) for piece in pieces])
+def _of_pieces(pieces: list[bytes]) -> Result:
+    return [unescape(piece.decode("utf-8", "surrogatepass")) for piece in pieces]
 
 
 def _parts(template: Template, plan: Plan, stride: int) -> tuple[Recipes, Ids]:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crftag import kernels
+from crftag.features.operations.values import Values
 from crftag.features.operations.words import CharacterMap
 from crftag.kernels.reference import words as reference
 
@@ -43,8 +44,11 @@ def test_marks_are_stripped_from_the_end_first(twin, words):
 
 
 @twins
-@given(words=WORDS, sizes=st.lists(st.integers(1, 7), min_size=1, max_size=3))
-def test_substrings_count_characters_and_are_encoded(twin, words, sizes):
+@given(
+    words=WORDS | WORDS.map(lambda few: few * 70),
+    sizes=st.lists(st.integers(1, 7), min_size=1, max_size=3),
+)
+def test_substrings_count_characters(twin, words, sizes):
     patterns = {"start": r"\A(.{%d})", "end": r"(.{%d})\Z", "anywhere": "(?=(.{%d}))"}
     for where, pattern in patterns.items():
         groups = [
@@ -52,5 +56,15 @@ def test_substrings_count_characters_and_are_encoded(twin, words, sizes):
             for word in words
         ]
         found, counts = twin.substrings(words, sizes, where)
-        assert found.to_texts() == [re.sub(r"([\\&])", r"\\\1", s) for each in groups for s in each]
+        assert Values(found).texts == [each for group in groups for each in group]
         assert counts == list(map(len, groups))
+
+
+@twins
+def test_a_search_gives_texts_or_tests(twin):
+    words, regex = ["xa", "b", "", "ac"], re.compile("(a)$|b$")
+    for reach in None, 2:
+        assert twin.searched(words, regex, reach, "texts") == (["a"], [1, 0, 0, 0])
+        assert twin.searched(words, regex, reach, "matches") == (["", ""], [1, 1, 0, 0])
+        assert twin.searched(words, regex, reach, "misses") == (["", ""], [0, 0, 1, 1])
+    assert twin.searched(words, re.compile("a."), None, "texts") == (["ac"], [0, 0, 0, 1])

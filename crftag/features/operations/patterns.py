@@ -11,11 +11,11 @@ import math
 import re
 import sys
 from bisect import bisect_right
-from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
+from crftag import kernels
 from crftag.display import quoted
 from crftag.errors import LimitError
 
@@ -37,7 +37,7 @@ class Pattern:
 
     def __init__(self, pattern: str, flags: int = 0) -> None:
         self._regex = re.compile(pattern, flags)
-        self._flags, self.groups = int(flags), self._regex.groups
+        self._flags = int(flags)
         parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
         tree = parser.parse(pattern, flags)
         self._safe, self._reach = _safe_length(tree), _reach_from_end(tree)
@@ -48,12 +48,10 @@ class Pattern:
             self._try([word for word in words if len(word) > self._safe])
         return self._regex
 
-    def searched(self, words: list[str]) -> Iterator[re.Match[str] | None]:
-        """Search each word, but for the part that is too far from the end to start a match."""
-        search, reach = self.checked(words).search, self._reach
-        if reach is None:
-            return map(search, words)
-        return map(search, words, [len(word) - reach for word in words])
+    def found(
+        self, words: list[str], wanted: Literal["matches", "misses", "texts"]
+    ) -> tuple[list[str], list[int]]:
+        return kernels.words.searched(words, self.checked(words), self._reach, wanted)
 
     def _try(self, words: list[str]) -> None:
         import marshal

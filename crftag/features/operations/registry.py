@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from crftag.features.operations import context, encoder, resources, vectors, words
-from crftag.features.operations.values import DenseFunction, Function, Values
+from crftag.features.operations.values import DenseFunction, Function, Result
 from crftag.features.option_types import (
     BOOLEAN,
     NAMES,
@@ -65,9 +65,12 @@ class Operation(NamedTuple):
 
 
 def _on_words(
-    function: Callable[..., Values], summary: str, options: Mapping[str, Option] = {}, **traits: Any
+    function: Callable[..., Result], summary: str, options: Mapping[str, Option] = {}, **traits: Any
 ) -> Operation:
-    return Operation(summary, options, lambda field: partial(function, **field.options), **traits)
+    def bound(field: Field) -> Function:
+        return partial(function, **field.options) if options else function
+
+    return Operation(summary, options, bound, **traits)
 
 
 _OFF = BOOLEAN.with_default(False)

@@ -15,6 +15,7 @@ from crftag.features.keys import keys_of
 from crftag.features.operations import vectors
 from crftag.features.operations.registry import OPERATIONS
 from crftag.features.operations.resources import MAX_ENTRY_WORDS, extend, word_keys
+from crftag.features.operations.values import Values
 from crftag.features.pretrained.vector_files import read_vector_file
 from crftag.features.pretrained.vector_sources import read_source
 from crftag.features.pretrained.vector_table import SAMPLE_ROWS, VectorTable, standardized
@@ -87,7 +88,7 @@ def _folding(field: Field, fields: Mapping[str, Field]) -> _Fold:
     def fold(words: list[str]) -> list[str]:
         words = [nfc(word) for word in words]
         for function in reversed(functions):
-            words = function(words).texts
+            words = Values.of(function(words)).texts
         return words
 
     return fold

@@ -27,6 +27,10 @@ class Values(NamedTuple):
     numbers: Array | None = None
 
     @staticmethod
+    def of(result: Result) -> Values:
+        return Values(result) if isinstance(result, list) else Values(*result)
+
+    @staticmethod
     def from_groups(groups: Sequence[Sequence[str]]) -> Values:
         return Values([*chain.from_iterable(groups)], [*map(len, groups)])
 
@@ -42,7 +46,7 @@ class Values(NamedTuple):
 
     def then(self, function: Function) -> Values:
         """Apply a function to every value, keeping the results grouped by input."""
-        result = function(self.texts)
+        result = Values.of(function(self.texts))
         if self.counts is None:
             return result
         if result.counts is None:
@@ -50,7 +54,10 @@ class Values(NamedTuple):
         return result._replace(counts=np.diff(offsets_of(result.counts)[offsets_of(self.counts)]))
 
 
-Function: TypeAlias = Callable[[list[str]], Values]
+# An operation may return only the items of its `Values`, or those and the counts. For one new word,
+# making the named tuple would take as long as most operations do.
+Result: TypeAlias = list[str] | tuple[list[str] | Strings, list[int]] | Values
+Function: TypeAlias = Callable[[list[str]], Result]
 
 
 class Words(NamedTuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections.abc import Callable
-from operator import not_
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -14,10 +13,10 @@ from crftag import kernels
 from crftag.display import quoted
 from crftag.errors import CorpusError
 from crftag.features.operations import patterns
-from crftag.features.operations.values import Values
+from crftag.features.operations.values import Result, Values
 from crftag.normalization import normalized
 
-Result = TypeVar("Result")
+Known = TypeVar("Known")
 NGRAM_CHARACTERS = 100
 _MEMO_ENTRIES, _MEMO_CHARACTERS = 4096, 100
 _MISSING = ("", "_")
@@ -55,13 +54,13 @@ class CharacterMap(dict[int, str]):
         return result
 
 
-class Memo(dict[str, Result]):
+class Memo(dict[str, Known]):
     """Calls a function once for each of the few forms that words take, such as their shapes."""
 
-    def __init__(self, function: Callable[[str], Result]) -> None:
+    def __init__(self, function: Callable[[str], Known]) -> None:
         self._function = function
 
-    def __missing__(self, form: str) -> Result:
+    def __missing__(self, form: str) -> Known:
         result = self._function(form)
         if len(form) <= _MEMO_CHARACTERS:
             if len(self) >= _MEMO_ENTRIES:
@@ -115,99 +114,97 @@ _CASES = Memo(_case_of)
 _NAMES = Memo(lambda names: sorted(set(names.split())))
 
 
-def lower(words: list[str]) -> Values:
-    return Values([*map(str.lower, words)])
+def lower(words: list[str]) -> Result:
+    return [*map(str.lower, words)]
 
 
-def casefold(words: list[str]) -> Values:
-    return Values(
-        [word.lower() if word.isascii() else _nfkc(_nfkc(word).casefold()) for word in words]
-    )
+def casefold(words: list[str]) -> Result:
+    if "".join(words).isascii():
+        return [*map(str.lower, words)]
+    return [word.lower() if word.isascii() else _nfkc(_nfkc(word).casefold()) for word in words]
 
 
 def _nfkc(word: str) -> str:
     return normalized("NFKC", word)
 
 
-def fold_digits(words: list[str]) -> Values:
-    return Values(kernels.words.translated(words, _ZEROED))
+def fold_digits(words: list[str]) -> Result:
+    return kernels.words.translated(words, _ZEROED)
 
 
-def fold_accents(words: list[str]) -> Values:
-    return Values(kernels.words.translated(words, _UNACCENTED))
+def fold_accents(words: list[str]) -> Result:
+    return kernels.words.translated(words, _UNACCENTED)
 
 
-def strip_punctuation(words: list[str]) -> Values:
-    return Values(kernels.words.stripped(words, _PUNCTUATION, "inside"))
+def strip_punctuation(words: list[str]) -> Result:
+    return kernels.words.stripped(words, _PUNCTUATION, "inside")
 
 
-def punctuation(words: list[str], side: Literal["before", "after"]) -> Values:
-    return Values(kernels.words.stripped(words, _PUNCTUATION, side))
+def punctuation(words: list[str], side: Literal["before", "after"]) -> Result:
+    return kernels.words.stripped(words, _PUNCTUATION, side)
 
 
-def prefix(words: list[str], n: list[int]) -> Values:
-    return Values(*kernels.words.substrings(words, n, "start"))
+def prefix(words: list[str], n: list[int]) -> Result:
+    return kernels.words.substrings(words, n, "start")
 
 
-def suffix(words: list[str], n: list[int]) -> Values:
-    return Values(*kernels.words.substrings(words, n, "end"))
+def suffix(words: list[str], n: list[int]) -> Result:
+    return kernels.words.substrings(words, n, "end")
 
 
-def ngrams(words: list[str], n: list[int], edges: bool) -> Values:
-    words = [(f"<{word}>" if edges else word)[:NGRAM_CHARACTERS] for word in words]
-    return Values(*kernels.words.substrings(words, n, "anywhere"))
+def ngrams(words: list[str], n: list[int], edges: bool) -> Result:
+    if edges or len("".join(words)) > NGRAM_CHARACTERS:
+        words = [(f"<{word}>" if edges else word)[:NGRAM_CHARACTERS] for word in words]
+    return kernels.words.substrings(words, n, "anywhere")
 
 
-def shape(words: list[str]) -> Values:
-    return Values(kernels.words.translated(words, _SHAPE))
+def shape(words: list[str]) -> Result:
+    return kernels.words.translated(words, _SHAPE)
 
 
-def short_shape(words: list[str]) -> Values:
-    return Values(kernels.words.translated(words, _SHAPE, True))
+def short_shape(words: list[str]) -> Result:
+    return kernels.words.translated(words, _SHAPE, True)
 
 
-def case(words: list[str]) -> Values:
-    return Values([*map(_CASES.__getitem__, kernels.words.translated(words, _SHAPE))])
+def case(words: list[str]) -> Result:
+    return [*map(_CASES.__getitem__, kernels.words.translated(words, _SHAPE))]
 
 
-def length(words: list[str], max: int) -> Values:
-    return Values([str(size) if size < max else f"{max}+" for size in map(len, words)])
+def length(words: list[str], max: int) -> Result:
+    return [str(size) if size < max else f"{max}+" for size in map(len, words)]
 
 
-def _properties(words: list[str], table: CharacterMap) -> Values:
-    runs = kernels.words.translated(words, table, True)
-    return Values.from_groups([*map(_NAMES.__getitem__, runs)])
+def _properties(words: list[str], table: CharacterMap) -> Result:
+    items: list[str] = []
+    counts = []
+    for runs in kernels.words.translated(words, table, True):
+        items += (names := _NAMES[runs])
+        counts.append(len(names))
+    return items, counts
 
 
-def character_class(words: list[str]) -> Values:
+def character_class(words: list[str]) -> Result:
     return _properties(words, _CLASS)
 
 
-def script(words: list[str]) -> Values:
+def script(words: list[str]) -> Result:
     return _properties(words, _SCRIPT)
 
 
-def match(words: list[str], pattern: str, negate: bool) -> Values:
-    found = patterns.compiled(pattern).searched(words)
-    return Values.from_test([*map(not_ if negate else bool, found)])
+def match(words: list[str], pattern: str, negate: bool) -> Result:
+    return patterns.compiled(pattern).found(words, "misses" if negate else "matches")
 
 
-def capture(words: list[str], pattern: str) -> Values:
-    compiled = patterns.compiled(pattern)
-    found, group = [*compiled.searched(words)], 1 if compiled.groups else 0
-    if not any(found):
-        return Values([], [0] * len(words))
-    texts = [each and each[group] for each in found]
-    items = [text for text in texts if text is not None]
-    return Values(items, None if len(items) == len(words) else [text is not None for text in texts])
+def capture(words: list[str], pattern: str) -> Result:
+    return patterns.compiled(pattern).found(words, "texts")
 
 
-def replace(words: list[str], pattern: str, by: str) -> Values:
+def replace(words: list[str], pattern: str, by: str) -> Result:
     substitute, literal = patterns.compiled(pattern).checked(words).sub, by.replace("\\", "\\\\")
-    return Values([substitute(literal, word) for word in words])
+    return [substitute(literal, word) for word in words]
 
 
-def split(words: list[str], separator: str) -> Values:
+def split(words: list[str], separator: str) -> Result:
     return Values.from_groups([list(filter(None, word.split(separator))) for word in words])
 
 
@@ -224,7 +221,7 @@ def _number(text: str, scale: float) -> float:
     return value
 
 
-def number(words: list[str], scale: float) -> Values:
+def number(words: list[str], scale: float) -> Result:
     numbers = [_number(word, scale) for word in words if word not in _MISSING]
     given: list[int] = [word not in _MISSING for word in words]
     return Values.from_test(given)._replace(numbers=np.array(numbers, np.float32))

@@ -1,6 +1,5 @@
 """The C twin of reference/short.py."""
 
-from cpython.tuple cimport PyTuple_GetItem
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free
@@ -242,7 +241,7 @@ cdef class SentenceTagger:
             return DECLINED
         for field in range(fields):
             own, first = found[field], self.own.used.pieces
-            items, counts = <object>PyTuple_GetItem(own, 0), <object>PyTuple_GetItem(own, 1)
+            items, counts = (own, None) if type(own) is list else (own[0], own[1])
             if not self.add_pieces(items):
                 return DECLINED
             for value in range(fresh):

@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 
 from crftag.kernels.native.buffers cimport i64
 
-from numpy import dtype, empty
+from numpy import empty, int64
 
 from crftag.kernels.arrays import Strings
 
@@ -20,7 +20,7 @@ cdef extern from "utf8.h" nogil:
     int64_t spell_characters(const uint8_t *, int64_t, uint8_t *, int64_t, int64_t *)
 
 
-cdef object INT64 = dtype("int64")
+cdef int64_t FEW_SUBSTRINGS = 64  # which are quicker to make than their arrays
 
 
 cdef struct Text:
@@ -102,9 +102,18 @@ def stripped(list words, marks, str part):
     return results
 
 
+cdef inline int64_t first_start(int64_t last, bint at_end) noexcept:
+    """last: the last place at which a substring can start, which is negative if none can."""
+    return max(last, 0) if at_end else 0
+
+
+cdef inline int64_t end_of_starts(int64_t last, bint anywhere, bint at_end) noexcept:
+    return 0 if last < 0 else last + 1 if anywhere or at_end else 1
+
+
 def substrings(list words, sizes, str where):
     cdef bint anywhere = where == "anywhere", at_end = where == "end"
-    cdef int64_t size, last, at, count, total = 0, written = 0
+    cdef int64_t size, last, at, count, total = 0
     cdef list counts = [], lengths = list(sizes)
     for text in words:
         count = 0
@@ -112,17 +121,29 @@ def substrings(list words, sizes, str where):
             if size < 1:
                 raise ValueError("a substring has at least one character")
             last = len(<str?>text) - size
-            count += 0 if last < 0 else last + 1 if anywhere else 1
+            count += end_of_starts(last, anywhere, at_end) - first_start(last, at_end)
         counts.append(count)
         total += count
-    starts, ends = empty(total, INT64), empty(total, INT64)
+    if total > FEW_SUBSTRINGS:
+        return encoded_substrings(words, lengths, anywhere, at_end, total), counts
+    cdef list items = []
+    for text in words:
+        for size in lengths:
+            last = len(<str>text) - size
+            for at in range(first_start(last, at_end), end_of_starts(last, anywhere, at_end)):
+                items.append(PyUnicode_Substring(text, at, at + size))
+    return items, counts
+
+
+cdef object encoded_substrings(list words, list lengths, bint anywhere, bint at_end, int64_t total):
+    cdef int64_t size, last, at, count = 0, written = 0
+    starts, ends = empty(total, int64), empty(total, int64)
     cdef int64_t *firsts = i64(starts, True)
     cdef int64_t *lasts = i64(ends, True)
     cdef int64_t *bounds
     cdef Buffer out = Buffer(NULL, 0), scratch = Buffer(NULL, 0)
     cdef Text word
     try:
-        count = 0
         for text in words:
             held = read(text, &word)
             reserve(&out, written + 2 * word.length)
@@ -131,12 +152,27 @@ def substrings(list words, sizes, str where):
             written = spell_characters(word.data, word.length, out.data, written, bounds)
             for size in lengths:
                 last = len(<str>text) - size
-                if last < 0:
-                    continue
-                for at in range(last if at_end else 0, last + 1 if anywhere or at_end else 1):
+                for at in range(first_start(last, at_end), end_of_starts(last, anywhere, at_end)):
                     firsts[count], lasts[count] = bounds[at], bounds[at + size]
                     count += 1
-        return Strings(PyBytes_FromStringAndSize(<char *>out.data, written), starts, ends), counts
+        return Strings(PyBytes_FromStringAndSize(<char *>out.data, written), starts, ends)
     finally:
         PyMem_Free(out.data)
         PyMem_Free(scratch.data)
+
+
+def searched(list words, regex, reach, str wanted):
+    cdef bint texts = wanted == "texts", misses = wanted == "misses"
+    cdef Py_ssize_t limit = -1 if reach is None else reach
+    cdef list items = [], counts = []
+    search = regex.search
+    for word in words:
+        found = search(word, len(word) - limit) if 0 <= limit < len(word) else search(word)
+        if not texts:
+            found = "" if (found is None) == misses else None
+        elif found is not None:
+            found = found[1 if regex.groups else 0]
+        if found is not None:
+            items.append(found)
+        counts.append(found is not None)
+    return items, counts

@@ -123,7 +123,7 @@ def _values(source: Source, rows: list[Any], pieces: Pieces, cells: Ids) -> list
 def _extended(pieces: Pieces, fields: Any, count: int) -> Pieces:
     encoded = [
         (items if isinstance(items, Strings) else text.encode_values(items), counts)
-        for items, counts, *_ in fields
+        for items, counts, *_ in ((own, None) if isinstance(own, list) else own for own in fields)
     ]
     new = hashing.to_pieces(encoded, count, len(pieces.hashes), len(pieces.data))
     pairs = zip(pieces, new, strict=True)

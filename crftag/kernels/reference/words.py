@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
 from crftag.kernels.arrays import Strings
-from crftag.kernels.reference.text import encode_values
 
 
 def translated(words: list[str], table: dict[int, str], squeeze: bool = False) -> list[str]:
@@ -42,11 +42,34 @@ def stripped(
 
 def substrings(
     words: list[str], sizes: Sequence[int], where: Literal["start", "end", "anywhere"]
-) -> tuple[Strings, list[int]]:
-    """Return each word's substrings of each size in turn, encoded, and how many each word has."""
+) -> tuple[list[str] | Strings, list[int]]:
+    """Return each word's substrings of each size in turn, and how many each word has.
+
+    The C version gives many substrings without an object for each, as `text.encode_values` would.
+    """
     kept = {"start": slice(1), "end": slice(-1, None), "anywhere": slice(None)}[where]
     groups = [
         [word[at : at + size] for size in sizes for at in range(len(word) - size + 1)[kept]]
         for word in words
     ]
-    return encode_values([each for group in groups for each in group]), [*map(len, groups)]
+    return [each for group in groups for each in group], [*map(len, groups)]
+
+
+def searched(
+    words: list[str],
+    regex: re.Pattern[str],
+    reach: int | None,
+    wanted: Literal["matches", "misses", "texts"],
+) -> tuple[list[str], list[int]]:
+    """Return a text for each word that has one, and whether each word has.
+
+    reach: how far before the end of a word a match can start, if that is limited.
+    wanted: an empty text for the words with a match or those without, or else the text of the
+        match's first group, which is all of it if the pattern has none.
+    """
+    found = [regex.search(word, 0 if reach is None else len(word) - reach) for word in words]
+    if wanted == "texts":
+        texts = [each and each[min(regex.groups, 1)] for each in found]
+    else:
+        texts = ["" if bool(each) == (wanted == "matches") else None for each in found]
+    return [text for text in texts if text is not None], [text is not None for text in texts]

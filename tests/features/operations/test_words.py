@@ -105,5 +105,7 @@ def test_a_product_that_overflows_is_refused_with_its_line():
 )
 def test_skipping_the_start_of_a_word_changes_no_match(parts, flags, words):
     regex = re.compile(f"{flags}{''.join(parts)}$")
-    found = [each and each.regs for each in patterns.Pattern(regex.pattern).searched(words)]
-    assert found == [each and each.regs for each in map(regex.search, words)]
+    expected = [each and each[min(regex.groups, 1)] for each in map(regex.search, words)]
+    texts, counts = patterns.Pattern(regex.pattern).found(words, "texts")
+    assert texts == [each for each in expected if each is not None]
+    assert counts == [each is not None for each in expected]
