@@ -3,8 +3,8 @@
     python benchmarks/latency.py
 
 Each call is timed on text that repeats, and on text with words that the model has not been given
-before. The peers' times include their feature code. Times are CPU time on one thread, the median
-of interleaved rounds, unless a row says otherwise.
+before. The peers' times include their feature code. Times are CPU time on one thread, unless a row
+says otherwise. The two programs take turns, since the speed of a shared machine drifts.
 """
 
 import random
@@ -24,7 +24,7 @@ from timing import machine
 
 import crftag
 
-ROUNDS, CALLS, MANY = 5, 4000, 100_000
+ROUNDS, CALLS, MANY = 21, 500, 100_000
 TEMPLATE = """
 fields:
   lower:   {from: word,  op: lower}
@@ -89,10 +89,10 @@ def consume(results):
     deque(results, maxlen=0)
 
 
-def seconds(work, inputs, clock=time.process_time):
+def seconds(results, clock=time.process_time):
     start = clock()
-    consume(work(inputs))
-    return (clock() - start) / len(inputs)
+    consume(results)
+    return clock() - start
 
 
 def report(name, own, peer):
@@ -100,12 +100,22 @@ def report(name, own, peer):
 
 
 def in_a_loop(name, own, peer, inputs):
-    """Time calls on new inputs in each round, after one round that is not timed."""
+    """Report the medians of rounds on further inputs, once the common words have been met."""
+    consume(map(own, islice(inputs, 8 * CALLS)))
     rounds = []
-    for _ in range(1 + ROUNDS):
+    for _ in range(ROUNDS):
         chosen = list(islice(inputs, CALLS))
-        rounds.append([seconds(lambda items, f=f: map(f, items), chosen) for f in (own, peer)])
-    report(name, *map(median, zip(*rounds[1:], strict=True)))
+        rounds.append([seconds(map(call, chosen)) / CALLS for call in (own, peer)])
+    report(name, *map(median, zip(*rounds, strict=True)))
+
+
+def in_bulk(parse_many, texts, threads, clock):
+    """Return the time for each text, and the peer's. It caches nothing, so it gets a sample."""
+    documents, own, peer, step = parse_many(texts, threads=threads), 0, 0, len(texts) // 10
+    for start in range(0, len(texts), step):
+        own += seconds(islice(documents, step), clock)
+        peer += seconds(map(usaddress.parse, texts[start : start + CALLS]), clock)
+    return own / len(texts), peer / (10 * CALLS)
 
 
 def tagging(folder):
@@ -126,17 +136,17 @@ def parsing(path):
     for kind, fresh in ("repeated", False), ("varied", True):
         in_a_loop(f"`parse`, {kind}", crftag.load(path).parse, usaddress.parse, addresses(fresh))
     for kind, fresh in ("repeated", False), ("varied", True):
-        texts, rounds = list(islice(addresses(fresh), MANY)), []
-        for part in range(3):
-            # The peer caches nothing, so it gets a third of the texts in each round.
-            peer = seconds(lambda items: map(usaddress.parse, items), texts[part::3])
-            one, every = crftag.load(path).parse_many, crftag.load(path).parse_many
-            alone = seconds(lambda items, parse=one: parse(items, threads=1), texts)
-            rounds.append((peer, alone, seconds(every, texts, time.perf_counter)))
-        peer, alone, together = map(median, zip(*rounds, strict=True))
+        texts = list(islice(addresses(fresh), MANY))
         name = f"`parse_many`, {MANY:,} {kind}"
-        report(f"{name}, with {len(set(' '.join(texts).split())):,} distinct words", alone, peer)
-        report(f"{name}, elapsed time on all cores", together, peer)
+        words = len(set(" ".join(texts).split()))
+        for title, threads, clock in (
+            (f"{name}, with {words:,} distinct words", 1, time.process_time),
+            (f"{name}, elapsed time on all cores", None, time.perf_counter),
+        ):
+            rounds = [
+                in_bulk(crftag.load(path).parse_many, texts, threads, clock) for _ in range(3)
+            ]
+            report(title, *sorted(rounds, key=lambda times: times[1] / times[0])[1])
 
 
 def main():

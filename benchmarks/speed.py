@@ -16,7 +16,7 @@ from statistics import median
 
 import chunking
 from corpora import fetch, read_text
-from timing import CRFTAG, PYTHON, ROOT, crftag_at, machine, run, summary
+from timing import CRFTAG, PYTHON, ROOT, crftag_at, machine, run, summary, without_site
 
 PEER = [PYTHON, ROOT / "benchmarks/peer.py"]
 SETTINGS = ["--pairs", "seen", "--l2", "0.5"]
@@ -185,11 +185,24 @@ def bench_startup(folder, runs):
         "python-crfsuite": [*PEER, "tag", peer_model, sentence],
         "import numpy, click": [PYTHON, "-c", "import numpy, click"],
     }
+    compare_starts(commands, runs)
+
+    # Each has its own model, and both are started without Python's `site`.
+    release, old_model = crftag_at(EXACT_COMMIT), folder / "release.crf"
+    flags = ["-m", old_model, "-t", folder / "chunking.template", *SETTINGS]
+    run([*release, "train", fetch("conll2000", "train.txt"), *flags])
+    commands = {
+        "crftag predict, with -S": [*without_site(ROOT, *CRFTAG), "predict", "-m", model, sentence],
+        f"commit {EXACT_COMMIT}": [*release, "predict", "-m", old_model, sentence],
+    }
+    compare_starts(commands, runs)
+
+
+def compare_starts(commands, runs):
     rounds = [[run(command).seconds for command in commands.values()] for _ in range(10 * runs + 1)]
-    times = dict(zip(commands, map(median, zip(*rounds, strict=True)), strict=True))
-    ours = times.pop("crftag predict")
-    print(f"  crftag predict: {1000 * ours:.0f} ms")
-    for name, seconds in times.items():
+    (title, ours), *others = zip(commands, map(median, zip(*rounds, strict=True)), strict=True)
+    print(f"  {title}: {1000 * ours:.0f} ms")
+    for name, seconds in others:
         print(f"  {name}: {1000 * seconds:.0f} ms; crftag takes {ours / seconds:.2f}x as long")
 
 

@@ -51,9 +51,13 @@ def crftag_at(commit):
             run(["git", "-C", ROOT, "archive", "--prefix=source/", "-o", archive, commit])
             install = [PYTHON, "-m", "pip", "install", "--no-deps", "--target", target, archive]
             run(install, {"CRFTAG_REQUIRE_COMPILER": "1"})
-    # -S keeps an editable install of today's crftag out of it.
-    path = os.pathsep.join([str(target), *filter(None, sys.path)])
-    return ["env", f"PYTHONPATH={path}", PYTHON, "-S", target / "bin/crftag"]
+    return without_site(target, target / "bin/crftag")
+
+
+def without_site(folder, script):
+    """Return a command that imports from a folder. -S keeps an editable install out of it."""
+    path = os.pathsep.join([str(folder), *filter(None, sys.path)])
+    return ["env", f"PYTHONPATH={path}", PYTHON, "-S", script]
 
 
 def summary(runs):

@@ -4,6 +4,7 @@ import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,7 +127,7 @@ def in_a_batch(work, *arguments):
 
 
 def test_the_templates_below_have_every_operation_that_it_serves():
-    left = {"number", "seen", "lexicon", "map", "vectors", "encoder"}
+    left = {"number", "seen", "lexicon", "map", "vectors", "encoder"}  # map has a test below.
     assert {field.op for field in yaml(LINES).fields.values()} == set(OPERATIONS) - left
 
 
@@ -186,6 +187,78 @@ def test_a_text_is_parsed_as_among_many(parser, way, text, lines):
     parameters = parser.tagger.model
     model = crftag.Model(replace(parameters, chosen_tokenizer=Tokenizer(way, lines, True)))
     assert model.parse(text) == list(model.parse_many(["Osk left.", text]))[1]
+
+
+ODD_TEXTS = [
+    "Ana Ruiz lives at 12 Old Ferry Rd., Lima.",
+    "東京に行く e\u0301 ǅß İ ﬁ ١٢٣ 👩\u200d💻 a&b \\ \0 (.) \u2028 x",
+    "\r\n x " + "long" * 100,
+    "?",
+]
+
+
+def assert_paths_agree(model):
+    for text in ODD_TEXTS:
+        width = len(model.columns)
+        sentence = [word if width == 1 else (word,) * width for word in text.split(" ")]
+        assert results(model, sentence) == in_a_batch(results, model, sentence)
+        if width == 1:
+            assert model.parse(text) == next(model.parse_many([text]))
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_every_layer_of_the_saved_models_of_each_version(mapped):
+    tests, served = Path(__file__).parent.parent, set()
+    for path in [*tests.glob("model/models/*.crf"), *tests.glob("release/fixtures/**/*.crf")]:
+        model = crftag.load(path, mmap=mapped)
+        if model.columns:
+            for name in model.layers:
+                assert_paths_agree(model.layer(name))
+            if model.tagger.short.labels([("a",) * len(model.columns)]):
+                served.add(path.stem)
+    assert {"compact-format-2", "packed-format-2", "layers-format-2", "parts-format-2"} <= served
+    assert any("format-2" not in name for name in served)
+
+
+def test_a_segmenter_and_a_compact_model(data):
+    for model in (
+        crftag.train(data / "zh.seg.txt", "segment", max_iter=3, threads=1),
+        crftag.train(data / "addresses.xml", "fields", max_iter=3, threads=1, compact=True),
+    ):
+        assert model.tagger.short.spans(["a"]) is not None
+        assert_paths_agree(model)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "state: [bias]",
+        "fields: {c: {from: word, op: map, file: FILE}}\nstate: ['c[-1..1]', 'c[0] & c[1]']",
+        "fields: {c: {from: word, op: map, file: FILE}, n: {from: c, op: nearest, side: after}}"
+        "\nstate: ['n[0]']",
+        "state: ['word[0]']\ntransition: [bias, 'word[0]']",
+    ],
+)
+def test_unusual_templates(lines, tmp_path):
+    (table := tmp_path / "classes.txt").write_text("Ana\tname\nAna\ta&b\nLima\tcity\n", "utf-8")
+    corpus = [(["Ana", "in", "Lima"], ["B-A", "O", "B-B"]), (["to", "Ana"], ["O", "B-A"])]
+    template = lines.replace("FILE", table.as_posix()) + "\n"
+    assert_paths_agree(crftag.train(corpus, template, max_iter=3, threads=1))
+
+
+def test_scores_that_need_log_space_leave_nothing_behind(kernel_set):
+    sentences = [[("N", word) for word in WORDS[at:]] for at in (0, 9, 4, 12)]
+    parameters = random_model(yaml(["word[0]"]), LABELS[1], sentences)
+    parameters.weights.values[:] *= 200
+    model = crftag.Model(parameters)
+    for sentence in sentences:
+        assert results(model, sentence) == in_a_batch(results, model, sentence)
+
+
+def test_a_subclass_of_str_is_parsed(parser):
+    text = "Ana lives in Lima."
+    assert parser.parse(np.str_(text)) == parser.parse(text)
+    assert [*parser.parse_many(np.array([text]))] == [parser.parse(text)]
 
 
 def test_labels_with_parts_and_a_beam(kernel_set):
