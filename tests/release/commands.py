@@ -18,6 +18,9 @@ from crftag.sklearn import CRF
 
 SCHEMES = ["iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes"]
 PROSE = {"message", "warnings"}
+# L-BFGS may take another path than it did, so its runs go to the minimum. Other runs are short,
+# so that the rounding of different processors has no time to grow.
+MINIMUM, SHORT = "--tolerance 1e-8", "--optimizer sgd --max-iter 4"
 
 
 def lines(text):
@@ -82,13 +85,13 @@ for name, corpus in [
 ]:
     add(f"template {name}", lambda text: "state" in yaml.safe_load(text))
     add(f"tune {corpus} -t {name} --l2 1 --folds 2 --max-iter 1 --json", keys("metric"))
-    add(f"train {corpus} -t shipped-{name}.yaml -m out/m.crf --max-iter 4 --json", objects)
+    add(f"train {corpus} -t shipped-{name}.yaml -m out/m.crf {MINIMUM} --json", objects)
 
-# Runs are short, so that the rounding of different processors has no time to grow.
 LEARNING = [
-    *(f"--optimizer {name}" for name in ("lbfgs", "sgd", "perceptron")),
+    "--optimizer lbfgs",
+    *(f"--optimizer {name} --max-iter 4" for name in ("sgd", "perceptron")),
     *(f"--pairs {name}" for name in ("auto", "seen", "all")),
-    "--l1 0.2 --l2 0.5 --tolerance 0.01",
+    "--l1 0.2 --l2 0.5",
     "--min-count 2 --seed 3",
     "--hash-bits 6 --learn-scheme iobes",
     "--max-memory 1K --temp-dir out --threads 2",
@@ -97,30 +100,30 @@ LEARNING = [
     "--quiet",
 ]
 add(
-    "train train.conll -t small.yaml -m out/m.crf --max-iter 4 --json",
+    f"train train.conll -t small.yaml -m out/m.crf {MINIMUM} --json",
     objects,
     *LEARNING,
     *(f"--learn-scheme {name}" for name in [*SCHEMES, "corpus", "none"]),
-    "--dev test.conll --patience 2 --log out/log.jsonl",
+    f"{SHORT} --dev test.conll --patience 2 --log out/log.jsonl",
     "--scheduler local --threads 1",
 )
 add(
-    "train --max-iter 4 --json",
+    f"train {MINIMUM} --json",
     objects,
-    "train.conll --template operations.yaml --model out/m.crf",
+    "train.conll --template operations.yaml --max-iter 500 --model out/m.crf",
     *(f"train.conll -t {name} -o out/m.crf" for name in ("crfpp.template", "patterns.wapiti")),
     "train.conll test.conll --init small.crf -m out/m.crf",
     "- -t columns.yaml -m out/m.crf < train.conll",
 )
-add("train train.conll -t small.yaml -m out/m.crf --max-iter 4", lines)
+add(f"train train.conll -t small.yaml -m out/m.crf {MINIMUM}", lines)
 
 add(
-    "tune train.conll -t small.yaml --max-iter 4 --folds 2 --json",
+    f"tune train.conll -t small.yaml {MINIMUM} --folds 2 --json",
     objects,
     *(f"{flags} --ablate" if "perceptron" in flags else f"--l2 1 {flags}" for flags in LEARNING),
 )
 add(
-    "tune train.conll --template small.yaml --max-iter 4 --json",
+    f"tune train.conll --template small.yaml {SHORT} --json",
     objects,
     "--dev train.conll --l2 0.1,30 -m out/m.crf",
     "--dev test.conll --l2 1 --ablate -o out/m.crf",
@@ -260,7 +263,7 @@ READING = [
     *(("one.txt", f"--tokenize {name}", "small") for name in ("words", "spaces", "characters")),
 ]
 READERS = {
-    "train {file} {template} -m out/m.crf --max-iter 2 --json": keys("objective", "features"),
+    "train {file} {template} -m out/m.crf --max-iter 1 --json": keys("objective", "features"),
     "tune {file} {template} --dev {file} --l2 1 --max-iter 2 --json": keys("sentences", "metric"),
     "predict -m {model} {file}": lines,
     "eval -m {model} {file} --json": keys("tokens", "score"),

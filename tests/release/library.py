@@ -14,6 +14,7 @@ from crftag.sklearn import CRF
 
 USED = set()
 WORDS = ["Priya", "goes", "to", "India"]
+MINIMUM = {"delta": 0.0, "epsilon": 0.0, "max_iterations": 300}
 ERRORS = ["CrftagError", "CorpusError", "TemplateError", "ModelError", "SettingsError"]
 ERRORS += ["OutputError", "LimitError"]
 # Arguments of sklearn-crfsuite that the first release held, and that its `fit` refused.
@@ -188,7 +189,7 @@ def unpickled(name):
 
 
 def train(corpus, template="small.yaml", **options):
-    return fingerprint(call(crftag.train, corpus, template, max_iter=4, **options))
+    return fingerprint(call(crftag.train, corpus, template, tolerance=1e-8, **options))
 
 
 def case_version():
@@ -221,9 +222,10 @@ def case_imported_model():
 
 def case_train():
     pairs, text = sentences("train.conll"), Path("small.yaml").read_text()
+    weighted = ((*pair, 2) for pair in pairs)
     return [
-        train(pairs, text, l1=0.1, l2=0.5, tolerance=0.01, pairs="all", min_count=2, threads=2),
-        train(((*pair, 2) for pair in pairs), optimizer="sgd", seed=3, learn_scheme="bilou"),
+        train(pairs, text, l1=0.1, l2=0.5, pairs="all", min_count=2, threads=2),
+        train(weighted, optimizer="sgd", max_iter=4, seed=3, learn_scheme="bilou"),
         train(["train.conll", Path("partial.conll")], unknown_label="?", hash_bits=6),
         train("train.conll", None, init="small.crf", max_memory=0, temp_dir="."),
         train("train.conll", None, init=crftag.load("small.crf")),
@@ -236,6 +238,7 @@ def case_train():
 def case_progress():
     seen = []
     options = {"max_iter": 4, "dev": "test.conll", "patience": 5, "progress": seen.append}
+    options["optimizer"] = "sgd"
     model = call(crftag.train, corpus="train.conll", template="small.yaml", **options)
     return [model, seen, isinstance(model, crftag.Model), isinstance(seen[0], crftag.Iteration)]
 
@@ -259,7 +262,7 @@ def case_errors():
 
 
 def indicators(name):
-    """Only on features without real values is each step of training the release's own."""
+    """Only on features without real values is each step of SGD the release's own."""
     X, y = xy(name)
     return [
         [{k: v for k, v in token.items() if k != "vector"} for token in tokens] for tokens in X
@@ -267,14 +270,15 @@ def indicators(name):
 
 
 def case_estimator_minimum_with_real_values():
-    crf = CRF(c2=1.0, delta=0.0, epsilon=0.0, max_iterations=300).fit(*xy("two.conll"))
+    crf = CRF(c2=1.0, **MINIMUM).fit(*xy("two.conll"))
     corpus = [([["bias"], {"lower[0]=priya": 2}], ["A", "B"])]
     model = crftag.train(corpus, format="crfsuite", tolerance=0, max_iter=300)
     return [crf.state_features_, crf.transition_features_, model.marginals(corpus[0][0])]
 
 
 def case_estimator():
-    options = {"c1": 0.1, "c2": 0.5, "max_iterations": 4, "all_possible_transitions": True}
+    """The run ends before L-BFGS takes a step, and its log has a pass of each method."""
+    options = {"c1": 0.1, "c2": 0.5, "max_iterations": 2, "all_possible_transitions": True}
     crf = call(CRF, "lbfgs", **options, threads=1, verbose=False, model_filename="m.crfsuite")
     (X, y), (X_dev, y_dev) = indicators("train.conll"), indicators("test.conll")
     fitted = call(crf.fit, X=X, y=y, X_dev=X_dev, y_dev=y_dev)
@@ -284,12 +288,12 @@ def case_estimator():
 
 def case_estimator_arguments():
     chosen = [
-        {"algorithm": "l2sgd", "period": 2, "delta": 1e-9},
-        {"algorithm": "ap", "epsilon": 0.0},
-        {"min_freq": 2, "num_memories": 2},
-        {"min_freq": float("-inf"), "all_possible_states": True},
+        {"algorithm": "l2sgd", "period": 2, "delta": 1e-9, "max_iterations": 4},
+        {"algorithm": "ap", "epsilon": 0.0, "max_iterations": 4},
+        {"min_freq": 2, "num_memories": 2, **MINIMUM},
+        {"min_freq": float("-inf"), "all_possible_states": True, **MINIMUM},
     ]
-    fitted = [call(CRF, max_iterations=4, **each).fit(*indicators("two.conll")) for each in chosen]
+    fitted = [call(CRF, **each).fit(*indicators("two.conll")) for each in chosen]
     held = call(CRF, **dict.fromkeys(HELD, 1))
     return [[crf.state_features_ for crf in fitted], call(held.set_params, c2=3).get_params()]
 

@@ -47,6 +47,8 @@ def differences(old, new, tolerance, place=""):
         tolerance = math.inf
     if key in NONZERO_COUNTS and isinstance(old, int | float) and tolerance == TRAINED:
         old, tolerance = float(old), 0.02
+    if key == "iterations" and isinstance(old, int) and tolerance == TRAINED:
+        old, tolerance = float(old), math.inf  # The way to the minimum may be another.
     if isinstance(old, dict) and isinstance(new, dict):
         for name, value in old.items():
             if name in new:
