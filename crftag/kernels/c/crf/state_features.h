@@ -34,7 +34,9 @@ typedef struct {
     bool by_row;          /* no cells are listed: long sparse rows are gathered as they are */
 } Features;
 
-enum { PREFETCH_AHEAD = 24, WIDE_TILE = 8 /* vectors */, WIDE_ROW = 128 /* labels */ };
+/* Most rows are in the cache and take a few cycles each, so one that is not is asked for early. */
+enum { PREFETCH_AHEAD = 160 /* rows */, LIST_AHEAD = 2048 /* bytes of the batch's features */ };
+enum { WIDE_TILE = 8 /* vectors */, WIDE_ROW = 128 /* labels */ };
 
 static const int32_t COUNTING[] = {0, 1, 2, 3, 4, 5, 6, 7};
 #define STEPS INTS_AT(COUNTING)
@@ -93,6 +95,9 @@ static void sort_by_kind(Features *features, const Batch *batch, const Window *w
         const int64_t shift = window->shifts[s], end = window->offsets[s + 1];
         for (int64_t t = window->offsets[s]; t < end; t++) {
             offsets[t] = full.count;
+            const uintptr_t later = (uintptr_t)(state.rows + state.offsets[t + shift]) + LIST_AHEAD;
+            for (int line = 0; line < 3; line++)
+                __builtin_prefetch((const void *)(later + 64 * line));
             sort_run(&full, &sparse, state, state.offsets[t + shift], state.offsets[t + shift + 1],
                      full_rows, t);
         }
