@@ -29,6 +29,7 @@ class Timed:
 
     def __init__(self, loss):
         self._loss, self.seconds, self.cpu = loss, [], []
+        self.map, self.threads = loss.map, loss.threads
 
     def __call__(self, *arguments):
         start, cpu = time.perf_counter(), time.process_time()

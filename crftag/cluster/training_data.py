@@ -40,6 +40,7 @@ from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
 from crftag.training.optimizers import OPTIMIZERS
 from crftag.training.optimizers.objective import T
+from crftag.training.optimizers.threads import Threads
 from crftag.training.problem import Problem, Split
 from crftag.training.settings import Resources
 from crftag.training.structure.build import build_structure
@@ -268,6 +269,7 @@ class _ShardedLoss:
 
     def __init__(self, shards: WorkerObjects[Shard], without: range = range(0)) -> None:
         self._shards, self._without = shards, without
+        self.threads = Threads()
 
     def __call__(
         self, weights: Weights, gradient: Floats, curvature: Floats | None, beam: int = 0

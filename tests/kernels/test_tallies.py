@@ -9,6 +9,7 @@ from crftag import kernels
 from crftag.kernels import pieces
 from crftag.kernels.arrays import offsets_of
 from crftag.kernels.batch import Rows
+from tests.kernels.oracle import seeds
 
 ROWS, LABELS = 9, 5
 SETS = [[1, 3], [], [0, 2, 4]]
@@ -53,6 +54,20 @@ def test_renumbering_keeps_each_value_with_its_row(kernel_set, tokens, numbers):
     assert features.offsets.tolist() == offsets_of([len(own) for own in expected]).tolist()
     found = zip(features.rows[:left], features.values[:left], strict=True)
     assert list(found) == [pair for own in expected for pair in own]
+
+
+@given(tokens, seeds)
+def test_products_are_those_of_dense_vectors(kernel_set, tokens, rng):
+    members = rng.integers(-1, 4, (ROWS - 2, LABELS), np.int32)
+    amounts = rng.integers(0, 3, (len(tokens), LABELS)).astype(np.float32)
+    vectors = np.zeros((len(tokens), LABELS, 5))  # The last place is for the rows that have none.
+    for token, (own, _) in enumerate(tokens):
+        for row in filter(len(members).__gt__, own):
+            vectors[token, range(LABELS), members[row]] += row / 2
+    expected = np.einsum("tl,tla,tlb->lab", amounts, vectors, vectors)[:, :4, :4]
+    sums = np.zeros((LABELS, 4, 4), np.float32)
+    kernels.tallies.add_products(rows_of(tokens), amounts, members, sums)
+    assert sums + sums.transpose(0, 2, 1) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("gold", [LABELS, ~len(SETS)])

@@ -11,6 +11,8 @@ from tests.kernels.oracle import seeds
 
 CALLS = {
     "dot": lambda a, b, c, d: (a, b),
+    "multiply": lambda a, b, c, d: (a, -0.7, a, b, c),
+    "cap": lambda a, b, c, d: (a, b, 0.3),
     "combine": lambda a, b, c, d: (a, b, -0.7, a, c),
     "penalize": lambda a, b, c, d: (a, b, 0.3, c),
     "pseudo_gradient": lambda a, b, c, d: (a, b, c, 0.5),
@@ -33,6 +35,23 @@ def test_twins_agree(name, rng, size):
 
 def floats(*values):
     return np.array(values, np.float32)
+
+
+@given(rng=seeds, size=st.sampled_from([1, 2, 33, 70]))
+def test_a_factor_solves_its_system_and_keeps_the_matrix(kernel_set, rng, size):
+    root, vector = rng.normal(size=(size, 5)), rng.normal(size=size).astype(np.float32)
+    matrix = root @ root.T + np.eye(size)
+    factor = np.triu(matrix, 1).astype(np.float32)
+    for added in (0, 3):
+        solved, diagonal = vector.copy(), matrix.diagonal().astype(np.float32) + added
+        assert kernels.vectors.factorize(factor, diagonal)
+        kernels.vectors.solve(factor, solved)
+        assert_allclose((matrix + added * np.eye(size)) @ solved, vector, atol=1e-4)
+
+
+@pytest.mark.parametrize("corner", [1, 2, np.nan])
+def test_only_a_positive_definite_matrix_has_a_factor(kernel_set, corner):
+    assert not kernels.vectors.factorize(floats([0, corner], [0, 0]), floats(1, 1))
 
 
 def test_a_long_sum_keeps_double_precision(kernel_set):

@@ -99,7 +99,8 @@ def test_the_objective_is_that_of_the_saved_weights(optimizer):
     assert (result(model)["iterations"], result(model)["weights"]) == (3, len(values))
 
 
-def test_threads_do_not_change_a_byte():
+def test_threads_do_not_change_a_byte(monkeypatch):
+    monkeypatch.setattr("crftag.training.optimizers.threads.SPAN", 1000)
     corpus = sample() * 12  # enough for several shards
     models = [train(corpus, max_iter=8, threads=threads) for threads in (1, 2, 5)]
     assert len({model_file.to_bytes(parameters(model)) for model in models}) == 1
@@ -226,7 +227,7 @@ def test_a_stopping_rule_ends_the_run():
             yield step if step.gradient is None else replace(step, stop_reason="converged")
 
     curve = fit(*local(), stopping_rule=at_first_lbfgs_step).training["curve"]
-    assert [point["method"] for point in curve] == ["sgd"] * 12 + ["lbfgs"]
+    assert [point["method"] for point in curve] == ["sgd"] * 10 + ["lbfgs"]
 
 
 def test_the_corpus_is_freed_before_the_model_is_built():

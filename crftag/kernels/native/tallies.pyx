@@ -15,9 +15,15 @@ cdef extern from "passes.h" nogil:
         int32_t *rows
         float *values
 
+    ctypedef struct Blocks:
+        int64_t rows, labels, width
+        const int32_t *members
+        float *sums
+
     int mark_all(Rows, const int32_t *, const uint8_t *, int64_t, int64_t, int64_t, int64_t,
                  uint8_t *)
     int64_t renumber_all(Rows, const int32_t *, int64_t)
+    int add_all_products(Rows, const float *, Blocks, int32_t *, float *)
     int64_t list_bits(const uint8_t *, int64_t, int64_t *)
 
 
@@ -62,3 +68,21 @@ def renumber(features, numbers):
     if kept < 0:
         raise IndexError("an offset or a row is out of range")
     return kept
+
+
+def add_products(features, amounts, members, sums):
+    cdef Rows rows = _rows(features, False)
+    count, labels = members.shape
+    width = sums.shape[1]
+    if amounts.shape != (rows.tokens, labels) or sums.shape != (labels, width, width):
+        raise ValueError("the shapes of a kernel's arguments do not agree")
+    cdef Blocks blocks = Blocks(count, labels, width, i32(members), f32(sums, True))
+    most = np.diff(features.offsets).max(initial=0)
+    scratch = np.empty(most, np.int32), np.empty(most, np.float32)
+    cdef int32_t *places = i32(scratch[0], True)
+    cdef float *values = f32(scratch[1], True)
+    cdef const float *factors = f32(amounts)
+    with nogil:
+        done = add_all_products(rows, factors, blocks, places, values)
+    if done < 0:
+        raise IndexError("an offset is out of range")

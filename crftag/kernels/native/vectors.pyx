@@ -15,6 +15,12 @@ cdef extern from "steps.h" nogil:
     double c_step_in_orthant "step_in_orthant"(
         int64_t, float *, const float *, float, const float *, const float *
     )
+    double c_multiply "multiply"(
+        int64_t, float *, float, const float *, const float *, const float *
+    )
+    void c_cap "cap"(int64_t, float *, const float *, float)
+    bint c_factorize "factorize"(int64_t, float *, const float *)
+    void c_solve "solve"(int64_t, const float *, float *)
     void c_shrink "shrink"(int64_t, float *, const float *, float)
     void truncate_weights(int64_t, float *, const float *, float, float *)
 
@@ -39,6 +45,13 @@ def dot(a, b):
     cdef Vectors v = vectors_of((), (a, b))
     with nogil:
         total = c_dot(v.size, v.at[0], v.at[1])
+    return total
+
+
+def multiply(out, float factor, a, b, against):
+    cdef Vectors v = vectors_of((out,), (a, b, against))
+    with nogil:
+        total = c_multiply(v.size, v.at[0], factor, v.at[1], v.at[2], v.at[3])
     return total
 
 
@@ -68,6 +81,24 @@ def step_in_orthant(out, weights, float step, direction, slope):
     with nogil:
         total = c_step_in_orthant(v.size, v.at[0], v.at[1], step, v.at[2], v.at[3])
     return total
+
+
+def cap(diagonal, change, float product):
+    cdef Vectors v = vectors_of((diagonal,), (change,))
+    with nogil:
+        c_cap(v.size, v.at[0], v.at[1], product)
+
+
+def factorize(matrix, diagonal):
+    cdef Vectors v = vectors_of((matrix,), (diagonal, matrix[0]))
+    with nogil:
+        done = c_factorize(v.size, v.at[0], v.at[1])
+    return done
+
+
+def solve(factor, vector):
+    cdef Vectors v = vectors_of((vector,), (factor, factor[0]))
+    c_solve(v.size, v.at[1], v.at[0])
 
 
 def shrink(weights, rates, float amount):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from crftag.kernels.arrays import Flags, Ids, Offsets, offsets_of
+from crftag.kernels.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from crftag.kernels.batch import Rows
 from crftag.kernels.pieces import pieces
 
@@ -42,3 +42,25 @@ def renumber(features: Rows, numbers: Ids) -> int:
         end = place.stop
     features.offsets[-1] = end
     return end
+
+
+def add_products(features: Rows, amounts: Floats, members: Ids, sums: Floats) -> None:
+    """For each label j, add Σ_t amounts[t, j] · f_t f_tᵀ to sums[j] + sums[j]ᵀ.
+
+    How a term is shared between a matrix and its transpose is left open.
+    members: (R, L) the place of row r in the f of label j, or −1. Later rows have none.
+    amounts: (T, L). sums: (L, K, K).
+    """
+    from scipy.sparse import csr_array
+
+    known = np.flatnonzero(features.rows < len(members))
+    tokens = features.offsets.searchsorted(known, "right") - 1
+    values = np.ones(len(known)) if features.values is None else features.values[known]
+    for label, block in enumerate(sums):
+        places, factors = members[features.rows[known], label], amounts[tokens, label]
+        kept = (places >= 0) & (factors != 0)
+        plain, scaled = (
+            csr_array((each[kept], (tokens[kept], places[kept])), (len(amounts), len(block)))
+            for each in (values, values * factors)
+        )
+        block += (plain.T @ scaled).toarray() / 2

@@ -9,9 +9,17 @@ import numpy as np
 
 from crftag.kernels.arrays import Array, Floats
 
+LEAST_PIVOT = 1e-4  # of its element of the diagonal
+
 
 def dot(a: Floats, b: Floats) -> float:
     return float(np.add.reduce(a * b, dtype=np.float64))
+
+
+def multiply(out: Floats, factor: float, a: Floats, b: Floats, against: Floats) -> float:
+    """Set out = factor · a ⊙ b, and return out · against. `out` may be `a` or `b`."""
+    np.multiply(np.float32(factor) * a, b, out=out)
+    return dot(out, against)
 
 
 def combine(
@@ -48,6 +56,34 @@ def step_in_orthant(
     orthant = np.where(weights == 0, -slope, weights)
     out[:] = np.where(np.sign(moved) == np.sign(orthant), moved, 0)
     return dot(slope, out - weights)
+
+
+def cap(diagonal: Floats, change: Floats, product: float) -> None:
+    """Lower each element of `diagonal` to at most product / change²."""
+    squares = change * change
+    np.divide(product, squares, out=diagonal, where=diagonal * squares > product)
+
+
+def factorize(matrix: Floats, diagonal: Floats) -> bool:
+    """Set the lower triangle and the diagonal of `matrix` to those of C, where A = C Cᵀ.
+
+    A is symmetric. It has that `diagonal`, and above it the elements of `matrix`. Return False,
+    with C unfinished, unless it is positive definite by a margin that single precision can hold.
+    """
+    for j in range(len(matrix)):
+        matrix[j, j], matrix[j + 1 :, j] = diagonal[j], matrix[j, j + 1 :]
+        matrix[j:, j] -= (matrix[j:, :j] * matrix[j, :j]).sum(axis=1)
+        if not matrix[j, j] > LEAST_PIVOT * diagonal[j]:
+            return False
+        matrix[j:, j] /= np.sqrt(matrix[j, j])
+    return True
+
+
+def solve(factor: Floats, vector: Floats) -> None:
+    """Set vector = A⁻¹ vector, given what `factorize` has made of A."""
+    from scipy.linalg import cho_solve
+
+    vector[:] = cho_solve((factor, True), vector, check_finite=False)
 
 
 def shrink(weights: Floats, rates: Floats, amount: float) -> None:

@@ -23,11 +23,11 @@ class Optimizer(NamedTuple):
 
 
 OPTIMIZERS = {
-    "lbfgs": Optimizer(passes=2000, vectors=23, converges=True, distributed=True),
+    "lbfgs": Optimizer(passes=2000, vectors=19, converges=True, distributed=True),
     "sgd": Optimizer(passes=50, vectors=7),
     "perceptron": Optimizer(passes=20, vectors=6, penalized=False),
     "pa": Optimizer(passes=20, vectors=8, penalized=False),
     "arow": Optimizer(passes=20, vectors=9, penalized=False),
 }
 UNPENALIZED = tuple(name for name, optimizer in OPTIMIZERS.items() if not optimizer.penalized)
-LBFGS_HISTORY = 6  # the default number of corrections
+LBFGS_HISTORY = 4  # the default number of corrections

@@ -1,19 +1,26 @@
-"""The initial inverse Hessian of L-BFGS: a diagonal, with a block for real-valued features.
+"""The initial inverse Hessian of L-BFGS: a diagonal, with blocks for features that overlap.
 
 Features occur from once to millions of times, so the curvature along them differs as widely. Plain
 L-BFGS spends most of its passes finding that out; here the gradient kernel estimates it.
-Real-valued features may also be near copies of each other, so the block undoes their correlations.
+Each label has a block for its frequent features. Real-valued features may be near copies of each
+other, so where there are any, one block undoes their correlations instead.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from crftag.kernels.arrays import Doubles, Floats
+from crftag import kernels
+from crftag.kernels.arrays import Doubles, Floats, Offsets
+from crftag.training.optimizers.label_blocks import LabelBlocks
 from crftag.training.optimizers.objective import Objective
 from crftag.training.optimizers.real_values import MIN_CURVATURE, RealValues, by_weight
 
 KNEE = 10.0
+OVERLAP = 3.0  # about how many features fire wherever one does, and so move with it
+EDGE_STEP, BLOCK_STEP = 3.0, 2.0  # for the bigrams and the labels' blocks, beside the diagonal
 LEAST_EIGENVALUE = 1e-6  # of the correlations. Single precision cannot follow a smaller one.
 _BLOCK = 1 << 16
 
@@ -26,17 +33,22 @@ class InitialHessian:
         self.diagonal = objective.shape.zeros()
         self._units: Floats | None = None
         self._decorrelation: Doubles | None = None
+        self._labels: LabelBlocks | None = None
+        self._penalty = max(2 * objective.l2 + objective.l1, MIN_CURVATURE)
         if real is not None:
             self._units = by_weight(objective.shape, real.moments.units(objective), 1.0)
 
-    def invert(self) -> None:
-        """Turn c, the curvature with the penalty's, into c^−3/4 below KNEE and c^−1/2 above it.
+    def invert(self, values: Floats) -> None:
+        """Turn c into c^−3/4 below KNEE and c^−1/2 above it, and estimate the blocks.
 
+        c is OVERLAP times the loss's curvature, plus the penalty's.
         The exact inverse would rely too much on the diagonal: frequent features fire together, so
         weight can shift between them with no curvature but the penalty's. The rule holds for a
         feature in its own unit.
         """
         objective, curvature, units = self._objective, self.diagonal, self._units
+        self._labels = None  # which frees its memory for the next
+        self._labels = self._label_blocks(values)
         if units is not None:
             self._decorrelate()
             curvature /= units
@@ -53,29 +65,61 @@ class InitialHessian:
             block = curvature[at : at + _BLOCK]
             unit = 1.0 if units is None else units[at : at + _BLOCK].astype(np.float64)
             penalty = np.maximum(2 * objective.l2 / unit + objective.l1 / unit**0.5, MIN_CURVATURE)
-            total = np.abs(block) + penalty.astype(np.float32)
+            total = np.float32(OVERLAP) * np.abs(block) + penalty.astype(np.float32)
             divisor = np.sqrt(total * np.sqrt(np.minimum(total / KNEE, 1)))
             np.divide(objective.trainable[at : at + _BLOCK], divisor, out=block)
         if units is not None:
             curvature /= units
+        curvature[: objective.shape.bounds[3]] *= EDGE_STEP
 
-    def multiply(self, out: Floats, vector: Floats) -> None:
-        """Set out = H · vector. They may be the same array."""
-        real, shape = self._real, self._objective.shape
-        if real is None or self._decorrelation is None:
-            np.multiply(vector, self.diagonal, out=out)
-            return
-        root = np.sqrt(real.rows(shape, self.diagonal)[real.correlated], dtype=np.float64)
-        block = root * (self._decorrelation @ (root * real.rows(shape, vector)[real.correlated]))
-        np.multiply(vector, self.diagonal, out=out)
-        real.rows(shape, out)[real.correlated] = block
+    def learn(self, change: Floats, product: float) -> None:
+        """Lower the diagonal where a step s, with the change y in the gradient, shows it too high.
+
+        Along the step the Hessian has H_ii ≥ y_i² / s·y. That finds curvature which the marginals
+        do not show, as of a feature that repeats along a sentence whose labels change together.
+        """
+        threads, labels = self._objective.threads, self._labels
+        threads.over(kernels.vectors.cap, self.diagonal, change, product)
+        if labels is not None:
+            floors = np.square(change[labels.places]) * np.float32(BLOCK_STEP / product)
+            labels.raise_diagonal(floors, threads)
+
+    def multiply(self, out: Floats, factor: float, vector: Floats, against: Floats) -> float:
+        """Set out = factor · H · vector, and return out · against. `out` may be `vector`."""
+        blocks = list(self._blocks_times(vector))
+        product: float = self._objective.threads.over(
+            kernels.vectors.multiply, out, factor, vector, self.diagonal, against
+        )
+        for places, block in blocks:
+            product += float(((factor * block - out[places]) * against[places]).sum())
+            out[places] = factor * block
+        return product
+
+    def _blocks_times(self, vector: Floats) -> Iterator[tuple[Offsets, Doubles]]:
+        if self._labels is not None:
+            solved = self._labels.solve(vector[self._labels.places]).astype(np.float64)
+            # The root is the diagonal's step for a weight that only the penalty holds.
+            yield self._labels.places, BLOCK_STEP * (KNEE * self._penalty) ** 0.25 * solved
+        if self._real is not None and self._decorrelation is not None:
+            places = self._real.places(self._objective.shape)
+            root = np.sqrt(self.diagonal[places], dtype=np.float64)
+            yield places, root * (self._decorrelation @ (root * vector[places]))
+
+    def _label_blocks(self, values: Floats) -> LabelBlocks | None:
+        objective, shape = self._objective, self._objective.shape
+        # A block's step needs all its weights to move, and L1 stops some at zero.
+        if objective.beam or objective.l1 or self._real is not None:
+            return None
+        own, free = (shape.split(each).full for each in (self.diagonal, objective.trainable))
+        own *= free
+        return LabelBlocks.of(objective, values, own[:, : shape.labels], self._penalty)
 
     def _decorrelate(self) -> None:
         """Rescale the principal axes of the correlations, less the penalty's share of them."""
         objective, real = self._objective, self._real
         if real is None or len(real.correlated) < 2:
             return
-        rows = real.rows(objective.shape, self.diagonal)[real.correlated]
+        rows = self.diagonal[real.places(objective.shape)]
         curvature = np.abs(rows[:, : objective.shape.labels]).mean(axis=1, dtype=np.float64)
         share = np.sqrt(curvature / (curvature + 2 * objective.l2 + objective.l1 + 1e-300))
         weakened = real.cosines * share * share[:, None]

@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from crftag import kernels
 from crftag.kernels.arrays import Floats
 from crftag.training.optimizers import LBFGS_HISTORY, sgd
+from crftag.training.optimizers.flat_directions import FlatDirections, RowShifts
 from crftag.training.optimizers.initial_hessian import InitialHessian
 from crftag.training.optimizers.interface import Run, Step
 from crftag.training.optimizers.objective import Objective
 from crftag.training.optimizers.real_values import RealValues
+from crftag.training.optimizers.threads import Threads
 
-SGD_EPOCHS = 12
+SGD_EPOCHS = 10
 EXACT_UNTIL = 0.1  # of the first objective, in a pruned run that cannot start with SGD
-REFRESH = 10  # iterations between estimates of the curvature
+# The curvature is estimated again after so many iterations, or at this fraction of the objective.
+REFRESH, STALE = 30, 0.4
 SUFFICIENT_DECREASE = 1e-4
 MAX_TRIALS = 20
 # A pruned objective jumps a little whenever a beam changes. Once only a short step helps, the jumps
@@ -76,35 +80,42 @@ def minimize(
     real: RealValues | None = None,
 ) -> Iterator[Step]:
     """Yield a step for each iteration, the first at `values` itself."""
-    zeros, flat = objective.shape.zeros, objective.flat_directions
-    if flat and (objective.l1 or not flat.is_free(objective.trainable)):
-        flat = None
-    if flat:
+    zeros, over, vectors = objective.shape.zeros, objective.threads.over, kernels.vectors
+    flats = _flat_directions(objective)
+    for flat in flats:
         flat.project(values)
-    point, trial = _Point(values, zeros()), _Point(zeros(), zeros())
-    initial, direction = InitialHessian(objective, real), zeros()
+    point, initial = _Point(values, zeros()), InitialHessian(objective, real)
     point.objective = objective(point.values, point.gradient, initial.diagonal)
     # The curvatures of the bigrams and starts are probabilities that sum to 1 at each token.
     tokens = sum(float(part.sum()) for part in objective.shape.split(initial.diagonal)[:2])
-    initial.invert()
+    yield point.step()
+    initial.invert(point.values)
+    direction = zeros()
     pseudo_gradient = zeros() if objective.l1 else None
     history: deque[_Correction] = deque()
     convergence = Convergence(tolerance)
-    yield point.step()
+    estimated_at, due = point.objective, REFRESH
 
     while True:
         slope = point.gradient
         if pseudo_gradient is not None:
             slope = pseudo_gradient
-            kernels.vectors.pseudo_gradient(slope, point.gradient, point.values, objective.l1)
-        _ascent(direction, slope, history, initial)
-        if flat:
+            over(vectors.pseudo_gradient, slope, point.gradient, point.values, objective.l1)
+        _ascent(direction, slope, history, initial, objective.threads)
+        for flat in flats:
             flat.project(direction)
-        refreshing = (convergence.iterations + 1) % REFRESH == 0
+        # The oldest correction is no longer needed, so the trial takes its arrays.
+        is_full = len(history) == history_size
+        trial = _Point(*history.popleft()[:2]) if is_full else _Point(zeros(), zeros())
+        refreshing = convergence.iterations >= due or point.objective < STALE * estimated_at
         search = _LineSearch(objective, slope, direction, ROUNDING * (tokens + 5 * point.objective))
         decrease = search.run(point, trial, initial.diagonal if refreshing else None)
         if refreshing:
-            initial.invert()
+            current = point if decrease is None else trial
+            initial.invert(current.values)
+            estimated_at, due = current.objective, convergence.iterations + REFRESH
+            for pair in history:
+                initial.learn(pair.change, pair.product)
         if decrease is None:
             if history:
                 history.clear()
@@ -112,11 +123,22 @@ def minimize(
             # Not even steepest descent helps: this is the minimum, to single precision.
             yield point.step("converged")
             return
-        point, trial = trial, _update_history(history, history_size, point, trial, objective)
+        point, pair = trial, _correction(point, trial, objective)
+        if pair.product > 0:
+            history.append(pair)
+            initial.learn(pair.change, pair.product)
         done = convergence.reached(point.objective, decrease)
         yield point.step("converged" if done else None)
         if done:
             return
+
+
+def _flat_directions(objective: Objective) -> list[FlatDirections | RowShifts]:
+    """Return those in which the minimum has a closed form. With L1 it has none."""
+    if objective.l1:
+        return []
+    edges, rows = objective.flat_directions, RowShifts(objective.shape, objective.trainable)
+    return [rows, edges] if edges and edges.is_free(objective.trainable) else [rows]
 
 
 class Convergence:
@@ -148,31 +170,34 @@ class Convergence:
 
 
 def _ascent(
-    out: Floats, slope: Floats, history: deque[_Correction], initial: InitialHessian
+    out: Floats,
+    slope: Floats,
+    history: deque[_Correction],
+    initial: InitialHessian,
+    threads: Threads,
 ) -> None:
     """Set out = H · slope by the two-loop recursion. Each update also takes the next product."""
-    vectors = kernels.vectors
+    dot = partial(threads.over, kernels.vectors.dot)
+    combine = partial(threads.over, kernels.vectors.combine)
     if not history:
-        initial.multiply(out, slope)
-        out /= max(1.0, vectors.dot(out, out) ** 0.5)
+        initial.multiply(out, 1.0, slope, slope)
+        out /= max(1.0, dot(out, out) ** 0.5)
         return
-    initial.multiply(out, history[-1].change)
-    gamma = history[-1].product / max(vectors.dot(out, history[-1].change), 1e-30)
+    last = history[-1]
+    gamma = last.product / max(initial.multiply(out, 1.0, last.change, last.change), 1e-30)
 
     pairs, alphas, source = list(history), [], slope
-    product = vectors.dot(slope, pairs[-1].step)
+    product = dot(slope, last.step)
     for number in reversed(range(len(pairs))):
         alphas.append(product / pairs[number].product)
         following = pairs[number - 1].step if number else None
-        product = vectors.combine(out, source, -alphas[-1], pairs[number].change, following)
+        product = combine(out, source, -alphas[-1], pairs[number].change, following)
         source = out
-    initial.multiply(out, out)
-    out *= gamma
-    product = vectors.dot(out, pairs[0].change)
+    product = initial.multiply(out, gamma, out, pairs[0].change)
     for number, pair in enumerate(pairs):
         following = pairs[number + 1].change if number + 1 < len(pairs) else None
         factor = alphas.pop() - product / pair.product
-        product = vectors.combine(out, out, factor, pair.step, following)
+        product = combine(out, out, factor, pair.step, following)
 
 
 class _LineSearch(NamedTuple):
@@ -207,26 +232,21 @@ class _LineSearch(NamedTuple):
 
     def _move(self, point: _Point, trial: _Point, length: float) -> float:
         """Set the trial's weights, and return the decrease that the slope predicts."""
-        vectors, slope, ascent = kernels.vectors, self.slope, self.ascent
+        vectors, over = kernels.vectors, self.objective.threads.over
         if self.objective.l1:
-            return -vectors.step_in_orthant(trial.values, point.values, -length, ascent, slope)
-        vectors.combine(trial.values, point.values, -length, ascent)
-        return length * vectors.dot(slope, ascent)
+            arguments = trial.values, point.values, -length, self.ascent, self.slope
+            return -float(over(vectors.step_in_orthant, *arguments))
+        over(vectors.combine, trial.values, point.values, -length, self.ascent)
+        return length * float(over(vectors.dot, self.slope, self.ascent))
 
 
-def _update_history(
-    history: deque[_Correction], history_size: int, old: _Point, new: _Point, objective: Objective
-) -> _Point:
-    """Reuse the old point's arrays for the new correction. Return arrays for the next trial."""
+def _correction(old: _Point, new: _Point, objective: Objective) -> _Correction:
+    """Return the correction between two points, in the old one's arrays."""
     step, change = old.values, old.gradient
-    kernels.vectors.combine(step, new.values, -1.0, step)
-    product = kernels.vectors.combine(change, new.gradient, -1.0, change, step)
-    if not product > 0:
-        return old
+    combine = partial(objective.threads.over, kernels.vectors.combine)
+    combine(step, new.values, -1.0, step)
+    product = combine(change, new.gradient, -1.0, change, step)
     if objective.l1:
         # Weights held at zero are not free variables, so their gradients would mislead.
         change *= step != 0
-    history.append(_Correction(step, change, product))
-    if len(history) > history_size:
-        return _Point(*history.popleft()[:2])
-    return _Point(objective.shape.zeros(), objective.shape.zeros())
+    return _Correction(step, change, product)

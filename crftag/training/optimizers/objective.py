@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias, TypeVar
+from itertools import chain
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -15,18 +14,18 @@ from crftag.kernels.arrays import Floats, Offsets
 from crftag.kernels.batch import Batch
 from crftag.kernels.weights import Shape, Weights
 from crftag.training.optimizers.flat_directions import FlatDirections
+from crftag.training.optimizers.threads import Threads
 
 MAX_SHARDS = 64
 _DENSE_SPEEDUP = 8  # about how many dense features cost as much as one sparse feature
 
 T = TypeVar("T")
-_ShardResult: TypeAlias = (
-    "tuple[float, list[Floats]]"  # a loss, its gradient and perhaps its curvature
-)
 
 
 class Loss(Protocol):
-    """Σ −log p(Y|X) over a corpus, wherever its sentences are."""
+    """Σ −log p(Y|X) over a corpus, wherever its sentences are. threads: this process's."""
+
+    threads: Threads
 
     def __call__(
         self, weights: Weights, gradient: Floats, curvature: Floats | None, beam: int = 0
@@ -53,11 +52,17 @@ class Objective:
     flat_directions: FlatDirections | None = None
     beam: int = 0
 
+    @property
+    def threads(self) -> Threads:
+        return self.loss.threads
+
     def __call__(self, values: Floats, gradient: Floats, curvature: Floats | None = None) -> float:
         """Return the objective. `gradient` gets that of its smooth part, all but the L1 term."""
         loss = self.loss(Weights(self.shape, values), gradient, curvature, self.beam)
-        magnitudes, squares = kernels.vectors.penalize(gradient, values, self.l2, self.trainable)
-        return max(loss, 0.0) + self.l1 * magnitudes + self.l2 * squares
+        magnitudes, squares = self.threads.over(
+            kernels.vectors.penalize, gradient, values, self.l2, self.trainable
+        )
+        return float(max(loss, 0.0) + self.l1 * magnitudes + self.l2 * squares)
 
     def penalty(self, values: Floats) -> float:
         magnitudes = float(np.abs(values).sum(dtype=np.float64)) if self.l1 else 0.0
@@ -75,7 +80,7 @@ class LocalLoss:
         """beam: that of most calls, for whose cost the shards are sized."""
         self._batch, self._shape = batch, shape
         self._shards = _shards(batch, shape, beam)
-        self._threads = min(threads, len(self._shards))
+        self.threads = Threads(threads)
         self._spare: list[Floats] = []
 
     def __call__(
@@ -83,44 +88,31 @@ class LocalLoss:
     ) -> float:
         totals = [gradient] if curvature is None else [gradient, curvature]
 
-        def evaluate(number: int) -> _ShardResult:
-            vectors = [self._borrow() for _ in totals] if number else totals
+        def evaluate(task: tuple[Offsets, list[Floats]]) -> tuple[float, list[Floats]]:
+            shard, vectors = task
             for vector in vectors:
-                vector.fill(0)
-            shard, curved = self._shards[number], None if curvature is None else vectors[1]
+                vector.view(np.uint8).fill(0)
+            curved = None if curvature is None else vectors[1]
             loss = kernels.crf.add_gradient(self._batch, shard, weights, vectors[0], curved, beam)
             return loss, vectors
 
-        loss = 0.0
-        for part, vectors in self._in_order(evaluate):
+        loss, own = 0.0, ([self._borrow() for _ in totals] for _ in self._shards)
+        tasks = zip(self._shards, chain([totals], own), strict=False)
+        for part, vectors in self.threads.map(evaluate, tasks):
             loss += part
             if vectors is not totals:
                 for total, vector in zip(totals, vectors, strict=True):
                     kernels.vectors.combine(total, total, 1.0, vector)
                 self._spare += vectors
+        if curvature is not None:
+            self._spare.clear()  # Most calls need half as many.
         return loss
 
     def map(self, function: Callable[[Batch], T]) -> list[T]:
         return [function(self._batch)]
 
-    def _in_order(self, evaluate: Callable[[int], _ShardResult]) -> Iterator[_ShardResult]:
-        """Yield the shards' results in order. Few run at once, which bounds the memory."""
-        if self._threads == 1:
-            yield from map(evaluate, range(len(self._shards)))
-            return
-        running = deque[Future[_ShardResult]]()
-        with ThreadPoolExecutor(self._threads) as pool:
-            for number in range(len(self._shards)):
-                if len(running) > self._threads:
-                    yield running.popleft().result()
-                running.append(pool.submit(evaluate, number))
-            yield from (future.result() for future in running)
-
     def _borrow(self) -> Floats:
-        try:
-            return self._spare.pop()
-        except IndexError:
-            return self._shape.zeros()
+        return self._spare.pop() if self._spare else self._shape.zeros()
 
 
 def _shards(batch: Batch, shape: Shape, beam: int) -> list[Offsets]:

@@ -79,10 +79,10 @@ class RealValues:
         sizes[self.correlated] = np.square(self.cosines).sum(axis=0)
         return sizes
 
-    def rows(self, shape: Shape, vector: Floats) -> Floats:
-        """Return a view of the rows that `correlated` numbers."""
-        start, _, end = shape.bounds[4:7]  # of the dense and the full state features
-        return vector[start:end].reshape(-1, shape.stride)
+    def places(self, shape: Shape) -> Offsets:
+        """Return (K, W): where the weights of the `correlated` features are in the vector."""
+        dense_at = shape.bounds[4]  # The full state features follow the dense ones.
+        return dense_at + self.correlated[:, None] * shape.stride + np.arange(shape.stride)
 
 
 def by_weight(shape: Shape, by_feature: Array, edges: float) -> Floats:

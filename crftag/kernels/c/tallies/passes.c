@@ -57,6 +57,37 @@ int64_t renumber_all(Rows features, const int32_t *numbers, int64_t count) {
     return kept;
 }
 
+int add_all_products(Rows features, const float *amounts, Blocks blocks, int32_t *places,
+                     float *values) {
+    for (int64_t t = 0; t < features.tokens; t++) {
+        int64_t start = features.offsets[t], end = features.offsets[t + 1];
+        if (!is_sound(features, start, end))
+            return -1;
+        for (int64_t label = 0; label < blocks.labels; label++) {
+            float amount = amounts[t * blocks.labels + label];
+            if (amount == 0)
+                continue;
+            int64_t count = 0;
+            for (int64_t i = start; i < end; i++) {
+                uint64_t row = (uint64_t)features.rows[i];
+                if (row >= (uint64_t)blocks.rows)
+                    continue;
+                places[count] = blocks.members[row * blocks.labels + label];
+                values[count] = features.values ? features.values[i] : 1;
+                count += (uint64_t)places[count] < (uint64_t)blocks.width;
+            }
+            float *sums = blocks.sums + label * blocks.width * blocks.width;
+            for (int64_t a = 0; a < count; a++) {
+                float *row = sums + places[a] * blocks.width, factor = amount * values[a];
+                row[places[a]] += factor * values[a] / 2;
+                for (int64_t b = 0; b < a; b++)
+                    row[places[b]] += factor * values[b];
+            }
+        }
+    }
+    return 0;
+}
+
 int64_t list_bits(const uint8_t *bits, int64_t size, int64_t *places) {
     static const uint8_t LOWEST[16] = {0, 0, 1, 0, 2, 0, 1, 0, 3, 0, 1, 0, 2, 0, 1, 0};
     int64_t found = 0;

@@ -11,6 +11,7 @@
 #endif
 
 enum { BLOCK = 512, LANES = 32 };
+static const double LEAST_PIVOT = 1e-4;
 
 #define EACH_BLOCK(from, to, size)                                                                 \
     for (int64_t from = 0, to; to = from + BLOCK < (size) ? from + BLOCK : (size), from < to;      \
@@ -39,6 +40,17 @@ FOR_EACH_PROCESSOR double dot(int64_t size, const float *a, const float *b) {
     double total = 0;
     EACH_BLOCK(from, to, size) {
         ADD_UP(total, from, to, a[i] * b[i]);
+    }
+    return total;
+}
+
+FOR_EACH_PROCESSOR double multiply(int64_t size, float *out, float factor, const float *a,
+                                   const float *b, const float *against) {
+    double total = 0;
+    EACH_BLOCK(from, to, size) {
+        for (int64_t i = from; i < to; i++)
+            out[i] = factor * a[i] * b[i];
+        ADD_UP(total, from, to, out[i] * against[i]);
     }
     return total;
 }
@@ -90,6 +102,37 @@ FOR_EACH_PROCESSOR double step_in_orthant(int64_t size, float *out, const float 
         ADD_UP(total, from, to, slope[i] * (out[i] - weights[i]));
     }
     return total;
+}
+
+FOR_EACH_PROCESSOR void cap(int64_t size, float *diagonal, const float *change, float product) {
+    for (int64_t i = 0; i < size; i++) {
+        float square = change[i] * change[i];
+        diagonal[i] = diagonal[i] * square > product ? product / square : diagonal[i];
+    }
+}
+
+bool factorize(int64_t size, float *matrix, const float *diagonal) {
+    for (int64_t i = 0; i < size; i++) {
+        float *row = matrix + i * size;
+        for (int64_t j = 0; j < i; j++) {
+            const float *other = matrix + j * size;
+            row[j] = (float)((other[i] - dot(j, row, other)) / other[j]);
+        }
+        double pivot = diagonal[i] - dot(i, row, row);
+        if (!(pivot > LEAST_PIVOT * diagonal[i]))
+            return false;
+        row[i] = (float)sqrt(pivot);
+    }
+    return true;
+}
+
+void solve(int64_t size, const float *factor, float *vector) {
+    for (int64_t i = 0; i < size; i++)
+        vector[i] = (float)((vector[i] - dot(i, factor + i * size, vector)) / factor[i * size + i]);
+    for (int64_t i = size - 1; i >= 0; i--) {
+        vector[i] /= factor[i * size + i];
+        combine(i, vector, vector, -vector[i], factor + i * size, 0);
+    }
 }
 
 FOR_EACH_PROCESSOR void shrink(int64_t size, float *weights, const float *rates, float amount) {
