@@ -89,9 +89,6 @@ def _tag(
     threads: int | None,
     finish: Callable[[Block, Decoded], Result],
 ) -> Iterator[Result]:
-    # Once glibc has freed a large array it keeps smaller ones for reuse. Otherwise it would give
-    # each block's arrays back to the system and fault them in again, which can take a sixth longer.
-    np.empty(30 << 20, np.uint8)
     live = any(path == "-" or not os.path.isfile(path) for path in paths)
     threads = kernels.thread_count(threads)
     blocks = tagger.read(paths, options, block_tokens=_block_tokens(tagger, decoding, threads))

@@ -47,6 +47,9 @@ class LayerTagger:
             extractor = self._idle.pop()
             extractor.reset()
         except IndexError:
+            # Once glibc has freed a large array it keeps smaller ones for reuse. Otherwise it would
+            # give each block's arrays back and fault them in again, which can take a sixth longer.
+            np.empty(30 << 20, np.uint8)
             model = self.parameters
             extractor = SummingExtractor(self.template, model.state_index, model.weights)
         extractor.threads = threads

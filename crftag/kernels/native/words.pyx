@@ -6,7 +6,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8, PyUnicode_Substring
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memset
 
 from crftag.kernels.native.buffers cimport i64
 
@@ -62,22 +62,37 @@ cdef inline int reserve(Buffer *buffer, int64_t size) except -1:
 def translated(list words, table, bint squeeze=False):
     cdef Buffer out = Buffer(NULL, 0)
     cdef Text word, piece
-    cdef int64_t at, size
-    cdef str found, last
-    cdef list results = []
+    cdef Text known[128]  # the texts of the ASCII characters that have been met
+    cdef int64_t at, size, last, k
+    cdef uint32_t code
+    cdef list results = [], pieces = []
+    memset(known, 0, sizeof(known))
     try:
         reserve(&out, 0)
         for text in words:
-            held, at, size, last = read(text, &word), 0, 0, ""
+            held, at, size, last = read(text, &word), 0, 0, 0
             while at < word.length:
-                found = look_up(table, next_character(word.data, &at))
-                if not found or (squeeze and found == last):
+                code = next_character(word.data, &at)
+                if code < 128 and known[code].data:
+                    piece = known[code]
+                else:
+                    spelt = read(look_up(table, code), &piece)
+                    if code < 128:
+                        known[code] = piece
+                        pieces.append(spelt)
+                if not piece.length or (
+                    squeeze
+                    and piece.length == last
+                    and not memcmp(piece.data, out.data + size - last, last)
+                ):
                     continue
-                last, spelt = found, read(found, &piece)
                 reserve(&out, size + piece.length)
-                memcpy(out.data + size, piece.data, piece.length)
-                size += piece.length
-            results.append(PyUnicode_DecodeUTF8(<char *>out.data, size, "surrogatepass"))
+                for k in range(piece.length):
+                    out.data[size + k] = piece.data[k]
+                size, last = size + piece.length, piece.length
+            if size != word.length or memcmp(out.data, word.data, size):
+                text = PyUnicode_DecodeUTF8(<char *>out.data, size, "surrogatepass")
+            results.append(text)
         return results
     finally:
         PyMem_Free(out.data)
