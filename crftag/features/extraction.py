@@ -38,7 +38,7 @@ from crftag.features.operations.values import (
 )
 from crftag.features.plan import FieldGroup, Plan, Pool, Program
 from crftag.features.template.template import Template
-from crftag.kernels.arrays import Floats, Ids, Offsets, offsets_of
+from crftag.kernels.arrays import Floats, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.batch import Sums
 from crftag.kernels.recipes import HERE, MAX_KEYS_PER_TOKEN, Pieces, Tokens
 from crftag.normalization import nfc
@@ -194,6 +194,8 @@ class Extractor:
         origin = source.origin
         if isinstance(origin, int):
             column, as_text = sentences.columns[origin], self.template.normalize
+            if not (as_text or source.steps or self._shared is not None):
+                return TokenValues(keys_of(column), lambda at: Values(_packed(column.take(at))))
             return TokenValues(keys_of(column), lambda at: Values(decode(column.take(at), as_text)))
         if origin.name not in self._contexts:
             make = OPERATIONS[origin.op].context
@@ -324,6 +326,11 @@ def apply(source: FieldGroup, origin: Result) -> list[Result]:
             )
         fields.append(values.then(function))
     return fields
+
+
+def _packed(strings: Strings) -> Strings:
+    offsets = offsets_of(strings.ends - strings.starts)
+    return Strings(kernels.hashing.pack(strings), offsets[:-1], offsets[1:])
 
 
 def _first_error(

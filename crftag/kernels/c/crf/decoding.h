@@ -35,7 +35,7 @@ static bool state_scores(const Batch *batch, int64_t sentences, const Shape *sha
     if (!work)
         return false;
     work->scorer = scorer_of(shape, parts, NULL);
-    work->scorer.own.by_row = shape->stride >= WIDE_ROW;
+    work->scorer.own.by_row = work->scorer.shared.by_row = true; /* nothing is scattered back */
     Window window;
     bool fine = true;
     for (int64_t s = 0; fine && s < sentences; s += window.count) {
