@@ -91,6 +91,7 @@ class Model:
 
     def _use(self, tagger: Tagger) -> None:
         self.tagger, self._parser = tagger, tagger.for_spans()
+        self._short = tagger.short
         # Only spans have probabilities in a document.
         marks_spans = self._parser.scheme != "none"
         self._for_documents = DecodeOptions(spans=True, confidence=marks_spans, layers=True)
@@ -147,7 +148,7 @@ class Model:
             tokenizer = self.tagger.tokenizer
             if not tokenizer.may_end_sentence(text):
                 words, offsets = tokenizer.words(text)
-                if found := self.tagger.short.spans(words):
+                if found := self._short.spans(words):
                     return document_of(text, words, offsets, found, self.tagger)
         corpora.require_words_only(self.tagger.template)
         sentences = split([python_texts.text_of(text)], self.tagger.tokenizer)
@@ -167,7 +168,7 @@ class Model:
     def tag(self, tokens: Iterable[Token]) -> list[str]:
         """Return the best labels of one sentence: the most probable, but for a recall bias."""
         sentence = one_sentence(tokens, self.tagger)
-        labels = self.tagger.short.labels(sentence)
+        labels = self._short.labels(sentence)
         return labels or self._as_batch(sentence, DecodeOptions(), self._labels_of)
 
     def tag_many(
@@ -179,7 +180,7 @@ class Model:
     def spans(self, tokens: Iterable[Token]) -> list[Span]:
         """Return the spans of the labels of `tag`; none, if the labels do not mark spans."""
         sentence = one_sentence(tokens, self.tagger)
-        if (found := self.tagger.short.spans(sentence)) is None:
+        if (found := self._short.spans(sentence)) is None:
             return self._as_batch(sentence, _WITH_SPANS, self._spans_of)
         column = self.tagger.template.word_column
         words = [token if type(token) is str else token[column] for token in sentence]
@@ -222,7 +223,7 @@ class Model:
         return f"<crftag.Model: {counted(len(self.labels), 'label')}, {counted(weights, 'weight')}>"
 
     def _one(self, tokens: Any, options: DecodeOptions, convert: Converter[Item]) -> list[Item]:
-        if (decoded := self.tagger.short.decode(tokens, options)) is None:
+        if (decoded := self._short.decode(tokens, options)) is None:
             return self._as_batch(tokens, options, convert)
         return convert(Sentences(np.array([0, len(decoded.labels)]), ()), decoded)[0]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from crftag.corpus.sentences import Sentences
 from crftag.corpus.source import Lines, Source
 from crftag.display import counted, printable, quoted
 from crftag.errors import CorpusError
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Flags, Floats, Offsets, Strings
 from crftag.normalization import nfc
 

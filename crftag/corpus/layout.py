@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from crftag.corpus.formats.table import FORMATS, INPUT_FORMATS, TOKENIZERS, Format
 from crftag.display import counted, printable, quoted
 from crftag.errors import ModelError, SettingsError
+from crftag.frozen import dataclass
 
 if TYPE_CHECKING:
     from crftag.corpus.tokenizer import Tokenizer

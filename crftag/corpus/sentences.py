@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from crftag.corpus.layout import Layout
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Flags, Floats, Offsets, Strings
 
 if TYPE_CHECKING:

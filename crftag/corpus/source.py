@@ -9,7 +9,6 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
@@ -18,6 +17,7 @@ from crftag import kernels
 from crftag.corpus import limits
 from crftag.errors import CorpusError, EncodingError, ReadError
 from crftag.files import FilePath, is_empty_pipe, open_text
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Offsets, Strings
 
 _START_BYTES = 1 << 14

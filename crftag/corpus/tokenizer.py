@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -14,6 +14,7 @@ import numpy as np
 from crftag import kernels
 from crftag.corpus.formats.table import TOKENIZERS
 from crftag.errors import ModelError, SettingsError
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Flags, Offsets, Strings
 from crftag.kernels.characters import (
     DIGIT,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +11,7 @@ from crftag import kernels
 from crftag.errors import ModelError, SettingsError
 from crftag.features.growable_array import GrowableArray
 from crftag.features.keys import MAX_KEYS, Keys, KeyTable, keys_of, slots_for
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings, narrowed, offsets_of
 from crftag.kernels.batch import Rows
 

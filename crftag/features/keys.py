@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from crftag import kernels
 from crftag.errors import LimitError
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Floats, Hashes, Ids, Offsets, Strings
 
 MAX_KEYS = 1 << 30

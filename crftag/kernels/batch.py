@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Flags, Floats, Ids, Offsets
 
 

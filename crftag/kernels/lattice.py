@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Doubles, Floats, Offsets
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.weights import Weights

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Floats, Ids
 
 LANES = 8

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import offsets_of
 from crftag.kernels.weights import Members
 from crftag.labels import schemes

@@ -13,7 +13,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
@@ -21,6 +20,7 @@ import numpy as np
 
 from crftag.display import quoted
 from crftag.errors import SettingsError
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Flags, Ids, Offsets, ranges
 
 SCHEMES = ("iob1", "iob2", "ioe1", "ioe2", "iobes", "bilou", "bmes", "io", "grobid", "none")

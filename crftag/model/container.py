@@ -13,7 +13,6 @@ import struct
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from operator import index
 from typing import Any, TypeAlias
@@ -21,6 +20,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from crftag.errors import ModelError
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array
 
 MAGIC = b"\x89CRFTAG\n"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,6 +14,7 @@ from crftag import kernels
 from crftag.corpus.layout import Column, Layout, default_tokenizer
 from crftag.corpus.tokenizer import Tokenizer
 from crftag.errors import SettingsError
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Flags, Floats, Hashes, Ids, offsets_of
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.lattice import WIDEST_BEAM

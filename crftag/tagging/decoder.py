@@ -13,12 +13,12 @@ from crftag.errors import LimitError
 from crftag.kernels.arrays import Doubles, Floats, Ids, Offsets, Strings, offsets_of
 from crftag.kernels.batch import Batch, Rows
 from crftag.kernels.lattice import Lattice
-from crftag.kernels.sentence_model import Decoding
 from crftag.kernels.weights import Weights
 from crftag.labels import schemes
 from crftag.labels.states import States
 
 if TYPE_CHECKING:
+    from crftag.kernels.sentence_model import Decoding
     from crftag.tagging.constraints import Constraints
 
 
@@ -118,6 +118,8 @@ class Decoder:
 
     def for_kernel(self) -> Decoding:
         """Return what the short path needs to do as `decode` does, without the fallback states."""
+        from crftag.kernels.sentence_model import Decoding
+
         states, stride = self.states, len(self._chain[1])
         learnt, bias = np.zeros(stride, np.int32), np.zeros(stride, np.float32)
         learnt[: len(states)], bias[self._outside] = states.learnt, self.bias

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,7 +21,9 @@ from crftag.labels.states import states_of
 from crftag.model.parameters import Parameters
 from crftag.tagging.decoder import Decoded, DecodeOptions, Decoder
 from crftag.tagging.score_cache import SummingExtractor
-from crftag.tagging.short_path import ShortPath
+
+if TYPE_CHECKING:
+    from crftag.tagging.short_path import ShortPath
 
 
 class LayerTagger:
@@ -37,9 +41,14 @@ class LayerTagger:
             parameters.beam,
         )
         self.labels = self.decoder.states.names
-        self.short = ShortPath(parameters, self.decoder)
         # An extractor serves one stream at a time, and is reused for the words that it has cached.
         self._idle: deque[Extractor] = deque()
+
+    @cached_property
+    def short(self) -> ShortPath:
+        from crftag.tagging.short_path import ShortPath  # which no command needs
+
+        return ShortPath(self.parameters, self.decoder)
 
     @contextmanager
     def extractor(self, threads: int | None) -> Iterator[Extractor]:

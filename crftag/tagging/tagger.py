@@ -28,6 +28,7 @@ from crftag.tagging.threads import in_order
 
 if TYPE_CHECKING:
     from crftag.files import FilePath
+    from crftag.tagging.short_path import ShortPath
 
 Item = TypeVar("Item", bound=Sentences | Block)
 Result = TypeVar("Result")
@@ -73,7 +74,10 @@ class Tagger:
         self.parameters, self.template = chosen.parameters, chosen.template
         self.decoder, self.batch, self.names = chosen.decoder, chosen.batch, chosen.names
         self.labels, self.scheme = chosen.labels, chosen.decoder.states.scheme
-        self.short = chosen.short
+
+    @property
+    def short(self) -> ShortPath:
+        return self._chosen.short
 
     @property
     def layers(self) -> tuple[str, ...]:

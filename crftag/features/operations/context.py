@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from crftag.corpus.sentences import Sentences
 from crftag.features.keys import KeyTable
 from crftag.features.operations.values import Values
 from crftag.features.spec import Field
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Flags, Hashes, Offsets
 from crftag.kernels.scans import COUNT, NEAREST, POSITION, QUANTILE, Scan
 

@@ -6,7 +6,6 @@ import dataclasses
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from crftag.corpus.layout import Column
@@ -27,6 +26,7 @@ from crftag.features.spec import (
 from crftag.features.template import crfpp, wapiti
 from crftag.features.template.fields import check_name, make_field, order_fields
 from crftag.features.template.lines import compile_line
+from crftag.frozen import dataclass
 from crftag.kernels.arrays import Array, Strings
 
 COLUMN_NUMBER = integer(1, MAX_COLUMNS)
