@@ -7,6 +7,7 @@ run, which takes half an hour. The plot of objective against time is saved as bu
 """
 
 import argparse
+import io
 import json
 import re
 import tempfile
@@ -149,17 +150,17 @@ def million_tokens(folder, fresh=False):
         tokens is the Good-Turing estimate of how often further text has a new word.
     """
     text = read_text("conll2000", "train.txt") + read_text("conll2000", "test.txt")
-    rows = [line.partition(" ") for line in text.splitlines()]
-    counts = Counter(word for word, _, _ in rows)
-    rows += [
-        (word[:1] + infix + word[1:] if fresh and counts[word] == 1 else word, *rest)
-        for infix in ("ka", "ke", "ko")
-        for word, *rest in rows
-    ]
-    path = folder / ("fresh.txt" if fresh else "repeated.txt")
-    path.write_bytes("".join(f"{''.join(row)}\n" for row in rows).encode())
-    words = [word for word, _, _ in rows if word]
-    return path, f"{len(words):,} tokens of {len(set(words)):,} distinct words"
+    counts = Counter(found[0] for found in re.finditer(r"(?m)^\S+", text))
+    path, words = folder / ("fresh.txt" if fresh else "repeated.txt"), Counter()
+    # A line at a time, since every later child process would inherit this one's peak memory.
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for infix in "", "ka", "ke", "ko":
+            for line in io.StringIO(text):
+                word, gap, rest = line.partition(" ")
+                word = word[:1] + infix + word[1:] if fresh and counts[word] == 1 else word
+                words[word] += bool(gap)
+                file.write(word + gap + rest)
+    return path, f"{sum(words.values()):,} tokens of {len(+words):,} distinct words"
 
 
 def train_both(folder):
