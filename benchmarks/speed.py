@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py [--runs N] [PART...]
 
-The parts are startup, predict, labels, xpos, sgd, stopping, numpy and train. By default all of them
-run, which takes half an hour. The plot of objective against time is saved as build/objective.png.
+The parts are startup, predict, labels, xpos, templates, sgd, stopping, numpy and train. By default
+all run, in half an hour. The plot of objective against time is saved as build/objective.png.
 """
 
 import argparse
@@ -263,6 +263,28 @@ def bench_xpos(folder, runs):
     print_speedup("training", *seconds)
 
 
+def bench_templates(folder, runs):
+    print(f"Training with the templates of the first release, commit {EXACT_COMMIT}, against it")
+    release, template = crftag_at(EXACT_COMMIT), folder / "template.yaml"
+    variants = {"release": (release, 1), "1 thread": (CRFTAG, 1), "2 threads": (CRFTAG, 2)}
+    for name, *source in ("ner", "conll2002-es", "train.txt"), ("pos", "ud-ewt", "train.conllu"):
+        run([*release, "template", name], into=template)
+        flags = ["train", fetch(*source), "-t", template, "-m", folder / "ours.crf", "--json"]
+        timed = {variant: [] for variant in variants}
+        for _ in range(runs):
+            for variant, (program, threads) in variants.items():
+                timed[variant].append(run([*program, *flags, "--threads", threads]))
+        results = {variant: json.loads(each[0].output) for variant, each in timed.items()}
+        for variant, result in results.items():
+            passes = f"{result['iterations']} passes to {result['objective']:.1f}"
+            print(f"  {name} on {source[0]}, {variant}: {summary(timed[variant])}, {passes}")
+        theirs, one, two = (result["objective"] for result in results.values())
+        assert one == two <= theirs * CONVERGED, "stopped too early"
+        theirs, one, two = (median(done.seconds for done in each) for each in timed.values())
+        print_speedup(f"{name}, one thread against the release", theirs, one)
+        print(f"  {name}, two threads against one: {one / two:.2f}x as fast")
+
+
 def bench_stopping(folder, _):
     print("The default stopping criterion against --tolerance 1e-5, with the default template")
     products, text = folder / "products.txt", read_text("wnut17", "train.txt")
@@ -301,6 +323,7 @@ PARTS = {
     "predict": bench_predict,
     "labels": bench_labels,
     "xpos": bench_xpos,
+    "templates": bench_templates,
     "sgd": bench_sgd,
     "stopping": bench_stopping,
     "numpy": bench_numpy,
