@@ -206,7 +206,7 @@ class IndexBuilder:
         self._name_data: list[bytes] = []
 
     def __len__(self) -> int:
-        return len(self._table)
+        return len(self._counts)
 
     @property
     def counts(self) -> Offsets:
@@ -228,6 +228,12 @@ class IndexBuilder:
         kernels.hashing.tally(self._counts.view, rows)
         return Rows(keys.offsets, rows, keys.values)
 
+    def close(self) -> None:
+        """Free the table of keys and the room to grow. No feature can be added after this."""
+        del self._table
+        self._counts = GrowableArray(self._counts.view.copy())
+        self._name_lengths = GrowableArray(self._name_lengths.view.copy())
+
     def names(self) -> Strings:
         self._name_data = [b"".join(self._name_data)]
         return _strings(self._name_data[0], self._name_lengths.view)
@@ -235,4 +241,4 @@ class IndexBuilder:
     def build(self, order: Array | None = None) -> FeatureIndex:
         """Return the index whose row r is this builder's row `order[r]`; by default, all rows."""
         chosen = slice(None) if order is None else order
-        return _freeze(self._table.keys()[chosen], self.names().take(chosen), self.hash_bits)
+        return FeatureIndex.from_names(self.names().take(chosen), self.hash_bits)

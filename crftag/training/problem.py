@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from crftag import kernels
 from crftag.corpus.layout import Layout
 from crftag.corpus.sentences import Sentences
@@ -85,7 +87,7 @@ def local_problem(corpus: LocalCorpus, job: Job) -> Problem:
     )
     examples = Examples(
         batch,
-        corpus.state.counts[structure.state_order],
+        corpus.state.counts[structure.state_order].astype(np.float32),
         corpus.transition.counts[structure.transition_order],
     )
 

@@ -147,7 +147,7 @@ def _split_heavy_sentences(batch: Batch, excess: Doubles) -> tuple[Batch, Offset
     excess: above 1, how many times its weight a sentence counts here.
     """
     weights = np.ones(batch.sentences) if batch.weights is None else batch.weights.astype(float)
-    if not weights.any():
+    if not weights.any() or (batch.weights is None and excess.max() <= 1):
         return batch, np.arange(batch.sentences), 1.0
     positive = weights[weights > 0]
     unit = float(max(np.median(positive), _MIN_UNIT * positive.mean(), _TINY))

@@ -45,6 +45,7 @@ def build_structure(
     if beam is None:
         beam = BEAM if own and count > MAX_EXACT_LABELS else 0
     warm_start = None if init is None else WarmStart(init, corpus, labels)
+    corpus.state.close()
 
     layout = _arrange(corpus, features, labels, template, settings, warm_start)
     order, edge_order = layout.state_order, layout.transition_order
