@@ -10,12 +10,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from crftag.kernels.arrays import Array, Floats
 from crftag.kernels.weights import Shape
-
-CENTRED_ROWS = 4096  # Rarer features have little more curvature than the penalty gives them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +43,3 @@ class FlatDirections:
         parts = self.shape.split(vector)
         chosen = parts.bigrams, parts.start, parts.end, parts.full[self.bias_row]
         return [part[..., : self.shape.labels] for part in chosen]
-
-
-class RowShifts:
-    """A constant on all the weights of one state feature, which also shifts all paths equally."""
-
-    def __init__(self, shape: Shape, trainable: Floats) -> None:
-        self._shape = shape
-        complete = self._rows(trainable).all(axis=1, keepdims=True)
-        self._shares = (complete / shape.labels).astype(np.float32)
-
-    def project(self, vector: Floats) -> None:
-        """Subtract their mean from the weights of each frequent feature that has every label."""
-        rows = self._rows(vector)
-        rows -= np.einsum("rl->r", rows)[:, None] * self._shares
-
-    def _rows(self, vector: Floats) -> Floats:
-        return self._shape.split(vector).full[:CENTRED_ROWS, : self._shape.labels]

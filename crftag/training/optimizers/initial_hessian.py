@@ -14,13 +14,13 @@ import numpy as np
 
 from crftag import kernels
 from crftag.kernels.arrays import Doubles, Floats, Offsets
-from crftag.training.optimizers.label_blocks import LabelBlocks
+from crftag.training.optimizers.label_blocks import LabelBlocks, RowShifts
 from crftag.training.optimizers.objective import Objective
 from crftag.training.optimizers.real_values import MIN_CURVATURE, RealValues, by_weight
 
 KNEE = 10.0
 OVERLAP = 3.0  # about how many features fire wherever one does, and so move with it
-EDGE_STEP, BLOCK_STEP = 3.0, 2.0  # for the bigrams and the labels' blocks, beside the diagonal
+EDGE_STEP, BLOCK_STEP = 2.0, 2.0  # factors for the bigrams, and for the labels' blocks
 LEAST_EIGENVALUE = 1e-6  # of the correlations. Single precision cannot follow a smaller one.
 _BLOCK = 1 << 16
 
@@ -34,9 +34,16 @@ class InitialHessian:
         self._units: Floats | None = None
         self._decorrelation: Doubles | None = None
         self._labels: LabelBlocks | None = None
-        self._penalty = max(2 * objective.l2 + objective.l1, MIN_CURVATURE)
+        self._shifts: RowShifts | None = None
+        self._penalty = max(2 * objective.l2, MIN_CURVATURE)
+        # The diagonal is this many times the true inverse for a weight that only the penalty holds.
+        self._scale: float = (KNEE * self._penalty) ** 0.25
         if real is not None:
             self._units = by_weight(objective.shape, real.moments.units(objective), 1.0)
+
+    @property
+    def has_label_blocks(self) -> bool:
+        return self._labels is not None
 
     def invert(self, values: Floats) -> None:
         """Turn c into c^−3/4 below KNEE and c^−1/2 above it, and estimate the blocks.
@@ -47,8 +54,7 @@ class InitialHessian:
         feature in its own unit.
         """
         objective, curvature, units = self._objective, self.diagonal, self._units
-        self._labels = None  # which frees its memory for the next
-        self._labels = self._label_blocks(values)
+        self._estimate_label_blocks(values)
         if units is not None:
             self._decorrelate()
             curvature /= units
@@ -87,32 +93,36 @@ class InitialHessian:
     def multiply(self, out: Floats, factor: float, vector: Floats, against: Floats) -> float:
         """Set out = factor · H · vector, and return out · against. `out` may be `vector`."""
         blocks = list(self._blocks_times(vector))
+        shifts = self._shifts.solve(vector) if self._shifts else None
         product: float = self._objective.threads.over(
             kernels.vectors.multiply, out, factor, vector, self.diagonal, against
         )
         for places, block in blocks:
             product += float(((factor * block - out[places]) * against[places]).sum())
             out[places] = factor * block
+        if self._shifts and shifts is not None:
+            product += self._shifts.add(out, factor * self._scale * shifts, against)
         return product
 
     def _blocks_times(self, vector: Floats) -> Iterator[tuple[Offsets, Doubles]]:
         if self._labels is not None:
             solved = self._labels.solve(vector[self._labels.places]).astype(np.float64)
-            # The root is the diagonal's step for a weight that only the penalty holds.
-            yield self._labels.places, BLOCK_STEP * (KNEE * self._penalty) ** 0.25 * solved
+            yield self._labels.places, BLOCK_STEP * self._scale * solved
         if self._real is not None and self._decorrelation is not None:
             places = self._real.places(self._objective.shape)
             root = np.sqrt(self.diagonal[places], dtype=np.float64)
             yield places, root * (self._decorrelation @ (root * vector[places]))
 
-    def _label_blocks(self, values: Floats) -> LabelBlocks | None:
+    def _estimate_label_blocks(self, values: Floats) -> None:
         objective, shape = self._objective, self._objective.shape
         # A block's step needs all its weights to move, and L1 stops some at zero.
         if objective.beam or objective.l1 or self._real is not None:
-            return None
+            return
+        self._labels, shifts = None, RowShifts(objective, self.diagonal, self._penalty)
         own, free = (shape.split(each).full for each in (self.diagonal, objective.trainable))
         own *= free
-        return LabelBlocks.of(objective, values, own[:, : shape.labels], self._penalty)
+        self._labels = LabelBlocks.of(objective, values, own[:, : shape.labels], self._penalty)
+        self._shifts = shifts if self._labels else None
 
     def _decorrelate(self) -> None:
         """Rescale the principal axes of the correlations, less the penalty's share of them."""

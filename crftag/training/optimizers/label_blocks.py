@@ -30,6 +30,8 @@ SAMPLE = 16_000  # tokens for a label, at most about
 SAMPLED_BELOW = 0.01  # of the penalty's curvature: smaller variances are sampled for any label
 DAMPING = 0.003  # of the diagonal. The curvature changes as the weights move.
 SLACK = 2  # A block is factorized again only for a floor this many times its diagonal.
+SHIFTED_ROWS = 4096  # Rarer features have little more curvature than the penalty gives them.
+SHIFTED_TOGETHER = 10  # about how many of them a token has
 _CELLS_AT_ONCE = 1 << 16  # tokens × labels
 
 
@@ -137,3 +139,34 @@ def _estimate(
     for part, variances in threads.map(sample, pairwise(cuts)):
         kernels.tallies.add_products(part.state, variances, members, blocks)
     return blocks
+
+
+class RowShifts:
+    """The inverse curvature along a constant on all the weights of one feature.
+
+    The blocks take that direction to be steep, as each ignores the other labels. It has only the
+    penalty's curvature, and that of the labels for which the feature has no weight.
+    """
+
+    def __init__(self, objective: Objective, curvature: Floats, penalty: float) -> None:
+        self._shape = objective.shape
+        self._free = free = self._rows(objective.trainable)
+        missing = np.einsum("rl,rl->r", np.abs(self._rows(curvature)), 1 - free)
+        self._inverses = 1 / (penalty * free.sum(axis=1).clip(1) + SHIFTED_TOGETHER * missing)
+
+    def solve(self, vector: Floats) -> Floats:
+        """Return the shift of each row."""
+        shifts: Floats = self._sums(vector) * self._inverses
+        return shifts
+
+    def add(self, out: Floats, shifts: Floats, against: Floats) -> float:
+        """Add the shifts to `out`, and return their product with `against`."""
+        self._rows(out)[:] += shifts[:, None] * self._free
+        return float((shifts * self._sums(against)).sum())
+
+    def _sums(self, vector: Floats) -> Floats:
+        sums: Floats = np.einsum("rl->r", self._rows(vector))
+        return sums
+
+    def _rows(self, vector: Floats) -> Floats:
+        return self._shape.split(vector).full[:SHIFTED_ROWS]

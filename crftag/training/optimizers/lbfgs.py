@@ -11,7 +11,6 @@ from typing import NamedTuple
 from crftag import kernels
 from crftag.kernels.arrays import Floats
 from crftag.training.optimizers import LBFGS_HISTORY, sgd
-from crftag.training.optimizers.flat_directions import FlatDirections, RowShifts
 from crftag.training.optimizers.initial_hessian import InitialHessian
 from crftag.training.optimizers.interface import Run, Step
 from crftag.training.optimizers.objective import Objective
@@ -28,8 +27,9 @@ MAX_TRIALS = 20
 # are as large as what is left to gain.
 MAX_PRUNED_TRIALS = 3
 ROUNDING = 2e-7  # the single-precision rounding error of the objective, at most, per token
-SHORTEST_WINDOW = 5
-WINDOWS_IN_A_RUN = 7  # a long run converges slowly, and its trend shows only over a longer window
+# The least iterations in a window, and the windows in a long run, whose trend is slower to show.
+# Among weights that the labels' blocks leave out, fast directions hide slow ones for longer.
+WINDOWS, SHORT_WINDOWS = (5, 7), (3, 10)
 SLOWEST = 0.95
 
 
@@ -81,8 +81,10 @@ def minimize(
 ) -> Iterator[Step]:
     """Yield a step for each iteration, the first at `values` itself."""
     zeros, over, vectors = objective.shape.zeros, objective.threads.over, kernels.vectors
-    flats = _flat_directions(objective)
-    for flat in flats:
+    flat = objective.flat_directions
+    if objective.l1 or not (flat and flat.is_free(objective.trainable)):
+        flat = None  # With L1 the minimum in those directions has no closed form.
+    if flat:
         flat.project(values)
     point, initial = _Point(values, zeros()), InitialHessian(objective, real)
     point.objective = objective(point.values, point.gradient, initial.diagonal)
@@ -93,7 +95,8 @@ def minimize(
     direction = zeros()
     pseudo_gradient = zeros() if objective.l1 else None
     history: deque[_Correction] = deque()
-    convergence = Convergence(tolerance)
+    is_covered = initial.has_label_blocks and not objective.shape.transition_rows
+    convergence = Convergence(tolerance, SHORT_WINDOWS if is_covered else WINDOWS)
     estimated_at, due = point.objective, REFRESH
 
     while True:
@@ -102,7 +105,7 @@ def minimize(
             slope = pseudo_gradient
             over(vectors.pseudo_gradient, slope, point.gradient, point.values, objective.l1)
         _ascent(direction, slope, history, initial, objective.threads)
-        for flat in flats:
+        if flat:
             flat.project(direction)
         # The oldest correction is no longer needed, so the trial takes its arrays.
         is_full = len(history) == history_size
@@ -133,14 +136,6 @@ def minimize(
             return
 
 
-def _flat_directions(objective: Objective) -> list[FlatDirections | RowShifts]:
-    """Return those in which the minimum has a closed form. With L1 it has none."""
-    if objective.l1:
-        return []
-    edges, rows = objective.flat_directions, RowShifts(objective.shape, objective.trainable)
-    return [rows, edges] if edges and edges.is_free(objective.trainable) else [rows]
-
-
 class Convergence:
     """Estimates how far the objective still is above its minimum, from how its decreases shrink.
 
@@ -149,8 +144,9 @@ class Convergence:
     less than what the last two windows gained.
     """
 
-    def __init__(self, tolerance: float) -> None:
+    def __init__(self, tolerance: float, windows: tuple[int, int] = WINDOWS) -> None:
         self._tolerance = tolerance
+        self._shortest, self._windows = windows
         self._decreases: list[float] = []
 
     @property
@@ -160,7 +156,7 @@ class Convergence:
     def reached(self, objective: float, decrease: float) -> bool:
         decreases = self._decreases
         decreases.append(decrease)
-        window = max(SHORTEST_WINDOW, len(decreases) // WINDOWS_IN_A_RUN)
+        window = max(self._shortest, len(decreases) // self._windows)
         if len(decreases) < 2 * window:
             return False
         last, earlier = sum(decreases[-window:]), sum(decreases[-2 * window : -window])
@@ -219,9 +215,8 @@ class _LineSearch(NamedTuple):
             decrease = point.objective - trial.objective
             if abs(decrease) < self.noise:
                 # The gradients are still exact enough to tell: integrate by the trapezoid rule.
-                bend = kernels.vectors.dot(
-                    trial.values - point.values, trial.gradient - point.gradient
-                )
+                ends = trial.values, point.values, trial.gradient, point.gradient
+                bend = self.objective.threads.over(_product_of_differences, *ends)
                 decrease = expected - bend / 2
             if decrease >= SUFFICIENT_DECREASE * expected:
                 return decrease
@@ -238,6 +233,10 @@ class _LineSearch(NamedTuple):
             return -float(over(vectors.step_in_orthant, *arguments))
         over(vectors.combine, trial.values, point.values, -length, self.ascent)
         return length * float(over(vectors.dot, self.slope, self.ascent))
+
+
+def _product_of_differences(a: Floats, b: Floats, c: Floats, d: Floats) -> float:
+    return kernels.vectors.dot(a - b, c - d)
 
 
 def _correction(old: _Point, new: _Point, objective: Objective) -> _Correction:

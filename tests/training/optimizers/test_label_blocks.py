@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crftag.training.optimizers import label_blocks
-from crftag.training.optimizers.label_blocks import LabelBlocks
+from crftag.training.optimizers.label_blocks import LabelBlocks, RowShifts
 from crftag.training.optimizers.objective import LocalLoss, Objective
 from crftag.training.optimizers.threads import Threads
 from tests.kernels import oracle
@@ -39,6 +39,20 @@ def test_a_block_is_the_hessian_where_tokens_are_independent(kernel_set, monkeyp
         assert hessian @ solved[label] + penalty * solved[label] == pytest.approx(
             vector[label], abs=0.01
         )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_row_shift_is_the_step_to_the_minimum_along_it(seed):
+    batch, start = oracle.random_problem(np.random.default_rng(seed), [3, 1, 2], 3)
+    shape, values, l2 = start.shape, start.values, 0.3
+    objective = Objective(LocalLoss(batch, shape, 1), shape, oracle.real_places(shape), 0, l2)
+    gradient, curvature, moved = shape.zeros(), shape.zeros(), values.copy()
+    objective(values, gradient, curvature)
+    shifts = RowShifts(objective, curvature, 2 * l2)
+    slope = shifts.add(moved, -shifts.solve(gradient), gradient)
+    assert slope == pytest.approx((moved - values) @ gradient, rel=1e-4)
+    assert oracle.loss(batch, shape, moved) == pytest.approx(oracle.loss(batch, shape, values))
+    assert shape.split(moved).full.sum(axis=1) == pytest.approx(0, abs=1e-4)
 
 
 def test_an_indefinite_block_still_leads_downhill(kernel_set):

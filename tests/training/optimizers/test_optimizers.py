@@ -117,8 +117,9 @@ def test_removing_flat_directions_shortens_a_run_to_the_same_optimum(monkeypatch
 
 
 @pytest.mark.parametrize("rate", [0.5, 0.9, 0.99])
-def test_convergence_stops_a_geometric_series_near_its_limit(rate):
-    convergence, gap = Convergence(1e-3), 5.0
+@pytest.mark.parametrize("windows", [lbfgs.WINDOWS, lbfgs.SHORT_WINDOWS])
+def test_convergence_stops_a_geometric_series_near_its_limit(rate, windows):
+    convergence, gap = Convergence(1e-3, windows), 5.0
     while not convergence.reached(1 + gap * rate, gap * (1 - rate)):
         gap *= rate
     assert 1e-7 < gap * rate <= 1.01e-3
