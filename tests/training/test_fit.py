@@ -227,7 +227,7 @@ def test_a_stopping_rule_ends_the_run():
             yield step if step.gradient is None else replace(step, stop_reason="converged")
 
     curve = fit(*local(), stopping_rule=at_first_lbfgs_step).training["curve"]
-    assert [point["method"] for point in curve] == ["sgd"] * 10 + ["lbfgs"]
+    assert [point["method"] for point in curve] == ["sgd"] * 8 + ["lbfgs"]
 
 
 def test_the_corpus_is_freed_before_the_model_is_built():

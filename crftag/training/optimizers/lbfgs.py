@@ -17,7 +17,7 @@ from crftag.training.optimizers.objective import Objective
 from crftag.training.optimizers.real_values import RealValues
 from crftag.training.optimizers.threads import Threads
 
-SGD_EPOCHS = 10
+SGD_EPOCHS = 8
 EXACT_UNTIL = 0.1  # of the first objective, in a pruned run that cannot start with SGD
 # The curvature is estimated again after so many iterations, or at this fraction of the objective.
 REFRESH, STALE = 30, 0.4
