@@ -48,13 +48,14 @@ class InitialHessian:
     def invert(self, values: Floats) -> None:
         """Turn c into c^−3/4 below KNEE and c^−1/2 above it, and estimate the blocks.
 
-        c is OVERLAP times the loss's curvature, plus the penalty's.
+        c is the penalty's curvature plus the loss's, which beside blocks counts OVERLAP times.
         The exact inverse would rely too much on the diagonal: frequent features fire together, so
         weight can shift between them with no curvature but the penalty's. The rule holds for a
         feature in its own unit.
         """
         objective, curvature, units = self._objective, self.diagonal, self._units
         self._estimate_label_blocks(values)
+        overlap, edge_step = (OVERLAP, EDGE_STEP) if self._labels else (1.0, 1.0)
         if units is not None:
             self._decorrelate()
             curvature /= units
@@ -71,12 +72,12 @@ class InitialHessian:
             block = curvature[at : at + _BLOCK]
             unit = 1.0 if units is None else units[at : at + _BLOCK].astype(np.float64)
             penalty = np.maximum(2 * objective.l2 / unit + objective.l1 / unit**0.5, MIN_CURVATURE)
-            total = np.float32(OVERLAP) * np.abs(block) + penalty.astype(np.float32)
+            total = np.float32(overlap) * np.abs(block) + penalty.astype(np.float32)
             divisor = np.sqrt(total * np.sqrt(np.minimum(total / KNEE, 1)))
             np.divide(objective.trainable[at : at + _BLOCK], divisor, out=block)
         if units is not None:
             curvature /= units
-        curvature[: objective.shape.bounds[3]] *= EDGE_STEP
+        curvature[: objective.shape.bounds[3]] *= edge_step
 
     def learn(self, change: Floats, product: float) -> None:
         """Lower the diagonal where a step s, with the change y in the gradient, shows it too high.
@@ -85,8 +86,8 @@ class InitialHessian:
         do not show, as of a feature that repeats along a sentence whose labels change together.
         """
         threads, labels = self._objective.threads, self._labels
-        threads.over(kernels.vectors.cap, self.diagonal, change, product)
         if labels is not None:
+            threads.over(kernels.vectors.cap, self.diagonal, change, product)
             floors = np.square(change[labels.places]) * np.float32(BLOCK_STEP / product)
             labels.raise_diagonal(floors, threads)
 

@@ -40,6 +40,8 @@ class Threads:
     def over(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         """Run a kernel of `kernels.vectors` span by span, and return the sum of its results."""
         starts = range(0, len(arguments[0]), SPAN)
+        if len(starts) == 1:
+            return kernel(*arguments)
 
         def run(spans: range) -> list[Any]:
             return [
