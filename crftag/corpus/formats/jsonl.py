@@ -65,9 +65,7 @@ def _detect_layout(source: Source, request: ReadRequest) -> Layout:
     return roles.empty_layout("jsonl", source, request)
 
 
-def _columns(
-    record: dict[str, Any], sample: Sample, request: ReadRequest
-) -> tuple[str | None, tuple[str, ...]]:
+def _columns(record: dict[str, Any], request: ReadRequest) -> tuple[str | None, tuple[str, ...]]:
     """Return the key of the words, and those of the lists with a plain value for each of them."""
     options, trained = request.options, request.trained
     lengths = {
@@ -78,11 +76,6 @@ def _columns(
     usual = [str(options.word_column), trained.word_name if trained else None, *_WORDS]
     usual += [key for key in lengths if key.lower() in (*heuristics.WORD_NAMES, "sentence")]
     word = next((key for key in usual if key in lengths), None)
-    if word is None and options.word_column is None:
-        raise sample.error(
-            'the object has no list of "tokens"',
-            f"Name its list with --word-column, or its raw text with --text-column. {_EXAMPLE}",
-        )
     # A list that is asked for stays whatever its length, so that a wrong one gets its own message.
     asked = {*_LABELS, *_PREDICTIONS, options.label_column, options.given_column}
     asked |= set(str(options.label_column).split(","))
@@ -93,12 +86,18 @@ def _columns(
 
 
 def _layout(record: dict[str, Any], sample: Sample, source: Source, request: ReadRequest) -> Layout:
-    word, names = _columns(record, sample, request)
+    word, names = _columns(record, request)
     layout = Layout("jsonl", len(names), encoding=source.encoding, names=names)
     plain = request._replace(options=replace(request.options, weight_column=None))
-    layout = roles.with_options(layout, sample, plain)
+    if word is not None or request.options.word_column is not None:
+        layout = roles.with_options(layout, sample, plain)
     if layout.word is None:
-        layout = replace(layout, word=names.index(str(word)))
+        if word is None:
+            raise sample.error(
+                'the object has no list of "tokens"',
+                f"Name its list with --word-column, or its raw text with --text-column. {_EXAMPLE}",
+            )
+        layout = replace(layout, word=names.index(word))
     layout = _with_labels(layout, sample, request)
     rest = [at for at in range(len(names)) if at not in (layout.label, layout.given)]
     layout = with_inputs(layout, rest, sample, request)

@@ -37,3 +37,8 @@ def test_jsonl(corpus):
 def test_a_faulty_file_is_refused(corpus, text, message):
     with pytest.raises(CorpusError, match=message):
         corpus(text, format="jsonl")
+
+
+def test_predictions_without_words_are_refused_whatever_the_column(corpus):
+    with pytest.raises(CorpusError, match='no list of "tokens"'):
+        corpus('{"predicted": ["O"]}\n', format="jsonl", labels="predicted", word_column=1)
