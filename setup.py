@@ -17,6 +17,8 @@ KERNELS = Path("crftag/kernels")
 # The platform that is built for, which _PYTHON_HOST_PLATFORM names in a cross build.
 WINDOWS = sysconfig.get_platform().startswith("win")
 REQUIRED = bool(os.environ.get("CRFTAG_REQUIRE_COMPILER"))
+# The stable ABI serves every Python from 3.11, the first to have buffers in it, but is slower.
+STABLE_ABI = bool(os.environ.get("CRFTAG_STABLE_ABI"))
 OPTIMIZATION = os.environ.get("CRFTAG_OPTIMIZATION", "-O3 -g0").split()
 FLAGS = [
     *OPTIMIZATION,
@@ -36,6 +38,8 @@ def extension(binding: Path) -> Extension:
         depends=[path.as_posix() for path in sorted(folder.glob("*.h"))],
         include_dirs=[folder.as_posix()],
         extra_compile_args=FLAGS,
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
+        py_limited_api=STABLE_ABI,
     )
 
 
@@ -110,5 +114,8 @@ setup(
     include_package_data=False,
     ext_modules=extensions,
     cmdclass={"build_ext": BuildForWindows} if WINDOWS else {},
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={
+        "build_ext": {"parallel": os.cpu_count()},
+        "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
+    },
 )
