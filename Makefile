@@ -3,7 +3,8 @@ BIN := .venv/bin
 BINDINGS := $(wildcard crftag/kernels/native/*.pyx crftag/kernels/native/*.pxd)
 C_SOURCES := $(wildcard crftag/kernels/c/*/*.[ch])
 
-.PHONY: demo develop test test-extras lint format sanitize installs bench accuracy scaling clean
+.PHONY: demo develop test test-extras lint format sanitize installs oldest platforms arm windows
+.PHONY: bench accuracy scaling clean
 
 demo: .venv/installed
 	mkdir -p build
@@ -35,9 +36,9 @@ test: develop
 	$(BIN)/pytest -q -n 2
 
 # PyTorch is pinned, so that a CPU build of that release is used where pip can find one.
+# Naming the installed crftag adds its extras without building it again.
 .venv/extras: pyproject.toml | .venv/developing
-	CRFTAG_REQUIRE_COMPILER=1 $(BIN)/pip install --quiet --use-pep517 torch==2.13.0 \
-		--editable '.[encoder,vectors]'
+	$(BIN)/pip install --quiet torch==2.13.0 'crftag[encoder,vectors]'
 	touch $@
 
 # These download a small encoder.
@@ -56,8 +57,13 @@ format: develop
 	$(BIN)/ruff format --quiet .
 	$(BIN)/clang-format -i $(C_SOURCES)
 
-sanitize installs: develop
+sanitize installs arm windows: develop
+sanitize installs arm windows oldest:
 	bash .ci/$@
+
+# These need micromamba, and Debian's packages wine, wine64, gcc-mingw-w64-x86-64-win32, qemu-user,
+# gcc-aarch64-linux-gnu and libc6-dev-arm64-cross.
+platforms: windows arm
 
 # The benchmarks download their corpora, unless CRFTAG_CORPORA names a folder that has them.
 bench: develop .venv/extras

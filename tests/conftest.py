@@ -21,6 +21,8 @@ settings.register_profile(
     max_examples=40,
     suppress_health_check=list(HealthCheck),
 )
+# For running the tests again on another platform, which may be emulated.
+settings.register_profile("brief", settings.get_profile("quick"), max_examples=8)
 settings.load_profile("quick")
 
 if sys.platform == "win32":
