@@ -25,14 +25,14 @@ from crftag.training.optimizers.objective import Objective
 from crftag.training.optimizers.threads import Threads
 
 WIDEST = 256  # weights in a block
-MEMORY = 2  # All the blocks take at most this many vectors of weights.
+MEMORY = 1.5  # All the blocks take at most this many vectors of weights.
 SAMPLE = 16_000  # tokens for a label, at most about
 SAMPLED_BELOW = 0.01  # of the penalty's curvature: smaller variances are sampled for any label
 DAMPING = 0.003  # of the diagonal. The curvature changes as the weights move.
 SLACK = 2  # A block is factorized again only for a floor this many times its diagonal.
 SHIFTED_ROWS = 4096  # Rarer features have little more curvature than the penalty gives them.
 SHIFTED_TOGETHER = 10  # about how many of them a token has
-_CELLS_AT_ONCE = 1 << 16  # tokens × labels
+_CELLS_AT_ONCE = 1 << 15  # tokens × labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class LabelBlocks:
     ) -> LabelBlocks | None:
         """curvature: (R, L) that of the full rows, and 0 for a weight that must stay out."""
         shape = objective.shape
-        width = min(WIDEST, math.isqrt(MEMORY * shape.size // shape.labels))
+        width = min(WIDEST, int(math.sqrt(MEMORY * shape.size / shape.labels)))
         chosen = [_largest(column, width, penalty) for column in curvature.T]
         width = max(map(len, chosen))
         if width < 2:
