@@ -122,4 +122,5 @@ def test_the_guide_to_the_code_names_files_that_exist():
     guide = FENCE.sub("", (ROOT / "docs/development.md").read_text(encoding="utf-8"))
     paths = re.findall(r"`([a-z][a-z_/]*(?:/|\.py|\.yaml))`", guide)
     assert len(paths) > 30
-    assert [p for p in paths if not (PACKAGE / p).exists() and not (ROOT / p).exists()] == []
+    folders = (PACKAGE, PACKAGE.parent, ROOT)
+    assert [p for p in paths if not any((folder / p).exists() for folder in folders)] == []

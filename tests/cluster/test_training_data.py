@@ -163,6 +163,7 @@ def test_bad_files_get_the_errors_of_one_machine(cluster, command, tmp_path, mon
 
 
 def test_ctrl_c_on_a_local_cluster_saves_the_model_and_leaves_nothing_behind(data, tmp_path):
+    pytest.importorskip("distributed")
     psutil = pytest.importorskip("psutil")
     (tmp_path / "scratch").mkdir()
     arguments = ["train", data / "train.conll", "-m", "m.crf", "--scheduler", "local", "-q"]

@@ -7,6 +7,7 @@ import math
 import random
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -233,11 +234,15 @@ def test_several_files_make_one_output_or_one_each(predict, tmp_path):
     [((), b'{"text": "Ana"}\n', 1), (("--text-column", "t"), b"id,t\n1,Ana\n", 2)],
 )
 def test_a_pipe_is_answered_at_once(model, options, asked, answers):
-    command = ["timeout", "60", sys.executable, "-m", "crftag", "predict", "-m", model, *options]
+    command = [sys.executable, "-m", "crftag", "predict", "-m", model, *options]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        deadline = threading.Timer(60, process.kill)
+        deadline.start()
         process.stdin.write(asked)
         process.stdin.flush()
-        assert [process.stdout.readline() for _ in range(answers)][-1].count(b"Ana") == 2
+        lines = [process.stdout.readline() for _ in range(answers)]
+        deadline.cancel()
+    assert lines[-1].count(b"Ana") == 2
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
@@ -85,6 +86,8 @@ def test_the_program_gets_the_results_that_the_release_gave(today):
     faults = []
     for name, old in ACCEPTED.items():
         new = today["results"][name]
+        if "--scheduler" in name and not find_spec("distributed"):
+            continue
         if isinstance(new, dict) and new.keys() & {"refused", "raised"}:
             faults.append(f"{name}: {new}")
         else:

@@ -102,7 +102,8 @@ def test_the_arguments_are_sklearn_crfsuites():
 def test_weights_agree_at_a_tight_stop(params, train):
     ours, theirs = (kind(**params, **TIGHT).fit(*train) for kind in (CRF, sklearn_crfsuite.CRF))
     assert ours.training_log_.featgen_num_features == theirs.training_log_.featgen_num_features
-    assert loss(ours) == pytest.approx(loss(theirs), rel=1e-5)
+    # CRFsuite stops a little further from the minimum on some platforms.
+    assert -1e-4 < loss(ours) / loss(theirs) - 1 < 1e-5
     assert largest_difference(ours, theirs) < 0.01
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from crftag.cli.main import run
 from crftag.model import model_file
-from tests.portable import press_ctrl_c, start_job
+from tests.portable import needs_pty, press_ctrl_c, start_job
 from tests.tagging.models import name_finder
 
 TWO = "Ana\nsings\n\nin\nNew\nYork\n"
@@ -160,6 +160,7 @@ def test_spans_of_running_text_point_into_its_line(predict):
     assert [text[s["char_start"] : s["char_end"]] for s in line["spans"]] == ["Ana", "New  York"]
 
 
+@needs_pty
 def test_a_terminal_gets_colour_and_no_control_characters(predict, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")

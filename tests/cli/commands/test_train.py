@@ -176,7 +176,7 @@ def test_one_pass_learns_something(train):
     assert json.loads(train("--max-iter", 1, "--json").out)["weights"] > 0
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 def test_a_log_that_cannot_be_written_does_not_end_the_run(train):
     assert train("--log", "/dev/full", "--max-iter", 3).err.count("Training continues") == 1
     assert api.load("m.crf").training["result"]["iterations"] == 3
