@@ -76,7 +76,7 @@ class _History:
         self.curve: list[dict[str, Any]] = []
         self._best: Step | None = None
         self._best_score, self._best_at, self._improved_at = -1.0, 0, 0
-        self._top_score, self._dev_size = -1.0, 0
+        self._top_score, self._top_since_warm_up, self._dev_size = -1.0, -1.0, 0
         asked = settings.recall_bias
         self._bias = asked if isinstance(asked, float) else 0.0
         self._chooses_bias = recall_bias.is_wanted(settings, structure.labels)
@@ -92,8 +92,11 @@ class _History:
         if self._chooses_bias and due:
             self._bias = recall_bias.choose(partial(self._dev.counts, step.values))
             score = self._dev.score(step.values, self._bias)
-        if score > self._top_score - margin:
+        # A lucky pass of SGD must not use up the patience of the optimiser that follows it.
+        if score > self._top_since_warm_up - margin:
             self._improved_at = len(self.curve) + 1
+        if step.method == self._settings.optimizer:
+            self._top_since_warm_up = max(self._top_since_warm_up, score)
         if score >= self._top_score - margin:
             self._best = replace(step, values=step.values.copy())
             self._best_score, self._best_at = score, len(self.curve) + 1
@@ -117,8 +120,7 @@ class _History:
         if len(self.curve) >= self._settings.passes:
             return "max_iter"
         stale = len(self.curve) - self._improved_at >= self._settings.patience
-        warming_up = step.method != self._settings.optimizer
-        return "dev" if self._best and stale and self._best_score > 0 and not warming_up else None
+        return "dev" if self._best and stale and self._best_score > 0 else None
 
     def snapshot(self, last: Step) -> Parameters:
         return self.fitted(last, "unfinished").model()

@@ -13,6 +13,7 @@ from crftag.errors import CorpusError, SettingsError
 from crftag.features.template.loading import parse_template
 from crftag.model import model_file
 from crftag.training.fit import fit
+from crftag.training.held_out import HeldOut
 from crftag.training.job import Job
 from crftag.training.optimizers import OPTIMIZERS
 from crftag.training.problem import LocalData
@@ -155,6 +156,14 @@ def test_dev_keeps_the_best_model_and_stops(optimizer):
     assert crftag.evaluate(model, sample("dev")).f1 == max(scores) == result(model)["dev_score"]
     assert scores[result(model)["best_iteration"] - 1] == max(scores)
     assert result(model)["stop_reason"] == ("converged" if optimizer == "perceptron" else "dev")
+
+
+def test_a_lucky_pass_of_sgd_does_not_stop_lbfgs_while_it_improves(monkeypatch):
+    scores = iter([0.5, 0.9, *np.linspace(0.6, 0.95, 14)])
+    monkeypatch.setattr(HeldOut, "score", lambda *_: next(scores, 0.7))
+    model = train(sample(), "default", dev=sample("dev"), patience=3, tolerance=0)
+    assert model.training["curve"][1]["method"] == "sgd"
+    assert (result(model)["best_iteration"], result(model)["iterations"]) == (16, 19)
 
 
 @pytest.mark.parametrize("settings", [{}, {"learn_scheme": "iobes"}, {"hash_bits": 8}, {"l1": 0.1}])
