@@ -58,7 +58,7 @@ def run_steps(
             history.curve.append(event.to_json())
             if job.progress:
                 job.progress(event)
-            reason = step.stop_reason or history.reason_to_stop(step)
+            reason = step.stop_reason or history.reason_to_stop()
         if reason is None and job.interrupted():
             reason = "interrupted"
     steps.close()
@@ -116,7 +116,7 @@ class _History:
         top = max(self._top_score, 0.0)
         return math.sqrt(top * (1 - top) / self._dev_size)
 
-    def reason_to_stop(self, step: Step) -> str | None:
+    def reason_to_stop(self) -> str | None:
         if len(self.curve) >= self._settings.passes:
             return "max_iter"
         stale = len(self.curve) - self._improved_at >= self._settings.patience
